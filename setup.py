@@ -1,0 +1,38 @@
+"""Compile the kernels. Everything else about the package is in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+KERNELS = Path("src/scoresweep/_kernels")
+CHECKED = os.environ.get("SCORESWEEP_BOUNDSCHECK") == "1"
+# A fused multiply-add rounds differently, and results must not depend on the processor.
+FLAGS = ["/O2", "/fp:precise"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
+
+kernels = Extension(
+    "*",
+    [f"{KERNELS.as_posix()}/*.pyx"],
+    include_dirs=[str(KERNELS)],
+    depends=[str(header) for header in KERNELS.glob("*.h")],
+    extra_compile_args=["-O1", "-g", "-ffp-contract=off"] if CHECKED else FLAGS,
+)
+directives = {
+    "language_level": 3,
+    "boundscheck": CHECKED,
+    "initializedcheck": CHECKED,
+    "wraparound": False,
+    "cdivision": True,
+    "auto_pickle": False,
+}
+setup(
+    ext_modules=cythonize(
+        [kernels],
+        compiler_directives=directives,
+        include_path=["src"],
+        build_dir="build/checked" if CHECKED else "build/c",
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)

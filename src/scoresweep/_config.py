@@ -1,0 +1,34 @@
+"""What this installation runs on."""
+
+import os
+import platform
+
+import numpy as np
+
+from scoresweep import __version__, _threads
+from scoresweep._kernels import vector
+
+if _forced := os.environ.get("SCORESWEEP_SIMD"):
+    vector.use(_forced)
+
+
+def show_config() -> None:
+    """Print the versions, the number of threads and the instruction set in use.
+
+    Set ``SCORESWEEP_SIMD=portable`` before the import to turn the vector code off.
+
+    Examples
+    --------
+    >>> ss.show_config()
+    scoresweep       ...
+    """
+    facts = {
+        "scoresweep": __version__,
+        "python": platform.python_version(),
+        "numpy": np.__version__,
+        "platform": f"{platform.system()} {platform.machine()}",
+        "threads": f"{_threads.thread_count()} of {_threads.usable_cores()} usable cores",
+        "instruction set": f"{vector.in_use()} (available: {', '.join(vector.available())})",
+    }
+    for name, fact in facts.items():
+        print(f"{name:17}{fact}")

@@ -1,0 +1,86 @@
+"""Describe each recurring parameter once.
+
+In a docstring's Parameters section, a line of bare names stands for their entries here. A name
+such as `y_true/binary` picks one of several meanings.
+"""
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+F = TypeVar("F", bound=Callable[..., object] | type)
+
+_ENTRIES = {
+    "y_true": """array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.""",
+    "y_true/single": """array-like of shape (n,)
+        The true labels: bools, integers, whole floats, strings or bytes.""",
+    "y_true/binary": """array-like of shape (n,)
+        The true labels, of two classes.""",
+    "y_true/multilabel": """indicator matrix of shape (n, labels), dense or sparse
+        1 where a label applies to a row.""",
+    "y_true/gains": """array-like of shape (n, items)
+        The relevance of each item to each query.""",
+    "y_pred": """array-like, shaped like `y_true`
+        The predicted labels.""",
+    "y_pred/renamed": """array-like
+        The deprecated name of `y_proba`.""",
+    "y_score": """array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.""",
+    "y_score/columns": """array-like of shape (n,) or (n, labels)
+        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
+        otherwise a column a label, in sorted order.""",
+    "y_proba": """array-like of shape (n,) or (n, classes)
+        The probability of the positive class, or of each class in sorted order.""",
+    "sample_weight": """array-like of shape (n,), optional
+        How much each row counts.""",
+    "labels": """array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.""",
+    "labels/columns": """array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.""",
+    "pos_label": """label, default 1
+        The positive class for ``average="binary"``.""",
+    "pos_label/optional": """label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.""",
+    "ignore_label": """label, optional
+        Rows with this truth, such as 255 or -100, are left out.""",
+    "average": """{"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.""",
+    "average/table": """{"binary", "micro", "macro", "weighted"} or None
+        "binary" scores the positive class alone. "micro" pools the counts of all labels. "macro" is
+        the mean over labels, and "weighted" weighs each by its true rows. None gives a value for
+        each label.""",
+    "average/areas": """{"macro", "weighted", "micro", "samples"} or None
+        For a matrix of scores: the mean over labels, that mean weighted by true rows, the area of
+        all entries pooled, the mean over rows, or a value for each label.""",
+    "zero_division": """"warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.""",
+    "normalize": """bool, default True
+        If false, return the weighted sum instead of the mean.""",
+    "k": """int, optional
+        Count only the k highest-ranked items.""",
+    "ignore_ties": """bool, default False
+        If true, tied items do not share their gains: the later column ranks first.""",
+    "max_fpr": """float in (0, 1], optional
+        Take the area only up to this false positive rate, rescaled so that chance is 0.5.""",
+    "method/pr": """{"trapezoid", "step", "interpolated"}
+        How precision runs between two thresholds: see `pr_auc_score`.""",
+}
+_NAMES = re.compile(r"^( *)([a-z_/]+(?:, [a-z_/]+)*)$", re.MULTILINE)
+
+
+def documented(function: F) -> F:
+    if function.__doc__:
+        head, rule, rest = function.__doc__.partition("----------\n")
+        section, gap, tail = rest.partition("\n\n")
+        function.__doc__ = head + rule + _NAMES.sub(_expand, section) + gap + tail
+    return function
+
+
+def _expand(line: re.Match[str]) -> str:
+    indent = line[1]
+    entries = (f"{key.partition('/')[0]} : {_ENTRIES[key]}" for key in line[2].split(", "))
+    return "\n".join(indent + entry.replace("\n    ", "\n" + indent) for entry in entries)

@@ -1,0 +1,1 @@
+"""Turn what users pass into checked arrays. No metric is computed here."""

@@ -1,0 +1,156 @@
+"""Scores, probabilities and other arrays of real numbers."""
+
+import math
+from numbers import Number
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._inputs.arrays import (
+    LARGEST_EXACT_FLOAT,
+    as_array,
+    changed_while_read,
+    is_missing,
+    reject,
+)
+from scoresweep._inputs.options import OptionError
+from scoresweep._kernels import scanning
+from scoresweep._kernels.columns import Column
+from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
+from scoresweep._types import Array, ArrayLike
+
+
+class Scores(NamedTuple):
+    """Values to rank by. NaN is left for the kernels to find."""
+
+    name: str
+    values: Array
+    # For scores that no 64-bit type can hold: the distinct ones in order, `values` being ranks.
+    originals: Array | None = None
+
+    def with_values(self, values: Array) -> "Scores":
+        return Scores(self.name, values, self.originals)
+
+    def keys(self, start: int, stop: int) -> Array:
+        """The sort keys of some rows."""
+        rows = self.values[start:stop]
+        keys = scanning.score_keys(Column(rows))
+        if keys is None:
+            self.reject_nan()
+            raise changed_while_read()
+        return keys.reshape(rows.shape)
+
+    def reject_nan(self, among: Array | bool = True) -> None:
+        reject(self.name, self.values, np.isnan(self.values) & among, "it cannot be ranked")
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+    total_size: float
+
+
+def read_scores(name: str, value: ArrayLike) -> Scores:
+    array = _as_real(name, value)
+    if _fits_kernels(array):
+        return Scores(name, array)
+    rounded = _to_float64(name, array)
+    if ((rounded == array) | np.isnan(rounded)).all():
+        return Scores(name, rounded, None)
+    Scores(name, rounded).reject_nan()
+    originals, ranks = np.unique(array, return_inverse=True)
+    return Scores(name, ranks.reshape(array.shape), originals)
+
+
+def read_numbers(name: str, value: ArrayLike) -> Array:
+    """Values to compute with, in a dtype that the kernels read."""
+    array = _as_real(name, value)
+    return array if _fits_kernels(array) else _to_float64(name, array)
+
+
+def _fits_kernels(array: Array) -> bool:
+    return array.dtype.kind != "O" and array.itemsize <= 8
+
+
+def _to_float64(name: str, array: Array) -> Array:
+    try:
+        with np.errstate(over="ignore"):
+            return array.astype(np.float64)
+    except OverflowError:
+        raise ValueError(f"{name} has an integer too large for a float") from None
+
+
+def _as_real(name: str, value: ArrayLike) -> Array:
+    array = as_array(name, value)
+    if array.dtype.kind in "fiub":
+        return array
+    if array.dtype.kind != "O":
+        raise OptionError(f"{name} must hold real numbers, not {array.dtype}")
+    items = [item.item() if isinstance(item, np.generic) else item for item in array.flat]
+    kinds = set(map(type, items))
+    if not all(issubclass(kind, Number) and not issubclass(kind, complex) for kind in kinds):
+        bad = [is_missing(x) or isinstance(x, complex) or not isinstance(x, Number) for x in items]
+        reject(name, array, np.reshape(bad, array.shape), "it must hold real numbers")
+    whole = kinds <= {int, bool} and all(-(2**63) <= item < 2**63 for item in items)
+    return np.array(items, np.int64 if whole else object).reshape(array.shape)
+
+
+def value_range(values: Array) -> Range:
+    """All NaN if any value is."""
+    column = Column(values)
+    parts = map_chunks(lambda a, b: scanning.real_range(column, a, b), column.size, SCAN_ROWS)
+    lows, highs, totals = zip(*parts, strict=True)
+    total = sum(totals)
+    return Range(total, total, total) if math.isnan(total) else Range(min(lows), max(highs), total)
+
+
+def check_finite(name: str, values: Array) -> Range:
+    found = value_range(values)
+    if not math.isfinite(found.total_size):
+        reject(name, values, ~np.isfinite(values), "it must be finite")
+    return found
+
+
+def check_probabilities(name: str, values: Array) -> None:
+    found = value_range(values)
+    if not (found.low >= 0 and found.high <= 1):
+        reject(name, values, ~((values >= 0) & (values <= 1)), "a probability lies in [0, 1]")
+
+
+def rounding_of(value: ArrayLike, array: Array) -> float:
+    """The machine epsilon of the type that `value` had before it became `array`."""
+    if "bfloat16" in str(getattr(value, "dtype", "")):
+        return 2.0**-7
+    return float(np.finfo(array.dtype if array.dtype.kind == "f" else np.float64).eps)
+
+
+def first_row_off_one(matrix: Array, tolerance: float) -> int | None:
+    """The first row whose sum is further than `tolerance` from 1."""
+
+    def furthest(start: int, stop: int) -> float:
+        return scanning.furthest_row_sum(block_of(matrix, start, stop, np.float64))
+
+    if max(map_chunks(furthest, len(matrix), rows_in_cache(matrix.shape[1]))) <= tolerance:
+        return None
+    with np.errstate(all="ignore"):
+        return int(np.argmin(np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) <= tolerance))
+
+
+def rows_in_cache(width: int) -> int:
+    return max(1, CACHED_ITEMS // width)
+
+
+def block_of(array: Array, start: int, stop: int, dtype: type) -> Array:
+    """Some rows, laid out as a typed memoryview needs them."""
+    block = np.ascontiguousarray(array[start:stop], dtype)
+    return block if block.flags.aligned else block.copy()
+
+
+def exact_common_type(*arrays: Array) -> np.dtype[np.generic]:
+    """A dtype that holds every value of these arrays."""
+    common: np.dtype[np.generic] = np.result_type(*arrays)
+    for array in arrays:
+        may_round = common.kind == "f" and array.dtype.kind in "iu" and array.size
+        if may_round and max(-int(array.min()), int(array.max())) > LARGEST_EXACT_FLOAT:
+            return np.dtype(object)
+    return common

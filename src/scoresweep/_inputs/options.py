@@ -1,0 +1,57 @@
+"""Checks for arguments that are not arrays."""
+
+import math
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+
+class OptionError(ValueError, TypeError):
+    """A bad option. Like scikit-learn's, it is caught as either kind of error."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise OptionError(f"{name} must be one of {listed}, not {value!r}")
+
+
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, (bool, np.bool_)):
+        raise OptionError(f"{name} must be True or False, not {value!r}")
+
+
+def check_count(name: str, value: Any, least: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise OptionError(f"{name} must be an integer of at least {least}, not {value!r}")
+    return int(value)
+
+
+def check_real(
+    name: str, value: Any, low: float, high: float, brackets: str = "[]", *, nan: bool = False
+) -> float:
+    """A number between `low` and `high`; `brackets` such as "(]" say which ends are allowed."""
+    if isinstance(value, (float, int, Real)):
+        number = float(value)
+        on_end = (number == low and brackets[0] == "[") or (number == high and brackets[1] == "]")
+        if low < number < high or on_end or (nan and math.isnan(number)):
+            return number
+    interval = f"{brackets[0]}{low:g}, {high:g}{brackets[1]}" + (" or NaN" if nan else "")
+    raise OptionError(f"{name} must be a number in {interval}, not {value!r}")
+
+
+def check_label(name: str, value: object, *, optional: bool = True) -> None:
+    if not (isinstance(value, (int, str, bytes, np.bool_, Real)) or (optional and value is None)):
+        raise OptionError(f"{name} must be one label (a number, string or bytes), not {value!r}")
+
+
+def check_zero_division(value: Any, *, nan: bool = True) -> None:
+    if isinstance(value, str):
+        if value == "warn":
+            return
+    elif isinstance(value, Real) and (value in (0, 1) or (nan and math.isnan(value))):
+        return
+    choices = "'warn', 0, 1 or NaN" if nan else "'warn', 0 or 1"
+    raise OptionError(f"zero_division must be {choices}, not {value!r}")

@@ -1,0 +1,87 @@
+"""Truth with predicted labels."""
+
+from typing import NamedTuple
+
+from scoresweep._inputs.arrays import check_same_rows, check_same_shape
+from scoresweep._inputs.indicators import Indicator, read_target
+from scoresweep._inputs.labels import Labels, check_same_kind, union
+from scoresweep._inputs.weights import check_countable, read_weights
+from scoresweep._types import Array, ArrayLike
+
+
+class LabelPair(NamedTuple):
+    """Two label vectors whose codes mean the same, and checked weights."""
+
+    truth: Labels
+    pred: Labels
+    weights: Array | None = None
+    # Whether weights can hide a label, so that rows must be counted to see which ones occur.
+    weights_hide: bool = False
+
+    def encoded(self) -> "LabelPair":
+        truth, pred = self.truth.encoded(), self.pred.encoded()
+        assert truth.names is not None and pred.names is not None
+        names = union(truth.names, pred.names)
+        return self._replace(truth=truth.recoded(names), pred=pred.recoded(names))
+
+
+class IndicatorPair(NamedTuple):
+    truth: Indicator
+    pred: Indicator
+    weights: Array | None
+
+
+def read_pair(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
+) -> LabelPair | IndicatorPair:
+    truth, pred = read_target("y_true", y_true), read_target("y_pred", y_pred)
+    if isinstance(truth, Labels) and isinstance(pred, Labels):
+        return pair_up(truth, pred, read_weights(sample_weight, len(truth.values)))
+    if isinstance(truth, Labels) or isinstance(pred, Labels):
+        matrix, vector = (pred, truth) if isinstance(truth, Labels) else (truth, pred)
+        raise ValueError(
+            f"{matrix.name} is a multilabel indicator matrix, but {vector.name} has one label a row"
+        )
+    check_same_shape("y_true", truth, "y_pred", pred)
+    weights = read_weights(sample_weight, truth.shape[0])
+    if weights is not None:
+        check_countable(weights)
+    return IndicatorPair(truth, pred, weights)
+
+
+def read_label_pair(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    sample_weight: ArrayLike | None,
+    names: tuple[str, str] = ("y_true", "y_pred"),
+) -> LabelPair:
+    """For metrics that have no multilabel form."""
+    truth, pred = read_single_labels(names[0], y_true), read_single_labels(names[1], y_pred)
+    return pair_up(truth, pred, read_weights(sample_weight, len(truth.values)))
+
+
+def read_single_labels(name: str, value: ArrayLike) -> Labels:
+    target = read_target(name, value)
+    if isinstance(target, Indicator):
+        raise ValueError(f"{name} is a multilabel matrix, but this metric needs one label a row")
+    return target
+
+
+def pair_up(
+    truth: Labels,
+    pred: Labels,
+    weights: Array | None,
+    *,
+    negative: bool = True,
+    all_zero: bool = False,
+) -> LabelPair:
+    """`negative` and `all_zero` say which weights are allowed."""
+    check_same_rows(truth.name, len(truth.values), pred.name, len(pred.values))
+    hide = False
+    if weights is not None:
+        hide = check_countable(weights, negative=negative, all_zero=all_zero).low <= 0
+    pair = LabelPair(truth, pred, weights, hide)
+    if truth.names is None and pred.names is None:
+        return pair
+    check_same_kind(truth, pred)
+    return pair.encoded()

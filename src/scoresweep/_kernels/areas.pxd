@@ -1,0 +1,42 @@
+from scoresweep._kernels.portable cimport Wide
+
+
+cpdef enum:
+    # Positions in a finished result. A mask of `1 << position` says which are wanted.
+    ROC_AUC, PR_STEP, PR_TRAPEZOID, PR_INTERPOLATED, KS, AREA_COUNT
+
+cpdef enum:
+    SUM_COUNT = 14  # doubles in a `Sums`
+
+
+cdef struct Split:
+    double high
+    double low
+
+cdef struct Sums:
+    # What a run of thresholds adds to each area. Runs combine by adding, and `gap` by maximum.
+    double gap
+    double concordant
+    double discordant
+    double pairs[3]  # twice the unweighted ROC area, in 32-bit digits that add without rounding
+    Split recall
+    Split precision[3]
+
+cdef struct Totals:
+    double positives
+    double negatives
+    double tp_scale
+    double fp_scale
+    double fine_grid
+    bint weighted
+    int wanted
+
+
+cdef Totals make_totals(
+    double positives, double negatives, bint weighted, int wanted
+) noexcept nogil
+cdef void add_points(
+    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t steps
+) noexcept nogil
+cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil
+cdef void finish(const Sums* sums, const Totals* totals, double* out) noexcept nogil

@@ -1,0 +1,223 @@
+"""Areas under the ROC and PR curves, and KS, from cumulative TP and FP.
+
+Any run of thresholds can be summed alone, given the class totals. Without weights, no sum here
+rounds, so the result is the same to the bit however the thresholds were cut into runs.
+"""
+
+from libc.math cimport NAN, fabs, frexp, ldexp, log1p
+from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from scoresweep._kernels.columns cimport BLOCK
+from scoresweep._kernels.portable cimport Wide, add_product
+
+cdef enum:
+    ANY_PR = 1 << PR_STEP | 1 << PR_TRAPEZOID | 1 << PR_INTERPOLATED
+
+
+def sum_points(
+    const double[::1] tp, const double[::1] fp,
+    double positives, double negatives, bint weighted, int wanted, double[::1] out,
+):
+    """Write to `out` the sums of the steps between these points."""
+    cdef Totals totals = make_totals(positives, negatives, weighted, wanted)
+    if tp.shape[0] != fp.shape[0] or tp.shape[0] == 0 or out.shape[0] != SUM_COUNT:
+        raise ValueError("tp, fp and out do not fit")
+    with nogil:
+        memset(&out[0], 0, sizeof(Sums))
+        add_points(<Sums*>&out[0], &totals, &tp[0], &fp[0], tp.shape[0] - 1)
+
+
+def finish_areas(const double[:, ::1] runs, double positives, double negatives, bint weighted):
+    """The areas, from the sums of all runs in order. One that is undefined is NaN."""
+    cdef Totals totals = make_totals(positives, negatives, weighted, 0)
+    cdef double total[<int>SUM_COUNT]
+    cdef double out[<int>AREA_COUNT]
+    cdef Py_ssize_t run, field
+    if runs.shape[1] != SUM_COUNT:
+        raise ValueError("runs has the wrong width")
+    memset(total, 0, sizeof(Sums))
+    for run in range(runs.shape[0]):
+        total[0] = max(total[0], runs[run, 0])
+        for field in range(1, SUM_COUNT):
+            total[field] += runs[run, field]
+    finish(<Sums*>total, &totals, out)
+    return out
+
+
+cdef Totals make_totals(
+    double positives, double negatives, bint weighted, int wanted
+) noexcept nogil:
+    # Scaling by powers of two rounds nothing, and keeps products of huge or tiny weights in range.
+    cdef int tp_bits, fp_bits
+    frexp(positives, &tp_bits)
+    frexp(negatives, &fp_bits)
+    return Totals(
+        positives, negatives, ldexp(1, -max(tp_bits, -1000)), ldexp(1, -max(fp_bits, -1000)),
+        0 if weighted else ldexp(3, tp_bits - 52), weighted, wanted,
+    )
+
+
+cdef void add_points(
+    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t steps
+) noexcept nogil:
+    """Add the steps from point 0 to point `steps`."""
+    cdef Py_ssize_t count
+    while steps > 0:
+        count = min(steps, BLOCK)
+        if totals.wanted & 1 << ROC_AUC:
+            if totals.weighted:
+                _add_weighted_roc(sums, totals, tp, fp, count)
+            else:
+                _add_counted_roc(sums, tp, fp, count)
+        if totals.wanted & ANY_PR:
+            _add_pr(sums, totals, tp, fp, count)
+        if totals.wanted & 1 << KS:
+            _add_gap(sums, totals, tp, fp, count)
+        tp += count
+        fp += count
+        steps -= count
+
+
+cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil:
+    cdef uint64_t low = <uint64_t>sums.pairs[0] + <uint32_t>pairs.low
+    cdef uint64_t middle = <uint64_t>sums.pairs[1] + (pairs.low >> 32) + (low >> 32)
+    sums.pairs[0] = <uint32_t>low
+    sums.pairs[1] = <uint32_t>middle
+    sums.pairs[2] += <double>(pairs.high + (middle >> 32))
+
+
+cdef void finish(const Sums* sums, const Totals* totals, double* out) noexcept nogil:
+    cdef double positives = totals.positives * totals.tp_scale
+    cdef double recall = sums.recall.high + sums.recall.low if totals.weighted else positives
+    cdef double all_pairs = positives * (totals.negatives * totals.fp_scale)
+    cdef int method
+    for method in range(3):
+        out[PR_STEP + method] = NAN if positives == 0 else min(
+            1.0, (sums.precision[method].high + sums.precision[method].low) / recall
+        )
+    if all_pairs == 0:
+        out[<int>ROC_AUC] = out[<int>KS] = NAN
+        return
+    out[<int>KS] = sums.gap / all_pairs
+    if totals.weighted:
+        # Unlike the product of the totals, this divisor makes a perfect ranking exactly 1.
+        out[<int>ROC_AUC] = sums.concordant / (sums.concordant + sums.discordant)
+    else:
+        out[<int>ROC_AUC] = _share_of_pairs(sums.pairs, totals.positives, totals.negatives)
+
+
+cdef double _share_of_pairs(
+    const double* digits, double positives, double negatives
+) noexcept nogil:
+    """The exact fraction, rounded once."""
+    if 2 * positives * negatives < 9007199254740992.0:
+        return (digits[0] + digits[1] * 4294967296.0) / (2 * positives * negatives)
+    with gil:
+        pairs = int(digits[0]) + (int(digits[1]) << 32) + (int(digits[2]) << 64)
+        return pairs / (2 * <object><int64_t>positives * <object><int64_t>negatives)
+
+
+cdef inline void _add_counted_roc(
+    Sums* sums, const double* tp, const double* fp, Py_ssize_t count
+) noexcept nogil:
+    cdef Wide pairs = Wide(0, 0)
+    cdef Py_ssize_t i
+    for i in range(count):
+        add_product(&pairs, <int64_t>(fp[i + 1] - fp[i]), <int64_t>(tp[i + 1] + tp[i]))
+    add_pairs(sums, pairs)
+
+
+cdef inline void _add_weighted_roc(
+    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t count
+) noexcept nogil:
+    cdef double concordant = 0, discordant = 0, tp0, tp1, fp0, fp1
+    cdef Py_ssize_t i
+    tp0, fp0 = tp[0] * totals.tp_scale, fp[0] * totals.fp_scale
+    for i in range(1, count + 1):
+        tp1, fp1 = tp[i] * totals.tp_scale, fp[i] * totals.fp_scale
+        concordant += (fp1 - fp0) * (tp1 + tp0)
+        discordant += (tp1 - tp0) * (fp1 + fp0)
+        tp0, fp0 = tp1, fp1
+    sums.concordant += concordant
+    sums.discordant += discordant
+
+
+cdef inline void _add_gap(
+    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t count
+) noexcept nogil:
+    cdef double tp_scale = totals.tp_scale, positives = totals.positives * tp_scale
+    cdef double fp_scale = totals.fp_scale, negatives = totals.negatives * fp_scale
+    cdef double gap = sums.gap
+    cdef Py_ssize_t i
+    for i in range(1, count + 1):
+        gap = max(gap, fabs(tp[i] * tp_scale * negatives - fp[i] * fp_scale * positives))
+    sums.gap = gap
+
+
+cdef void _add_pr(
+    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t count
+) noexcept nogil:
+    """Each area is the sum of (gain in recall) x (that method's precision over the step)."""
+    cdef double precision[BLOCK + 1]
+    cdef double gain[BLOCK]
+    cdef double terms[BLOCK]
+    cdef double scale = totals.tp_scale
+    cdef Py_ssize_t i
+    precision[0] = tp[0] / (tp[0] + fp[0]) if tp[0] + fp[0] > 0 else 1
+    for i in range(count):
+        precision[i + 1] = tp[i + 1] / (tp[i + 1] + fp[i + 1])
+        gain[i] = (tp[i + 1] - tp[i]) * scale
+    if totals.weighted:
+        _add_terms(&sums.recall, gain, count, totals.fine_grid)
+    if totals.wanted & 1 << PR_STEP:
+        for i in range(count):
+            terms[i] = gain[i] * precision[i + 1]
+        _add_terms(&sums.precision[0], terms, count, totals.fine_grid)
+    if totals.wanted & 1 << PR_TRAPEZOID:
+        for i in range(count):
+            terms[i] = gain[i] * (0.5 * (precision[i] + precision[i + 1]))
+        _add_terms(&sums.precision[1], terms, count, totals.fine_grid)
+    if totals.wanted & 1 << PR_INTERPOLATED:
+        for i in range(count):
+            terms[i] = gain[i] * _mean_precision(tp + i, fp + i, precision[i]) if gain[i] else 0
+        _add_terms(&sums.precision[2], terms, count, totals.fine_grid)
+
+
+cdef inline double _mean_precision(
+    const double* tp, const double* fp, double precision_before
+) noexcept nogil:
+    """The mean of TP / (TP + FP) while both grow linearly from point 0 to point 1."""
+    cdef double added = (tp[1] - tp[0]) + (fp[1] - fp[0]), before = tp[0] + fp[0]
+    cdef double added_precision = (tp[1] - tp[0]) / added, growth = added / before
+    if not growth < 1e300:
+        return added_precision
+    if growth == 0:
+        return precision_before
+    return added_precision + (precision_before - added_precision) * (log1p(growth) / growth)
+
+
+cdef inline void _add_terms(
+    Split* total, double* terms, Py_ssize_t count, double fine_grid
+) noexcept nogil:
+    """Add terms whose grand total is at most 1. `terms` has room for BLOCK.
+
+    Adding and taking away a large number rounds a term to a grid, and sums on a grid are exact.
+    What the coarse grid cuts off goes on a fine one.
+    """
+    cdef double high[4]
+    cdef double low[4]
+    cdef double coarse
+    cdef Py_ssize_t i, lane
+    while count % 4:
+        terms[count] = 0
+        count += 1
+    for lane in range(4):
+        high[lane] = low[lane] = 0
+    for i in range(count // 4):
+        for lane in range(4):
+            coarse = (terms[4 * i + lane] + 3.0) - 3.0
+            high[lane] += coarse
+            low[lane] += ((terms[4 * i + lane] - coarse) + fine_grid) - fine_grid
+    total.high += (high[0] + high[1]) + (high[2] + high[3])
+    total.low += (low[0] + low[1]) + (low[2] + low[3])

@@ -1,0 +1,85 @@
+"""One value a row from the row's true class and its score for each class.
+
+`classes` holds column numbers, which are clamped before use. A matrix of one column scores class
+1 of two.
+"""
+
+from libc.math cimport INFINITY, log
+from libc.stdint cimport int64_t, uint64_t
+
+
+def log_losses(const int64_t[::1] classes, const double[:, ::1] rows, double eps, double[::1] out):
+    cdef Py_ssize_t row, width = rows.shape[1]
+    cdef double probability, is_first
+    _check(classes, rows.shape[0], width, out)
+    with nogil:
+        for row in range(rows.shape[0]):
+            if width == 1:
+                is_first = classes[row] == 0
+                probability = is_first + (1 - 2 * is_first) * rows[row, 0]
+            else:
+                probability = rows[row, _column(classes[row], width)]
+            out[row] = -log(min(max(probability, eps), 1 - eps))
+
+
+def squared_errors(const int64_t[::1] classes, const double[:, ::1] rows, double[::1] out):
+    """The squared distance from the one-hot truth, over all classes."""
+    cdef Py_ssize_t row, column, own, width = rows.shape[1]
+    cdef double total, error
+    _check(classes, rows.shape[0], width, out)
+    with nogil:
+        for row in range(rows.shape[0]):
+            own = classes[row] - (width == 1)
+            total = 0
+            for column in range(width):
+                error = rows[row, column] - <double>(column == own)
+                total += error * error
+            out[row] = 2 * total if width == 1 else total
+
+
+def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[::1] out):
+    cdef Py_ssize_t row, column, own, width = rows.shape[1]
+    cdef double margin, rival
+    cdef double handicap[2]
+    handicap[0], handicap[1] = 0, -INFINITY
+    _check(classes, rows.shape[0], width, out)
+    with nogil:
+        for row in range(rows.shape[0]):
+            if width == 1:
+                margin = <double>(2 * (classes[row] != 0) - 1) * rows[row, 0]
+            else:
+                own = _column(classes[row], width)
+                rival = -INFINITY
+                for column in range(width):
+                    rival = max(rival, rows[row, column] + handicap[column == own])
+                margin = rows[row, own] - rival
+            out[row] = 1 - margin
+        for row in range(rows.shape[0]):  # apart, so that it compiles without a branch
+            out[row] = max(out[row], 0.0)
+
+
+def top_k_hits(const int64_t[::1] classes, const int64_t[:, ::1] keys, Py_ssize_t k, double[::1] out):
+    """1 where the true class is among the k best. Of tied classes, the later ranks first."""
+    cdef Py_ssize_t row, column, own, ahead, width = keys.shape[1]
+    cdef int64_t key
+    _check(classes, keys.shape[0], width, out)
+    with nogil:
+        for row in range(keys.shape[0]):
+            own = _column(classes[row], width)
+            key = keys[row, own]
+            ahead = 0
+            for column in range(width):
+                ahead += (keys[row, column] < key) | ((keys[row, column] == key) & (column > own))
+            out[row] = ahead < k
+
+
+cdef inline Py_ssize_t _column(uint64_t number, uint64_t width) noexcept nogil:
+    return min(number, width - 1)
+
+
+cdef int _check(
+    const int64_t[::1] classes, Py_ssize_t rows, Py_ssize_t width, double[::1] out
+) except -1:
+    if not classes.shape[0] == rows == out.shape[0] or width < 1:
+        raise ValueError("classes, scores and out do not fit")
+    return 0

@@ -1,0 +1,282 @@
+"""Read an array of any real dtype and layout, a block at a time, as labels, reals or sort keys.
+
+A *key* is an int64 that is smaller the higher the score is, and equal only for equal scores.
+Keys of dtypes of up to four bytes fit an int32.
+"""
+
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport INFINITY, NAN, fabs, ldexp
+from libc.stdint cimport (
+    INT64_MIN, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t,
+)
+from libc.string cimport memcpy
+
+NOT_WHOLE = INT64_MIN  # what a fraction, NaN or huge float reads as when taken for a label
+
+ctypedef fused unsigned_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+ctypedef fused float_bits_t:
+    int16_t
+    int32_t
+    int64_t
+
+ctypedef fused number_t:
+    int8_t
+    int16_t
+    int32_t
+    int64_t
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+    float
+
+ctypedef fused wide_t:
+    int64_t
+    double
+
+
+cdef class Column:
+    """A 1-D array, or a 2-D one taken row after row.
+
+    The layout is captured once, so it cannot change under a kernel. The values can: `items`,
+    `integers` and `reals` may return the caller's own memory.
+    """
+
+    def __cinit__(self, array):
+        dtype = array.dtype
+        PyObject_GetBuffer(array, &self.view, PyBUF_STRIDES)
+        self.kind = ord(dtype.kind)
+        self.swapped = not dtype.isnative
+        self.itemsize = self.view.itemsize
+        if self.view.ndim not in (1, 2) or not _is_readable(self.kind, self.itemsize):
+            raise TypeError(f"cannot read a {self.view.ndim}-D array of {dtype}")
+        self.size = self.view.len // self.itemsize
+        self.width = self.view.shape[self.view.ndim - 1]
+        self.stride = self.view.strides[self.view.ndim - 1]
+        self.row_stride = self.view.strides[0]
+        if self.width == 1:
+            self.width, self.stride = self.size, self.row_stride
+        elif self.row_stride == self.width * self.stride:
+            self.width = self.size
+        self.in_place = (
+            self.width == self.size
+            and self.stride == self.itemsize
+            and <uintptr_t>self.view.buf % self.itemsize == 0
+            and not self.swapped
+        )
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)
+
+    cdef int check_range(self, Py_ssize_t start, Py_ssize_t stop) except -1:
+        if not 0 <= start <= stop <= self.size:
+            raise ValueError(f"rows {start} to {stop} are outside an array of {self.size}")
+        return 0
+
+    cdef const void* items(self, Py_ssize_t start, Py_ssize_t count, void* buffer) noexcept nogil:
+        """Up to BLOCK items in their own dtype: adjacent, aligned and in native byte order."""
+        cdef const char* data = <const char*>self.view.buf
+        if self.in_place:
+            return data + start * self.itemsize
+        if self.itemsize == 8:
+            _gather(self, data, start, count, <uint64_t*>buffer)
+        elif self.itemsize == 4:
+            _gather(self, data, start, count, <uint32_t*>buffer)
+        elif self.itemsize == 2:
+            _gather(self, data, start, count, <uint16_t*>buffer)
+        else:
+            _gather(self, data, start, count, <uint8_t*>buffer)
+        return buffer
+
+    cdef const int64_t* integers(
+        self, Py_ssize_t start, Py_ssize_t count, int64_t* buffer
+    ) noexcept nogil:
+        """Up to BLOCK labels. A uint64 keeps its bits, so the upper half of them read negative."""
+        cdef double spare[BLOCK]
+        cdef const double* values
+        cdef double value
+        cdef int64_t whole
+        cdef Py_ssize_t i
+        if self.kind == b"f":
+            values = self.reals(start, count, spare)
+            for i in range(count):
+                value = values[i]
+                whole = <int64_t>(value if fabs(value) < 9223372036854775808.0 else 0.5)
+                buffer[i] = whole if <double>whole == value else INT64_MIN
+        elif self.itemsize == 8:
+            return <const int64_t*>self.items(start, count, buffer)
+        else:
+            _widen_integers(self, self.items(start, count, spare), count, buffer)
+        return buffer
+
+    cdef const double* reals(
+        self, Py_ssize_t start, Py_ssize_t count, double* buffer
+    ) noexcept nogil:
+        cdef double spare[BLOCK]
+        cdef const void* items
+        cdef Py_ssize_t i
+        if self.kind == b"f" and self.itemsize == 8:
+            return <const double*>self.items(start, count, buffer)
+        items = self.items(start, count, spare)
+        if self.kind != b"f":
+            _widen_integers(self, items, count, buffer)
+        elif self.itemsize == 4:
+            _widen(<const float*>items, count, buffer)
+        else:
+            for i in range(count):
+                buffer[i] = _from_half((<const uint16_t*>items)[i])
+        return buffer
+
+    cdef bint keys(self, Py_ssize_t start, Py_ssize_t count, int64_t* out) noexcept nogil:
+        """Write the keys of up to BLOCK scores; false if one of them is NaN."""
+        cdef int64_t spare[BLOCK]
+        cdef const void* items
+        cdef const int64_t* values
+        cdef uint64_t middle = _middle(self)
+        cdef Py_ssize_t i
+        if self.kind != b"f":
+            values = self.integers(start, count, spare)
+            for i in range(count):
+                out[i] = <int64_t>~(<uint64_t>values[i] - middle)
+            return True
+        items = self.items(start, count, spare)
+        if self.itemsize == 8:
+            return _float_keys(<const int64_t*>items, count, out)
+        if self.itemsize == 4:
+            return _float_keys(<const int32_t*>items, count, out)
+        return _float_keys(<const int16_t*>items, count, out)
+
+    cdef bint is_nan(self, int64_t key) noexcept nogil:
+        cdef int64_t infinity = _infinity_bits(self.itemsize)
+        return self.kind == b"f" and not -infinity <= ~key <= infinity
+
+    cdef void store_scores(self, const int64_t* keys, Py_ssize_t count, char* out) noexcept nogil:
+        """Turn keys back into scores of this column's dtype."""
+        if self.itemsize == 8:
+            _store_scores(self, keys, count, <uint64_t*>out)
+        elif self.itemsize == 4:
+            _store_scores(self, keys, count, <uint32_t*>out)
+        elif self.itemsize == 2:
+            _store_scores(self, keys, count, <uint16_t*>out)
+        else:
+            _store_scores(self, keys, count, <uint8_t*>out)
+
+
+cdef inline bint _is_readable(char kind, Py_ssize_t itemsize) noexcept:
+    if kind == b"b":
+        return itemsize == 1
+    if kind == b"f":
+        return itemsize in (2, 4, 8)
+    return kind in b"iu" and itemsize in (1, 2, 4, 8)
+
+
+cdef inline void _gather(
+    Column column, const char* data, Py_ssize_t start, Py_ssize_t count, unsigned_t* out
+) noexcept nogil:
+    cdef Py_ssize_t width = column.width, stride = column.stride
+    cdef Py_ssize_t row = start // width, place = start % width, done = 0, run, i, byte
+    cdef const char* source
+    cdef uint8_t* item
+    while done < count:
+        run = min(count - done, width - place)
+        source = data + row * column.row_stride + place * stride
+        for i in range(run):
+            memcpy(out + done + i, source + i * stride, sizeof(unsigned_t))
+        done += run
+        row += 1
+        place = 0
+    if column.swapped:
+        width = sizeof(unsigned_t)
+        for i in range(count):
+            item = <uint8_t*>(out + i)
+            for byte in range(width // 2):
+                item[byte], item[width - 1 - byte] = item[width - 1 - byte], item[byte]
+
+
+cdef inline void _widen(const number_t* items, Py_ssize_t count, wide_t* out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = <wide_t>items[i]
+
+
+cdef void _widen_integers(
+    Column column, const void* items, Py_ssize_t count, wide_t* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if column.kind == b"b":
+        for i in range(count):
+            out[i] = (<const uint8_t*>items)[i] != 0
+    elif column.kind == b"i":
+        if column.itemsize == 8:
+            _widen(<const int64_t*>items, count, out)
+        elif column.itemsize == 4:
+            _widen(<const int32_t*>items, count, out)
+        elif column.itemsize == 2:
+            _widen(<const int16_t*>items, count, out)
+        else:
+            _widen(<const int8_t*>items, count, out)
+    elif column.itemsize == 8:
+        _widen(<const uint64_t*>items, count, out)
+    elif column.itemsize == 4:
+        _widen(<const uint32_t*>items, count, out)
+    elif column.itemsize == 2:
+        _widen(<const uint16_t*>items, count, out)
+    else:
+        _widen(<const uint8_t*>items, count, out)
+
+
+cdef inline double _from_half(uint16_t bits) noexcept nogil:
+    cdef int exponent = (bits >> 10) & 31, fraction = bits & 1023
+    cdef double size
+    if exponent == 31:
+        size = NAN if fraction else INFINITY
+    else:
+        size = ldexp(fraction + 1024, exponent - 25) if exponent else ldexp(fraction, -24)
+    return -size if bits >> 15 else size
+
+
+cdef inline int64_t _infinity_bits(Py_ssize_t itemsize) noexcept nogil:
+    return 0x7FF0000000000000LL if itemsize == 8 else 0x7F800000 if itemsize == 4 else 0x7C00
+
+
+cdef inline uint64_t _middle(Column column) noexcept nogil:
+    """What to take from an unsigned value so that it fits the signed type of its size."""
+    return <uint64_t>1 << (8 * column.itemsize - 1) if column.kind == b"u" else 0
+
+
+cdef inline bint _float_keys(
+    const float_bits_t* items, Py_ssize_t count, int64_t* out
+) noexcept nogil:
+    # Sign and magnitude become two's complement, which also folds -0.0 into 0.0.
+    cdef float_bits_t infinity = <float_bits_t>_infinity_bits(sizeof(float_bits_t))
+    cdef float_bits_t mask = <float_bits_t>((<uint64_t>1 << (8 * sizeof(float_bits_t) - 1)) - 1)
+    cdef float_bits_t bits, magnitude, sign, beyond = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        bits = items[i]
+        magnitude = bits & mask
+        sign = bits >> (8 * sizeof(float_bits_t) - 1)
+        beyond |= infinity - magnitude
+        out[i] = <float_bits_t>~((magnitude ^ sign) - sign)
+    return beyond >= 0
+
+
+cdef inline void _store_scores(
+    Column column, const int64_t* keys, Py_ssize_t count, unsigned_t* out
+) noexcept nogil:
+    cdef uint64_t sign_bit = <uint64_t>1 << (8 * sizeof(unsigned_t) - 1)
+    cdef uint64_t middle = _middle(column), value, sign
+    cdef Py_ssize_t i
+    if column.kind == b"f":
+        for i in range(count):
+            value = ~<uint64_t>keys[i]
+            sign = -(value >> 63)
+            out[i] = <unsigned_t>(((value ^ sign) - sign) | (sign & sign_bit))
+    else:
+        for i in range(count):
+            out[i] = <unsigned_t>(~<uint64_t>keys[i] + middle)

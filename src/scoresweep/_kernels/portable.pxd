@@ -1,0 +1,22 @@
+from libc.stdint cimport uint64_t, uintptr_t
+
+
+cdef extern from "portable.h" nogil:
+    ctypedef struct Wide "ss_wide":
+        uint64_t low
+        uint64_t high
+
+    void prefetch "ss_prefetch"(uintptr_t address)
+    int bit_length "ss_bit_length"(uint64_t value)
+    void add_product "ss_add_product"(Wide* total, uint64_t a, uint64_t b)
+
+
+cdef inline uint64_t scramble(uint64_t value) noexcept nogil:
+    """Spread any change of `value` over the high bits of the result."""
+    return (value ^ (value >> 32)) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline Py_ssize_t sampled_row(Py_ssize_t draw, Py_ssize_t draws, Py_ssize_t n) noexcept nogil:
+    """One row of the `draw`-th stretch, jittered so that no period in the data can fool it."""
+    cdef Py_ssize_t stretch = n // draws
+    return draw * stretch + <Py_ssize_t>((scramble(scramble(draw + 1)) >> 16) % <uint64_t>stretch)

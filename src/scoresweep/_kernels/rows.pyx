@@ -1,0 +1,101 @@
+"""Check binary rows and turn them into (key, class, weight), a block at a time."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport INT64_MIN, int64_t, uint8_t
+from libc.string cimport memcpy
+
+from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.portable cimport sampled_row
+
+
+cdef class Rows:
+    """Truth, scores and optional weights of one size.
+
+    A row is positive if its truth is `positive`. Any other truth must be `negative`, unless that
+    is None. Rows whose truth is `ignored`, or whose weight is zero, are dropped.
+    """
+
+    def __cinit__(self, truth, scores, weights, int64_t positive, negative, ignored):
+        self.truth = Column(truth)
+        self.scores = Column(scores)
+        self.size = self.truth.size
+        self.weighted = weights is not None
+        self.weights = Column(weights) if self.weighted else None
+        if self.scores.size != self.size or (self.weighted and self.weights.size != self.size):
+            raise ValueError("truth, scores and weights differ in size")
+        self.positive = positive
+        self.strict = negative is not None
+        self.negative = negative if self.strict else 0
+        self.ignores = ignored is not None
+        self.ignored = ignored if self.ignores else 0
+
+    cdef Py_ssize_t read(self, Py_ssize_t start, Py_ssize_t count, Block* block) noexcept nogil:
+        """Copy up to BLOCK rows into `block`. Return how many are kept, or -1 at a bad row."""
+        cdef int64_t buffer[BLOCK]
+        cdef const int64_t* truth = self.truth.integers(start, count, buffer)
+        cdef const double* weights
+        cdef bint scores_fine = self.scores.keys(start, count, block.keys)
+        cdef bint plain = _classify(self, truth, count, block.positive) and scores_fine
+        cdef Py_ssize_t i
+        if self.weighted:
+            weights = self.weights.reals(start, count, block.weights)
+            if weights != &block.weights[0]:
+                memcpy(block.weights, weights, count * sizeof(double))
+            for i in range(count):
+                plain &= (block.weights[i] > 0) & (block.weights[i] < INFINITY)
+        return count if plain else _sift(self, truth, count, block)
+
+    def sample(self, int64_t[::1] keys):
+        """Fill the front of `keys` from rows all over the input, and return how many there are."""
+        cdef Py_ssize_t draws = min(keys.shape[0], self.size), kept = 0, draw
+        cdef Block block
+        with nogil:
+            for draw in range(draws):
+                if self.read(sampled_row(draw, draws, self.size), 1, &block) == 1:
+                    keys[kept] = block.keys[0]
+                    kept += 1
+        return kept
+
+    def store_scores(self, const int64_t[::1] keys, uint8_t[::1] out):
+        """Write the scores that `keys` stand for into `out`, the bytes of an array of scores."""
+        if out.shape[0] != keys.shape[0] * self.scores.itemsize:
+            raise ValueError("out does not fit the keys")
+        if keys.shape[0]:
+            self.scores.store_scores(&keys[0], keys.shape[0], <char*>&out[0])
+
+
+cdef inline bint _classify(
+    Rows rows, const int64_t* truth, Py_ssize_t count, uint8_t* is_positive
+) noexcept nogil:
+    """Mark the positives. True if no truth needs a second look."""
+    cdef int64_t positive = rows.positive, negative = rows.negative, label
+    cdef Py_ssize_t i, known = 0
+    for i in range(count):
+        label = truth[i]
+        is_positive[i] = label == positive
+        known += (label == positive) | (label == negative)
+    if rows.strict:
+        return known == count
+    return not rows.ignores and rows.truth.kind != b"f"
+
+
+cdef Py_ssize_t _sift(
+    Rows rows, const int64_t* truth, Py_ssize_t count, Block* block
+) noexcept nogil:
+    """Close the gaps that dropped rows leave, and check the rows that stay."""
+    cdef bint float_truth = rows.truth.kind == b"f", bad = False, keep, wrong
+    cdef Py_ssize_t i, kept = 0
+    cdef int64_t label
+    cdef double weight
+    for i in range(count):
+        label = truth[i]
+        weight = block.weights[i] if rows.weighted else 1
+        keep = not (rows.ignores & (label == rows.ignored))
+        wrong = rows.strict & (label != rows.positive) & (label != rows.negative)
+        wrong |= (float_truth & (label == INT64_MIN)) | rows.scores.is_nan(block.keys[i])
+        bad |= (keep & wrong) | (not (weight >= 0) & (weight < INFINITY))
+        block.keys[kept] = block.keys[i]
+        block.positive[kept] = block.positive[i]
+        block.weights[kept] = weight
+        kept += keep & (weight > 0)
+    return -1 if bad else kept

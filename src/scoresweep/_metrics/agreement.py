@@ -1,0 +1,275 @@
+"""Metrics of the whole table: accuracy and its kin, MCC, kappa and likelihood ratios."""
+
+import math
+from typing import Any, Literal
+
+import numpy as np
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.labels import describe
+from scoresweep._inputs.options import OptionError, check_choice, check_flag, check_real
+from scoresweep._inputs.pairs import IndicatorPair
+from scoresweep._metrics.counted import count, count_single, restrict, tabulate
+from scoresweep._summaries import agreement, formulas
+from scoresweep._summaries.averaging import as_result
+from scoresweep._summaries.formulas import Formula, Ratio
+from scoresweep._summaries.multilabel import count_by_row
+from scoresweep._summaries.rowwise import sum_rows
+from scoresweep._types import Array, ArrayLike
+from scoresweep._warnings import warn_undefined
+
+
+def _sum_of_rows(values: Array, pair: IndicatorPair) -> Ratio:
+    return sum_rows(lambda a, b, out: np.copyto(out, values[a:b]), values.shape, pair.weights)
+
+
+def _wrong_labels(pair: IndicatorPair) -> Array:
+    counts = count_by_row(pair)
+    wrong: Array = counts.fp + counts.fn
+    return wrong
+
+
+@documented
+def accuracy_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """The share of rows that are right. A multilabel row is right only if all its labels are.
+
+    Parameters
+    ----------
+    y_true, y_pred, normalize, sample_weight
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.accuracy_score([0, 1, 2, 2], [0, 1, 2, 1])
+    0.75
+    """
+    check_flag("normalize", normalize)
+    counted = count(y_true, y_pred, sample_weight)
+    if isinstance(counted, IndicatorPair):
+        return agreement.share(_sum_of_rows(_wrong_labels(counted) == 0, counted), normalize)
+    return agreement.share(formulas.accuracy(counted.counts), normalize)
+
+
+@documented
+def zero_one_loss(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """The share of rows that are wrong: one minus the accuracy.
+
+    Parameters
+    ----------
+    y_true, y_pred, normalize, sample_weight
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.zero_one_loss([0, 1, 2, 2], [0, 1, 2, 1])
+    0.25
+    """
+    check_flag("normalize", normalize)
+    counted = count(y_true, y_pred, sample_weight)
+    if isinstance(counted, IndicatorPair):
+        return agreement.share(_sum_of_rows(_wrong_labels(counted) > 0, counted), normalize)
+    return agreement.share(formulas.error_rate(counted.counts), normalize)
+
+
+@documented
+def hamming_loss(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The share of labels that are wrong. Unlike `zero_one_loss`, it credits a partly right row.
+
+    Parameters
+    ----------
+    y_true, y_pred, sample_weight
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.hamming_loss([[1, 0], [0, 1]], [[1, 1], [0, 1]])
+    0.25
+    """
+    counted = count(y_true, y_pred, sample_weight)
+    if isinstance(counted, IndicatorPair):
+        wrong = agreement.share(_sum_of_rows(_wrong_labels(counted), counted))
+        return wrong / counted.truth.shape[1]
+    return agreement.share(formulas.error_rate(counted.counts))
+
+
+@documented
+def balanced_accuracy_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    adjusted: bool = False,
+) -> float:
+    """The mean recall of the classes in `y_true`, so that a rare class counts as much as any.
+
+    Parameters
+    ----------
+    y_true/single, y_pred, sample_weight
+    adjusted : bool, default False
+        Rescale so that guessing scores 0.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.balanced_accuracy_score([0, 0, 0, 1], [0, 0, 0, 0])
+    0.5
+    """
+    check_flag("adjusted", adjusted)
+    return agreement.balanced_accuracy(count_single(y_true, y_pred, sample_weight), adjusted)
+
+
+@documented
+def matthews_corrcoef(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
+    """The correlation between true and predicted labels; 0 if either side has only one class.
+
+    Parameters
+    ----------
+    y_true/single, y_pred, sample_weight
+
+    Returns
+    -------
+    float in [-1, 1]
+
+    Examples
+    --------
+    >>> ss.matthews_corrcoef([1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 0, 0])
+    0.3333333333333333
+    """
+    return agreement.matthews(count_single(y_true, y_pred, sample_weight))
+
+
+@documented
+def cohen_kappa_score(
+    y1: ArrayLike,
+    y2: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    weights: Literal["linear", "quadratic"] | None = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = math.nan,
+) -> float:
+    """How far two labellings agree beyond chance: 1 is always, 0 is no more than by chance.
+
+    Parameters
+    ----------
+    y1, y2 : array-like of shape (n,)
+        The two labellings.
+    labels : array-like, optional
+        The labels in their natural order. Rows with any other label are left out.
+    weights : {"linear", "quadratic"}, optional
+        Make a disagreement cost the distance between the two labels' places, or its square.
+    sample_weight
+    replace_undefined_by : float in [-1, 1] or NaN
+        The result, with a warning, when no disagreement is possible.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
+    0.5
+    """
+    check_choice("weights", weights, agreement.KAPPA_POWERS)
+    undefined = check_real("replace_undefined_by", replace_undefined_by, -1, 1, nan=True)
+    if labels is None and weights is None:
+        return agreement.kappa(count_single(y1, y2, sample_weight, ("y1", "y2")), None, undefined)
+    cells = restrict(tabulate(y1, y2, sample_weight, ("y1", "y2")), labels, "y1")
+    return agreement.kappa(cells, weights, undefined)
+
+
+@documented
+def class_likelihood_ratios(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float | dict[str, float] = math.nan,
+) -> tuple[float, float]:
+    """The factors by which a positive and a negative prediction change the odds of a positive.
+
+    Parameters
+    ----------
+    y_true/binary, y_pred
+    labels : array-like, optional
+        The negative and the positive label. By default the greater is the positive.
+    sample_weight
+    replace_undefined_by : NaN, 1.0 or dict
+        What stands in for LR+ when FP is 0 and for LR- when TN is 0. A dict gives "LR+" (1 or
+        more) and "LR-" (0 to 1) apart.
+
+    Returns
+    -------
+    positive, negative : float
+        LR+ = TPR / FPR and LR- = FNR / TNR.
+
+    Examples
+    --------
+    >>> ss.class_likelihood_ratios([1, 1, 0, 0, 0, 0], [1, 0, 1, 0, 0, 0])
+    (2.0, 0.6666666666666666)
+    """
+    positive_stand_in, negative_stand_in = _stand_ins(replace_undefined_by)
+    cells = tabulate(y_true, y_pred, sample_weight)
+    if len(cells.labels) <= 2:
+        cells = restrict(cells, labels)
+    if len(cells.labels) != 2:
+        raise ValueError(f"likelihood ratios need two labels, not {describe(cells.labels)}")
+    counts = cells.counts().map(lambda values: values[..., 1])
+    if not np.all(counts.support):
+        warn_undefined("Likelihood ratios are ill-defined: y_true has no positive samples.")
+
+    def ratio(title: str, of_positives: Formula, of_negatives: Formula, stand_in: float) -> Any:
+        rate, divisor = (f.ratio(counts).value(0.0) for f in (of_positives, of_negatives))
+        if not np.all(divisor):
+            lacking = of_negatives.title
+            warn_undefined(f"{title} is ill-defined: {lacking} is 0, so {stand_in} is used.")
+        rate = np.where(counts.support == 0, math.nan, rate)
+        return as_result(Ratio(rate, divisor).value(stand_in))
+
+    return (
+        ratio("LR+", formulas.RECALL, formulas.FALSE_POSITIVE_RATE, positive_stand_in),
+        ratio("LR-", formulas.MISS_RATE, formulas.SPECIFICITY, negative_stand_in),
+    )
+
+
+def _stand_ins(given: float | dict[str, float]) -> tuple[float, float]:
+    name = "replace_undefined_by"
+    if not isinstance(given, dict):
+        both = check_real(name, given, 1, 1, nan=True)
+        return both, both
+    if not {"LR+", "LR-"} <= given.keys():
+        raise OptionError(f"{name} must have the keys 'LR+' and 'LR-', not {list(given)}")
+    return (
+        check_real(f"{name}['LR+']", given["LR+"], 1, math.inf, nan=True),
+        check_real(f"{name}['LR-']", given["LR-"], 0, 1, nan=True),
+    )

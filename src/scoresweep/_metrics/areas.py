@@ -1,0 +1,290 @@
+"""Areas under the ROC and PR curves: binary, multiclass and multilabel."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.arrays import check_same_rows, check_same_shape
+from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
+from scoresweep._inputs.indicators import Indicator, read_target
+from scoresweep._inputs.labels import Labels
+from scoresweep._inputs.numbers import Scores, first_row_off_one, read_scores, rounding_of
+from scoresweep._inputs.options import OptionError, check_choice, check_label, check_real
+from scoresweep._inputs.weights import check_total, check_weights, read_weights
+from scoresweep._kernels import rankings
+from scoresweep._metrics.columns import match_sorted_columns
+from scoresweep._summaries.curves import partial_roc_auc, warn_no_positives, warn_one_class
+from scoresweep._summaries.multiclass import ScoreMatrix, average_areas, marked
+from scoresweep._summaries.ordering import sweep_areas, sweep_tally
+from scoresweep._summaries.rowwise import each_row
+from scoresweep._summaries.tally import PR_METHODS, ROC_AUC
+from scoresweep._types import Array, ArrayLike, Label
+
+AreaAverage = Literal["micro", "macro", "weighted", "samples"] | None
+_AVERAGES = ("micro", "macro", "weighted", "samples", None)
+
+
+class _Area(NamedTuple):
+    """Which area to take, and what to return and say where it is undefined."""
+
+    number: int
+    undefined: float
+    warn: Callable[[], None]
+    max_fpr: float = 1.0
+
+    def sweep(self, rows: BinaryRows) -> tuple[float, float]:
+        """The area or NaN, and the weight of the positives."""
+        if self.max_fpr < 1:
+            tally = sweep_tally(rows)
+            value = partial_roc_auc(tally, self.max_fpr)
+            positives, negatives = tally.positives, tally.negatives
+        else:
+            values, positives, negatives = sweep_areas(rows, 1 << self.number)
+            value = values[self.number]
+        check_total(positives + negatives, zero=False)
+        return value, positives
+
+    def of_rows(self, rows: BinaryRows) -> float:
+        value, _ = self.sweep(rows)
+        if math.isnan(value):
+            self.warn()
+            return self.undefined
+        return value
+
+    def of_matrix(self, matrix: ScoreMatrix, average: AreaAverage) -> Any:
+        if average == "micro":
+            return self.of_rows(matrix.pooled())
+        if average == "samples":
+            values, weights = self._each_row(matrix), matrix.weights
+        else:
+            values, positives = np.array(matrix.each_column(self.sweep)).T
+            weights = positives if average == "weighted" else None
+        if weights is not None and not weights.any():
+            return 0.0
+        if np.isnan(values).any():
+            self.warn()
+        values = np.where(np.isnan(values), self.undefined, values)
+        if average is None:
+            return values
+        return float(average_areas(values, None if weights is None else weights.astype(np.float64)))
+
+    def _each_row(self, matrix: ScoreMatrix) -> Array:
+        def fill(start: int, stop: int, out: Array) -> None:
+            marks, keys = matrix.marks(start, stop), matrix.scores.keys(start, stop)
+            if self.max_fpr == 1:
+                rankings.row_areas(marks, keys, self.number, out)
+                return
+            for row, (truth, scores) in enumerate(zip(marks, ~keys, strict=True)):
+                out[row], _ = self.sweep(BinaryRows(marked(truth), Scores("y_score", scores), None))
+
+        return each_row(fill, matrix.scores.values.shape)
+
+
+def _read(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Labels | Indicator, Scores]:
+    truth, scores = read_target("y_true", y_true), read_scores("y_score", y_score)
+    if isinstance(truth, Indicator):
+        if truth.is_sparse:
+            raise OptionError("y_true must be dense for this metric, as y_score is")
+        check_same_shape("y_true", truth, "y_score", scores.values)
+    elif scores.values.shape[1:] == (2,):
+        raise ValueError(
+            "y_score has two columns: for two classes, pass only the positive class's scores, "
+            "such as y_score[:, 1]"
+        )
+    return truth, scores
+
+
+def _is_matrix(scores: Scores) -> bool:
+    return scores.values.ndim == 2 and scores.values.shape[1] > 1
+
+
+def _matrix(
+    truth: Labels | Indicator,
+    scores: Scores,
+    sample_weight: ArrayLike | None,
+    labels: ArrayLike | None = None,
+) -> ScoreMatrix:
+    weights = read_weights(sample_weight, len(scores.values))
+    if weights is not None:
+        check_weights(weights, negative=False)
+    if isinstance(truth, Indicator):
+        return ScoreMatrix(truth.matrix, scores, weights)
+    check_same_rows("y_true", len(truth.values), "y_score", len(scores.values))
+    numbers = match_sorted_columns(truth, labels, "y_score", scores.values.shape[1])
+    return ScoreMatrix(numbers, scores, weights)
+
+
+@documented
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: AreaAverage = "macro",
+    sample_weight: ArrayLike | None = None,
+    max_fpr: float | None = None,
+    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
+    labels: ArrayLike | None = None,
+) -> Any:
+    """The area under the ROC curve: the chance that a positive outscores a negative.
+
+    A tie counts as half. Guessing scores 0.5 and a reversed ranking 0. Of two labels, the greater
+    is the positive class. With only one, the result is NaN and comes with a warning.
+
+    Parameters
+    ----------
+    y_true, y_score/columns, average/areas, sample_weight, max_fpr
+    multi_class : {"raise", "ovr", "ovo"}
+        For three or more classes: score each against the rest, or each pair against each other.
+        The rows of `y_score` must then add up to 1.
+    labels/columns
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) for a matrix of scores if `average` is None
+
+    Examples
+    --------
+    >>> ss.roc_auc_score([0, 1, 0, 1], [0.2, 0.3, 0.6, 0.9])
+    0.75
+    """
+    check_choice("average", average, _AVERAGES)
+    check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    max_fpr = 1.0 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
+    area = _Area(ROC_AUC, math.nan, warn_one_class, max_fpr)
+    truth, scores = _read(y_true, y_score)
+    if isinstance(truth, Labels):
+        if not _is_matrix(scores):
+            return area.of_rows(read_rows(find_classes(truth).with_greater(), scores, sample_weight))
+        _check_multiclass_options(multi_class, average, max_fpr, sample_weight)
+        _check_rows_add_to_one(scores, y_score)
+    matrix = _matrix(truth, scores, sample_weight, labels)
+    if isinstance(truth, Indicator) or multi_class == "ovr":
+        return area.of_matrix(matrix, average)
+    values, rows = matrix.pairwise_roc_auc()
+    if not len(values):
+        warn_one_class()
+        return math.nan
+    return float(average_areas(values, rows if average == "weighted" else None))
+
+
+def _check_multiclass_options(
+    multi_class: str, average: AreaAverage, max_fpr: float, sample_weight: ArrayLike | None
+) -> None:
+    if max_fpr < 1:
+        raise ValueError("max_fpr is for binary and multilabel input, but y_score is multiclass")
+    if multi_class == "raise":
+        raise ValueError("y_score has a column a class, so multi_class must be 'ovr' or 'ovo'")
+    if average == "samples" or (average == "micro" and multi_class == "ovo"):
+        raise ValueError(f"average={average!r} does not fit multi_class={multi_class!r}")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("multi_class='ovo' needs average='macro' or 'weighted'")
+    if multi_class == "ovo" and sample_weight is not None:
+        raise ValueError("multi_class='ovo' takes no sample_weight")
+
+
+def _check_rows_add_to_one(scores: Scores, y_score: ArrayLike) -> None:
+    values = scores.values if scores.originals is None else scores.originals[scores.values]
+    row = first_row_off_one(values, max(1.001e-5, 2 * rounding_of(y_score, values)))
+    if row is not None:
+        scores.reject_nan()
+        raise ValueError(
+            f"y_score must hold probabilities for multiclass ROC AUC, but row {row} adds up to "
+            f"{sum(values[row].tolist())}"
+        )
+
+
+@documented
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: AreaAverage = "macro",
+    pos_label: Label = 1,
+    sample_weight: ArrayLike | None = None,
+) -> Any:
+    """The mean, over the positives, of the precision at each one's score.
+
+    Guessing scores about the share of positives. With no positives, the result is 0 and comes with
+    a warning.
+
+    Parameters
+    ----------
+    y_true, y_score/columns, average/areas
+    pos_label : label, default 1
+        The positive class of binary input.
+    sample_weight
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) for a matrix of scores if `average` is None
+
+    Examples
+    --------
+    >>> ss.average_precision_score([0, 1, 0, 1], [0.1, 0.6, 0.6, 0.2])
+    0.5833333333333333
+    """
+    return pr_auc_score(
+        y_true,
+        y_score,
+        method="step",
+        average=average,
+        pos_label=pos_label,
+        sample_weight=sample_weight,
+    )
+
+
+@documented
+def pr_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    method: Literal["trapezoid", "step", "interpolated"] = "trapezoid",
+    average: AreaAverage = "macro",
+    pos_label: Label = 1,
+    sample_weight: ArrayLike | None = None,
+) -> Any:
+    """The area under the precision-recall curve.
+
+    The methods differ in how precision runs between two thresholds, which matters when scores are
+    tied or positives are few. With no positives, the result is 0 and comes with a warning.
+
+    Parameters
+    ----------
+    y_true, y_score/columns
+    method : {"trapezoid", "step", "interpolated"}
+        "trapezoid" draws straight lines, as ``auc(recall, precision)`` does. No classifier reaches
+        the points on them, so it flatters tied scores. "step" is average precision: tied rows all
+        get the precision at the end of their tie, which is harsh on coarse scores. "interpolated"
+        is the exact integral as TP and FP grow linearly (Davis and Goadrich, 2006). It assumes
+        that ties are broken at random, and few other tools report it.
+    average/areas
+    pos_label : label, default 1
+        The positive class of binary input.
+    sample_weight
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) for a matrix of scores if `average` is None
+
+    Examples
+    --------
+    A constant score knows nothing, and one row in ten is positive:
+
+    >>> y, score = [1] + [0] * 9, [0.5] * 10
+    >>> [ss.pr_auc_score(y, score, method=m) for m in ("trapezoid", "step", "interpolated")]
+    [0.55, 0.1, 0.1]
+    """
+    check_choice("method", method, PR_METHODS)
+    check_choice("average", average, _AVERAGES)
+    check_label("pos_label", pos_label, optional=False)
+    area = _Area(PR_METHODS[method], 0.0, warn_no_positives)
+    truth, scores = _read(y_true, y_score)
+    if isinstance(truth, Labels) and not _is_matrix(scores):
+        positive = find_classes(truth).with_positive(pos_label)
+        return area.of_rows(read_rows(positive, scores, sample_weight))
+    if pos_label != 1:
+        raise ValueError(f"pos_label={pos_label!r} is for binary input, but y_score is a matrix")
+    return area.of_matrix(_matrix(truth, scores, sample_weight), average)

@@ -1,0 +1,225 @@
+"""Counts and rates at every threshold, and the area under any curve."""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.arrays import as_column, check_same_rows
+from scoresweep._inputs.binary import find_classes, one_against_rest, read_rows
+from scoresweep._inputs.labels import Labels
+from scoresweep._inputs.numbers import check_finite, read_numbers
+from scoresweep._inputs.options import check_flag, check_label
+from scoresweep._inputs.pairs import read_single_labels
+from scoresweep._inputs.weights import check_total
+from scoresweep._summaries import curves
+from scoresweep._summaries.counting import count_classes
+from scoresweep._summaries.ordering import sweep_tally
+from scoresweep._summaries.tally import Tally
+from scoresweep._types import Array, ArrayLike, Label
+from scoresweep._warnings import warn
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _tally(
+    labels: Labels, y_score: ArrayLike, pos_label: Label | None, sample_weight: ArrayLike | None
+) -> Tally:
+    """A named positive class is swept against all the others, however many they are."""
+    check_label("pos_label", pos_label)
+    if pos_label is None:
+        truth = find_classes(labels).with_default()
+    else:
+        truth = one_against_rest(labels, pos_label)
+    tally = sweep_tally(read_rows(truth, y_score, sample_weight))
+    check_total(tally.positives + tally.negatives, zero=False)
+    return tally
+
+
+def _points(tally: Tally, drop_intermediate: bool, by_tp_alone: bool, first: int) -> curves.Points:
+    check_flag("drop_intermediate", drop_intermediate)
+    if drop_intermediate:
+        return curves.turning_points(tally, by_tp_alone=by_tp_alone, first=first)
+    return curves.all_points(tally)
+
+
+def _options_by_position(function: Callable[P, T]) -> Callable[P, T]:
+    """scikit-learn 1.9 still takes these two keywords by position, with a warning."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> T:
+        if not 2 < len(args) <= 4:
+            return function(*args, **kwargs)
+        warn("Pass pos_label and sample_weight by keyword, not by position.", FutureWarning)
+        options = dict(zip(("pos_label", "sample_weight"), args[2:], strict=False))
+        return function(*args[:2], **options, **kwargs)
+
+    return call
+
+
+@_options_by_position
+@documented
+def confusion_matrix_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> tuple[Array, Array, Array, Array, Array]:
+    """The four counts of ``y_score >= threshold`` at each distinct score.
+
+    Parameters
+    ----------
+    y_true/binary, y_score, pos_label/optional, sample_weight
+
+    Returns
+    -------
+    tn, fp, fn, tp : ndarray of float64
+    thresholds : ndarray
+        The distinct scores, falling.
+
+    Examples
+    --------
+    >>> tn, fp, fn, tp, thresholds = ss.confusion_matrix_at_thresholds([0, 1, 1], [4, 4, 9])
+    >>> fp, tp, thresholds
+    (array([0., 1.]), array([1., 2.]), array([9, 4]))
+    """
+    tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    tp, fp = tally.tp[1:], tally.fp[1:]
+    return tally.negatives - fp, fp, tally.positives - tp, tp, tally.thresholds
+
+
+@documented
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = True,
+) -> tuple[Array, Array, Array]:
+    """The false and true positive rates of ``y_score >= threshold`` as the threshold falls.
+
+    Parameters
+    ----------
+    y_true/binary, y_score, pos_label/optional, sample_weight
+    drop_intermediate : bool, default True
+        Leave out points that lie midway between their neighbours. The shape does not change.
+
+    Returns
+    -------
+    fpr, tpr, thresholds : ndarray of float64
+        The first point is (0, 0), at a threshold of infinity.
+
+    Examples
+    --------
+    >>> ss.roc_curve([0, 1, 1], [4, 4, 9])
+    (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf,  9.,  4.]))
+    """
+    tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    fpr, tpr, thresholds = curves.roc_curve(tally, _points(tally, drop_intermediate, False, 1))
+    return fpr, tpr, thresholds
+
+
+@documented
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """The precision and recall of ``y_score >= threshold`` as the threshold rises.
+
+    Parameters
+    ----------
+    y_true/binary, y_score, pos_label/optional, sample_weight
+    drop_intermediate : bool, default False
+        Keep only the ends of each stretch of equal recall.
+
+    Returns
+    -------
+    precision, recall : ndarray of float64
+        They end with an extra point, precision 1 at recall 0.
+    thresholds : ndarray
+        The distinct scores, rising.
+
+    Examples
+    --------
+    >>> precision, recall, thresholds = ss.precision_recall_curve([0, 1, 1], [4, 4, 9])
+    >>> recall, thresholds
+    (array([1. , 0.5, 0. ]), array([4, 9]))
+    """
+    tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    precision, recall, thresholds = curves.pr_curve(tally, _points(tally, drop_intermediate, True, 1))
+    return precision, recall, thresholds
+
+
+@documented
+def det_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> tuple[Array, Array, Array]:
+    """The false positive and false negative rates as the threshold rises.
+
+    Parameters
+    ----------
+    y_true/binary, y_score, pos_label/optional, sample_weight
+    drop_intermediate : bool, default False
+        Keep only the ends of each stretch of equal false negative rate.
+
+    Returns
+    -------
+    fpr, fnr, thresholds : ndarray of float64
+        From the last threshold that misses nothing to the first with no false positive.
+
+    Examples
+    --------
+    >>> ss.det_curve([0, 1, 1], [4, 4, 9])
+    (array([1., 0.]), array([0. , 0.5]), array([4., 9.]))
+    """
+    labels = read_single_labels("y_true", y_true)
+    classes = len(count_classes(labels)[0])
+    if classes != 2:
+        found = "Only one class is" if classes == 1 else f"{classes} classes are"
+        raise ValueError(f"{found} present in y_true, and a DET curve needs two")
+    tally = _tally(labels, y_score, pos_label, sample_weight)
+    return curves.det_curve(tally, _points(tally, drop_intermediate, True, 0))
+
+
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """The area under a curve, by trapezoids.
+
+    Parameters
+    ----------
+    x : array-like of shape (n,)
+        Never falling, or never rising.
+    y : array-like of shape (n,)
+        The height at each `x`.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.auc([0, 0.5, 1], [0, 1, 1])
+    0.75
+    """
+    x, y = as_column("x", read_numbers("x", x)), as_column("y", read_numbers("y", y))
+    check_same_rows("x", len(x), "y", len(y))
+    if len(x) < 2:
+        raise ValueError(f"an area needs at least 2 points, but x has {len(x)}")
+    area, rises, falls = curves.trapezoid(x, y)
+    if not math.isfinite(area):
+        check_finite("x", x)
+        check_finite("y", y)
+    if rises and falls:
+        raise ValueError("x both rises and falls: sort the points by x")
+    return -area if falls else area

@@ -1,0 +1,132 @@
+"""Metrics of the true class's standing among a row's decision values."""
+
+import numpy as np
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.arrays import check_matrix, check_same_rows
+from scoresweep._inputs.numbers import (
+    Scores,
+    block_of,
+    check_finite,
+    read_numbers,
+    read_scores,
+)
+from scoresweep._inputs.options import check_count, check_flag
+from scoresweep._inputs.pairs import read_single_labels
+from scoresweep._inputs.weights import checked_weights
+from scoresweep._kernels import classwise
+from scoresweep._metrics.columns import match_sorted_columns, sorted_labels
+from scoresweep._summaries.agreement import share
+from scoresweep._summaries.multiclass import check_columns, match_classes
+from scoresweep._summaries.rowwise import sum_rows
+from scoresweep._types import Array, ArrayLike
+from scoresweep._warnings import warn_undefined
+
+
+def _as_matrix(name: str, values: Array, rows: int) -> Array:
+    matrix = values[:, None] if values.ndim == 1 else values
+    check_matrix(name, matrix)
+    check_same_rows("y_true", rows, name, len(matrix))
+    if matrix.shape[1] == 2:
+        raise ValueError(
+            f"{name} has two columns: for two classes, pass only the greater class's values"
+        )
+    return matrix
+
+
+@documented
+def hinge_loss(
+    y_true: ArrayLike,
+    pred_decision: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """The mean of max(0, 1 - margin), the margin being the true class's lead over its best rival.
+
+    Parameters
+    ----------
+    y_true/single
+    pred_decision : array-like of shape (n,) or (n, classes)
+        For two classes, the decision value of the greater; otherwise a column a class, sorted.
+    labels/columns, sample_weight
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.hinge_loss([-1, 1], [-2.0, 0.5])
+    0.25
+    """
+    name = "pred_decision"
+    truth, values = read_single_labels("y_true", y_true), read_numbers(name, pred_decision)
+    matrix = _as_matrix(name, values, len(truth.values))
+    check_finite(name, values)
+    classes, numbers = match_classes(truth, sorted_labels(truth, labels)[0])
+    if len(classes) > 1 or matrix.shape[1] > 1:
+        check_columns(name, max(matrix.shape[1], 2), classes, labels is not None)
+
+    def fill(start: int, stop: int, out: Array) -> None:
+        rows = block_of(matrix, start, stop, np.float64)
+        classwise.hinge_losses(block_of(numbers, start, stop, np.int64), rows, out)
+
+    return share(sum_rows(fill, matrix.shape, checked_weights(sample_weight, len(matrix))))
+
+
+@documented
+def top_k_accuracy_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    k: int = 2,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+) -> float:
+    """The share of rows whose true class is among the k highest scored.
+
+    Of tied classes, the later ranks first. A single column of scores picks the greater of two
+    classes above 0.5 if all scores lie in [0, 1], and above 0 otherwise.
+
+    Parameters
+    ----------
+    y_true/single, y_score/columns
+    k : int, default 2
+        How many guesses each row gets.
+    normalize, sample_weight, labels/columns
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.top_k_accuracy_score([0, 2], [[3, 4, 1], [5, 2, 1]], labels=[0, 1, 2])
+    0.5
+    """
+    k = check_count("k", k, 1)
+    check_flag("normalize", normalize)
+    truth, scores = read_single_labels("y_true", y_true), read_scores("y_score", y_score)
+    scores = scores.with_values(_as_matrix("y_score", scores.values, len(truth.values)))
+    if scores.values.shape[1] == 1:
+        scores = _against_threshold(scores)
+    rows, columns = scores.values.shape
+    numbers = match_sorted_columns(truth, labels, "y_score", columns)
+    if k >= columns:
+        warn_undefined(f"k={k} covers all {columns} classes, so every row counts as right.")
+
+    def fill(start: int, stop: int, out: Array) -> None:
+        own = block_of(numbers, start, stop, np.int64)
+        classwise.top_k_hits(own, scores.keys(start, stop), min(k, columns), out)
+
+    return share(sum_rows(fill, (rows, columns), checked_weights(sample_weight, rows)), normalize)
+
+
+def _against_threshold(scores: Scores) -> Scores:
+    """Two columns that mark the class which each score picks."""
+    scores.reject_nan()
+    values = scores.values if scores.originals is None else scores.originals[scores.values]
+    picks_greater = values > (0.5 if values.min() >= 0 and values.max() <= 1 else 0)
+    return Scores(scores.name, np.hstack([~picks_greater, picks_greater]))

@@ -1,0 +1,266 @@
+"""Precision, recall, F, specificity and Jaccard: a ratio for each label, then an average."""
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.options import OptionError, check_real, check_zero_division
+from scoresweep._metrics.counted import count, in_sklearn_dtype, select_for_average
+from scoresweep._summaries.averaging import score
+from scoresweep._summaries.formulas import F1, JACCARD, PRECISION, RECALL, SPECIFICITY, Formula, f_beta
+from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
+
+
+def _score(
+    formula: Formula,
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    labels: ArrayLike | None,
+    pos_label: Label,
+    average: Average,
+    sample_weight: ArrayLike | None,
+    zero_division: ZeroDivision,
+) -> Any:
+    check_zero_division(zero_division)
+    chosen = select_for_average(count(y_true, y_pred, sample_weight), labels, pos_label, average)
+    return score(formula, chosen.counts, average, zero_division, chosen.row_weights)
+
+
+def _unwarned(zero_division: ZeroDivision) -> ZeroDivision:
+    return 0.0 if isinstance(zero_division, str) and zero_division == "warn" else zero_division
+
+
+@documented
+def precision_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """The share of predicted positives that are right: TP / (TP + FP).
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) if `average` is None
+
+    Examples
+    --------
+    >>> ss.precision_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0])
+    0.5
+    """
+    return _score(PRECISION, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+@documented
+def recall_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """The share of true positives that are found: TP / (TP + FN).
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) if `average` is None
+
+    Examples
+    --------
+    >>> ss.recall_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0])
+    0.25
+    """
+    return _score(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+@documented
+def specificity_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """The share of true negatives that are left alone: TN / (TN + FP).
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) if `average` is None
+
+    Examples
+    --------
+    >>> ss.specificity_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0])
+    0.5
+    """
+    return _score(SPECIFICITY, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+@documented
+def f1_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """The harmonic mean of precision and recall: 2 TP / (2 TP + FP + FN).
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) if `average` is None
+
+    Examples
+    --------
+    >>> ss.f1_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0])
+    0.3333333333333333
+    """
+    return _score(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+@documented
+def fbeta_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """The weighted harmonic mean of precision and recall: (1 + b^2) P R / (b^2 P + R).
+
+    Parameters
+    ----------
+    y_true, y_pred
+    beta : float in [0, inf]
+        How many times as much recall matters as precision.
+    labels, pos_label, average, sample_weight, zero_division
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) if `average` is None
+
+    Examples
+    --------
+    >>> ss.fbeta_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0], beta=2)
+    0.2777777777777778
+    """
+    beta = check_real("beta", beta, 0, math.inf)
+    if beta in (0, math.inf):  # scikit-learn gives no warning at the limits
+        zero_division = _unwarned(zero_division)
+    return _score(f_beta(beta), y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+@documented
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """Intersection over union of the true and predicted positives: TP / (TP + FP + FN).
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+
+    Returns
+    -------
+    float, or ndarray of shape (labels,) if `average` is None
+
+    Examples
+    --------
+    >>> ss.jaccard_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0])
+    0.2
+    """
+    return _score(JACCARD, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+
+
+@documented
+def precision_recall_fscore_support(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float = 1.0,
+    labels: ArrayLike | None = None,
+    pos_label: Label = 1,
+    average: Average = None,
+    warn_for: Collection[str] = ("precision", "recall", "f-score"),
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> tuple[Any, Any, Any, Array | None]:
+    """Precision, recall, F and the number of true rows, from one count.
+
+    Parameters
+    ----------
+    y_true, y_pred
+    beta : float in [0, inf]
+        How many times as much recall matters as precision.
+    labels, pos_label, average
+    warn_for : list, tuple or set
+        Which of "precision", "recall" and "f-score" warn when they are undefined.
+    sample_weight, zero_division
+
+    Returns
+    -------
+    precision, recall, fscore : float, or ndarray of shape (labels,) if `average` is None
+    support : ndarray of shape (labels,), or None if there is an `average`
+
+    Examples
+    --------
+    >>> ss.precision_recall_fscore_support([1, 1, 0, 0], [1, 1, 1, 0], average="binary")
+    (0.6666666666666666, 1.0, 0.8, None)
+    """
+    beta = check_real("beta", beta, 0, math.inf)
+    check_zero_division(zero_division)
+    if not isinstance(warn_for, (list, tuple, set)):
+        raise OptionError(f"warn_for must be a list, tuple or set of names, not {warn_for!r}")
+    counted = count(y_true, y_pred, sample_weight)
+    _, counts, row_weights = select_for_average(counted, labels, pos_label, average)
+
+    def derive(formula: Formula, warns: bool) -> Any:
+        choice = zero_division if warns else _unwarned(zero_division)
+        return score(formula, counts, average, choice, row_weights)
+
+    return (
+        derive(PRECISION, "precision" in warn_for),
+        derive(RECALL, "recall" in warn_for),
+        derive(f_beta(beta), "f-score" in warn_for and 0 < beta < math.inf),
+        None if average else in_sklearn_dtype(counts, counted, sample_weight).support,
+    )

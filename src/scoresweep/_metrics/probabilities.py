@@ -1,0 +1,267 @@
+"""Proper scoring rules: log loss, the Brier score, and their D2 skill scores."""
+
+import math
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.arrays import check_matrix, check_same_rows, check_same_shape
+from scoresweep._inputs.binary import find_classes
+from scoresweep._inputs.indicators import Indicator, read_target
+from scoresweep._inputs.labels import Labels, describe
+from scoresweep._inputs.numbers import (
+    check_probabilities,
+    first_row_off_one,
+    read_numbers,
+    rounding_of,
+)
+from scoresweep._inputs.options import check_flag, check_label
+from scoresweep._inputs.pairs import IndicatorPair
+from scoresweep._inputs.weights import checked_weights
+from scoresweep._metrics.columns import sorted_labels
+from scoresweep._summaries.agreement import share
+from scoresweep._summaries.counting import count_classes
+from scoresweep._summaries.losses import Forecasts, log_loss_of_shares, squared_error_of_shares
+from scoresweep._summaries.multiclass import check_columns, match_classes
+from scoresweep._summaries.multilabel import count_by_label
+from scoresweep._summaries.rowwise import Fill
+from scoresweep._types import Array, ArrayLike, Label
+from scoresweep._warnings import warn, warn_undefined
+
+
+def _read(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    sample_weight: ArrayLike | None,
+    labels: ArrayLike | None,
+    binary: Callable[[Labels], Array] | None = None,
+) -> Forecasts:
+    """`binary` marks the positives for a single column; by default they are the greater class."""
+    truth, matrix = read_target("y_true", y_true), read_numbers("y_proba", y_proba)
+    if matrix.ndim != 1:
+        check_matrix("y_proba", matrix)
+    rows = truth.shape[0] if isinstance(truth, Indicator) else len(truth.values)
+    check_same_rows("y_true", rows, "y_proba", len(matrix))
+    check_probabilities("y_proba", matrix)
+    matrix = matrix.reshape(rows, -1)
+    weights = checked_weights(sample_weight, rows)
+    if matrix.shape[1] > 1:
+        row = first_row_off_one(matrix, 1e-8 + math.sqrt(rounding_of(y_proba, matrix)))
+        if row is not None:
+            warn(f"The rows of y_proba do not sum to one, the first being row {row}.")
+    if isinstance(truth, Labels):
+        if binary and matrix.shape[1] == 1:
+            return Forecasts(binary(truth), matrix, weights)
+        return Forecasts(_column_numbers(truth, labels, max(matrix.shape[1], 2)), matrix, weights)
+    if labels is not None:
+        raise ValueError("labels cannot be given when y_true is an indicator matrix")
+    if binary is None and matrix.shape[1] == 1 and truth.shape[1] == 2:
+        matrix = np.hstack([1 - matrix, matrix])
+    check_same_shape("y_true", truth, "y_proba", matrix)
+    return Forecasts(truth, matrix, weights)
+
+
+def _column_numbers(truth: Labels, labels: ArrayLike | None, columns: int) -> Array:
+    listed, in_order = sorted_labels(truth, labels)
+    if listed is not None and not in_order:
+        warn(f"labels is not sorted. The columns of y_proba are taken as {describe(listed)}.")
+    classes, numbers = match_classes(truth, listed)
+    check_columns("y_proba", columns, classes, labels is not None)
+    return numbers
+
+
+def _positives(pos_label: Label | None) -> Callable[[Labels], Array]:
+    """The Brier score's rule: by default 1, or else the greater of two numbers."""
+    check_label("pos_label", pos_label)
+
+    def mark(truth: Labels) -> Array:
+        found = find_classes(truth)
+        present, numbers = match_classes(truth, None)
+        if len(present) > 2:
+            found.check_binary()
+        if pos_label is not None:
+            chosen = found.with_positive(pos_label)
+        elif truth.kind == "numbers" and not found.has_default():
+            chosen = found.with_greater()
+        else:
+            chosen = found.with_default()
+        if chosen.positive not in found.codes:
+            return np.broadcast_to(0, len(numbers))
+        marks: Array = numbers == found.codes.index(chosen.positive)
+        return marks
+
+    return mark
+
+
+def _renamed(y_proba: ArrayLike | None, y_pred: ArrayLike) -> ArrayLike:
+    if isinstance(y_pred, str) and y_pred == "deprecated":
+        return y_proba
+    if y_proba is not None:
+        raise ValueError("y_pred is the old name of y_proba: pass only y_proba")
+    warn("y_pred is deprecated here: call it y_proba.", FutureWarning)
+    return y_pred
+
+
+def _skill(forecasts: Forecasts, losses: Fill, loss_of_shares: Callable[[Array], float]) -> float:
+    truth, _, weights = forecasts
+    loss = forecasts.total(losses)
+    mean = share(loss)
+    if isinstance(truth, Indicator):
+        amounts = count_by_label(IndicatorPair(truth, truth, weights)).tp
+        shares = amounts / loss.denominator
+    else:
+        real = None if weights is None else weights.astype(np.float64, copy=False)
+        _, amounts = count_classes(Labels("y_true", truth), real)
+        shares = amounts / amounts.sum()
+    baseline = loss_of_shares(shares)
+    if baseline == 0:
+        warn_undefined("D2 is ill-defined: y_true has only one class.")
+        return -math.inf if mean else math.nan
+    return 1 - mean / baseline
+
+
+def _is_one_row(y_true: ArrayLike, y_proba: ArrayLike) -> bool:
+    lone = len(read_numbers("y_proba", y_proba)) == 1 == len(y_true)
+    if lone:
+        warn_undefined("D2 is ill-defined for fewer than two samples, so NaN is used.")
+    return lone
+
+
+@documented
+def log_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike | None = None,
+    *,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    y_pred: ArrayLike = "deprecated",
+) -> float:
+    """The mean of -ln(p), p being the probability given to the true class.
+
+    p is kept one machine epsilon of its dtype away from 0 and 1, so the loss is finite. Of two
+    labels, the greater is the positive class.
+
+    Parameters
+    ----------
+    y_true, y_proba, normalize, sample_weight, labels/columns, y_pred/renamed
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> round(ss.log_loss([0, 1], [0.5, 0.5]), 6)
+    0.693147
+    """
+    check_flag("normalize", normalize)
+    forecasts = _read(y_true, _renamed(y_proba, y_pred), sample_weight, labels)
+    return share(forecasts.total(forecasts.log_losses), normalize)
+
+
+@documented
+def brier_score_loss(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    labels: ArrayLike | None = None,
+    scale_by_half: bool | Literal["auto"] = "auto",
+) -> float:
+    """The mean squared distance between the probabilities and the one-hot truth.
+
+    Parameters
+    ----------
+    y_true, y_proba, sample_weight
+    pos_label : label, optional
+        The class that a single column of probabilities is for. By default 1, or else the greater
+        of two numbers.
+    labels/columns
+    scale_by_half : bool or "auto"
+        Halve the result so that it lies in [0, 1]. "auto" does so for two classes.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ss.brier_score_loss([0, 1], [0.5, 1.0])
+    0.125
+    """
+    automatic = isinstance(scale_by_half, str) and scale_by_half == "auto"
+    if not automatic:
+        check_flag("scale_by_half", scale_by_half)
+    forecasts = _read(y_true, y_proba, sample_weight, labels, _positives(pos_label))
+    halve = forecasts.probabilities.shape[1] <= 2 if automatic else scale_by_half
+    return share(forecasts.total(forecasts.squared_errors)) / (2 if halve else 1)
+
+
+@documented
+def d2_log_loss_score(
+    y_true: ArrayLike,
+    y_proba: ArrayLike | None = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    y_pred: ArrayLike = "deprecated",
+) -> float:
+    """The share of log loss saved against always forecasting the class frequencies.
+
+    Parameters
+    ----------
+    y_true, y_proba, sample_weight, labels/columns, y_pred/renamed
+
+    Returns
+    -------
+    float
+        1 is perfect, 0 is no better than the frequencies, and there is no lower limit.
+
+    Examples
+    --------
+    >>> round(ss.d2_log_loss_score([0, 1], [0.25, 0.75]), 3)
+    0.585
+    """
+    y_proba = _renamed(y_proba, y_pred)
+    if _is_one_row(y_true, y_proba):
+        return math.nan
+    forecasts = _read(y_true, y_proba, sample_weight, labels)
+    return _skill(forecasts, forecasts.log_losses, log_loss_of_shares)
+
+
+@documented
+def d2_brier_score(
+    y_true: ArrayLike,
+    y_proba: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    labels: ArrayLike | None = None,
+) -> float:
+    """The share of the Brier score saved against always forecasting the class frequencies.
+
+    Parameters
+    ----------
+    y_true, y_proba, sample_weight
+    pos_label : label, optional
+        As for `brier_score_loss`.
+    labels/columns
+
+    Returns
+    -------
+    float
+        1 is perfect, 0 is no better than the frequencies, and there is no lower limit.
+
+    Examples
+    --------
+    >>> ss.d2_brier_score([0, 1], [0.25, 0.75])
+    0.75
+    """
+    if _is_one_row(y_true, y_proba):
+        return math.nan
+    forecasts = _read(y_true, y_proba, sample_weight, labels, _positives(pos_label))
+    return _skill(forecasts, forecasts.squared_errors, squared_error_of_shares)

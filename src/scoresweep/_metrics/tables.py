@@ -1,0 +1,98 @@
+"""The contingency table."""
+
+from typing import Literal
+
+import numpy as np
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.options import check_choice, check_flag
+from scoresweep._metrics.counted import count, in_sklearn_dtype, restrict, select, tabulate
+from scoresweep._summaries.formulas import Ratio
+from scoresweep._types import Array, ArrayLike
+
+_NORMALIZED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1), None: ()}
+
+
+@documented
+def confusion_matrix(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    normalize: Literal["true", "pred", "all"] | None = None,
+) -> Array:
+    """Count the rows for each pair of true and predicted label.
+
+    Parameters
+    ----------
+    y_true/single, y_pred, labels, sample_weight
+    normalize : {"true", "pred", "all"}, optional
+        Divide by the total of each true label, of each predicted label, or of the whole table.
+
+    Returns
+    -------
+    ndarray of shape (labels, labels)
+        A row for each true label and a column for each predicted one.
+
+    Examples
+    --------
+    >>> ss.confusion_matrix(["ham", "ham", "spam"], ["ham", "spam", "spam"])
+    array([[1, 1],
+           [0, 1]])
+    """
+    check_choice("normalize", normalize, _NORMALIZED_AXES)
+    matrix = restrict(tabulate(y_true, y_pred, sample_weight), labels).matrix()
+    if normalize is None:
+        return matrix
+    totals = matrix.sum(axis=_NORMALIZED_AXES[normalize], keepdims=True)
+    return Ratio(matrix, np.broadcast_to(totals, matrix.shape)).value(0.0)
+
+
+@documented
+def multilabel_confusion_matrix(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    samplewise: bool = False,
+) -> Array:
+    """Give each label, or each row, a 2 x 2 table of its own.
+
+    Parameters
+    ----------
+    y_true, y_pred, sample_weight, labels
+    samplewise : bool, default False
+        Make a table for each row of multilabel input.
+
+    Returns
+    -------
+    ndarray of shape (labels, 2, 2) or (n, 2, 2)
+        Each table is ``[[TN, FP], [FN, TP]]``.
+
+    Examples
+    --------
+    >>> ss.multilabel_confusion_matrix([0, 1, 2, 2], [0, 2, 2, 2], labels=[2])
+    array([[[1, 1],
+            [0, 2]]])
+    """
+    check_flag("samplewise", samplewise)
+    counted = count(y_true, y_pred, sample_weight)
+    _, counts, row_weights = select(counted, labels, samplewise)
+    if row_weights is not None:
+        counts = counts.map(lambda values: _weigh(values, row_weights))
+    else:
+        counts = in_sklearn_dtype(counts, counted, sample_weight)
+    tables = np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=-1)
+    return tables.reshape(*counts.tp.shape, 2, 2)
+
+
+def _weigh(counts: Array, weights: Array) -> Array:
+    weighed: Array = counts * weights.astype(np.float64)
+    if weights.dtype.kind == "f":
+        return weighed
+    if np.abs(weighed).max() >= 2.0**63:
+        raise ValueError("sample_weight makes counts larger than an int64 holds: pass it as floats")
+    weighed = counts * weights.astype(np.int64)
+    return weighed

@@ -1,0 +1,114 @@
+"""Any metric of hard labels, at every threshold."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from scoresweep._docstrings import documented
+from scoresweep._inputs.arrays import as_array, as_column, check_not_empty
+from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
+from scoresweep._inputs.labels import read_labels
+from scoresweep._inputs.numbers import check_finite
+from scoresweep._inputs.options import OptionError
+from scoresweep._inputs.weights import check_total
+from scoresweep._metrics import agreement, per_label, tables
+from scoresweep._summaries.counting import count_classes
+from scoresweep._summaries.multiclass import marked
+from scoresweep._summaries.ordering import sweep_tally
+from scoresweep._summaries.tally import Tally
+from scoresweep._types import Array, ArrayLike
+
+# Every function in these modules derives its result from counts alone.
+_COUNT_BASED = {module.__name__ for module in (agreement, per_label, tables)}
+
+
+@documented
+def metric_at_thresholds(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    metric_func: Callable[..., Any],
+    *,
+    sample_weight: ArrayLike | None = None,
+    metric_params: dict[str, Any] | None = None,
+) -> tuple[Array, Array]:
+    """Apply a metric to the predictions ``y_score >= threshold`` at each distinct score.
+
+    scoresweep's count-based metrics are read off one sweep. Any other function is called once for
+    each threshold.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        The true labels. The predictions that they are compared with are 0 and 1.
+    y_score
+    metric_func : callable
+        Called as ``metric_func(y_true, y_pred, **metric_params)``.
+    sample_weight
+    metric_params : dict, optional
+        Options for `metric_func`.
+
+    Returns
+    -------
+    values : ndarray
+        The metric at each threshold, along the first axis.
+    thresholds : ndarray
+        The distinct scores, falling.
+
+    Examples
+    --------
+    >>> ss.metric_at_thresholds([0, 1, 1], [4, 4, 9], ss.recall_score)
+    (array([0.5, 1. ]), array([9, 4]))
+    """
+    if not callable(metric_func):
+        raise OptionError(f"metric_func must be a function, not {metric_func!r}")
+    if not isinstance(metric_params, dict | None):
+        raise OptionError(f"metric_params must be a dict, not {metric_params!r}")
+    truth = as_column("y_true", as_array("y_true", y_true))
+    check_not_empty("y_true", len(truth))
+    metric = functools.partial(metric_func, **(metric_params or {}))
+    of_counts = getattr(metric.func, "__module__", None) in _COUNT_BASED and not metric.args
+    if of_counts and "sample_weight" not in metric.keywords:
+        labels = read_labels("y_true", truth)
+        of_counts = set(count_classes(labels)[0].tolist()) <= {0, 1}
+    else:
+        of_counts = False
+        _check_present(truth)
+    binary = find_classes(labels).with_default() if of_counts else marked(np.zeros(len(truth), bool))
+    rows = read_rows(binary, y_score, sample_weight)
+    tally = sweep_tally(rows)
+    check_total(tally.positives + tally.negatives, zero=False)
+    at_threshold = _row_by_row(metric, truth, rows)
+    if of_counts:
+        return _off_the_sweep(metric, tally, at_threshold(tally.thresholds[-1])), tally.thresholds
+    return np.asarray([at_threshold(threshold) for threshold in tally.thresholds]), tally.thresholds
+
+
+def _check_present(truth: Array) -> None:
+    """Another library's metric may take any truth, a continuous one too, but no missing value."""
+    if truth.dtype.kind == "f":
+        check_finite("y_true", truth.astype(np.float64, copy=False))
+    else:
+        read_labels("y_true", truth)
+
+
+def _row_by_row(metric: Callable[..., Any], truth: Array, rows: BinaryRows) -> Callable[[Any], Any]:
+    _, values, originals = rows.scores
+    scores = values if originals is None else originals[values]
+    if rows.weights is not None:
+        kept = rows.weights != 0
+        truth, scores = truth[kept], scores[kept]
+        metric = functools.partial(metric, sample_weight=rows.weights[kept].astype(np.float64))
+    return lambda threshold: metric(truth, (scores >= threshold).astype(np.int32))
+
+
+def _off_the_sweep(metric: Callable[..., Any], tally: Tally, last: Any) -> Array:
+    """`last` comes from the rows: that checks the options, and there label 0 may not occur."""
+    if len(tally.thresholds) == 1:
+        return np.asarray([last])
+    values = metric(tally.cells(slice(1, -1), np.array([0, 1]), 1), None)
+    if isinstance(values, tuple):
+        values = np.stack(np.broadcast_arrays(*values), axis=1)
+    end = np.asarray([last])
+    return np.concatenate([values, end]).astype(end.dtype, copy=False)

@@ -1,0 +1,66 @@
+"""From a metric's value for each label to one number."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from scoresweep._summaries.formulas import Counts, Formula, Ratio
+from scoresweep._types import Array, Average, ZeroDivision
+from scoresweep._warnings import warn_undefined
+
+
+def mean_of_defined(values: Array, weights: Array | None = None) -> Array:
+    """The mean along the last axis, leaving out NaN. Weights that add up to zero count as equal."""
+    defined = ~np.isnan(values)
+    values = np.where(defined, values, 0.0)
+    plain = Ratio(values.sum(axis=-1), defined.sum(axis=-1)).value()
+    if weights is None:
+        return plain
+    weights = np.where(defined, weights, np.float64(0))
+    weighted = Ratio((values * weights).sum(axis=-1), weights.sum(axis=-1))
+    return np.where(weighted.denominator == 0, plain, weighted.value())
+
+
+def score(
+    formula: Formula,
+    counts: Counts,
+    average: Average,
+    zero_division: ZeroDivision,
+    row_weights: Array | None = None,
+) -> Any:
+    """A float for one table and one average, or else an array.
+
+    For the "samples" average, the last axis of `counts` runs over rows.
+    """
+    if average == "micro":
+        counts = counts.pooled()
+    ratio = formula.ratio(counts)
+    size = ratio.denominator.size
+    lacking = size - int(np.count_nonzero(ratio.denominator))
+    if lacking and zero_division == "warn":
+        _warn_lacking(formula, average, lacking, size)
+    values = ratio.value(stand_in(zero_division)) if lacking else ratio[0] / ratio[1]
+    if average is None:
+        return values
+    weights = counts.support if average == "weighted" else row_weights
+    if weights is None and not lacking and values.ndim == 1 and size:
+        return float(np.add.reduce(values)) / size
+    return as_result(mean_of_defined(values, weights))
+
+
+def as_result(values: Array) -> float:
+    """A float. For many tables, which only our own code passes, the array stands in for one."""
+    return float(values) if np.ndim(values) == 0 else cast(float, values)
+
+
+def stand_in(zero_division: ZeroDivision) -> float:
+    return 0.0 if zero_division == "warn" else float(zero_division)
+
+
+def _warn_lacking(formula: Formula, average: Average, lacking: int, size: int) -> None:
+    unit, parts = ("samples", "labels") if average == "samples" else ("labels", "samples")
+    where = "there are" if size == 1 else f"{lacking} of {size} {unit} have"
+    warn_undefined(
+        f"{formula.title} is ill-defined: {where} no {formula.lacking} {parts}, so 0.0 is used. "
+        "Pass zero_division to choose the value and silence this warning."
+    )

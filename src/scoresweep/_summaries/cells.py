@@ -1,0 +1,93 @@
+"""The contingency table, as its occupied cells and as per-label counts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._inputs.labels import describe, positions
+from scoresweep._kernels import counting
+from scoresweep._summaries.formulas import Counts
+from scoresweep._types import Array, Label
+
+
+class LabelCounts(NamedTuple):
+    labels: Array
+    counts: Counts
+
+    def select(self, labels: Array | Sequence[Label]) -> Counts:
+        """The counts of these labels. For one that never occurs, every row is a true negative."""
+        places = positions(labels, self.labels)
+        counts = self.counts
+        if places.min(initial=0) < 0:
+            total = counts.support.sum(axis=-1, keepdims=True)
+            absent = Counts(0 * total, 0 * total, 0 * total, total)
+            counts = Counts(*(np.concatenate(two, -1) for two in zip(counts, absent, strict=True)))
+        return counts.map(lambda values: values[..., places])
+
+    def positive(self, pos_label: Label) -> Counts:
+        """The counts of the positive class of a binary table."""
+        if len(self.labels) > 2:
+            raise ValueError(
+                f"average='binary' does not fit the {len(self.labels)} classes "
+                f"{describe(self.labels)}: choose 'micro', 'macro', 'weighted' or None"
+            )
+        if pos_label is None or (len(self.labels) == 2 and pos_label not in self.labels.tolist()):
+            raise ValueError(
+                f"pos_label={pos_label!r} is not among the labels, {describe(self.labels)}"
+            )
+        return self.select([pos_label])
+
+
+class Cells(NamedTuple):
+    """Cell i holds `amounts[i]` of truth `labels[actual[i]]` called `labels[called[i]]`.
+
+    No cell stands twice. One whose rows all weigh nothing is kept, so that its labels are too.
+    `amounts` may have a leading axis: many tables over the same cells.
+    """
+
+    labels: Array
+    actual: Array
+    called: Array
+    amounts: Array
+
+    def matrix(self) -> Array:
+        size = len(self.labels)
+        matrix = np.zeros((*self.amounts.shape[:-1], size, size), self.amounts.dtype)
+        matrix[..., self.actual, self.called] = self.amounts
+        return matrix
+
+    def counts(self) -> Counts:
+        tables = np.atleast_2d(self.amounts)
+        # Labels are laid out slowest, because NumPy sums slowly along a short, adjacent axis.
+        out = np.empty((4, len(self.labels), len(tables)), tables.dtype).transpose(0, 2, 1)
+        counting.cell_counts(self.actual, self.called, tables, out)
+        return Counts(*(out if self.amounts.ndim == 2 else out[:, 0]))
+
+    def keep(self, kept: Array) -> "Cells":
+        return Cells(self.labels, self.actual[kept], self.called[kept], self.amounts[..., kept])
+
+    def relabel(self, labels: Array) -> "Cells":
+        """The table over these labels, in their order. Cells of other labels are dropped."""
+        places = positions(self.labels, labels)
+        cells = Cells(labels, places[self.actual], places[self.called], self.amounts)
+        return cells.keep((cells.actual >= 0) & (cells.called >= 0))
+
+
+def binary_cells(labels: Array, positive: int, tp: Array, fp: Array, fn: Array, tn: Array) -> Cells:
+    """The table of two labels, of which `labels[positive]` is the positive one."""
+    actual, called = (np.array(side) ^ (1 - positive) for side in ([1, 0, 1, 0], [1, 1, 0, 0]))
+    return Cells(labels, actual, called, np.array([tp, fp, fn, tn]).T)
+
+
+def fold_cells(labels: Array, actual: Array, called: Array, amounts: Array | None) -> Cells:
+    """Add up the entries that name the same cell. Without `amounts`, each counts once."""
+    size = max(len(labels), 1)
+    numbers = actual.astype(np.int64) * size + called
+    if amounts is None:
+        cells, totals = np.unique(numbers, return_counts=True)
+    else:
+        cells, places = np.unique(numbers, return_inverse=True)
+        totals = np.zeros(len(cells), np.float64 if amounts.dtype.kind == "f" else np.int64)
+        np.add.at(totals, places, amounts.astype(totals.dtype, copy=False))
+    return Cells(labels, cells // size, cells % size, totals)

@@ -1,0 +1,149 @@
+"""The points of the ROC, PR and DET curves of a Tally, and the partial ROC area."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._kernels import curves
+from scoresweep._kernels.columns import Column
+from scoresweep._summaries.tally import Tally
+from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
+from scoresweep._types import Array
+from scoresweep._warnings import warn, warn_undefined
+
+# Runs of rising point numbers, which threads fill in side by side. The first begins with 0.
+Points = Sequence[Array | range]
+
+
+class RocCurve(NamedTuple):
+    """A ROC curve by falling threshold, from (0, 0) at a threshold of infinity."""
+
+    fpr: Array
+    tpr: Array
+    thresholds: Array
+
+
+class PrCurve(NamedTuple):
+    """A PR curve by rising threshold. Its last point, precision 1 at recall 0, has no threshold."""
+
+    precision: Array
+    recall: Array
+    thresholds: Array
+
+
+def all_points(tally: Tally) -> Points:
+    size = len(tally.tp)
+    return [range(start, min(start + CACHED_ITEMS, size)) for start in range(0, size, CACHED_ITEMS)]
+
+
+def turning_points(tally: Tally, *, by_tp_alone: bool, first: int = 1) -> Points:
+    return map_chunks(
+        lambda a, b: curves.turning_points(tally.tp, tally.fp, by_tp_alone, first, a, b),
+        len(tally.tp),
+        CACHED_ITEMS,
+    )
+
+
+def roc_curve(tally: Tally, points: Points) -> RocCurve:
+    for total, kind in (tally.negatives, "negative"), (tally.positives, "positive"):
+        if total == 0:
+            warn_undefined(f"No {kind} samples in y_true: the rate among them is NaN.")
+    size = sum(map(len, points))
+    curve = RocCurve(np.empty(size), np.empty(size), np.empty(size))
+
+    def fill(out: slice, run: Array | range) -> None:
+        np.divide(_take(tally.fp, run), tally.negatives or math.nan, out=curve.fpr[out])
+        np.divide(_take(tally.tp, run), tally.positives or math.nan, out=curve.tpr[out])
+        _fill_thresholds(tally, run, curve.thresholds[1:], out)
+
+    _fill_runs(points, fill)
+    curve.thresholds[0] = math.inf
+    return curve
+
+
+def pr_curve(tally: Tally, points: Points) -> PrCurve:
+    if tally.positives == 0:
+        warn_no_positives()
+    size = sum(map(len, points))
+    curve = PrCurve(np.empty(size), np.empty(size), np.empty(size - 1, tally.thresholds.dtype))
+    precision, recall, thresholds = (array[::-1] for array in curve)
+
+    def fill(out: slice, run: Array | range) -> None:
+        tp = _take(tally.tp, run)
+        with np.errstate(invalid="ignore"):
+            np.divide(tp, tp + _take(tally.fp, run), out=precision[out])
+            np.divide(tp, tally.positives, out=recall[out])
+        _fill_thresholds(tally, run, thresholds, out)
+
+    _fill_runs(points, fill)
+    if tally.positives == 0:
+        recall[:] = 1
+    precision[0], recall[0] = 1, 0
+    return curve
+
+
+def warn_no_positives() -> None:
+    warn("No positive class found in y_true: recall is taken as 1 at every threshold.")
+
+
+def warn_one_class() -> None:
+    warn_undefined("Only one class is present in y_true: there is no ROC curve, so NaN is used.")
+
+
+def det_curve(tally: Tally, points: Points) -> tuple[Array, Array, Array]:
+    """By rising threshold, from the first point with no miss to the last with no false alarm."""
+    first = int(tally.fp.searchsorted(0, "right")) - 1
+    last = int(tally.tp.searchsorted(tally.positives))
+    kept = np.concatenate([np.arange(r.start, r.stop) if isinstance(r, range) else r for r in points])
+    kept = kept[kept.searchsorted(first, "right") - 1 : kept.searchsorted(last) + 1][::-1]
+    curve = np.empty(len(kept)), np.empty(len(kept)), np.empty(len(kept))
+
+    def fill(start: int, stop: int) -> None:
+        run, (fpr, fnr, thresholds) = kept[start:stop], (array[start:stop] for array in curve)
+        np.divide(tally.fp[run], tally.negatives or math.nan, out=fpr)
+        np.divide(tally.positives - tally.tp[run], tally.positives or math.nan, out=fnr)
+        thresholds[:] = tally.thresholds[run - 1]
+        thresholds[run == 0] = math.inf
+
+    map_chunks(fill, len(kept), CACHED_ITEMS)
+    return curve
+
+
+def partial_roc_auc(tally: Tally, max_fpr: float) -> float:
+    """The area up to `max_fpr`, rescaled after McClish (1989) so that chance is 0.5."""
+    if tally.positives == 0 or tally.negatives == 0:
+        return math.nan
+    stop = int(tally.fp.searchsorted(max_fpr * tally.negatives, "right")) + 1
+    fpr, missed = tally.fp[:stop] / tally.negatives, 1 - tally.tp[:stop] / tally.positives
+    if fpr[-1] > max_fpr:
+        missed[-1], fpr[-1] = np.interp(max_fpr, fpr[-2:], missed[-2:]), max_fpr
+    # Measured above the curve, so that a perfect ranking gives exactly 1.
+    return max(0.0, 1 - trapezoid(fpr, missed)[0] / (max_fpr * (2 - max_fpr)))
+
+
+def trapezoid(x: Array, y: Array) -> tuple[float, bool, bool]:
+    """The signed area, and whether x ever rises or falls."""
+    columns = Column(x), Column(y)
+    parts = map_chunks(lambda a, b: curves.trapezoid(*columns, a, b), len(x) - 1, SCAN_ROWS)
+    areas, rises, falls = zip(*parts, strict=True)
+    return sum(areas), any(rises), any(falls)
+
+
+def _fill_runs(points: Points, fill: Callable[[slice, Array | range], None]) -> None:
+    ends = [0, *accumulate(map(len, points))]
+    map_chunks(lambda i, _: fill(slice(ends[i], ends[i + 1]), points[i]), len(points), 1)
+
+
+def _take(array: Array, run: Array | range, shift: int = 0) -> Array:
+    if isinstance(run, range):
+        return array[run.start + shift : run.stop + shift]
+    return array.take(run + shift if shift else run, mode="clip")
+
+
+def _fill_thresholds(tally: Tally, run: Array | range, thresholds: Array, out: slice) -> None:
+    """Point i has threshold i - 1, and point 0 has none."""
+    skip = int(out.start == 0)
+    thresholds[out.start + skip - 1 : out.stop - 1] = _take(tally.thresholds, run[skip:], -1)

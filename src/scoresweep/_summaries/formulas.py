@@ -1,0 +1,152 @@
+"""Every count-based metric, as a function of per-label counts.
+
+Labels run along the last axis. Leading axes (thresholds, groups, resamples) are carried through.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._types import Array
+
+
+class Counts(NamedTuple):
+    """Each label taken as the positive class against all others."""
+
+    tp: Array
+    fp: Array
+    fn: Array
+    tn: Array
+
+    @property
+    def support(self) -> Array:
+        support: Array = self.tp + self.fn
+        return support
+
+    @property
+    def predicted(self) -> Array:
+        predicted: Array = self.tp + self.fp
+        return predicted
+
+    def map(self, function: Callable[[Array], Array]) -> "Counts":
+        return Counts(*map(function, self))
+
+    def real(self) -> "Counts":
+        return self.map(lambda counts: counts.astype(np.float64, copy=False))
+
+    def pooled(self) -> "Counts":
+        """All labels as one. Float64, since TN adds up to many times the total."""
+        return self.map(lambda counts: counts.sum(axis=-1, keepdims=True, dtype=np.float64))
+
+
+class Ratio(NamedTuple):
+    """A metric that is undefined where its denominator is zero."""
+
+    numerator: Array
+    denominator: Array
+
+    def value(self, undefined: float = math.nan) -> Array:
+        out = np.full(np.shape(self.denominator), undefined, np.float64)
+        np.divide(self.numerator, self.denominator, out=out, where=self.denominator != 0)
+        return out
+
+
+class Formula(NamedTuple):
+    """A per-label metric, with the words for a warning that it is undefined."""
+
+    title: str
+    lacking: str
+    ratio: Callable[[Counts], Ratio]
+
+
+PRECISION = Formula("Precision", "predicted", lambda c: Ratio(c.tp, c.predicted))
+RECALL = Formula("Recall", "true", lambda c: Ratio(c.tp, c.support))
+SPECIFICITY = Formula("Specificity", "negative", lambda c: Ratio(c.tn, c.tn + c.fp))
+JACCARD = Formula("Jaccard", "true or predicted", lambda c: Ratio(c.tp, c.predicted + c.fn))
+FALSE_POSITIVE_RATE = Formula("FPR", "negative", lambda c: Ratio(c.fp, c.tn + c.fp))
+MISS_RATE = Formula("Miss rate", "true", lambda c: Ratio(c.fn, c.support))
+
+
+def f_measure(precision_weight: float, recall_weight: float) -> Formula:
+    """The weighted harmonic mean of precision and recall, defined even if one of them is not."""
+
+    def ratio(counts: Counts) -> Ratio:
+        hits = (precision_weight + recall_weight) * counts.tp
+        return Ratio(hits, hits + (precision_weight * counts.fp + recall_weight * counts.fn))
+
+    return Formula("F-score", "true or predicted", ratio)
+
+
+def f_beta(beta: float) -> Formula:
+    if beta == math.inf:
+        return f_measure(0.0, 1.0)
+    # Dividing both weights by a power of two rounds nothing, and keeps a large beta in range.
+    scale = 2.0 ** -max(math.frexp(beta)[1], 0)
+    return f_measure(scale * scale, (beta * scale) ** 2)
+
+
+F1 = f_beta(1.0)
+
+
+def accuracy(counts: Counts) -> Ratio:
+    return Ratio(counts.tp.sum(axis=-1), counts.support.sum(axis=-1))
+
+
+def error_rate(counts: Counts) -> Ratio:
+    return Ratio(counts.fn.sum(axis=-1), counts.support.sum(axis=-1))
+
+
+def balanced_accuracy(counts: Counts) -> Ratio:
+    """The mean recall of the labels that occur in the truth."""
+    recall = RECALL.ratio(counts)
+    return Ratio(recall.value(0.0).sum(axis=-1), np.count_nonzero(recall.denominator, axis=-1))
+
+
+def matthews(counts: Counts) -> Ratio:
+    """Summed label by label, so that nothing cancels when one class dwarfs the others."""
+    counts = _near_one(counts)
+    covariance = (counts.tp * counts.tn - counts.fp * counts.fn).sum(axis=-1)
+    truth_spread = (counts.support * (counts.fp + counts.tn)).sum(axis=-1)
+    pred_spread = (counts.predicted * (counts.fn + counts.tn)).sum(axis=-1)
+    return Ratio(covariance, np.sqrt(np.abs(truth_spread * pred_spread)))
+
+
+def kappa(counts: Counts) -> Ratio:
+    counts = _near_one(counts)
+    observed = counts.fn.sum(axis=-1) * counts.support.sum(axis=-1)
+    return _beyond_chance(observed, (counts.support * (counts.fn + counts.tn)).sum(axis=-1))
+
+
+def weighted_kappa(counts: Counts, gaps: Array, amounts: Array, power: int) -> Ratio:
+    """Kappa where labels `gaps` apart, with these `amounts` of rows, cost gap ** power (1 or 2)."""
+    scale = _scale(counts)
+    truth, pred, amounts = counts.support * scale, counts.predicted * scale, amounts * scale
+    total = truth.sum(axis=-1, keepdims=True)
+    # The sum over all pairs of labels, without the square table.
+    if power == 1:
+        truth_to, pred_to = (side.cumsum(axis=-1)[..., :-1] for side in (truth, pred))
+        truth_past, pred_past = (side[..., ::-1].cumsum(-1)[..., -2::-1] for side in (truth, pred))
+        by_chance = (truth_to * pred_past + truth_past * pred_to).sum(axis=-1)
+    else:
+        offsets = np.arange(truth.shape[-1]) - truth.argmax(axis=-1, keepdims=True)
+        spread = ((truth + pred) * offsets**2 * total).sum(axis=-1)
+        by_chance = spread - 2 * (truth * offsets).sum(axis=-1) * (pred * offsets).sum(axis=-1)
+    return _beyond_chance((np.abs(gaps) ** power * amounts * total).sum(axis=-1), by_chance)
+
+
+def _beyond_chance(disagreement: Array, by_chance: Array) -> Ratio:
+    return Ratio(by_chance - disagreement, by_chance)
+
+
+def _scale(counts: Counts) -> Array:
+    """A power of two that keeps products of huge or tiny weights in range."""
+    _, bits = np.frexp(counts.support.sum(axis=-1, keepdims=True, dtype=np.float64))
+    scale: Array = np.ldexp(1.0, -np.maximum(bits, -1000))
+    return scale
+
+
+def _near_one(counts: Counts) -> Counts:
+    scale = _scale(counts)
+    return counts.map(lambda values: values * scale)
