@@ -3,16 +3,89 @@
 __version__ = "0.1.0"
 
 from scoresweep._config import show_config
-from scoresweep._metrics.agreement import accuracy_score, balanced_accuracy_score, class_likelihood_ratios, cohen_kappa_score, hamming_loss, matthews_corrcoef, zero_one_loss
+from scoresweep._metrics.agreement import (
+    accuracy_score,
+    balanced_accuracy_score,
+    class_likelihood_ratios,
+    cohen_kappa_score,
+    hamming_loss,
+    matthews_corrcoef,
+    zero_one_loss,
+)
 from scoresweep._metrics.areas import average_precision_score, pr_auc_score, roc_auc_score
-from scoresweep._metrics.curves import auc, confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
+from scoresweep._metrics.curves import (
+    auc,
+    confusion_matrix_at_thresholds,
+    det_curve,
+    precision_recall_curve,
+    roc_curve,
+)
 from scoresweep._metrics.decisions import hinge_loss, top_k_accuracy_score
-from scoresweep._metrics.label_ranking import coverage_error, dcg_score, label_ranking_average_precision_score, label_ranking_loss, ndcg_score
-from scoresweep._metrics.per_label import f1_score, fbeta_score, jaccard_score, precision_recall_fscore_support, precision_score, recall_score, specificity_score
-from scoresweep._metrics.probabilities import brier_score_loss, d2_brier_score, d2_log_loss_score, log_loss
+from scoresweep._metrics.label_ranking import (
+    coverage_error,
+    dcg_score,
+    label_ranking_average_precision_score,
+    label_ranking_loss,
+    ndcg_score,
+)
+from scoresweep._metrics.per_label import (
+    f1_score,
+    fbeta_score,
+    jaccard_score,
+    precision_recall_fscore_support,
+    precision_score,
+    recall_score,
+    specificity_score,
+)
+from scoresweep._metrics.probabilities import (
+    brier_score_loss,
+    d2_brier_score,
+    d2_log_loss_score,
+    log_loss,
+)
 from scoresweep._metrics.report import classification_report
 from scoresweep._metrics.tables import confusion_matrix, multilabel_confusion_matrix
 from scoresweep._metrics.thresholds import metric_at_thresholds
 from scoresweep._threads import threads
 
-__all__ = ['accuracy_score', 'auc', 'average_precision_score', 'balanced_accuracy_score', 'brier_score_loss', 'class_likelihood_ratios', 'classification_report', 'cohen_kappa_score', 'confusion_matrix', 'confusion_matrix_at_thresholds', 'coverage_error', 'd2_brier_score', 'd2_log_loss_score', 'dcg_score', 'det_curve', 'f1_score', 'fbeta_score', 'hamming_loss', 'hinge_loss', 'jaccard_score', 'label_ranking_average_precision_score', 'label_ranking_loss', 'log_loss', 'matthews_corrcoef', 'metric_at_thresholds', 'multilabel_confusion_matrix', 'ndcg_score', 'pr_auc_score', 'precision_recall_curve', 'precision_recall_fscore_support', 'precision_score', 'recall_score', 'roc_auc_score', 'roc_curve', 'show_config', 'specificity_score', 'threads', 'top_k_accuracy_score', 'zero_one_loss']
+__all__ = [
+    "accuracy_score",
+    "auc",
+    "average_precision_score",
+    "balanced_accuracy_score",
+    "brier_score_loss",
+    "class_likelihood_ratios",
+    "classification_report",
+    "cohen_kappa_score",
+    "confusion_matrix",
+    "confusion_matrix_at_thresholds",
+    "coverage_error",
+    "d2_brier_score",
+    "d2_log_loss_score",
+    "dcg_score",
+    "det_curve",
+    "f1_score",
+    "fbeta_score",
+    "hamming_loss",
+    "hinge_loss",
+    "jaccard_score",
+    "label_ranking_average_precision_score",
+    "label_ranking_loss",
+    "log_loss",
+    "matthews_corrcoef",
+    "metric_at_thresholds",
+    "multilabel_confusion_matrix",
+    "ndcg_score",
+    "pr_auc_score",
+    "precision_recall_curve",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "recall_score",
+    "roc_auc_score",
+    "roc_curve",
+    "show_config",
+    "specificity_score",
+    "threads",
+    "top_k_accuracy_score",
+    "zero_one_loss",
+]

@@ -5,7 +5,7 @@ import sys
 import warnings
 from types import FrameType
 
-from scoresweep.exceptions import UndefinedMetricWarning
+from scoresweep import exceptions
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
@@ -22,14 +22,14 @@ def warn_undefined(message: str) -> None:
 
 def _undefined_category() -> type[Warning]:
     theirs = getattr(sys.modules.get("sklearn.exceptions"), "UndefinedMetricWarning", None)
-    return _joint_category(theirs) if theirs else UndefinedMetricWarning
+    return _joint_category(theirs) if theirs else exceptions.UndefinedMetricWarning
 
 
 @functools.cache
 def _joint_category(theirs: type[Warning]) -> type[Warning]:
     # Worker processes pickle a warning that a filter has turned into an error.
     members = {"__module__": __name__, "__reduce__": lambda self: (_rebuild, self.args)}
-    return type("UndefinedMetricWarning", (UndefinedMetricWarning, theirs), members)
+    return type("UndefinedMetricWarning", (exceptions.UndefinedMetricWarning, theirs), members)
 
 
 def _rebuild(*args: object) -> Warning:

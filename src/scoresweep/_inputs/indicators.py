@@ -79,7 +79,9 @@ def _from_sparse(name: str, value: Any) -> Indicator:
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     if not (matrix.data == 1).all():
-        _check_values(name, np.union1d(matrix.data, [0] if matrix.nnz < np.prod(value.shape) else []))
+        _check_values(
+            name, np.union1d(matrix.data, [0] if matrix.nnz < np.prod(value.shape) else [])
+        )
     return Indicator(name, matrix > 0)
 
 

@@ -183,7 +183,9 @@ def _is_whole(label: Any) -> bool:
 
 
 def _kind_of_label(label: Label) -> str:
-    return "strings" if isinstance(label, str) else "bytes" if isinstance(label, bytes) else "numbers"
+    return (
+        "strings" if isinstance(label, str) else "bytes" if isinstance(label, bytes) else "numbers"
+    )
 
 
 def _own_encoding(value: Any) -> tuple[Array, list[Any]] | None:
@@ -197,7 +199,10 @@ def _own_encoding(value: Any) -> tuple[Array, list[Any]] | None:
         return codes, names.tolist()
     if is_from("polars", "Series", value):
         polars = sys.modules["polars"]
-        if value.dtype in (polars.String, polars.Categorical, polars.Enum) and not value.has_nulls():
+        if (
+            value.dtype in (polars.String, polars.Categorical, polars.Enum)
+            and not value.has_nulls()
+        ):
             names = value.unique().cast(polars.String)
             return value.cast(polars.Enum(names)).to_physical().to_numpy(), names.to_list()
     if is_from("pyarrow", "Array", value) or is_from("pyarrow", "ChunkedArray", value):

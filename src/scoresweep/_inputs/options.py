@@ -42,8 +42,11 @@ def check_real(
     raise OptionError(f"{name} must be a number in {interval}, not {value!r}")
 
 
+_LABEL_TYPES = (int, str, bytes, np.bool_, Real)
+
+
 def check_label(name: str, value: object, *, optional: bool = True) -> None:
-    if not (isinstance(value, (int, str, bytes, np.bool_, Real)) or (optional and value is None)):
+    if not (isinstance(value, _LABEL_TYPES) or (optional and value is None)):
         raise OptionError(f"{name} must be one label (a number, string or bytes), not {value!r}")
 
 

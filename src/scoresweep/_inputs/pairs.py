@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from scoresweep._inputs.arrays import check_same_rows, check_same_shape
 from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels, check_same_kind, union
@@ -34,6 +36,8 @@ class IndicatorPair(NamedTuple):
 def read_pair(
     y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
 ) -> LabelPair | IndicatorPair:
+    if sample_weight is None and _is_plain(y_true) and _is_plain(y_pred, len(y_true)):
+        return LabelPair(Labels("y_true", y_true), Labels("y_pred", y_pred))
     truth, pred = read_target("y_true", y_true), read_target("y_pred", y_pred)
     if isinstance(truth, Labels) and isinstance(pred, Labels):
         return pair_up(truth, pred, read_weights(sample_weight, len(truth.values)))
@@ -47,6 +51,13 @@ def read_pair(
     if weights is not None:
         check_countable(weights)
     return IndicatorPair(truth, pred, weights)
+
+
+def _is_plain(value: ArrayLike, rows: int | None = None) -> bool:
+    """Integer vectors need no reading, which would be a fifth of a small call."""
+    if type(value) is not np.ndarray or value.ndim != 1 or value.dtype.kind not in "iub":
+        return False
+    return len(value) > 0 if rows is None else len(value) == rows
 
 
 def read_label_pair(

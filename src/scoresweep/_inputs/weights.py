@@ -44,6 +44,6 @@ def checked_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
 def check_countable(weights: Array, *, negative: bool = True, all_zero: bool = False) -> Range:
     """Like `check_weights`, for weights that are summed as int64 if they are integers."""
     found = check_weights(weights, negative=negative, all_zero=all_zero)
-    if weights.dtype.kind != "f" and found.total_size >= 2.0**63 * (1 - 1e-9):
-        raise ValueError(f"{NAME} adds up to more than an int64 holds: pass it as floats")
+    if weights.dtype.kind != "f" and found.total_size >= 2.0**62 * (1 - 1e-9):
+        raise ValueError(f"{NAME} adds up to more than int64 counts allow: pass it as floats")
     return found

@@ -6,13 +6,24 @@ rounds, so the result is the same to the bit however the thresholds were cut int
 
 from libc.math cimport NAN, fabs, frexp, ldexp, log1p
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from scoresweep._kernels.columns cimport BLOCK
 from scoresweep._kernels.portable cimport Wide, add_product
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_add_pr,
+        (void *a, const void *b, const double *c, const double *d, Py_ssize_t e), (a, b, c, d, e))
+    """
+    int _add_pr_on "ss_add_pr_on"(bint, Sums*, const Totals*, const double*, const double*, Py_ssize_t)
 
 cdef enum:
     ANY_PR = 1 << PR_STEP | 1 << PR_TRAPEZOID | 1 << PR_INTERPOLATED
+
+cdef double COARSE_GRID = 3.0
 
 
 def sum_points(
@@ -54,7 +65,7 @@ cdef Totals make_totals(
     frexp(negatives, &fp_bits)
     return Totals(
         positives, negatives, ldexp(1, -max(tp_bits, -1000)), ldexp(1, -max(fp_bits, -1000)),
-        0 if weighted else ldexp(3, tp_bits - 52), weighted, wanted,
+        ldexp(3, -52 if weighted else max(tp_bits, 1) - 52), weighted, wanted,
     )
 
 
@@ -71,7 +82,7 @@ cdef void add_points(
             else:
                 _add_counted_roc(sums, tp, fp, count)
         if totals.wanted & ANY_PR:
-            _add_pr(sums, totals, tp, fp, count)
+            _add_pr_on(avx2_in_use(), sums, totals, tp, fp, count)
         if totals.wanted & 1 << KS:
             _add_gap(sums, totals, tp, fp, count)
         tp += count
@@ -155,10 +166,12 @@ cdef inline void _add_gap(
     sums.gap = gap
 
 
-cdef void _add_pr(
-    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t count
+cdef inline int _add_pr "ss_add_pr"(
+    void* sums_, const void* totals_, const double* tp, const double* fp, Py_ssize_t count
 ) noexcept nogil:
     """Each area is the sum of (gain in recall) x (that method's precision over the step)."""
+    cdef Sums* sums = <Sums*>sums_
+    cdef const Totals* totals = <const Totals*>totals_
     cdef double precision[BLOCK + 1]
     cdef double gain[BLOCK]
     cdef double terms[BLOCK]
@@ -182,6 +195,7 @@ cdef void _add_pr(
         for i in range(count):
             terms[i] = gain[i] * _mean_precision(tp + i, fp + i, precision[i]) if gain[i] else 0
         _add_terms(&sums.precision[2], terms, count, totals.fine_grid)
+    return 0
 
 
 cdef inline double _mean_precision(
@@ -198,26 +212,30 @@ cdef inline double _mean_precision(
 
 
 cdef inline void _add_terms(
-    Split* total, double* terms, Py_ssize_t count, double fine_grid
+    Split* total, const double* terms, Py_ssize_t count, double fine_grid
 ) noexcept nogil:
-    """Add terms whose grand total is at most 1. `terms` has room for BLOCK.
+    """Add terms whose grand total is at most 1, with a result that is the same in any order.
 
-    Adding and taking away a large number rounds a term to a grid, and sums on a grid are exact.
-    What the coarse grid cuts off goes on a fine one.
+    Adding a much larger number rounds a term to a grid, and the sum's bits then count grid steps,
+    which add as integers. What the coarse grid cuts off goes on a fine one.
     """
-    cdef double high[4]
-    cdef double low[4]
+    cdef uint64_t high = 0, low = 0
     cdef double coarse
-    cdef Py_ssize_t i, lane
-    while count % 4:
-        terms[count] = 0
-        count += 1
-    for lane in range(4):
-        high[lane] = low[lane] = 0
-    for i in range(count // 4):
-        for lane in range(4):
-            coarse = (terms[4 * i + lane] + 3.0) - 3.0
-            high[lane] += coarse
-            low[lane] += ((terms[4 * i + lane] - coarse) + fine_grid) - fine_grid
-    total.high += (high[0] + high[1]) + (high[2] + high[3])
-    total.low += (low[0] + low[1]) + (low[2] + low[3])
+    cdef Py_ssize_t i
+    for i in range(count):
+        coarse = terms[i] + COARSE_GRID
+        high += _bits(coarse)
+        low += _bits((terms[i] - (coarse - COARSE_GRID)) + fine_grid)
+    total.high += _grid_steps(high, count, COARSE_GRID)
+    total.low += _grid_steps(low, count, fine_grid)
+
+
+cdef inline uint64_t _bits(double value) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &value, 8)
+    return bits
+
+
+cdef inline double _grid_steps(uint64_t bits, Py_ssize_t count, double grid) noexcept nogil:
+    # A grid is 3 * 2 ** e, where floats are 2 ** (e - 51) apart.
+    return <double><int64_t>(bits - <uint64_t>count * _bits(grid)) * (grid / 3 / 2251799813685248.0)

@@ -11,6 +11,16 @@ from libc.stdint cimport (
 )
 from libc.string cimport memcpy
 
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_float_keys, (const void *a, Py_ssize_t b, Py_ssize_t c, int64_t *d),
+        (a, b, c, d))
+    """
+    bint _any_float_keys_on "ss_float_keys_on"(bint, const void*, Py_ssize_t, Py_ssize_t, int64_t*)
+
 NOT_WHOLE = INT64_MIN  # what a fraction, NaN or huge float reads as when taken for a label
 
 ctypedef fused unsigned_t:
@@ -145,11 +155,7 @@ cdef class Column:
                 out[i] = <int64_t>~(<uint64_t>values[i] - middle)
             return True
         items = self.items(start, count, spare)
-        if self.itemsize == 8:
-            return _float_keys(<const int64_t*>items, count, out)
-        if self.itemsize == 4:
-            return _float_keys(<const int32_t*>items, count, out)
-        return _float_keys(<const int16_t*>items, count, out)
+        return _any_float_keys_on(avx2_in_use(), items, self.itemsize, count, out)
 
     cdef bint is_nan(self, int64_t key) noexcept nogil:
         cdef int64_t infinity = _infinity_bits(self.itemsize)
@@ -247,6 +253,16 @@ cdef inline int64_t _infinity_bits(Py_ssize_t itemsize) noexcept nogil:
 cdef inline uint64_t _middle(Column column) noexcept nogil:
     """What to take from an unsigned value so that it fits the signed type of its size."""
     return <uint64_t>1 << (8 * column.itemsize - 1) if column.kind == b"u" else 0
+
+
+cdef inline int _any_float_keys "ss_float_keys"(
+    const void* items, Py_ssize_t itemsize, Py_ssize_t count, int64_t* out
+) noexcept nogil:
+    if itemsize == 8:
+        return _float_keys(<const int64_t*>items, count, out)
+    if itemsize == 4:
+        return _float_keys(<const int32_t*>items, count, out)
+    return _float_keys(<const int16_t*>items, count, out)
 
 
 cdef inline bint _float_keys(

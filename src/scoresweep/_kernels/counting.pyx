@@ -6,6 +6,7 @@ stray label cannot write outside the table, and the functions return false if th
 
 import numpy as np
 
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memset
 
@@ -14,6 +15,7 @@ from scoresweep._kernels.margins cimport add_margins, count_t, spread_margins
 
 cdef enum:
     SMALL_BITS = 4  # up to here, a pair table is small enough to keep in several copies
+    FEW_ROWS = 2048  # too few to pay for clearing those copies
     COPIES = 4  # neighbouring rows go to different copies, so that no add waits for the last
 
 
@@ -35,12 +37,12 @@ def count_margins(
 ):
     """A table with a row of (FN, TP, FP, TP again) for each label, or None."""
     cdef int64_t pairs[1 << 2 * SMALL_BITS]
-    cdef uint64_t actual, called
+    cdef int actual, called
     if not 1 <= bits <= 40:
         raise ValueError("bits is out of range")
     table = np.zeros((<int64_t>1 << bits, 4), np.float64 if real else np.int64)
     cdef void* cells = _cells(table)
-    if real or bits > SMALL_BITS:
+    if real or bits > SMALL_BITS or stop - start < FEW_ROWS:
         inside = _fill(truth, pred, weights, start, stop, low, bits, real, False, cells)
         return table if inside else None
     # Counting pairs takes one add a row instead of two.
@@ -53,9 +55,10 @@ def count_margins(
     return table
 
 
-def label_counts(margins, row_margins):
+def label_counts(margins, row_margins, int64_t low):
     """The labels that have any row in `row_margins`, and their TP, FP, FN and TN in `margins`."""
-    cdef Column table = Column(margins), presence = Column(row_margins)
+    cdef Column table = Column(margins), presence
+    presence = table if row_margins is margins else Column(row_margins)
     cdef const int64_t* rows = <const int64_t*>presence.view.buf
     cdef Py_ssize_t label, size = 0
     if table.size != presence.size or not (_is_table(table) and _is_table(presence)):
@@ -71,7 +74,9 @@ def label_counts(margins, row_margins):
         spread_margins(<const double*>table.view.buf, present, size, <double*>out, size)
     else:
         spread_margins(<const int64_t*>table.view.buf, present, size, <int64_t*>out, size)
-    return labels[:size], counts
+    for label in range(size):
+        present[label] += low
+    return labels[:size], counts[0], counts[1], counts[2], counts[3]
 
 
 def cell_counts(
@@ -107,8 +112,11 @@ def cell_counts(
 
 cdef inline void* _cells(array) except? NULL:
     """The memory of an array that was made here."""
-    cdef Column column = Column(array)
-    return column.view.buf
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    cdef void* cells = view.buf
+    PyBuffer_Release(&view)
+    return cells
 
 
 cdef inline bint _is_table(Column table) noexcept:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
@@ -16,24 +17,36 @@ def turning_points(
     Those up to `first` and the last always stay. Any other stays if the steps into and out of it
     differ or, `by_tp_alone`, if either step changes TP.
     """
-    cdef Py_ssize_t last = tp.shape[0] - 1, kept = 0, i
+    cdef Py_ssize_t last = tp.shape[0] - 1, kept = 0, count, i
+    cdef double changes[BLOCK]
     if fp.shape[0] != last + 1 or first < 0 or not 0 <= start <= stop <= last + 1:
         raise ValueError("the range does not fit the points")
     out = np.empty(stop - start, np.int64)
     cdef int64_t[::1] points = out
     with nogil:
-        for i in range(start, stop):
-            points[kept] = i
-            if i <= first or i == last:
-                kept += 1
-            elif by_tp_alone:
-                kept += tp[i + 1] > tp[i - 1]
+        while start < stop:
+            if start <= first or start == last:
+                count, changes[0] = 1, 1
             else:
-                kept += (
-                    (tp[i + 1] - tp[i] != tp[i] - tp[i - 1])
-                    | (fp[i + 1] - fp[i] != fp[i] - fp[i - 1])
-                )
+                count = min(BLOCK, stop - start, last - start)
+                _changes(&tp[start], &fp[start], count, by_tp_alone, changes)
+            for i in range(count):
+                points[kept] = start + i
+                kept += changes[i] > 0
+            start += count
     return out[:kept]
+
+
+cdef inline void _changes(
+    const double* tp, const double* fp, Py_ssize_t count, bint by_tp_alone, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        if by_tp_alone:
+            out[i] = tp[i + 1] - tp[i - 1]
+        else:
+            out[i] = fabs((tp[i + 1] - tp[i]) - (tp[i] - tp[i - 1]))
+            out[i] += fabs((fp[i + 1] - fp[i]) - (fp[i] - fp[i - 1]))
 
 
 def trapezoid(Column x not None, Column y not None, Py_ssize_t start, Py_ssize_t stop):

@@ -1,5 +1,10 @@
-from libc.stdint cimport int32_t, int64_t, uint16_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uintptr_t
 
+from scoresweep._kernels.rows cimport Block
+
+
+cdef enum:
+    LARGEST_PAGE = 512 + 16  # records
 
 cdef struct Weighted:
     int64_t key
@@ -14,23 +19,32 @@ cdef struct Stream:
     char* next  # where its next record goes
     char* end  # the end of its last page
 
-cdef struct Pages:
-    # A walk over the pages of one stream, begun by `first_page` and moved on by `next_page`.
-    const char* records
-    Py_ssize_t count  # records in this page; 0 at the end
-    Py_ssize_t left  # records after this page
-    Py_ssize_t page
-    Py_ssize_t page_size
-    Py_ssize_t page_bytes
-    const char* pool
-    const Py_ssize_t* links
-
 cdef struct LaneView:
     char* pool
     Py_ssize_t* links  # for each page, the next page of its stream
     Py_ssize_t* counts  # for each stream, the records in it
     Py_ssize_t page_size
     Py_ssize_t page_bytes
+
+cdef struct Bucket:
+    const LaneView* lanes
+    Py_ssize_t lane_count
+    Py_ssize_t record_bytes
+    Py_ssize_t number
+    Py_ssize_t counts[2]  # negatives, positives
+    int64_t first_key
+    int64_t last_key
+
+cdef struct Pages:
+    # A walk over one stream in all lanes, begun by `first_page` and moved on by `next_page`.
+    const char* records
+    Py_ssize_t count  # records in this page; 0 at the end
+    uintptr_t ahead  # the page after, to prefetch
+    const Bucket* bucket
+    Py_ssize_t stream
+    Py_ssize_t lane
+    Py_ssize_t page
+    Py_ssize_t left  # records in this lane after this page
 
 
 cdef class BucketMap:
@@ -40,7 +54,7 @@ cdef class BucketMap:
     cdef int shift, steps
     cdef readonly Py_ssize_t size
 
-    cdef void find(self, const int64_t* keys, Py_ssize_t count, uint16_t* out) noexcept nogil
+    cdef void find(self, const Block* block, Py_ssize_t count, uint16_t* streams) noexcept nogil
 
 
 cdef class Lane:
@@ -52,20 +66,25 @@ cdef class Lane:
 
 
 cdef inline void next_page(Pages* pages) noexcept nogil:
-    pages.count = min(pages.left, pages.page_size)
+    cdef const LaneView* lane
+    while pages.left == 0 and pages.lane + 1 < pages.bucket.lane_count:
+        pages.lane += 1
+        pages.left = pages.bucket.lanes[pages.lane].counts[pages.stream]
+        pages.page = pages.stream
+    lane = pages.bucket.lanes + pages.lane
+    pages.count = min(pages.left, lane.page_size)
     pages.left -= pages.count
-    pages.records = pages.pool + pages.page * pages.page_bytes
+    pages.records = lane.pool + pages.page * lane.page_bytes
     if pages.left:
-        pages.page = pages.links[pages.page]
+        pages.page = lane.links[pages.page]
+    pages.ahead = <uintptr_t>(lane.pool + pages.page * lane.page_bytes)
 
 
-cdef inline Pages first_page(const LaneView* lane, Py_ssize_t stream) noexcept nogil:
+cdef inline Pages first_page(const Bucket* bucket, int positive) noexcept nogil:
     cdef Pages pages
-    pages.left = lane.counts[stream]
-    pages.page = stream
-    pages.page_size = lane.page_size
-    pages.page_bytes = lane.page_bytes
-    pages.pool = lane.pool
-    pages.links = lane.links
+    pages.bucket = bucket
+    pages.stream = 2 * bucket.number + positive
+    pages.lane, pages.page = 0, pages.stream
+    pages.left = bucket.lanes[0].counts[pages.stream]
     next_page(&pages)
     return pages

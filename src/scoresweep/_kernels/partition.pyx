@@ -12,13 +12,23 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint16_t, uint64_t, uintptr_t
 
 from scoresweep._kernels.columns cimport BLOCK
-from scoresweep._kernels.portable cimport bit_length, prefetch
-from scoresweep._kernels.rows cimport Block, Rows
+from scoresweep._kernels.portable cimport bit_length, prefetch, unlikely
+from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_slots,
+        (const int64_t *a, Py_ssize_t b, int64_t c, int64_t d, int e, uint64_t *f),
+        (a, b, c, d, e, f))
+    """
+    int _slots_on "ss_slots_on"(bint, const int64_t*, Py_ssize_t, int64_t, int64_t, int, uint64_t*)
 
 cdef enum:
     CACHE_LINE = 64
     MOST_BUCKETS = 8192  # before ties double them; a stream's number must fit 16 bits
-    SLOT_BITS_A_BUCKET = 5
+    SLOT_BITS_A_BUCKET = 4
 
 
 cdef class BucketMap:
@@ -45,21 +55,35 @@ cdef class BucketMap:
         _place_floors(self, sorted_sample, wanted)
         _fill_slots(self)
 
-    cdef void find(self, const int64_t* keys, Py_ssize_t count, uint16_t* out) noexcept nogil:
+    cdef void find(self, const Block* block, Py_ssize_t count, uint16_t* streams) noexcept nogil:
         cdef const uint16_t* slots = &self.slots[0]
         cdef const int64_t* floors = &self.floors[0]
-        cdef int64_t low = self.low, high = self.high
-        cdef int shift = self.shift, step
-        cdef Py_ssize_t i, reach, last = self.size - 1
+        cdef uint64_t found[BLOCK]
+        cdef uint64_t last = self.size - 1
+        cdef Py_ssize_t i, reach
+        cdef int step
+        _slots_on(avx2_in_use(), block.keys, count, self.low, self.high, self.shift, found)
+        if not self.steps:
+            for i in range(count):
+                streams[i] = 2 * slots[found[i]] + block.positive[i]
+            return
         for i in range(count):
-            out[i] = slots[(<uint64_t>min(max(keys[i], low), high) - <uint64_t>low) >> shift]
+            found[i] = slots[found[i]]
         for step in range(self.steps - 1, -1, -1):
             reach = 1 << step
             for i in range(count):
-                out[i] += reach & -<Py_ssize_t>(keys[i] >= floors[out[i] + reach])
-        if self.steps:
-            for i in range(count):
-                out[i] = min(out[i], <uint16_t>last)  # the largest key matches the padding
+                found[i] += reach & -<Py_ssize_t>(block.keys[i] >= floors[found[i] + reach])
+        for i in range(count):  # the largest key of all also matches the padding
+            streams[i] = 2 * min(found[i], last) + block.positive[i]
+
+
+cdef inline int _slots "ss_slots"(
+    const int64_t* keys, Py_ssize_t count, int64_t low, int64_t high, int shift, uint64_t* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = (<uint64_t>min(max(keys[i], low), high) - <uint64_t>low) >> shift
+    return 0
 
 
 cdef inline void _add_floor(BucketMap buckets, int64_t floor) noexcept:
@@ -83,7 +107,7 @@ cdef void _place_floors(BucketMap buckets, const int64_t[::1] sample, Py_ssize_t
         else:
             into_slot = (<uint64_t>key - <uint64_t>buckets.low) & slot_mask
             edge = <int64_t>(<uint64_t>key - into_slot)
-            _add_floor(buckets, edge if edge > sample[max(0, at - 2 * half)] else key)
+            _add_floor(buckets, edge if edge > sample[max(0, at - 6 * half)] else key)
 
 
 cdef void _fill_slots(BucketMap buckets) noexcept:
@@ -113,7 +137,7 @@ cdef class Lane:
         self.rows_left = capacity
         self.record_bytes = _record_bytes(rows)
         # Every stream ends in a part-filled page: keep that waste under an eighth.
-        self.view.page_size = min(max(capacity // stream_count // 128 * 16, 16), 1024)
+        self.view.page_size = min(max(capacity // stream_count // 128, 1) * 16, LARGEST_PAGE - 16)
         # An odd number of cache lines a page keeps the streams from competing for cache sets.
         self.view.page_size |= CACHE_LINE // self.record_bytes
         self.view.page_bytes = self.view.page_size * self.record_bytes
@@ -138,7 +162,7 @@ cdef class Lane:
     def scatter(self, Rows rows not None, Py_ssize_t start, Py_ssize_t stop):
         """Add these rows. False at a bad one."""
         cdef Block block
-        cdef uint16_t buckets[BLOCK]
+        cdef uint16_t streams[BLOCK]
         cdef Py_ssize_t kept = 0
         rows.truth.check_range(start, stop)
         if stop - start > self.rows_left or _record_bytes(rows) != self.record_bytes:
@@ -150,13 +174,13 @@ cdef class Lane:
                 kept = rows.read(start, min(BLOCK, stop - start), &block)
                 if kept < 0:
                     break
-                self.buckets.find(block.keys, kept, buckets)
+                self.buckets.find(&block, kept, streams)
                 if self.record_bytes == 4:
-                    _append(self, &block, buckets, kept, <int32_t*>NULL)
+                    _append(self, &block, streams, kept, <int32_t*>NULL)
                 elif self.record_bytes == 8:
-                    _append(self, &block, buckets, kept, <int64_t*>NULL)
+                    _append(self, &block, streams, kept, <int64_t*>NULL)
                 else:
-                    _append(self, &block, buckets, kept, <Weighted*>NULL)
+                    _append(self, &block, streams, kept, <Weighted*>NULL)
                 start += BLOCK
             _count_open_pages(self, 1)
         return kept >= 0
@@ -190,19 +214,22 @@ cdef void _count_open_pages(Lane lane, int sign) noexcept nogil:
 
 
 cdef inline void _append(
-    Lane lane, const Block* block, const uint16_t* buckets, Py_ssize_t count, record_t* record
+    Lane lane, const Block* block, const uint16_t* numbers, Py_ssize_t count, record_t* record
 ) noexcept nogil:
     cdef Stream* streams = lane.streams
-    cdef Py_ssize_t i, stream
+    cdef Stream* stream
+    cdef Ahead ahead = block.ahead
+    cdef Py_ssize_t i
     for i in range(count):
-        stream = 2 * buckets[i] + block.positive[i]
-        record = <record_t*>streams[stream].next
+        fetch_ahead(&ahead, i, record_t is Weighted)
+        stream = streams + numbers[i]
+        record = <record_t*>stream.next
         if record_t is Weighted:
             record.key = block.keys[i]
             record.weight = block.weights[i]
         else:
             record[0] = <record_t>block.keys[i]
         prefetch(<uintptr_t>record + CACHE_LINE)
-        streams[stream].next = <char*>(record + 1)
-        if <char*>(record + 1) == streams[stream].end:
-            _turn_page(lane, stream)
+        stream.next = <char*>(record + 1)
+        if unlikely(<char*>(record + 1) == stream.end):
+            _turn_page(lane, numbers[i])

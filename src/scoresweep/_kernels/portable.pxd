@@ -7,6 +7,7 @@ cdef extern from "portable.h" nogil:
         uint64_t high
 
     void prefetch "ss_prefetch"(uintptr_t address)
+    bint unlikely(bint condition)  # defined by Cython
     int bit_length "ss_bit_length"(uint64_t value)
     void add_product "ss_add_product"(Wide* total, uint64_t a, uint64_t b)
 
@@ -19,4 +20,5 @@ cdef inline uint64_t scramble(uint64_t value) noexcept nogil:
 cdef inline Py_ssize_t sampled_row(Py_ssize_t draw, Py_ssize_t draws, Py_ssize_t n) noexcept nogil:
     """One row of the `draw`-th stretch, jittered so that no period in the data can fool it."""
     cdef Py_ssize_t stretch = n // draws
-    return draw * stretch + <Py_ssize_t>((scramble(scramble(draw + 1)) >> 16) % <uint64_t>stretch)
+    cdef uint64_t fraction = scramble(scramble(draw + 1)) >> 40
+    return draw * stretch + <Py_ssize_t>(fraction * <uint64_t>stretch >> 24)

@@ -1,12 +1,19 @@
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uintptr_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.portable cimport prefetch
 
+
+cdef struct Ahead:
+    # Where the scores, truth and weights of a coming block lie.
+    uintptr_t starts[3]
+    uintptr_t strides[3]
 
 cdef struct Block:
     int64_t keys[BLOCK]
     double weights[BLOCK]
     uint8_t positive[BLOCK]
+    Ahead ahead
 
 
 cdef class Rows:
@@ -17,3 +24,11 @@ cdef class Rows:
     cdef readonly bint weighted
 
     cdef Py_ssize_t read(self, Py_ssize_t start, Py_ssize_t count, Block* block) noexcept nogil
+
+
+cdef inline void fetch_ahead(const Ahead* ahead, Py_ssize_t row, bint weighted) noexcept nogil:
+    """Called for each row of a block, this loads a coming block while the core is busy."""
+    prefetch(ahead.starts[0] + ahead.strides[0] * row)
+    prefetch(ahead.starts[1] + ahead.strides[1] * row)
+    if weighted:
+        prefetch(ahead.starts[2] + ahead.strides[2] * row)

@@ -1,11 +1,21 @@
 """Check binary rows and turn them into (key, class, weight), a block at a time."""
 
 from libc.math cimport INFINITY
-from libc.stdint cimport INT64_MIN, int64_t, uint8_t
-from libc.string cimport memcpy
+from libc.stdint cimport INT64_MIN, int64_t, uint8_t, uintptr_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.portable cimport sampled_row
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_classify, (const int64_t *a, Py_ssize_t b, int64_t c, int64_t d, uint8_t *e),
+        (a, b, c, d, e))
+    SS_TWIN(int, ss_copy_weights, (const double *a, Py_ssize_t b, double *c), (a, b, c))
+    """
+    bint _classify_on "ss_classify_on"(bint, const int64_t*, Py_ssize_t, int64_t, int64_t, uint8_t*)
+    bint _copy_weights_on "ss_copy_weights_on"(bint, const double*, Py_ssize_t, double*)
 
 
 cdef class Rows:
@@ -33,16 +43,22 @@ cdef class Rows:
         """Copy up to BLOCK rows into `block`. Return how many are kept, or -1 at a bad row."""
         cdef int64_t buffer[BLOCK]
         cdef const int64_t* truth = self.truth.integers(start, count, buffer)
+        cdef double spare[BLOCK]
         cdef const double* weights
         cdef bint scores_fine = self.scores.keys(start, count, block.keys)
-        cdef bint plain = _classify(self, truth, count, block.positive) and scores_fine
-        cdef Py_ssize_t i
+        cdef bint plain = _classify_on(
+            avx2_in_use(), truth, count, self.positive, self.negative, block.positive
+        )
+        if not self.strict:
+            plain = not self.ignores and self.truth.kind != b"f"
+        plain &= scores_fine
         if self.weighted:
-            weights = self.weights.reals(start, count, block.weights)
-            if weights != &block.weights[0]:
-                memcpy(block.weights, weights, count * sizeof(double))
-            for i in range(count):
-                plain &= (block.weights[i] > 0) & (block.weights[i] < INFINITY)
+            weights = self.weights.reals(start, count, spare)
+            plain &= _copy_weights_on(avx2_in_use(), weights, count, block.weights)
+        _point_ahead(block, 0, self.scores, start + 2 * BLOCK)
+        _point_ahead(block, 1, self.truth, start + 2 * BLOCK)
+        if self.weighted:
+            _point_ahead(block, 2, self.weights, start + 2 * BLOCK)
         return count if plain else _sift(self, truth, count, block)
 
     def sample(self, int64_t[::1] keys):
@@ -64,19 +80,35 @@ cdef class Rows:
             self.scores.store_scores(&keys[0], keys.shape[0], <char*>&out[0])
 
 
-cdef inline bint _classify(
-    Rows rows, const int64_t* truth, Py_ssize_t count, uint8_t* is_positive
+cdef inline void _point_ahead(Block* block, int place, Column column, uintptr_t row) noexcept nogil:
+    block.ahead.strides[place] = column.stride
+    block.ahead.starts[place] = <uintptr_t>column.view.buf + row * block.ahead.strides[place]
+
+
+cdef inline int _classify "ss_classify"(
+    const int64_t* truth, Py_ssize_t count, int64_t positive, int64_t negative, uint8_t* is_positive
 ) noexcept nogil:
-    """Mark the positives. True if no truth needs a second look."""
-    cdef int64_t positive = rows.positive, negative = rows.negative, label
-    cdef Py_ssize_t i, known = 0
+    """Mark the positives. True if all the others are negatives."""
+    cdef int64_t label, known = 0
+    cdef Py_ssize_t i
     for i in range(count):
         label = truth[i]
         is_positive[i] = label == positive
         known += (label == positive) | (label == negative)
-    if rows.strict:
-        return known == count
-    return not rows.ignores and rows.truth.kind != b"f"
+    return known == count
+
+
+cdef inline int _copy_weights "ss_copy_weights"(
+    const double* weights, Py_ssize_t count, double* out
+) noexcept nogil:
+    """True if all are positive and finite."""
+    cdef int64_t fine = 0
+    cdef Py_ssize_t i
+    cdef double weight
+    for i in range(count):
+        out[i] = weight = weights[i]
+        fine += (weight > 0) & (weight < INFINITY)
+    return fine == count
 
 
 cdef Py_ssize_t _sift(

@@ -9,10 +9,9 @@ cdef class Sorter:
     cdef double* spare_weights
     cdef uint32_t* cells
     cdef uint32_t* crowded
-    cdef Py_ssize_t capacity, lower, upper
+    cdef Py_ssize_t capacity, lower, upper, lower_points
     cdef bint weighted
-    # The result of `tally`. Point 0 holds the counts before these rows; key i leads to point i + 1.
-    cdef int64_t* keys
+    # The result of `tally`. Point 0 holds the counts before these rows.
     cdef double* tp
     cdef double* fp
 
@@ -22,6 +21,7 @@ cdef class Sorter:
     ) noexcept nogil
     cdef void sort(self) noexcept nogil
     cdef Py_ssize_t tally(self, double tp_before, double fp_before) noexcept nogil
+    cdef const int64_t* distinct_keys(self, Py_ssize_t points) noexcept nogil
 
 
 cdef inline int64_t pack(int64_t key, bint positive) noexcept nogil:

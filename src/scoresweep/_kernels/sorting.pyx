@@ -7,12 +7,25 @@ level narrows the range of keys at least 16-fold, so the recursion is at most 16
 """
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
-from libc.stdint cimport INT64_MAX, INT64_MIN, UINT32_MAX, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport (
+    INT32_MAX, INT64_MAX, INT64_MIN, int32_t, int64_t, uint8_t, uint32_t, uint64_t,
+)
 from libc.string cimport memcpy, memset
 
 from scoresweep._kernels.columns cimport BLOCK
 from scoresweep._kernels.portable cimport bit_length
-from scoresweep._kernels.vector cimport avx2_in_use, moves_avx2
+from scoresweep._kernels.vector cimport avx2_in_use, running_starts_avx2
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_bounds, (const int64_t *a, Py_ssize_t b, int64_t *c), (a, b, c))
+    SS_TWIN(int, ss_moves, (const int64_t *a, Py_ssize_t b, int64_t *c), (a, b, c))
+    SS_TWIN(int, ss_to_points, (const int64_t *a, Py_ssize_t b, double *c, double *d), (a, b, c, d))
+    """
+    int _to_points_on "ss_to_points_on"(bint, const int64_t*, Py_ssize_t, double*, double*)
+    int _bounds_on "ss_bounds_on"(bint, const int64_t*, Py_ssize_t, int64_t*)
+    int _moves_on "ss_moves_on"(bint, const int64_t*, Py_ssize_t, int64_t*)
 
 cdef enum:
     REACH = 3  # neighbours compared on each side
@@ -28,7 +41,7 @@ cdef class Sorter:
     """
 
     def __cinit__(self, Py_ssize_t capacity, bint weighted):
-        if not 0 <= capacity < UINT32_MAX:
+        if not 0 <= capacity < INT32_MAX:
             raise MemoryError(f"cannot sort {capacity} rows in one piece")
         cdef Py_ssize_t room = capacity + 2 * REACH + 2  # `_settle` reaches past both ends
         cdef Py_ssize_t cell_room = (1 << _cell_bits(capacity)) + 2
@@ -39,7 +52,6 @@ cdef class Sorter:
         self.weighted = weighted
         self.packed = <int64_t*>self.memory + REACH
         self.spare = self.packed + room
-        self.keys = self.spare
         self.tp = <double*>self.memory + 2 * room
         self.fp = self.tp + room
         self.cells = <uint32_t*>(self.fp + room * (3 if weighted else 1))
@@ -78,21 +90,30 @@ cdef class Sorter:
         _sort(_skip(rows, self.lower), spare, self.upper, self.cells, self.crowded)
 
     cdef Py_ssize_t tally(self, double tp_before, double fp_before) noexcept nogil:
-        """Sort, fill `keys`, `tp` and `fp`, and return the number of distinct keys."""
-        cdef Py_ssize_t points, i
+        """Sort, fill `tp` and `fp`, and return the number of distinct keys."""
+        cdef Py_ssize_t rows = self.lower + self.upper, points
+        cdef double sums[2]
         self.sort()
-        if not self.weighted:
-            self.tp[0], self.fp[0] = tp_before, fp_before
-            points = _sweep_counts(self, 0, self.lower, INT64_MIN, 0)
-            return _sweep_counts(self, self.lower, self.lower + self.upper, 0, points)
-        # Small weights would be rounded away if added one by one to the large counts before.
-        self.tp[0] = self.fp[0] = 0
-        points = _sweep_weights(self, 0, self.lower, INT64_MIN, 0)
-        points = _sweep_weights(self, self.lower, self.lower + self.upper, 0, points)
-        for i in range(points + 1):
-            self.tp[i] += tp_before
-            self.fp[i] += fp_before
+        self.tp[0], self.fp[0] = tp_before, fp_before
+        if self.weighted:
+            sums[0] = sums[1] = 0
+            self.lower_points = _sweep_weights(self, 0, self.lower, 0, sums)
+            return _sweep_weights(self, self.lower, rows, self.lower_points, sums)
+        self.lower_points = _sweep_counts(self, 0, self.lower, 0)
+        points = _sweep_counts(self, self.lower, rows, self.lower_points)
+        _to_points_on(avx2_in_use(), self.spare, points, self.tp, self.fp)
         return points
+
+    cdef const int64_t* distinct_keys(self, Py_ssize_t points) noexcept nogil:
+        """After `tally`, the key that leads to each point from 1 on."""
+        cdef const int64_t* packed = self.packed
+        cdef int64_t* keys = self.spare
+        cdef Py_ssize_t i, lower_points = self.lower_points
+        for i in range(lower_points):
+            keys[i] = _unpack(packed[i]) | INT64_MIN
+        for i in range(lower_points, points):
+            keys[i] = _unpack(packed[i])
+        return keys
 
 
 cdef struct Span:
@@ -127,38 +148,28 @@ cdef void _sort(
     Span rows, Span spare, Py_ssize_t count, uint32_t* cells, uint32_t* crowded
 ) noexcept nogil:
     """Sort `rows` by key, ignoring the class bit."""
-    cdef int64_t low = INT64_MAX, high = INT64_MIN
-    cdef Py_ssize_t i, cell_count, listed = 0
-    cdef uint32_t start = 0, size
-    cdef uint64_t span, origin
-    cdef int shift
-    for i in range(count):
-        low = min(low, rows.packed[i])
-        high = max(high, rows.packed[i])
-    if low | 1 >= high:
+    cdef int64_t bounds[2]
+    cdef Py_ssize_t i, cell_count, listed
+    cdef uint32_t start, size
+    cdef uint32_t* cell
+    _bounds_on(avx2_in_use(), rows.packed, count, bounds)
+    if bounds[0] | 1 >= bounds[1]:
         return
     if count <= FEW:
         _rank_few(rows, spare, count)
         return
-    origin = <uint64_t>(low & ~1LL)
-    span = <uint64_t>high - origin
-    shift = max(1, bit_length(span) - _cell_bits(count))
+    cdef uint64_t origin = <uint64_t>(bounds[0] & ~1LL), span = <uint64_t>bounds[1] - origin
+    cdef int shift = max(1, bit_length(span) - _cell_bits(count))
     cell_count = (span >> shift) + 1
 
     memset(cells, 0, 4 * cell_count)
     for i in range(count):
         cells[(<uint64_t>rows.packed[i] - origin) >> shift] += 1
-    for i in range(cell_count):
-        size = cells[i]
-        cells[i] = start
-        if size > REACH + 1:
-            crowded[listed], crowded[listed + 1] = start, size
-            listed += 2
-        start += size
+    listed = _to_starts(cells, cell_count, crowded)
     for i in range(count):
-        cell_count = (<uint64_t>rows.packed[i] - origin) >> shift
-        start = cells[cell_count]
-        cells[cell_count] = start + 1
+        cell = cells + ((<uint64_t>rows.packed[i] - origin) >> shift)
+        start = cell[0]
+        cell[0] = start + 1
         _move(rows, i, spare, start)
 
     # Listed cells never overlap, so the list stays shorter than the rows at any depth.
@@ -167,6 +178,42 @@ cdef void _sort(
         start, size = crowded[listed], crowded[listed + 1]
         _sort(_skip(spare, start), _skip(rows, start), size, cells, crowded + listed)
     _settle(spare, rows, count)
+
+
+cdef inline int _bounds "ss_bounds"(
+    const int64_t* packed, Py_ssize_t count, int64_t* out
+) noexcept nogil:
+    cdef int64_t low = INT64_MAX, high = INT64_MIN
+    cdef Py_ssize_t i
+    for i in range(count):
+        low = min(low, packed[i])
+        high = max(high, packed[i])
+    out[0], out[1] = low, high
+    return 0
+
+
+cdef inline Py_ssize_t _to_starts(
+    uint32_t* cells, Py_ssize_t count, uint32_t* crowded
+) noexcept nogil:
+    """Replace counts by the sum of those before, and list the start and size of crowded cells."""
+    cdef Py_ssize_t at = 0, stop, listed = 0
+    cdef uint32_t start = 0, carried, size
+    cdef bint avx2 = avx2_in_use()
+    while at < count:
+        if avx2:
+            carried = start
+            at = running_starts_avx2(cells, at, count, &carried, REACH + 1)
+            start = carried
+        stop = min(at + 8, count) if avx2 else count
+        while at < stop:
+            size = cells[at]
+            cells[at] = start
+            if size > REACH + 1:
+                crowded[listed], crowded[listed + 1] = start, size
+                listed += 2
+            start += size
+            at += 1
+    return listed
 
 
 cdef inline void _rank_few(Span rows, Span spare, Py_ssize_t count) noexcept nogil:
@@ -186,20 +233,13 @@ cdef void _settle(Span nearly, Span rows, Py_ssize_t count) noexcept nogil:
     cdef int64_t moves[BLOCK]
     cdef int64_t before[REACH]
     cdef int64_t after[REACH]
-    cdef const int64_t* packed
     cdef Py_ssize_t start = 0, size, i, gap
-    cdef int64_t move
     for gap in range(REACH):
         before[gap], nearly.packed[-1 - gap] = nearly.packed[-1 - gap], INT64_MIN
         after[gap], nearly.packed[count + gap] = nearly.packed[count + gap], INT64_MAX
     while start < count:
         size = min(BLOCK, count - start)
-        packed = nearly.packed + start
-        for i in range(moves_avx2(packed, size, moves) if avx2_in_use() else 0, size):
-            move = 0
-            for gap in range(1, REACH + 1):
-                move += (packed[i + gap] < packed[i] & ~1LL) - (packed[i - gap] > packed[i] | 1)
-            moves[i] = move
+        _moves_on(avx2_in_use(), nearly.packed + start, size, moves)
         for i in range(start, start + size):
             _move(nearly, i, rows, i + moves[i - start])
         start += size
@@ -207,47 +247,81 @@ cdef void _settle(Span nearly, Span rows, Py_ssize_t count) noexcept nogil:
         nearly.packed[-1 - gap], nearly.packed[count + gap] = before[gap], after[gap]
 
 
-cdef inline int64_t _unpack(int64_t packed, int64_t sign) noexcept nogil:
-    return <int64_t>((<uint64_t>packed ^ 0x8000000000000000ULL) >> 1) | sign
+cdef inline int _moves "ss_moves"(
+    const int64_t* packed, Py_ssize_t count, int64_t* moves
+) noexcept nogil:
+    """How far each row must move: up past smaller neighbours, down past larger ones."""
+    cdef Py_ssize_t i, gap
+    cdef int64_t move
+    for i in range(count):
+        move = 0
+        for gap in range(1, REACH + 1):
+            move += <int64_t>(packed[i + gap] < packed[i] & ~1LL)
+            move -= <int64_t>(packed[i - gap] > packed[i] | 1)
+        moves[i] = move
+    return 0
 
+
+cdef inline int64_t _unpack(int64_t packed) noexcept nogil:
+    return <int64_t>((<uint64_t>packed ^ 0x8000000000000000ULL) >> 1)
+
+
+# In both sweeps every row writes the current point, and a new key moves on to the next, so there
+# is no branch. The distinct rows collect at the front of `packed`.
 
 cdef inline Py_ssize_t _sweep_counts(
-    Sorter sorter, Py_ssize_t start, Py_ssize_t stop, int64_t sign, Py_ssize_t points
+    Sorter sorter, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t points
 ) noexcept nogil:
-    """Every row writes the current point, and a new key moves on to the next: no branch."""
-    cdef const int64_t* packed = sorter.packed
-    cdef int64_t* keys = sorter.keys
-    cdef double* tp = sorter.tp
-    cdef double* fp = sorter.fp
-    cdef int64_t positives = <int64_t>tp[points], negatives = <int64_t>fp[points]
+    """Leave in `spare` the positives (high half) and the rows (low half) up to each point."""
+    cdef int64_t* packed = sorter.packed
+    cdef uint64_t* ends = <uint64_t*>sorter.spare
+    cdef uint64_t counts = ends[points - 1] if points else 0
     cdef int64_t row, previous = 0  # even, so unlike any row with its class bit set
     cdef Py_ssize_t i
     for i in range(start, stop):
         row = packed[i]
         points += (row | 1) != previous
         previous = row | 1
-        positives += row & 1
-        negatives += 1 - (row & 1)
-        keys[points - 1] = _unpack(row, sign)
-        tp[points] = <double>positives
-        fp[points] = <double>negatives
+        counts += (<uint64_t>(row & 1) << 32) + 1
+        packed[points - 1] = row
+        ends[points - 1] = counts
     return points
 
 
-cdef inline Py_ssize_t _sweep_weights(
-    Sorter sorter, Py_ssize_t start, Py_ssize_t stop, int64_t sign, Py_ssize_t points
+cdef inline int _to_points "ss_to_points"(
+    const int64_t* ends, Py_ssize_t points, double* tp, double* fp
 ) noexcept nogil:
-    cdef double positives = sorter.tp[points], negatives = sorter.fp[points], weight, share
+    cdef double tp_before = tp[0], fp_before = fp[0]
+    cdef int32_t positives
+    cdef Py_ssize_t i
+    for i in range(points):
+        positives = <int32_t>(<uint64_t>ends[i] >> 32)
+        tp[i + 1] = tp_before + positives
+        fp[i + 1] = fp_before + (<int32_t>ends[i] - positives)
+    return 0
+
+
+cdef inline Py_ssize_t _sweep_weights(
+    Sorter sorter, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t points, double* sums
+) noexcept nogil:
+    # Summed from zero: added one by one to the counts before, small weights would be lost.
+    cdef int64_t* packed = sorter.packed
+    cdef const double* weights = sorter.weights
+    cdef double* tp = sorter.tp
+    cdef double* fp = sorter.fp
+    cdef double positives = sums[0], negatives = sums[1], tp_before = tp[0], fp_before = fp[0]
+    cdef double share
     cdef int64_t row, previous = 0
     cdef Py_ssize_t i
     for i in range(start, stop):
-        row, weight = sorter.packed[i], sorter.weights[i]
+        row = packed[i]
         points += (row | 1) != previous
         previous = row | 1
-        share = weight * <double>(row & 1)
+        share = weights[i] * <double>(row & 1)
         positives += share
-        negatives += weight - share
-        sorter.keys[points - 1] = _unpack(row, sign)
-        sorter.tp[points] = positives
-        sorter.fp[points] = negatives
+        negatives += weights[i] - share
+        packed[points - 1] = row
+        tp[points] = tp_before + positives
+        fp[points] = fp_before + negatives
+    sums[0], sums[1] = positives, negatives
     return points

@@ -7,12 +7,14 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from scoresweep._kernels.areas cimport (
-    AREA_COUNT, SUM_COUNT, Sums, Totals, add_points, finish, make_totals,
+    AREA_COUNT, ROC_AUC, SUM_COUNT, Sums, Totals, add_points, finish, make_totals,
 )
 from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.pairs cimport PairCounter
 from scoresweep._kernels.partition cimport (
-    BucketMap, Lane, LaneView, Pages, Weighted, first_page, next_page, record_t,
+    Bucket, BucketMap, Lane, LaneView, Pages, Weighted, first_page, next_page, record_t,
 )
+from scoresweep._kernels.portable cimport prefetch
 from scoresweep._kernels.rows cimport Block, Rows
 from scoresweep._kernels.sorting cimport Sorter, pack
 
@@ -95,19 +97,17 @@ cdef class Buckets:
 
     def weigh(self, Py_ssize_t start, Py_ssize_t stop, double[:, ::1] out):
         """Write the negative and positive weight of each of these buckets to its row of `out`."""
-        cdef Py_ssize_t stream
+        cdef Py_ssize_t number
+        cdef Bucket bucket
         self.check(start, stop, out)
         with nogil:
-            for stream in range(2 * start, 2 * stop):
-                out[stream // 2, stream % 2] = self.weight(stream)
+            for number in range(start, stop):
+                bucket = self.bucket(number)
+                out[number, 0], out[number, 1] = _weight(&bucket, 0), _weight(&bucket, 1)
 
     def most_points(self):
         """For each bucket, how many distinct scores it can hold."""
-        cdef int64_t[::1] out = np.empty(self.size, np.int64)
-        cdef Py_ssize_t bucket
-        for bucket in range(self.size):
-            out[bucket] = min(self.rows_in(bucket), self.keys_in(bucket))
-        return np.asarray(out)
+        return np.array([_most_points(self.bucket(number)) for number in range(self.size)])
 
     def sum_areas(
         self, Py_ssize_t start, Py_ssize_t stop, const double[:, ::1] before,
@@ -118,31 +118,42 @@ cdef class Buckets:
         Row b of `before` holds FP and TP before bucket b, and there is one row more at the end.
         """
         cdef Totals totals = make_totals(positives, negatives, self.weighted, wanted)
-        cdef Py_ssize_t bucket, points
+        cdef Py_ssize_t number, points
+        cdef Bucket bucket
+        cdef Sums* sums
         self.check(start, stop, before[1:])
         if out.shape[0] != self.size or out.shape[1] != SUM_COUNT:
             raise ValueError("out does not fit the buckets")
         cdef Sorter sorter = self.make_sorter(start, stop)
+        cdef bint only_pairs = wanted == 1 << ROC_AUC
+        cdef PairCounter counter = PairCounter(sorter.capacity if only_pairs else 0)
         with nogil:
-            for bucket in range(start, stop):
-                points = self.tally(bucket, &before[bucket, 0], sorter)
-                add_points(<Sums*>&out[bucket, 0], &totals, sorter.tp, sorter.fp, points)
+            for number in range(start, stop):
+                bucket, sums = self.bucket(number), <Sums*>&out[number, 0]
+                if not (
+                    only_pairs and _is_mixed(bucket)
+                    and counter.add(sums, &totals, &bucket, &before[number, 0])
+                ):
+                    points = _tally(&bucket, &before[number, 0], sorter)
+                    add_points(sums, &totals, sorter.tp, sorter.fp, points)
 
     def write_points(
         self, Py_ssize_t start, Py_ssize_t stop, const double[:, ::1] before,
         uint8_t[::1] scores, double[::1] tp, double[::1] fp,
     ):
         """Write these buckets' distinct scores, as bytes, with TP and FP. Return how many."""
-        cdef Py_ssize_t bucket, points, written = 0
+        cdef Py_ssize_t number, points, written = 0
+        cdef Bucket bucket
         self.check(start, stop, before[1:])
-        for bucket in range(start, stop):
-            written += min(self.rows_in(bucket), self.keys_in(bucket))
+        for number in range(start, stop):
+            written += _most_points(self.bucket(number))
         _check_room(self.scores, written, scores, tp, fp)
         cdef Sorter sorter = self.make_sorter(start, stop)
         written = 0
         with nogil:
-            for bucket in range(start, stop):
-                points = self.tally(bucket, &before[bucket, 0], sorter)
+            for number in range(start, stop):
+                bucket = self.bucket(number)
+                points = _tally(&bucket, &before[number, 0], sorter)
                 _write_points(sorter, points, self.scores, written, scores, tp, fp)
                 written += points
         return written
@@ -153,90 +164,94 @@ cdef class Buckets:
         return 0
 
     cdef Sorter make_sorter(self, Py_ssize_t start, Py_ssize_t stop):
-        cdef Py_ssize_t bucket, largest = 1
-        for bucket in range(start, stop):
-            if self.keys_in(bucket) > 1:
-                largest = max(largest, self.rows_in(bucket))
+        cdef Py_ssize_t number, largest = 1
+        cdef Bucket bucket
+        for number in range(start, stop):
+            bucket = self.bucket(number)
+            if _is_mixed(bucket):
+                largest = max(largest, bucket.counts[0] + bucket.counts[1])
         return Sorter(largest, self.weighted)
 
-    cdef Py_ssize_t count(self, Py_ssize_t stream) noexcept nogil:
-        cdef Py_ssize_t lane, total = 0
-        for lane in range(self.lane_count):
-            total += self.lanes[lane].counts[stream]
-        return total
-
-    cdef Py_ssize_t rows_in(self, Py_ssize_t bucket) noexcept nogil:
-        return self.count(2 * bucket) + self.count(2 * bucket + 1)
-
-    cdef int64_t last_key(self, Py_ssize_t bucket) noexcept nogil:
-        return self.map.floors[bucket + 1] - 1 if bucket + 1 < self.size else INT64_MAX
-
-    cdef int64_t keys_in(self, Py_ssize_t bucket) noexcept nogil:
-        cdef uint64_t span = <uint64_t>self.last_key(bucket) - <uint64_t>self.map.floors[bucket]
-        return <int64_t>min(span, <uint64_t>INT64_MAX - 1) + 1
-
-    cdef double weight(self, Py_ssize_t stream) noexcept nogil:
-        cdef double total = 0
-        cdef Py_ssize_t lane, i
-        cdef Pages pages
-        if not self.weighted:
-            return self.count(stream)
-        for lane in range(self.lane_count):
-            pages = first_page(&self.lanes[lane], stream)
-            while pages.count:
-                for i in range(pages.count):
-                    total += (<const Weighted*>pages.records)[i].weight
-                next_page(&pages)
-        return total
-
-    cdef Py_ssize_t tally(
-        self, Py_ssize_t bucket, const double* before, Sorter sorter
-    ) noexcept nogil:
-        """Leave the bucket's points in `sorter`, and return how many there are."""
-        cdef double fp_after = before[2], tp_after = before[3]
-        cdef Py_ssize_t points
-        if self.rows_in(bucket) == 0:
-            return 0
-        if self.keys_in(bucket) == 1:
-            sorter.keys[0] = self.map.floors[bucket]
-            sorter.fp[0], sorter.tp[0] = before[0], before[1]
-            sorter.fp[1], sorter.tp[1] = fp_after, tp_after
-            return 1
-        self.load(bucket, sorter)
-        points = sorter.tally(before[1], before[0])
-        if self.weighted:
-            # `before` summed the same weights in another order. Meet it without stepping back.
-            _end_at(sorter.tp, points, tp_after)
-            _end_at(sorter.fp, points, fp_after)
-        return points
-
-    cdef void load(self, Py_ssize_t bucket, Sorter sorter) noexcept nogil:
-        cdef int sign = -1 if self.last_key(bucket) < 0 else self.map.floors[bucket] >= 0
+    cdef Bucket bucket(self, Py_ssize_t number) noexcept nogil:
+        cdef Bucket bucket
         cdef Py_ssize_t lane
-        cdef uint8_t positive
-        cdef Pages pages
-        sorter.clear()
-        for positive in range(2):
-            for lane in range(self.lane_count):
-                pages = first_page(&self.lanes[lane], 2 * bucket + positive)
-                while pages.count:
-                    if self.record_bytes == 4:
-                        _load(<const int32_t*>pages.records, pages.count, positive, sign, sorter)
-                    elif self.record_bytes == 8:
-                        _load(<const int64_t*>pages.records, pages.count, positive, sign, sorter)
-                    else:
-                        _load(<const Weighted*>pages.records, pages.count, positive, sign, sorter)
-                    next_page(&pages)
+        bucket.lanes, bucket.lane_count = self.lanes, self.lane_count
+        bucket.record_bytes, bucket.number = self.record_bytes, number
+        bucket.first_key = self.map.floors[number]
+        bucket.last_key = self.map.floors[number + 1] - 1 if number + 1 < self.size else INT64_MAX
+        bucket.counts[0] = bucket.counts[1] = 0
+        for lane in range(self.lane_count):
+            bucket.counts[0] += self.lanes[lane].counts[2 * number]
+            bucket.counts[1] += self.lanes[lane].counts[2 * number + 1]
+        return bucket
+
+
+cdef inline bint _is_mixed(Bucket bucket) noexcept nogil:
+    """False for the bucket of one much repeated key, which needs no sort."""
+    return bucket.first_key < bucket.last_key
+
+
+cdef inline Py_ssize_t _most_points(Bucket bucket) noexcept nogil:
+    cdef uint64_t rows = bucket.counts[0] + bucket.counts[1]
+    cdef uint64_t span = <uint64_t>bucket.last_key - <uint64_t>bucket.first_key
+    return rows if rows <= span else span + 1
+
+
+cdef double _weight(const Bucket* bucket, int positive) noexcept nogil:
+    cdef double total = 0
+    cdef Py_ssize_t i
+    if bucket.record_bytes != sizeof(Weighted):
+        return bucket.counts[positive]
+    cdef Pages pages = first_page(bucket, positive)
+    while pages.count:
+        for i in range(pages.count):
+            prefetch(pages.ahead + i * sizeof(Weighted))
+            total += (<const Weighted*>pages.records)[i].weight
+        next_page(&pages)
+    return total
+
+
+cdef Py_ssize_t _tally(const Bucket* bucket, const double* before, Sorter sorter) noexcept nogil:
+    """Leave the bucket's points in `sorter`, and return how many there are."""
+    cdef double fp_after = before[2], tp_after = before[3]
+    cdef int sign = -1 if bucket.last_key < 0 else bucket.first_key >= 0
+    cdef Py_ssize_t points
+    cdef uint8_t positive
+    cdef Pages pages
+    if bucket.counts[0] + bucket.counts[1] == 0:
+        return 0
+    if not _is_mixed(bucket[0]):
+        sorter.packed[0], sorter.lower_points = pack(bucket.first_key, 0), sign < 0
+        sorter.fp[0], sorter.tp[0] = before[0], before[1]
+        sorter.fp[1], sorter.tp[1] = fp_after, tp_after
+        return 1
+    sorter.clear()
+    for positive in range(2):
+        pages = first_page(bucket, positive)
+        while pages.count:
+            if bucket.record_bytes == 4:
+                _load(<const int32_t*>pages.records, &pages, positive, sign, sorter)
+            elif bucket.record_bytes == 8:
+                _load(<const int64_t*>pages.records, &pages, positive, sign, sorter)
+            else:
+                _load(<const Weighted*>pages.records, &pages, positive, sign, sorter)
+            next_page(&pages)
+    points = sorter.tally(before[1], before[0])
+    if sorter.weighted:
+        # `before` summed the same weights in another order. Meet it without stepping back.
+        _end_at(sorter.tp, points, tp_after)
+        _end_at(sorter.fp, points, fp_after)
+    return points
 
 
 cdef inline void _load(
-    const record_t* records, Py_ssize_t count, uint8_t positive, int sign, Sorter sorter
+    const record_t* records, const Pages* pages, uint8_t positive, int sign, Sorter sorter
 ) noexcept nogil:
     """Add a page to the sorter: in one copy if its keys are known to be of one `sign`."""
     cdef int64_t* packed = sorter.packed + sorter.lower if sign < 0 else sorter.spare + sorter.upper
+    cdef Py_ssize_t count = pages.count, i
     cdef double* weights
     cdef int64_t key
-    cdef Py_ssize_t i
     if sign == 0:
         for i in range(count):
             if record_t is Weighted:
@@ -245,6 +260,8 @@ cdef inline void _load(
                 key = records[i]
                 sorter.add(&key, &positive, NULL, 1)
         return
+    for i in range(0, count * <Py_ssize_t>sizeof(record_t), 64):
+        prefetch(pages.ahead + i)
     if record_t is Weighted:
         weights = sorter.weights + sorter.lower if sign < 0 else sorter.spare_weights + sorter.upper
         for i in range(count):
@@ -280,6 +297,7 @@ cdef inline void _write_points(
     uint8_t[::1] scores, double[::1] tp, double[::1] fp,
 ) noexcept nogil:
     if points:
-        column.store_scores(sorter.keys, points, <char*>&scores[at * column.itemsize])
+        keys = sorter.distinct_keys(points)
+        column.store_scores(keys, points, <char*>&scores[at * column.itemsize])
         memcpy(&tp[at], sorter.tp + 1, points * sizeof(double))
         memcpy(&fp[at], sorter.fp + 1, points * sizeof(double))

@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK
 from scoresweep._kernels.portable cimport scramble
-from scoresweep._kernels.rows cimport Block, Rows
+from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead
 
 cdef enum:
     MOST_PROBES = 32
@@ -51,10 +51,12 @@ cdef class TieTable:
     cdef inline bint count(self, const Block* block, Py_ssize_t count) noexcept nogil:
         cdef Slot* slots = <Slot*>&self.slots[0, 0]
         cdef Slot* slot
+        cdef Ahead ahead = block.ahead
         cdef int shift = 64 - self.bits
         cdef Py_ssize_t i
         cdef int64_t key
         for i in range(count):
+            fetch_ahead(&ahead, i, False)
             key = block.keys[i]
             slot = slots + (scramble(<uint64_t>key) >> shift)
             # An empty slot looks like key 0, which is harmless: counting there claims it.

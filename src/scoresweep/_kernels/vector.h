@@ -1,35 +1,110 @@
-/* AVX2 forms of the loops where a profile showed that they pay. Each handles a whole number of
-   vectors and returns how many items that was; the Cython loop beside its call does the rest, and
-   does everything on other processors. Both forms give the same bits. */
+/* Vector code, chosen at run time. Every form of a loop gives the same bits.
+
+   SS_TWIN(type, name, (parameters), (arguments)) compiles the Cython function `name` a second time
+   for AVX2, and defines name_on(avx2, ...) to call one or the other. The few loops that compilers
+   cannot vectorise are written out below, each beside a portable form in Cython. */
 #ifndef SCORESWEEP_VECTOR_H
 #define SCORESWEEP_VECTOR_H
 #include <stddef.h>
 #include <stdint.h>
 
+#define SS_LIST(...) __VA_ARGS__
+
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <immintrin.h>
-#define SS_AVX2 __attribute__((target("avx2"))) static inline
+#define SS_AVX2 __attribute__((target("avx2,bmi,bmi2"), flatten, unused)) static
 #define SS_LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
-
-static inline int ss_has_avx2(void) { return __builtin_cpu_supports("avx2") != 0; }
-
-SS_AVX2 ptrdiff_t ss_moves_avx2(const int64_t *packed, ptrdiff_t count, int64_t *moves) {
-    const __m256i one = _mm256_set1_epi64x(1);
-    ptrdiff_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-        __m256i own = SS_LOAD(packed + i), move = _mm256_setzero_si256();
-        __m256i top = _mm256_or_si256(own, one), bottom = _mm256_andnot_si256(one, own);
-        for (int gap = 1; gap <= 3; gap++) {
-            move = _mm256_add_epi64(move, _mm256_cmpgt_epi64(SS_LOAD(packed + i - gap), top));
-            move = _mm256_sub_epi64(move, _mm256_cmpgt_epi64(bottom, SS_LOAD(packed + i + gap)));
-        }
-        _mm256_storeu_si256((__m256i *)(moves + i), move);
+#define SS_TWIN(type, name, parameters, arguments) \
+    static inline type name parameters; \
+    SS_AVX2 type name##_avx2 parameters { return name arguments; } \
+    static inline type name##_on(int avx2, SS_LIST parameters) { \
+        return (avx2 ? name##_avx2 : name) arguments; \
     }
-    return i;
+
+static inline int ss_has_avx2(void) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
+/* Replace counts by the sum of those before, eight at a time. Stop at a count above `most`, or
+   short of the end, and return where. */
+SS_AVX2 ptrdiff_t ss_running_starts(uint32_t *cells, ptrdiff_t at, ptrdiff_t end, uint32_t *start,
+                                    uint32_t most) {
+    const __m256i last = _mm256_set1_epi32(7), limit = _mm256_set1_epi32((int)most);
+    __m256i before = _mm256_set1_epi32((int)*start);
+    for (; at + 8 <= end; at += 8) {
+        __m256i counts = SS_LOAD(cells + at), sums;
+        if (~_mm256_movemask_epi8(_mm256_cmpeq_epi32(_mm256_max_epu32(counts, limit), limit))) break;
+        sums = _mm256_add_epi32(counts, _mm256_slli_si256(counts, 4));
+        sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
+        sums = _mm256_add_epi32(sums, _mm256_shuffle_epi32(_mm256_permute2x128_si256(sums, sums, 8), 255));
+        _mm256_storeu_si256((__m256i *)(cells + at), _mm256_add_epi32(before, _mm256_sub_epi32(sums, counts)));
+        before = _mm256_add_epi32(before, _mm256_permutevar8x32_epi32(sums, last));
+    }
+    *start = (uint32_t)_mm256_cvtsi256_si32(before);
+    return at;
+}
+
+/* See `_twice_ranks` in pairs.pyx. */
+SS_AVX2 uint64_t ss_twice_ranks(const int64_t *keys, ptrdiff_t count, const int64_t *placed,
+                                const uint32_t *starts, uint64_t origin, int shift, uintptr_t ahead) {
+    __m256i balance = _mm256_setzero_si256();
+    uint64_t total = 0, lanes[4];
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const uint32_t *cell = starts + (((uint64_t)keys[i] - origin) >> shift);
+        __m256i key = _mm256_set1_epi64x(keys[i]);
+        uint64_t at = cell[0];
+        __builtin_prefetch((const void *)(ahead + 8 * i));
+        total += at;
+        do {
+            __m256i others = SS_LOAD(placed + at);
+            balance = _mm256_add_epi64(balance, _mm256_sub_epi64(_mm256_cmpgt_epi64(others, key),
+                                                                 _mm256_cmpgt_epi64(key, others)));
+            at += 4;
+        } while (__builtin_expect(at < cell[1], 0));
+        total += at;
+    }
+    _mm256_storeu_si256((__m256i *)lanes, balance);
+    return total + lanes[0] + lanes[1] + lanes[2] + lanes[3];
+}
+
+/* See `_weighted_ranks` in pairs.pyx. */
+SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t *placed,
+                               const double *weights, const double *weights_before,
+                               const uint32_t *starts, uint64_t origin, int shift, uintptr_t ahead,
+                               double scale, double *out) {
+    __m256d lanes = _mm256_loadu_pd(out);
+    double before = out[4], total = out[5];
+    for (ptrdiff_t i = 0; i < count; i++) {
+        int64_t own = ((const int64_t *)rows)[2 * i];
+        double weight = ((const double *)rows)[2 * i + 1] * scale;
+        const uint32_t *cell = starts + (((uint64_t)own - origin) >> shift);
+        __m256i key = _mm256_set1_epi64x(own);
+        uint64_t at = cell[0];
+        __builtin_prefetch((const void *)(ahead + 16 * i));
+        before += weight * weights_before[at];
+        total += weight;
+        do {
+            __m256i others = SS_LOAD(placed + at);
+            __m256d theirs = _mm256_loadu_pd(weights + at);
+            __m256d below = _mm256_castsi256_pd(_mm256_cmpgt_epi64(key, others));
+            __m256d above = _mm256_castsi256_pd(_mm256_cmpgt_epi64(others, key));
+            theirs = _mm256_add_pd(_mm256_and_pd(below, theirs), _mm256_andnot_pd(above, theirs));
+            lanes = _mm256_add_pd(lanes, _mm256_mul_pd(_mm256_set1_pd(weight), theirs));
+            at += 4;
+        } while (__builtin_expect(at < cell[1], 0));
+    }
+    _mm256_storeu_pd(out, lanes);
+    out[4] = before;
+    out[5] = total;
 }
 
 #else
+#define ss_weighted_ranks(...) (void)0
+#define SS_TWIN(type, name, parameters, arguments) \
+    static inline type name parameters; \
+    static inline type name##_on(int avx2, SS_LIST parameters) { (void)avx2; return name arguments; }
 static inline int ss_has_avx2(void) { return 0; }
-#define ss_moves_avx2(packed, count, moves) 0
+#define ss_running_starts(cells, at, end, start, most) (at)
+#define ss_twice_ranks(keys, count, placed, starts, origin, shift, ahead) 0
 #endif
 #endif

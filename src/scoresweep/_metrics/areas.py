@@ -157,7 +157,9 @@ def roc_auc_score(
     truth, scores = _read(y_true, y_score)
     if isinstance(truth, Labels):
         if not _is_matrix(scores):
-            return area.of_rows(read_rows(find_classes(truth).with_greater(), scores, sample_weight))
+            return area.of_rows(
+                read_rows(find_classes(truth).with_greater(), scores, sample_weight)
+            )
         _check_multiclass_options(multi_class, average, max_fpr, sample_weight)
         _check_rows_add_to_one(scores, y_score)
     matrix = _matrix(truth, scores, sample_weight, labels)

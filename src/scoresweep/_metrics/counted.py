@@ -102,7 +102,10 @@ def _select_columns(pair: IndicatorPair, labels: ArrayLike | None, by_row: bool)
         columns = columns.astype(np.intp)
         pair = IndicatorPair(pair.truth.select(columns), pair.pred.select(columns), pair.weights)
     if by_row:
-        return Selection(columns, count_by_row(pair), pair.weights)
+        counts, weights = count_by_row(pair), pair.weights
+        if weights is not None:  # as in scikit-learn, a row that weighs nothing is undefined
+            counts = counts.map(lambda values: values * (weights != 0))
+        return Selection(columns, counts, weights)
     return Selection(columns, count_by_label(pair))
 
 

@@ -154,7 +154,9 @@ def precision_recall_curve(
     (array([1. , 0.5, 0. ]), array([4, 9]))
     """
     tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
-    precision, recall, thresholds = curves.pr_curve(tally, _points(tally, drop_intermediate, True, 1))
+    precision, recall, thresholds = curves.pr_curve(
+        tally, _points(tally, drop_intermediate, True, 1)
+    )
     return precision, recall, thresholds
 
 

@@ -8,7 +8,15 @@ from scoresweep._docstrings import documented
 from scoresweep._inputs.options import OptionError, check_real, check_zero_division
 from scoresweep._metrics.counted import count, in_sklearn_dtype, select_for_average
 from scoresweep._summaries.averaging import score
-from scoresweep._summaries.formulas import F1, JACCARD, PRECISION, RECALL, SPECIFICITY, Formula, f_beta
+from scoresweep._summaries.formulas import (
+    F1,
+    JACCARD,
+    PRECISION,
+    RECALL,
+    SPECIFICITY,
+    Formula,
+    f_beta,
+)
 from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
 
 
@@ -57,7 +65,9 @@ def precision_score(
     >>> ss.precision_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0])
     0.5
     """
-    return _score(PRECISION, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return _score(
+        PRECISION, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
 
 
 @documented
@@ -115,7 +125,9 @@ def specificity_score(
     >>> ss.specificity_score([1, 1, 1, 1, 0, 0], [1, 0, 0, 0, 1, 0])
     0.5
     """
-    return _score(SPECIFICITY, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return _score(
+        SPECIFICITY, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
 
 
 @documented
@@ -180,7 +192,9 @@ def fbeta_score(
     beta = check_real("beta", beta, 0, math.inf)
     if beta in (0, math.inf):  # scikit-learn gives no warning at the limits
         zero_division = _unwarned(zero_division)
-    return _score(f_beta(beta), y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return _score(
+        f_beta(beta), y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
 
 
 @documented

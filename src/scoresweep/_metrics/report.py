@@ -67,7 +67,9 @@ def classification_report(
 
     def scores(selection: Selection, average: Average) -> list[Any]:
         _, counts, row_weights = selection
-        return [score(f, counts, average, zero_division, row_weights) for f in (PRECISION, RECALL, F1)]
+        return [
+            score(f, counts, average, zero_division, row_weights) for f in (PRECISION, RECALL, F1)
+        ]
 
     def summary(name: str, selection: Selection, average: Average) -> _Line:
         return _Line(name, (*scores(selection, average), support.sum()))

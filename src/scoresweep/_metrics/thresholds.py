@@ -75,7 +75,9 @@ def metric_at_thresholds(
     else:
         of_counts = False
         _check_present(truth)
-    binary = find_classes(labels).with_default() if of_counts else marked(np.zeros(len(truth), bool))
+    binary = (
+        find_classes(labels).with_default() if of_counts else marked(np.zeros(len(truth), bool))
+    )
     rows = read_rows(binary, y_score, sample_weight)
     tally = sweep_tally(rows)
     check_total(tally.positives + tally.negatives, zero=False)

@@ -15,7 +15,6 @@ from scoresweep._summaries.formulas import Counts
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array
 
-SAMPLED_LABELS = 64
 MOST_TABLES = 64
 
 
@@ -31,7 +30,8 @@ class _Kernel(NamedTuple):
     cells: Callable[[int], int]  # the size of its table, given the window's bits
 
     def fits(self, window: _Window, rows: int) -> bool:
-        return self.cells(window.bits) <= min(max(1 << 16, rows // 2), 1 << 22)
+        cells = self.cells(window.bits)
+        return cells <= 1 << 16 or cells <= min(rows // 2, 1 << 22)
 
 
 _MARGINS = _Kernel(counting.count_margins, lambda bits: 4 << bits)
@@ -45,8 +45,8 @@ def count_labels(pair: LabelPair) -> LabelCounts:
         pair = pair.encoded()
         found = _count_surely(_MARGINS, pair, _exact_window(pair))
     low, margins, row_margins = found
-    present, counts = counting.label_counts(margins, row_margins)
-    return LabelCounts(_decode(pair, present + low), Counts(counts[0], counts[1], counts[2], counts[3]))
+    codes, tp, fp, fn, tn = counting.label_counts(margins, row_margins, low)
+    return LabelCounts(_decode(pair, codes), Counts(tp, fp, fn, tn))
 
 
 def count_cells(pair: LabelPair) -> Cells:
@@ -87,7 +87,7 @@ def _count_in_window(kernel: _Kernel, pair: LabelPair) -> tuple[int, Array, Arra
     """None if the codes are too far apart. A guess from a sample usually saves a pass."""
     rows = pair.truth.values.size
     columns = Column(pair.truth.values), Column(pair.pred.values)
-    guess = _window(pair, *scanning.sampled_label_range(*columns, SAMPLED_LABELS))
+    guess = _window(pair, *scanning.sampled_label_range(*columns, min(rows // 64 + 4, 64)))
     if not (guess and kernel.fits(guess, rows)):
         return None
     if found := _count(kernel, pair, columns, guess):
@@ -128,22 +128,28 @@ def _count(
     kernel: _Kernel, pair: LabelPair, columns: tuple[Column, Column], window: _Window
 ) -> tuple[int, Array, Array] | None:
     """The window's start, the table, and a table that is non-zero wherever there are rows."""
-    rows = columns[0].size
-    grain = max(SCAN_ROWS, rows // MOST_TABLES, 8 * kernel.cells(window.bits))
+    table = _fill(kernel, columns, window, pair.weights)
+    if table is None:
+        return None
+    row_table = _fill(kernel, columns, window, None) if pair.weights_hide else table
+    return None if row_table is None else (window.low, table, row_table)
 
-    def count(weights: Array | None) -> Array | None:
-        column = None if weights is None else Column(weights)
-        real = weights is not None and weights.dtype.kind == "f"
-        total, *others = map_chunks(
-            lambda a, b: kernel.count(*columns, column, a, b, *window, real), rows, grain
-        )
-        for table in others:
-            total = None if total is None or table is None else np.add(total, table, out=total)
-        return total
 
-    table = count(pair.weights)
-    row_table = count(None) if pair.weights_hide and table is not None else table
-    return None if table is None or row_table is None else (window.low, table, row_table)
+def _fill(
+    kernel: _Kernel, columns: tuple[Column, Column], window: _Window, weights: Array | None
+) -> Array | None:
+    (truth, pred), (low, bits), rows = columns, window, columns[0].size
+    amounts = None if weights is None else Column(weights)
+    real = weights is not None and weights.dtype.kind == "f"
+    if rows <= SCAN_ROWS:
+        return kernel.count(truth, pred, amounts, 0, rows, low, bits, real)
+    grain = max(SCAN_ROWS, rows // MOST_TABLES, 8 * kernel.cells(bits))
+    total, *others = map_chunks(
+        lambda a, b: kernel.count(truth, pred, amounts, a, b, low, bits, real), rows, grain
+    )
+    for table in others:
+        total = None if total is None or table is None else np.add(total, table, out=total)
+    return total
 
 
 def _decode(pair: LabelPair, codes: Array) -> Array:

@@ -97,7 +97,9 @@ def det_curve(tally: Tally, points: Points) -> tuple[Array, Array, Array]:
     """By rising threshold, from the first point with no miss to the last with no false alarm."""
     first = int(tally.fp.searchsorted(0, "right")) - 1
     last = int(tally.tp.searchsorted(tally.positives))
-    kept = np.concatenate([np.arange(r.start, r.stop) if isinstance(r, range) else r for r in points])
+    kept = np.concatenate(
+        [np.arange(r.start, r.stop) if isinstance(r, range) else r for r in points]
+    )
     kept = kept[kept.searchsorted(first, "right") - 1 : kept.searchsorted(last) + 1][::-1]
     curve = np.empty(len(kept)), np.empty(len(kept)), np.empty(len(kept))
 

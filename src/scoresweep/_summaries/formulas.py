@@ -73,6 +73,9 @@ def f_measure(precision_weight: float, recall_weight: float) -> Formula:
     """The weighted harmonic mean of precision and recall, defined even if one of them is not."""
 
     def ratio(counts: Counts) -> Ratio:
+        if precision_weight == recall_weight:  # F1 stays in integers, which is quicker
+            hits = counts.tp + counts.tp
+            return Ratio(hits, hits + (counts.fp + counts.fn))
         hits = (precision_weight + recall_weight) * counts.tp
         return Ratio(hits, hits + (precision_weight * counts.fp + recall_weight * counts.fn))
 

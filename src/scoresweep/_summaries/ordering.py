@@ -22,6 +22,7 @@ SAMPLES_A_BUCKET = 8
 MOST_BUCKETS = 4096
 TASK_ROWS = 1 << 18
 TIE_TABLE_BITS = 17
+MOST_DISTINCT_SHARE = 0.5  # of the sample, for the hash table to be worth trying
 
 
 def sweep_areas(rows: BinaryRows, wanted: int) -> Areas:
@@ -59,13 +60,13 @@ def _order(rows: BinaryRows) -> "Direct | Tally | Partition":
 
 def _bucket_count(rows: int) -> int:
     """More buckets slow the scatter and larger ones the sort: the square root balances them."""
-    return min(int(rows**0.5) // 3 + 1, MOST_BUCKETS)
+    return min(int(rows**0.5) // 6 + 1, MOST_BUCKETS)
 
 
 def _count_ties(rows: BinaryRows, source: Rows, sample: Array) -> Tally | None:
     # Weights are left out because their sums would depend on how the threads share the rows.
     distinct = int(np.count_nonzero(sample[1:] != sample[:-1])) + 1
-    if source.weighted or 2 * distinct > len(sample):
+    if source.weighted or distinct > MOST_DISTINCT_SHARE * len(sample):
         return None
     bits = min(distinct.bit_length() + 6, TIE_TABLE_BITS)
     tables = fill_lanes(

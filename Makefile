@@ -1,0 +1,38 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+KERNELS := $(wildcard $(addprefix src/scoresweep/_kernels/*.,pyx pxd h))
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/.built
+	$(BIN)/python examples/demo.py
+
+test: $(VENV)/.built $(VENV)/.group-test
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.built $(VENV)/.group-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
+	$(BIN)/mypy
+
+bench: $(VENV)/.built $(VENV)/.group-bench
+	$(BIN)/python -m benchmarks $(BENCH)
+
+clean:
+	rm -rf $(VENV) build dist src/*.egg-info src/scoresweep/_kernels/*.so
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) "pip>=25.1"
+	touch $@
+
+$(VENV)/.built: $(VENV)/.created pyproject.toml setup.py $(KERNELS)
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.group-%: $(VENV)/.created pyproject.toml
+	$(PIP) --group $*
+	touch $@

@@ -1,0 +1,22 @@
+from scoresweep._types import Array
+
+ROC_AUC: int
+PR_STEP: int
+PR_TRAPEZOID: int
+PR_INTERPOLATED: int
+KS: int
+AREA_COUNT: int
+SUM_COUNT: int
+
+def sum_points(
+    tp: Array,
+    fp: Array,
+    positives: float,
+    negatives: float,
+    weighted: bool,
+    wanted: int,
+    out: Array,
+) -> None: ...
+def finish_areas(
+    runs: Array, positives: float, negatives: float, weighted: bool
+) -> list[float]: ...

@@ -1,0 +1,16 @@
+from scoresweep._types import Array
+
+class Rows:
+    size: int
+    weighted: bool
+    def __init__(
+        self,
+        truth: Array,
+        scores: Array,
+        weights: Array | None,
+        positive: int,
+        negative: int | None,
+        ignored: int | None,
+    ) -> None: ...
+    def sample(self, keys: Array) -> int: ...
+    def store_scores(self, keys: Array, out: Array) -> None: ...

@@ -1,0 +1,136 @@
+"""Every route and instruction set against the oracles."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
+import scoresweep as ss
+from tests import oracles
+from tests.shapes import SHAPES, scored
+
+DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", ">f8", ">u2"]
+
+
+@st.composite
+def small_problems(draw):
+    n = draw(st.integers(2, 40))
+    dtype = np.dtype(draw(st.sampled_from(DTYPES)))
+    score = draw(hnp.arrays(dtype, n, elements=hnp.from_dtype(dtype, allow_nan=False)))
+    y = np.array([0, 1, *draw(st.lists(st.integers(0, 1), min_size=n - 2, max_size=n - 2))])
+    weights = [1.5, 0.25, *draw(st.lists(st.sampled_from([0, 0.1, 1, 7]), min_size=n, max_size=n))]
+    return y, score, draw(st.sampled_from([None, np.array(weights[:n])]))
+
+
+@given(problem=small_problems())
+def test_areas_match_the_definitions(route, problem):
+    y, score, weights = problem
+    auc, exact = ss.roc_auc_score(y, score, sample_weight=weights), oracles.roc_auc(*problem)
+    assert auc == (float(exact) if weights is None else pytest.approx(float(exact), abs=1e-14))
+    for method in "step", "trapezoid", "interpolated":
+        area = ss.pr_auc_score(y, score, method=method, sample_weight=weights)
+        assert area == pytest.approx(float(oracles.pr_auc(*problem, method)), abs=1e-12)
+
+
+@given(problem=small_problems())
+def test_counts_at_thresholds_match_the_definition(route, problem):
+    y, score, weights = problem
+    _, fp, _, tp, thresholds = ss.confusion_matrix_at_thresholds(y, score, sample_weight=weights)
+    want_thresholds, want_tp, want_fp = zip(*oracles.points(*problem), strict=True)
+    assert thresholds.tolist() == list(want_thresholds)
+    assert thresholds.dtype == score.dtype.newbyteorder("=")
+    np.testing.assert_allclose([tp, fp], np.array([want_tp, want_fp], float), rtol=1e-14)
+
+
+def check_against_sort(y, score, weights):
+    """Weights are whole, so every sum is exact."""
+    thresholds, tp, fp = oracles.sorted_tally(y, score, weights)
+    _, got_fp, _, got_tp, got = ss.confusion_matrix_at_thresholds(y, score, sample_weight=weights)
+    np.testing.assert_array_equal(got, thresholds)
+    np.testing.assert_array_equal([got_tp, got_fp], [tp, fp])
+    assert ss.roc_auc_score(y, score, sample_weight=weights) == oracles.roc_auc_of_tally(tp, fp)
+    precision = (np.diff(tp, prepend=0) * tp / (tp + fp)).sum() / tp[-1]
+    found = ss.average_precision_score(y, score, sample_weight=weights)
+    assert found == pytest.approx(precision, rel=1e-14)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_on_every_route(route, many_cores, shape):
+    y, score = scored(20_011, shape, prevalence=0.3)
+    check_against_sort(y, score, None)
+    check_against_sort(y, score, np.random.default_rng(1).integers(0, 4, len(y)))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_at_a_size_that_picks_its_own_route(shape):
+    check_against_sort(*scored(600_000, shape, prevalence=0.9), None)
+
+
+def test_every_size_around_the_vector_and_block_widths(route):
+    for n in [*range(2, 40), *range(250, 262), *range(509, 516)]:
+        y, score = scored(n, "logits", seed=n)
+        y[:2] = 0, 1
+        check_against_sort(y, score, None)
+        check_against_sort(y, score, np.arange(n) % 3 + 1)
+
+
+@pytest.mark.parametrize("dtype", ["i8", "u8", "i4", "u4"])
+def test_the_extreme_integers(route, dtype):
+    limits, rng = np.iinfo(dtype), np.random.default_rng(0)
+    edges = np.array([limits.min, limits.min + 1, 0, 1, limits.max - 1, limits.max], dtype)
+    score = np.r_[rng.choice(edges, 3000), rng.integers(limits.min, limits.max, 3000, dtype)]
+    check_against_sort(rng.integers(0, 2, 6000), score, None)
+
+
+def test_keys_that_crowd_one_cell_at_every_depth(route):
+    rng = np.random.default_rng(0)
+    score = rng.permutation(np.repeat(2 ** np.arange(62), 20) + np.tile(np.arange(20), 62))
+    check_against_sort(rng.integers(0, 2, len(score)), score, None)
+
+
+def test_scores_that_the_sample_never_sees():
+    y, score = scored(400_000)
+    hidden = np.arange(len(y)) % 50 == 7
+    check_against_sort(y, np.where(hidden, score, 0.5), None)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_perfect_ranking_is_exactly_one(route, weighted):
+    rng = np.random.default_rng(0)
+    for n in 7, 1000, 30_000:
+        score = rng.permutation(n) / n
+        y, weights = score > 0.37, rng.random(n) if weighted else None
+        assert ss.roc_auc_score(y, score, sample_weight=weights) == 1
+        assert ss.roc_auc_score(y, -score, sample_weight=weights) == 0
+        assert ss.roc_auc_score(y, score, sample_weight=weights, max_fpr=0.3) == 1
+        for method in "step", "trapezoid", "interpolated":
+            assert ss.pr_auc_score(y, score, method=method, sample_weight=weights) == 1
+
+
+@pytest.mark.parametrize("scale", [2.0**-1000, 2.0**900])
+def test_the_scale_of_the_weights_does_not_matter(route, scale):
+    y, score = scored(5000)
+    weights = np.random.default_rng(1).random(len(y)) + 0.5
+    for metric in ss.roc_auc_score, ss.average_precision_score:
+        assert metric(y, score, sample_weight=weights * scale) == metric(
+            y, score, sample_weight=weights
+        )
+
+
+@pytest.mark.parametrize(
+    ("argument", "value", "message"),
+    [
+        (0, 2, "y_true has 2 at row 4321: that is a third class"),
+        (0, 0.5, "y_true has 0.5 at row 4321"),
+        (1, np.nan, r"y_score has a missing value \(NaN\) at row 4321"),
+        (2, -1, "sample_weight has -1.0 at row 4321"),
+        (2, np.inf, "sample_weight has inf at row 4321"),
+    ],
+)
+def test_a_bad_row_is_named(route, many_cores, argument, value, message):
+    y, score = scored(5000, "many ties")
+    arrays = [y.astype(type(value)), score, np.ones(len(y)) if argument == 2 else None]
+    arrays[argument][4321] = value
+    with pytest.raises(ValueError, match=message):
+        ss.roc_auc_score(*arrays[:2], sample_weight=arrays[2])

@@ -1,0 +1,63 @@
+"""Distributions of scores that trip sorting schemes. The benchmarks time the same ones."""
+
+import numpy as np
+
+
+def _sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def _with(values, where, other):
+    return np.where(where, other, values)
+
+
+def _matrix_column(z, rng):
+    return np.column_stack([_sigmoid(-z), _sigmoid(z)])[:, 1]
+
+
+# Each turns logits that carry some signal into scores.
+SHAPES = {
+    "usual": lambda z, rng: _sigmoid(z),
+    "logits": lambda z, rng: z,
+    "saturated": lambda z, rng: _sigmoid(25 * z),
+    "saturated float32": lambda z, rng: _sigmoid(12 * z).astype("f4"),
+    "heavy tails": lambda z, rng: z / rng.normal(size=len(z)) ** 4,
+    "huge outliers": lambda z, rng: _with(_sigmoid(z), rng.random(len(z)) < 0.002, z * 1e300),
+    "infinities": lambda z, rng: _with(z, np.abs(z) > 2, np.copysign(np.inf, z)),
+    "narrow band": lambda z, rng: 0.5 + z * 1e-9,
+    "two narrow bands": lambda z, rng: np.sign(z) + z * 1e-9,
+    "one dominant value": lambda z, rng: _with(_sigmoid(z), rng.random(len(z)) < 0.6, 0.5),
+    "signed zeros": lambda z, rng: _with(z, np.abs(z) < 0.5, z * 0.0),
+    "some ties": lambda z, rng: _sigmoid(z).round(6),
+    "more ties": lambda z, rng: _sigmoid(z).round(5),
+    "many ties": lambda z, rng: _sigmoid(z).round(3),
+    "constant": lambda z, rng: np.full(len(z), 0.25),
+    "float16": lambda z, rng: _sigmoid(z).astype("f2"),
+    "sorted": lambda z, rng: np.sort(_sigmoid(z)),
+    "sorted, falling": lambda z, rng: np.sort(_sigmoid(z))[::-1].copy(),
+    "drifting": lambda z, rng: _sigmoid(z / 10 + np.linspace(-4, 4, len(z))),
+    "periodic": lambda z, rng: _with(_sigmoid(z), np.arange(len(z)) % 8 == 0, z * 1e-12),
+    "small integers": lambda z, rng: (z * 20).clip(-128, 127).astype("i1"),
+    "int32": lambda z, rng: (z * 1e6).astype("i4"),
+    "wide integers": lambda z, rng: (z.clip(-7, 7) * 2.0**60).astype("i8"),
+    "matrix column": _matrix_column,
+}
+
+
+def scored(n, shape="usual", prevalence=0.5, seed=0):
+    rng = np.random.default_rng(seed)
+    y = (rng.random(n) < prevalence).astype(np.int64)
+    return y, SHAPES[shape](1.5 * y - 0.75 + rng.normal(size=n), rng)
+
+
+def labelled(n, classes=10, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(0, classes, n)
+    return y, np.where(rng.random(n) < 0.8, y, rng.integers(0, classes, n))
+
+
+def softmax(n, classes=10, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(n) % classes)
+    odds = np.exp(rng.normal(size=(n, classes)) + 2 * np.eye(classes)[y])
+    return y, odds / odds.sum(axis=1, keepdims=True)

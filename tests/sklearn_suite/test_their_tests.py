@@ -1,0 +1,42 @@
+"""scikit-learn's tests of the 35 functions, run on ours."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import sklearn.metrics
+
+# Each test that we do not pass, with the reason: wording, or a row of docs/differences.md.
+EXPECTED_FAILURES = {
+    "test_classification_report_zero_division_warning": "wording",
+    "test_fscore_warnings": "wording",
+    "test_precision_warnings": "wording",
+    "test_prf_warnings": "wording",
+    "test_recall_warnings": "wording",
+    "test_confusion_matrix_dtype": "integer weights whose sum overflows are refused",
+    "test_confusion_matrix_at_thresholds_implicit_bytes_pos_label": "bytes labels are accepted",
+}
+
+
+def test_only_the_listed_tests_fail(tmp_path):
+    theirs = Path(sklearn.metrics.__file__).parent / "tests"
+    files = [str(theirs / name) for name in ("test_classification.py", "test_ranking.py")]
+    report = tmp_path / "outcomes.json"
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "--tb=short", "-c", os.devnull, "-p", "swap_in"]
+        + ["-p", "no:cacheprovider", *files],
+        env={**os.environ, "PYTHONPATH": str(Path(__file__).parent), "SWAP_IN_REPORT": str(report)},
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    print(run.stdout, run.stderr)
+    outcomes = json.loads(report.read_text())
+    failed = {name.partition("[")[0] for name, outcome in outcomes.items() if outcome == "failed"}
+    passed = list(outcomes.values()).count("passed")
+    print(f"{passed} of {len(outcomes)} that entered our code passed")
+    assert failed == set(EXPECTED_FAILURES)
+    assert passed > 400
