@@ -15,7 +15,7 @@ test: $(VENV)/.built $(VENV)/.group-test
 lint: $(VENV)/.built $(VENV)/.group-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint $(filter-out %.h,$(KERNELS))
+	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
 
 bench: $(VENV)/.built $(VENV)/.group-bench

@@ -3,6 +3,9 @@
 __version__ = "0.1.0"
 
 from scoresweep._config import show_config
+from scoresweep._evaluation.groups import evaluate_groups
+from scoresweep._evaluation.whole import evaluate
+from scoresweep._inference.api import compare, confidence_interval
 from scoresweep._metrics.agreement import (
     accuracy_score,
     balanced_accuracy_score,
@@ -46,9 +49,13 @@ from scoresweep._metrics.probabilities import (
 from scoresweep._metrics.report import classification_report
 from scoresweep._metrics.tables import confusion_matrix, multilabel_confusion_matrix
 from scoresweep._metrics.thresholds import metric_at_thresholds
+from scoresweep._summaries.confusion import Confusion
+from scoresweep._summaries.sweep import Sweep
 from scoresweep._threads import threads
 
 __all__ = [
+    "Confusion",
+    "Sweep",
     "accuracy_score",
     "auc",
     "average_precision_score",
@@ -57,6 +64,8 @@ __all__ = [
     "class_likelihood_ratios",
     "classification_report",
     "cohen_kappa_score",
+    "compare",
+    "confidence_interval",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
     "coverage_error",
@@ -64,6 +73,8 @@ __all__ = [
     "d2_log_loss_score",
     "dcg_score",
     "det_curve",
+    "evaluate",
+    "evaluate_groups",
     "f1_score",
     "fbeta_score",
     "hamming_loss",

@@ -21,6 +21,42 @@ _ENTRIES = {
         1 where a label applies to a row.""",
     "y_true/gains": """array-like of shape (n, items)
         The relevance of each item to each query.""",
+    "y_true/elements": """array-like of any shape
+        The true labels. Each element counts as a row.""",
+    "sample_weight/elements": """array-like shaped like `y_true`, optional
+        How much each row counts; 0 or more.""",
+    "ax": """matplotlib.axes.Axes, optional
+        Where to draw. By default, a new figure.""",
+    "label": """str, optional
+        The model's name in the legend.""",
+    "max_points": """int, optional
+        Thin the curve to at most this many of its own points, keeping its ends and its shape.""",
+    "metrics": """str or list of str, optional
+        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
+        define.""",
+    "threshold": """float, optional
+        Predict the positive class where ``y_score >= threshold``.""",
+    "y_score/evaluate": """array-like, optional
+        Shaped like `y_true`: scores for the positive class. Or of shape (n, classes): a score for
+        each class.""",
+    "y_pred/optional": """array-like shaped like `y_true`, optional
+        The predicted labels.""",
+    "labels/evaluate": """array-like, optional
+        The class of each column of `y_score`, and the labels that averages cover. By default,
+        those that occur, sorted.""",
+    "metric": """str, default "roc_auc"
+        Any binary metric that `evaluate` knows, or an averaged count-based one.""",
+    "level": """float in (0, 1), default 0.95
+        The confidence level.""",
+    "weights_are": """{"sampling", "frequency"}
+        "sampling" weights undo unequal sampling, and their scale does not matter. A "frequency"
+        weight is a whole number of identical rows.""",
+    "clusters": """array-like shaped like `y_true`, optional
+        A key that rows share if they are not independent, such as a patient or a user.""",
+    "n_resamples": """int, default 2000
+        How many resamples the bootstrap draws.""",
+    "rng": """int or numpy.random.Generator, optional
+        The bootstrap's seed. The result does not depend on the number of threads.""",
     "y_pred": """array-like, shaped like `y_true`
         The predicted labels.""",
     "y_pred/renamed": """array-like

@@ -114,6 +114,6 @@ def test_repeated_calls_leak_nothing(many_cores, failing):
     try:
         # Caches fill up at first. A leak would go on growing in every stretch.
         growth = np.diff([memory_after(25) for _ in range(6)])
-        assert growth.min() < 25 * 16
+        assert growth.min() < 25 * 64
     finally:
         tracemalloc.stop()

@@ -24,9 +24,9 @@ def test_only_the_listed_tests_fail(tmp_path):
     theirs = Path(sklearn.metrics.__file__).parent / "tests"
     files = [str(theirs / name) for name in ("test_classification.py", "test_ranking.py")]
     report = tmp_path / "outcomes.json"
+    options = ["-q", "--tb=short", "-c", os.devnull, "-p", "swap_in", "-p", "no:cacheprovider"]
     run = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "--tb=short", "-c", os.devnull, "-p", "swap_in"]
-        + ["-p", "no:cacheprovider", *files],
+        [sys.executable, "-m", "pytest", *options, *files],
         env={**os.environ, "PYTHONPATH": str(Path(__file__).parent), "SWAP_IN_REPORT": str(report)},
         cwd=tmp_path,
         capture_output=True,

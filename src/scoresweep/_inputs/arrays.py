@@ -116,6 +116,15 @@ def check_same_shape(name: str, array: Any, other_name: str, other: Any) -> None
         raise ValueError(f"{name} has shape {array.shape}, but {other_name} has {other.shape}")
 
 
+def flatten_like(name: str, array: Array, shape: tuple[int, ...]) -> Array:
+    """As a vector, given the truth's shape. A single column may stand for a vector."""
+    if array.shape != shape:
+        if array.shape[1:] not in ((), (1,)) or shape[1:] not in ((), (1,)):
+            raise ValueError(f"{name} has shape {array.shape}, but y_true has {shape}")
+        check_same_rows(name, len(array), "y_true", shape[0])
+    return array.reshape(-1)
+
+
 def first_place(bad: Array) -> str:
     """Where the first true entry is, in words."""
     place = np.unravel_index(np.argmax(bad), bad.shape)

@@ -8,14 +8,28 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from scoresweep._inputs.arrays import as_column, changed_while_read, check_same_rows, reject
-from scoresweep._inputs.labels import Labels, describe, plain
+from scoresweep._inputs.arrays import (
+    as_column,
+    changed_while_read,
+    check_same_rows,
+    flatten_like,
+    reject,
+)
+from scoresweep._inputs.labels import (
+    Labels,
+    check_label_kind,
+    describe,
+    label_array,
+    plain,
+    read_labels,
+)
 from scoresweep._inputs.numbers import Scores, read_scores
-from scoresweep._inputs.weights import check_weights, read_weights
+from scoresweep._inputs.options import check_label
+from scoresweep._inputs.weights import check_weights, read_element_weights, read_weights
 from scoresweep._kernels import scanning
 from scoresweep._kernels.columns import NOT_WHOLE, Column
 from scoresweep._kernels.rows import Rows
-from scoresweep._threads import SCAN_ROWS
+from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 
 
@@ -37,6 +51,12 @@ class BinaryRows(NamedTuple):
         truth = self.truth
         return Rows(truth.labels.values, self.scores.values, self.weights, *truth[1:])
 
+    def check(self) -> None:
+        """For callers that will not sweep these rows."""
+        source = self.for_kernel()
+        if not all(map_chunks(source.check, source.size, SCAN_ROWS)):
+            self.explain()
+
     def explain(self) -> NoReturn:
         """Raise the error for the bad row that a kernel met."""
         labels, _, negative, ignored = self.truth
@@ -45,7 +65,7 @@ class BinaryRows(NamedTuple):
             check_binary(self.truth)
         if self.weights is not None:
             check_weights(self.weights, negative=False, all_zero=True)
-        self.scores.reject_nan(True if ignored is None else ~_holds(labels, ignored))
+        self.scores.reject_nan(True if ignored is None else ~holds(labels, ignored))
         raise changed_while_read()
 
 
@@ -88,6 +108,52 @@ class Classes(NamedTuple):
             check_binary(self.with_greater())
 
 
+class Sides(NamedTuple):
+    """The positive and the negative label of rows that may arrive in batches."""
+
+    positive: Label
+    negative: Label | None = None  # not met yet
+
+    def join(self, other: "Sides") -> "Sides":
+        if self.positive != other.positive:
+            raise ValueError(f"pos_label differs: {self.positive!r} and {other.positive!r}")
+        if other.negative is not None and self.negative not in (None, other.negative):
+            labels = [self.positive, self.negative, other.negative]
+            raise ValueError(
+                f"y_true has a third class, and this call is binary: {describe(labels)}"
+            )
+        return other if self.negative is None else self
+
+    def as_labels(self) -> tuple[Array, int]:
+        """Both labels, sorted, and the positive one's place. An unmet negative gets a stand-in."""
+        positive, negative = self
+        if negative is None:
+            stand_ins: dict[type, Label] = {str: "other", bytes: b"other"}
+            negative = stand_ins.get(type(positive), type(positive)(positive == 0))
+            negative = negative * 2 if negative == positive else negative
+        ordered = sorted([positive, negative])
+        return label_array(ordered), ordered.index(positive)
+
+
+def find_sides(
+    labels: Labels, pos_label: Label | None, ignore_label: Label | None
+) -> tuple[BinaryTruth, Sides]:
+    """The rule of the API beyond the drop-in. A batch may be empty, or of one class."""
+    check_label("pos_label", pos_label)
+    classes = find_classes(labels, ignore_label)
+    truth = classes.with_default() if pos_label is None else classes.with_positive(pos_label)
+    positive, negative = 1 if pos_label is None else plain(pos_label), None
+    if ignore_label is not None and positive == ignore_label:
+        raise ValueError(f"ignore_label={ignore_label!r} is the positive class")
+    for label in classes.labels:
+        positive, negative = (label, negative) if label == positive else (positive, label)
+    if negative is not None:
+        check_label_kind("pos_label", positive, labels)
+        if pos_label is None and len(classes.labels) == 1:
+            positive = type(negative)(1)  # True beside False
+    return truth, Sides(positive, negative)
+
+
 def has_default_positive(labels: list[Label]) -> bool:
     """Whether 1, or True, is the positive class without being named."""
     return set(labels) <= {0, 1} or set(labels) <= {-1, 1}
@@ -100,7 +166,10 @@ def needs_pos_label(labels: list[Label]) -> ValueError:
 
 
 def find_classes(labels: Labels, ignore_label: Label | None = None) -> Classes:
-    ignored = None if ignore_label is None else labels.code_of(ignore_label)
+    ignored = None
+    if ignore_label is not None:
+        check_label_kind("ignore_label", ignore_label, labels)
+        ignored = labels.code_of(ignore_label)
     column = Column(labels.values)
     skipped = [] if ignored is None else [ignored]
     codes: list[int] = []
@@ -132,16 +201,19 @@ def one_against_rest(labels: Labels, pos_label: Label) -> BinaryTruth:
 def check_binary(truth: BinaryTruth) -> None:
     labels = truth.labels
     labels.check_whole()
-    known = [_holds(labels, code) for code in truth[1:] if code is not None]
+    known = [holds(labels, code) for code in truth[1:] if code is not None]
     third = ~np.logical_or.reduce(known)
     if third.any():
         values = labels.values if labels.names is None else labels.names[labels.values]
         reject(labels.name, values, third, "that is a third class, and this call is binary")
 
 
-def _holds(labels: Labels, code: int) -> Array:
-    holds: Array = labels.values.astype(np.int64, copy=False) == code
-    return holds
+def holds(labels: Labels, code: int) -> Array:
+    """Marks of the rows with this code."""
+    values = labels.values
+    if values.dtype.kind == "f" or values.dtype.type is np.uint64:
+        values = values.astype(np.int64)
+    return np.asarray(values == code)
 
 
 def read_rows(
@@ -153,3 +225,18 @@ def read_rows(
     rows = len(truth.labels.values)
     check_same_rows(truth.labels.name, rows, scores.name, len(scores.values))
     return BinaryRows(truth, scores, read_weights(sample_weight, rows))
+
+
+def read_batch(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Label | None,
+    sample_weight: ArrayLike | None,
+    ignore_label: Label | None,
+) -> tuple[BinaryRows, Sides]:
+    """Arrays of any one shape, element by element."""
+    labels, scores = read_labels("y_true", y_true), read_scores("y_score", y_score)
+    weights = read_element_weights(sample_weight, labels.values.shape)
+    values = flatten_like("y_score", scores.values, labels.values.shape)
+    truth, sides = find_sides(labels.flat(), pos_label, ignore_label)
+    return BinaryRows(truth, scores.with_values(values), weights), sides

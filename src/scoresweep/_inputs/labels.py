@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import as_array, as_column, is_from, is_missing, reject
+from scoresweep._inputs.arrays import as_array, as_column, flatten_like, is_from, is_missing, reject
 from scoresweep._inputs.numbers import exact_common_type
-from scoresweep._inputs.options import OptionError
+from scoresweep._inputs.options import OptionError, check_label
 from scoresweep._kernels import encoding, scanning
 from scoresweep._kernels.columns import NOT_WHOLE, Column
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
@@ -35,6 +35,9 @@ class Labels(NamedTuple):
 
     def with_values(self, values: Array) -> "Labels":
         return Labels(self.name, values, self.names)
+
+    def flat(self) -> "Labels":
+        return self if self.values.ndim == 1 else self.with_values(self.values.reshape(-1))
 
     def column(self) -> "Labels":
         if self.values.ndim == 1:
@@ -103,6 +106,12 @@ def read_labels(name: str, value: ArrayLike) -> Labels:
     raise OptionError(f"{name} must hold numbers, strings or bytes, not {array.dtype}")
 
 
+def read_labels_like(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Labels:
+    """One label for each element of a truth of this shape, as a vector."""
+    labels = read_labels(name, value)
+    return labels.with_values(flatten_like(name, labels.values, shape))
+
+
 def read_label_list(labels: ArrayLike, kind: str | None) -> Array:
     """The `labels` argument: distinct labels of the data's kind, in the user's order."""
     given = read_labels("labels", labels).column()
@@ -126,6 +135,21 @@ def check_same_kind(first: Labels, second: Labels) -> None:
         )
 
 
+def check_label_kind(name: str, label: Label, labels: Labels) -> None:
+    check_label(name, label)
+    if labels.values.size and _kind_of_label(label) != labels.kind:
+        raise OptionError(f"{name}={label!r} cannot match {labels.name}, which holds {labels.kind}")
+
+
+def label_array(labels: list[Label]) -> Array:
+    """Labels of one kind, in a numeric dtype if one holds them exactly, and else as objects."""
+    if labels and _kind_of_label(labels[0]) != "numbers":
+        return np.array(labels, object)
+    narrow = np.array(labels, None if labels else np.int64)
+    exact = narrow.dtype.kind != "O" and narrow.tolist() == labels
+    return narrow if exact else np.array([int(label) for label in labels], object)
+
+
 def kind_of(labels: Array) -> str:
     return _kind_of_label(labels[0]) if len(labels) else "numbers"
 
@@ -139,6 +163,10 @@ def union(first: Array, second: Array) -> Array:
     """The labels of both, sorted."""
     if not len(first) or not len(second):
         return np.unique(first if len(first) else second)
+    if kind_of(first) != kind_of(second):
+        raise OptionError(
+            f"labels of mixed types never match: {describe(first)}, {describe(second)}"
+        )
     common = exact_common_type(first, second)
     return np.unique(np.concatenate([first.astype(common), second.astype(common)]))
 
@@ -249,11 +277,7 @@ def _with_sorted_names(name: str, codes: Array, found: list[Any]) -> Labels:
     found = [plain(label) for label in found]
     _check_names(name, codes, found)
     order = sorted(range(len(found)), key=found.__getitem__)
-    names = np.array([found[code] for code in order], object)
-    if kind_of(names) == "numbers":
-        narrow = np.array(names.tolist())
-        exact = narrow.dtype.kind != "O" and narrow.tolist() == names.tolist()
-        names = narrow if exact else np.array([int(label) for label in names], object)
+    names = label_array([found[code] for code in order])
     return Labels(name, translate(codes, np.argsort(order)), names)
 
 

@@ -31,6 +31,14 @@ class Scores(NamedTuple):
     def with_values(self, values: Array) -> "Scores":
         return Scores(self.name, values, self.originals)
 
+    def exact(self) -> Array:
+        """The scores as they were given."""
+        return self.values if self.originals is None else self.originals[self.values]
+
+    def numbers(self) -> Array:
+        """The scores to compute with, rounded to float64 if they must be."""
+        return self.values if self.originals is None else _to_float64(self.name, self.exact())
+
     def keys(self, start: int, stop: int) -> Array:
         """The sort keys of some rows."""
         rows = self.values[start:stop]
@@ -142,7 +150,7 @@ def rows_in_cache(width: int) -> int:
 
 def block_of(array: Array, start: int, stop: int, dtype: type) -> Array:
     """Some rows, laid out as a typed memoryview needs them."""
-    block = np.ascontiguousarray(array[start:stop], dtype)
+    block: Array = np.ascontiguousarray(array[start:stop], dtype)
     return block if block.flags.aligned else block.copy()
 
 

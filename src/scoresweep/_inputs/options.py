@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Integral, Number, Real
 from typing import Any
 
 import numpy as np
@@ -48,6 +48,11 @@ _LABEL_TYPES = (int, str, bytes, np.bool_, Real)
 def check_label(name: str, value: object, *, optional: bool = True) -> None:
     if not (isinstance(value, _LABEL_TYPES) or (optional and value is None)):
         raise OptionError(f"{name} must be one label (a number, string or bytes), not {value!r}")
+
+
+def check_threshold(value: Any) -> None:
+    if not isinstance(value, (Number, np.bool_)) or isinstance(value, complex) or value != value:
+        raise OptionError(f"threshold must be a real number, not {value!r}")
 
 
 def check_zero_division(value: Any, *, nan: bool = True) -> None:

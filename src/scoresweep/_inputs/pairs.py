@@ -6,8 +6,8 @@ import numpy as np
 
 from scoresweep._inputs.arrays import check_same_rows, check_same_shape
 from scoresweep._inputs.indicators import Indicator, read_target
-from scoresweep._inputs.labels import Labels, check_same_kind, union
-from scoresweep._inputs.weights import check_countable, read_weights
+from scoresweep._inputs.labels import Labels, check_same_kind, read_labels, read_labels_like, union
+from scoresweep._inputs.weights import check_countable, read_element_weights, read_weights
 from scoresweep._types import Array, ArrayLike
 
 
@@ -76,6 +76,16 @@ def read_single_labels(name: str, value: ArrayLike) -> Labels:
     if isinstance(target, Indicator):
         raise ValueError(f"{name} is a multilabel matrix, but this metric needs one label a row")
     return target
+
+
+def read_element_pair(
+    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
+) -> LabelPair:
+    """Arrays of any one shape, element by element. They may be empty, or weigh nothing."""
+    truth = read_labels("y_true", y_true)
+    pred = read_labels_like("y_pred", y_pred, truth.values.shape)
+    weights = read_element_weights(sample_weight, truth.values.shape)
+    return pair_up(truth.flat(), pred, weights, negative=False, all_zero=True)
 
 
 def pair_up(

@@ -2,7 +2,7 @@
 
 import math
 
-from scoresweep._inputs.arrays import as_column, check_same_rows, reject
+from scoresweep._inputs.arrays import as_column, check_same_rows, flatten_like, reject
 from scoresweep._inputs.numbers import Range, check_finite, read_numbers
 from scoresweep._types import Array, ArrayLike
 
@@ -18,20 +18,29 @@ def read_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
     return weights
 
 
-def check_weights(weights: Array, *, negative: bool = True, all_zero: bool = False) -> Range:
+def read_element_weights(sample_weight: ArrayLike | None, shape: tuple[int, ...]) -> Array | None:
+    """One weight for each element of a truth of this shape, as a vector."""
+    if sample_weight is None:
+        return None
+    return flatten_like(NAME, read_numbers(NAME, sample_weight), shape)
+
+
+def check_weights(
+    weights: Array, *, negative: bool = True, all_zero: bool = False, name: str = NAME
+) -> Range:
     """`negative` and `all_zero` say what is allowed."""
-    found = check_finite(NAME, weights)
+    found = check_finite(name, weights)
     if found.low < 0 and not negative:
-        reject(NAME, weights, weights < 0, "this metric needs weights of 0 or more")
-    check_total(found.total_size, zero=all_zero)
+        reject(name, weights, weights < 0, "this call needs values of 0 or more")
+    check_total(found.total_size, zero=all_zero, name=name)
     return found
 
 
-def check_total(total: float, *, zero: bool) -> None:
+def check_total(total: float, *, zero: bool, name: str = NAME) -> None:
     if not math.isfinite(2 * total):
-        raise ValueError(f"{NAME} adds up to more than a float64 holds: scale it down")
+        raise ValueError(f"{name} adds up to more than a float64 holds: scale it down")
     if total == 0 and not zero:
-        raise ValueError(f"{NAME} adds up to zero: there is nothing to score")
+        raise ValueError(f"{name} adds up to zero: there is nothing to score")
 
 
 def checked_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
@@ -41,9 +50,12 @@ def checked_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
     return weights
 
 
-def check_countable(weights: Array, *, negative: bool = True, all_zero: bool = False) -> Range:
+def check_countable(
+    weights: Array, *, negative: bool = True, all_zero: bool = False, name: str = NAME
+) -> Range:
     """Like `check_weights`, for weights that are summed as int64 if they are integers."""
-    found = check_weights(weights, negative=negative, all_zero=all_zero)
+    found = check_weights(weights, negative=negative, all_zero=all_zero, name=name)
+    # F1 doubles a count, and the total here was rounded.
     if weights.dtype.kind != "f" and found.total_size >= 2.0**62 * (1 - 1e-9):
-        raise ValueError(f"{NAME} adds up to more than int64 counts allow: pass it as floats")
+        raise ValueError(f"{name} adds up to more than int64 counts allow: pass it as floats")
     return found

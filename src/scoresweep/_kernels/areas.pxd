@@ -3,10 +3,14 @@ from scoresweep._kernels.portable cimport Wide
 
 cpdef enum:
     # Positions in a finished result. A mask of `1 << position` says which are wanted.
-    ROC_AUC, PR_STEP, PR_TRAPEZOID, PR_INTERPOLATED, KS, AREA_COUNT
+    ROC_AUC, PR_STEP, PR_TRAPEZOID, PR_INTERPOLATED, KS,
+    # The variance of the positives' placements among the negatives, and the reverse. They are
+    # asked for together, by the first, and need ROC_AUC.
+    POSITIVE_SPREAD, NEGATIVE_SPREAD,
+    AREA_COUNT
 
 cpdef enum:
-    SUM_COUNT = 14  # doubles in a `Sums`
+    SUM_COUNT = 18  # doubles in a `Sums`
 
 
 cdef struct Split:
@@ -21,6 +25,7 @@ cdef struct Sums:
     double pairs[3]  # twice the unweighted ROC area, in 32-bit digits that add without rounding
     Split recall
     Split precision[3]
+    Split squared_placements[2]
 
 cdef struct Totals:
     double positives
@@ -38,5 +43,7 @@ cdef Totals make_totals(
 cdef void add_points(
     Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t steps
 ) noexcept nogil
+cdef void areas_of_points(
+    const double* tp, const double* fp, Py_ssize_t steps, bint weighted, int wanted, double* out
+) noexcept nogil
 cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil
-cdef void finish(const Sums* sums, const Totals* totals, double* out) noexcept nogil

@@ -15,10 +15,12 @@ from scoresweep._kernels.vector cimport avx2_in_use
 
 cdef extern from "vector.h" nogil:
     """
-    SS_TWIN(int, ss_add_pr,
+    SS_TWIN(int, ss_add_steps,
         (void *a, const void *b, const double *c, const double *d, Py_ssize_t e), (a, b, c, d, e))
     """
-    int _add_pr_on "ss_add_pr_on"(bint, Sums*, const Totals*, const double*, const double*, Py_ssize_t)
+    int _add_steps_on "ss_add_steps_on"(
+        bint, Sums*, const Totals*, const double*, const double*, Py_ssize_t
+    )
 
 cdef enum:
     ANY_PR = 1 << PR_STEP | 1 << PR_TRAPEZOID | 1 << PR_INTERPOLATED
@@ -41,7 +43,7 @@ def sum_points(
 
 def finish_areas(const double[:, ::1] runs, double positives, double negatives, bint weighted):
     """The areas, from the sums of all runs in order. One that is undefined is NaN."""
-    cdef Totals totals = make_totals(positives, negatives, weighted, 0)
+    cdef Totals totals = make_totals(positives, negatives, weighted, -1)
     cdef double total[<int>SUM_COUNT]
     cdef double out[<int>AREA_COUNT]
     cdef Py_ssize_t run, field
@@ -52,7 +54,7 @@ def finish_areas(const double[:, ::1] runs, double positives, double negatives, 
         total[0] = max(total[0], runs[run, 0])
         for field in range(1, SUM_COUNT):
             total[field] += runs[run, field]
-    finish(<Sums*>total, &totals, out)
+    _finish(<Sums*>total, &totals, out)
     return out
 
 
@@ -76,18 +78,40 @@ cdef void add_points(
     cdef Py_ssize_t count
     while steps > 0:
         count = min(steps, BLOCK)
-        if totals.wanted & 1 << ROC_AUC:
-            if totals.weighted:
-                _add_weighted_roc(sums, totals, tp, fp, count)
-            else:
-                _add_counted_roc(sums, tp, fp, count)
-        if totals.wanted & ANY_PR:
-            _add_pr_on(avx2_in_use(), sums, totals, tp, fp, count)
-        if totals.wanted & 1 << KS:
-            _add_gap(sums, totals, tp, fp, count)
+        _add_steps_on(avx2_in_use(), sums, totals, tp, fp, count)
         tp += count
         fp += count
         steps -= count
+
+
+cdef inline int _add_steps "ss_add_steps"(
+    void* own_sums, const void* own_totals, const double* tp, const double* fp, Py_ssize_t count
+) noexcept nogil:
+    cdef Sums* sums = <Sums*>own_sums
+    cdef const Totals* totals = <const Totals*>own_totals
+    if totals.wanted & 1 << ROC_AUC:
+        if totals.weighted:
+            _add_weighted_roc(sums, totals, tp, fp, count)
+        else:
+            _add_counted_roc(sums, tp, fp, count)
+    if totals.wanted & ANY_PR:
+        _add_pr(sums, totals, tp, fp, count)
+    if totals.wanted & 1 << KS:
+        _add_gap(sums, totals, tp, fp, count)
+    if totals.wanted & 1 << POSITIVE_SPREAD:
+        _add_squared_placements(sums, totals, tp, fp, count)
+    return 0
+
+
+cdef void areas_of_points(
+    const double* tp, const double* fp, Py_ssize_t steps, bint weighted, int wanted, double* out
+) noexcept nogil:
+    """The areas of a whole sweep."""
+    cdef Totals totals = make_totals(tp[steps], fp[steps], weighted, wanted)
+    cdef Sums sums
+    memset(&sums, 0, sizeof(Sums))
+    add_points(&sums, &totals, tp, fp, steps)
+    _finish(&sums, &totals, out)
 
 
 cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil:
@@ -98,24 +122,31 @@ cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil:
     sums.pairs[2] += <double>(pairs.high + (middle >> 32))
 
 
-cdef void finish(const Sums* sums, const Totals* totals, double* out) noexcept nogil:
+cdef void _finish(const Sums* sums, const Totals* totals, double* out) noexcept nogil:
     cdef double positives = totals.positives * totals.tp_scale
     cdef double recall = sums.recall.high + sums.recall.low if totals.weighted else positives
-    cdef double all_pairs = positives * (totals.negatives * totals.fp_scale)
-    cdef int method
-    for method in range(3):
-        out[PR_STEP + method] = NAN if positives == 0 else min(
-            1.0, (sums.precision[method].high + sums.precision[method].low) / recall
-        )
-    if all_pairs == 0:
-        out[<int>ROC_AUC] = out[<int>KS] = NAN
+    cdef double negatives = totals.negatives * totals.fp_scale, auc, mean_square
+    cdef int i
+    for i in range(AREA_COUNT):
+        out[i] = NAN
+    if positives == 0:
         return
-    out[<int>KS] = sums.gap / all_pairs
+    for i in range(3):
+        if totals.wanted & 1 << (PR_STEP + i):
+            out[PR_STEP + i] = min(1.0, (sums.precision[i].high + sums.precision[i].low) / recall)
+    if negatives == 0:
+        return
+    out[<int>KS] = sums.gap / (positives * negatives)
     if totals.weighted:
         # Unlike the product of the totals, this divisor makes a perfect ranking exactly 1.
-        out[<int>ROC_AUC] = sums.concordant / (sums.concordant + sums.discordant)
+        auc = sums.concordant / (sums.concordant + sums.discordant)
     else:
-        out[<int>ROC_AUC] = _share_of_pairs(sums.pairs, totals.positives, totals.negatives)
+        auc = _share_of_pairs(sums.pairs, totals.positives, totals.negatives)
+    out[<int>ROC_AUC] = auc
+    for i in range(2 if totals.wanted & 1 << POSITIVE_SPREAD else 0):
+        mean_square = sums.squared_placements[i].high + sums.squared_placements[i].low
+        mean_square /= negatives if i else positives
+        out[POSITIVE_SPREAD + i] = max(0.0, mean_square - (1 - auc) * (1 - auc))
 
 
 cdef double _share_of_pairs(
@@ -124,9 +155,15 @@ cdef double _share_of_pairs(
     """The exact fraction, rounded once."""
     if 2 * positives * negatives < 9007199254740992.0:
         return (digits[0] + digits[1] * 4294967296.0) / (2 * positives * negatives)
-    with gil:
-        pairs = int(digits[0]) + (int(digits[1]) << 32) + (int(digits[2]) << 64)
-        return pairs / (2 * <object><int64_t>positives * <object><int64_t>negatives)
+    return _divide_integers(digits, positives, negatives)
+
+
+cdef double _divide_integers(
+    const double* digits, double positives, double negatives
+) noexcept with gil:
+    # A function of its own, or its caller would take the GIL on every call.
+    pairs = int(digits[0]) + (int(digits[1]) << 32) + (int(digits[2]) << 64)
+    return pairs / (2 * <object><int64_t>positives * <object><int64_t>negatives)
 
 
 cdef inline void _add_counted_roc(
@@ -142,16 +179,26 @@ cdef inline void _add_counted_roc(
 cdef inline void _add_weighted_roc(
     Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t count
 ) noexcept nogil:
-    cdef double concordant = 0, discordant = 0, tp0, tp1, fp0, fp1
+    cdef double concordant[BLOCK]
+    cdef double discordant[BLOCK]
+    cdef double tp_scale = totals.tp_scale, fp_scale = totals.fp_scale
     cdef Py_ssize_t i
-    tp0, fp0 = tp[0] * totals.tp_scale, fp[0] * totals.fp_scale
-    for i in range(1, count + 1):
-        tp1, fp1 = tp[i] * totals.tp_scale, fp[i] * totals.fp_scale
-        concordant += (fp1 - fp0) * (tp1 + tp0)
-        discordant += (tp1 - tp0) * (fp1 + fp0)
-        tp0, fp0 = tp1, fp1
-    sums.concordant += concordant
-    sums.discordant += discordant
+    for i in range(count):
+        concordant[i] = (fp[i + 1] - fp[i]) * fp_scale * ((tp[i + 1] + tp[i]) * tp_scale)
+        discordant[i] = (tp[i + 1] - tp[i]) * tp_scale * ((fp[i + 1] + fp[i]) * fp_scale)
+    sums.concordant += _sum(concordant, count)
+    sums.discordant += _sum(discordant, count)
+
+
+cdef inline double _sum(double* terms, Py_ssize_t count) noexcept nogil:
+    """Pairwise and in place, which vectorises without leaving the order to the compiler."""
+    cdef Py_ssize_t half, i
+    while count > 1:
+        half = count // 2
+        count -= half
+        for i in range(half):
+            terms[i] += terms[count + i]
+    return terms[0] if count > 0 else 0
 
 
 cdef inline void _add_gap(
@@ -166,12 +213,10 @@ cdef inline void _add_gap(
     sums.gap = gap
 
 
-cdef inline int _add_pr "ss_add_pr"(
-    void* sums_, const void* totals_, const double* tp, const double* fp, Py_ssize_t count
+cdef inline void _add_pr(
+    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t count
 ) noexcept nogil:
     """Each area is the sum of (gain in recall) x (that method's precision over the step)."""
-    cdef Sums* sums = <Sums*>sums_
-    cdef const Totals* totals = <const Totals*>totals_
     cdef double precision[BLOCK + 1]
     cdef double gain[BLOCK]
     cdef double terms[BLOCK]
@@ -195,7 +240,24 @@ cdef inline int _add_pr "ss_add_pr"(
         for i in range(count):
             terms[i] = gain[i] * _mean_precision(tp + i, fp + i, precision[i]) if gain[i] else 0
         _add_terms(&sums.precision[2], terms, count, totals.fine_grid)
-    return 0
+
+
+cdef inline void _add_squared_placements(
+    Sums* sums, const Totals* totals, const double* tp, const double* fp, Py_ssize_t count
+) noexcept nogil:
+    """A row's placement is the share of the other class that is wrongly ordered against it."""
+    cdef double of_positives[BLOCK]
+    cdef double of_negatives[BLOCK]
+    cdef double share
+    cdef Totals own = totals[0]
+    cdef Py_ssize_t i
+    for i in range(count):
+        share = (fp[i] + fp[i + 1]) / (2 * own.negatives)
+        of_positives[i] = (tp[i + 1] - tp[i]) * own.tp_scale * (share * share)
+        share = (2 * own.positives - (tp[i] + tp[i + 1])) / (2 * own.positives)
+        of_negatives[i] = (fp[i + 1] - fp[i]) * own.fp_scale * (share * share)
+    _add_terms(&sums.squared_placements[0], of_positives, count, own.fine_grid)
+    _add_terms(&sums.squared_placements[1], of_negatives, count, own.fine_grid)
 
 
 cdef inline double _mean_precision(

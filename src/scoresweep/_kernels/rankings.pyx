@@ -1,9 +1,8 @@
 """One value a row from the ranking of that row's labels by key."""
 
 from libc.stdint cimport INT64_MIN, int64_t, uint8_t
-from libc.string cimport memset
 
-from scoresweep._kernels.areas cimport AREA_COUNT, Sums, Totals, add_points, finish, make_totals
+from scoresweep._kernels.areas cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.sorting cimport Sorter
 
 
@@ -12,17 +11,12 @@ def row_areas(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, int area,
     cdef double areas[<int>AREA_COUNT]
     cdef Sorter sorter = _sorter(truth.shape[0], truth.shape[1], keys, out, False)
     cdef Py_ssize_t row, points
-    cdef Totals totals
-    cdef Sums sums
     if not 0 <= area < AREA_COUNT:
         raise ValueError("there is no such area")
     with nogil:
         for row in range(keys.shape[0]):
             points = _tally(sorter, &keys[row, 0], &truth[row, 0])
-            totals = make_totals(sorter.tp[points], sorter.fp[points], False, 1 << area)
-            memset(&sums, 0, sizeof(Sums))
-            add_points(&sums, &totals, sorter.tp, sorter.fp, points)
-            finish(&sums, &totals, areas)
+            areas_of_points(sorter.tp, sorter.fp, points, False, 1 << area, areas)
             out[row] = areas[area]
 
 

@@ -72,6 +72,15 @@ cdef class Rows:
                     kept += 1
         return kept
 
+    def check(self, Py_ssize_t start, Py_ssize_t stop):
+        """Whether these rows are all good."""
+        cdef Block block
+        self.truth.check_range(start, stop)
+        with nogil:
+            while start < stop and self.read(start, min(BLOCK, stop - start), &block) >= 0:
+                start += BLOCK
+        return start >= stop
+
     def store_scores(self, const int64_t[::1] keys, uint8_t[::1] out):
         """Write the scores that `keys` stand for into `out`, the bytes of an array of scores."""
         if out.shape[0] != keys.shape[0] * self.scores.itemsize:

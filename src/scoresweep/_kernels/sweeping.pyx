@@ -4,10 +4,10 @@ import numpy as np
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from scoresweep._kernels.areas cimport (
-    AREA_COUNT, ROC_AUC, SUM_COUNT, Sums, Totals, add_points, finish, make_totals,
+    AREA_COUNT, ROC_AUC, SUM_COUNT, Sums, Totals, add_points, areas_of_points, make_totals,
 )
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.pairs cimport PairCounter
@@ -46,14 +46,9 @@ cdef class Direct:
                 self.negatives = self.sorter.fp[self.points]
 
     def areas(self, int wanted):
-        cdef Totals totals = make_totals(
-            self.positives, self.negatives, self.sorter.weighted, wanted
-        )
         cdef double out[<int>AREA_COUNT]
-        cdef Sums sums
-        memset(&sums, 0, sizeof(Sums))
-        add_points(&sums, &totals, self.sorter.tp, self.sorter.fp, self.points)
-        finish(&sums, &totals, out)
+        cdef Sorter sorter = self.sorter
+        areas_of_points(sorter.tp, sorter.fp, max(self.points, 0), sorter.weighted, wanted, out)
         return out
 
     def write_points(self, uint8_t[::1] scores, double[::1] tp, double[::1] fp):
@@ -158,6 +153,28 @@ cdef class Buckets:
                 written += points
         return written
 
+    def write_order(self, Py_ssize_t start, Py_ssize_t stop, int64_t[::1] out):
+        """For rows whose weights are their numbers from 1: write these buckets' rows in order, to
+        their part of `out`, as `4 * row + 2 * (begins a tie) + class`.
+        """
+        cdef Py_ssize_t number, at = 0, end = 0
+        cdef Bucket bucket
+        if not (self.weighted and 0 <= start <= stop <= self.size):
+            raise ValueError("the range does not fit the buckets")
+        for number in range(stop):
+            bucket = self.bucket(number)
+            end += bucket.counts[0] + bucket.counts[1]
+            at = end if number < start else at
+        if end > out.shape[0]:
+            raise ValueError("there is no room for the rows")
+        cdef Sorter sorter = self.make_sorter(start, stop)
+        with nogil:
+            for number in range(start, stop):
+                bucket = self.bucket(number)
+                if bucket.counts[0] + bucket.counts[1]:
+                    _write_order(&bucket, sorter, &out[at])
+                at += bucket.counts[0] + bucket.counts[1]
+
     cdef int check(self, Py_ssize_t start, Py_ssize_t stop, const double[:, ::1] table) except -1:
         if not 0 <= start <= stop <= self.size == table.shape[0] or table.shape[1] != 2:
             raise ValueError("the range or the table does not fit the buckets")
@@ -214,17 +231,52 @@ cdef double _weight(const Bucket* bucket, int positive) noexcept nogil:
 cdef Py_ssize_t _tally(const Bucket* bucket, const double* before, Sorter sorter) noexcept nogil:
     """Leave the bucket's points in `sorter`, and return how many there are."""
     cdef double fp_after = before[2], tp_after = before[3]
-    cdef int sign = -1 if bucket.last_key < 0 else bucket.first_key >= 0
     cdef Py_ssize_t points
-    cdef uint8_t positive
-    cdef Pages pages
     if bucket.counts[0] + bucket.counts[1] == 0:
         return 0
     if not _is_mixed(bucket[0]):
-        sorter.packed[0], sorter.lower_points = pack(bucket.first_key, 0), sign < 0
+        sorter.packed[0], sorter.lower_points = pack(bucket.first_key, 0), bucket.first_key < 0
         sorter.fp[0], sorter.tp[0] = before[0], before[1]
         sorter.fp[1], sorter.tp[1] = fp_after, tp_after
         return 1
+    _load_bucket(bucket, sorter)
+    points = sorter.tally(before[1], before[0])
+    if sorter.weighted:
+        # `before` summed the same weights in another order. Meet it without stepping back.
+        _end_at(sorter.tp, points, tp_after)
+        _end_at(sorter.fp, points, fp_after)
+    return points
+
+
+cdef void _write_order(const Bucket* bucket, Sorter sorter, int64_t* out) noexcept nogil:
+    cdef Py_ssize_t at = 0, i
+    cdef int64_t row, previous = 0
+    cdef int positive
+    cdef Pages pages
+    if _is_mixed(bucket[0]):
+        _load_bucket(bucket, sorter)
+        sorter.sort()
+        for i in range(sorter.lower + sorter.upper):
+            row = sorter.packed[i]
+            out[i] = 4 * (<int64_t>sorter.weights[i] - 1) + 2 * ((row | 1) != previous) + (row & 1)
+            previous = row | 1
+        if sorter.upper:
+            out[sorter.lower] |= 2
+        return
+    for positive in range(2):
+        pages = first_page(bucket, positive)
+        while pages.count:
+            for i in range(pages.count):
+                out[at + i] = 4 * (<int64_t>(<Weighted*>pages.records)[i].weight - 1) + positive
+            at += pages.count
+            next_page(&pages)
+    out[0] |= 2
+
+
+cdef void _load_bucket(const Bucket* bucket, Sorter sorter) noexcept nogil:
+    cdef int sign = -1 if bucket.last_key < 0 else bucket.first_key >= 0
+    cdef uint8_t positive
+    cdef Pages pages
     sorter.clear()
     for positive in range(2):
         pages = first_page(bucket, positive)
@@ -236,12 +288,6 @@ cdef Py_ssize_t _tally(const Bucket* bucket, const double* before, Sorter sorter
             else:
                 _load(<const Weighted*>pages.records, &pages, positive, sign, sorter)
             next_page(&pages)
-    points = sorter.tally(before[1], before[0])
-    if sorter.weighted:
-        # `before` summed the same weights in another order. Meet it without stepping back.
-        _end_at(sorter.tp, points, tp_after)
-        _end_at(sorter.fp, points, fp_after)
-    return points
 
 
 cdef inline void _load(

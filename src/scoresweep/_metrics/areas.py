@@ -188,7 +188,7 @@ def _check_multiclass_options(
 
 
 def _check_rows_add_to_one(scores: Scores, y_score: ArrayLike) -> None:
-    values = scores.values if scores.originals is None else scores.originals[scores.values]
+    values = scores.numbers()
     row = first_row_off_one(values, max(1.001e-5, 2 * rounding_of(y_score, values)))
     if row is not None:
         scores.reject_nan()

@@ -127,6 +127,6 @@ def top_k_accuracy_score(
 def _against_threshold(scores: Scores) -> Scores:
     """Two columns that mark the class which each score picks."""
     scores.reject_nan()
-    values = scores.values if scores.originals is None else scores.originals[scores.values]
+    values = scores.exact()
     picks_greater = values > (0.5 if values.min() >= 0 and values.max() <= 1 else 0)
     return Scores(scores.name, np.hstack([~picks_greater, picks_greater]))

@@ -13,9 +13,7 @@ from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels, describe
 from scoresweep._inputs.numbers import (
     check_probabilities,
-    first_row_off_one,
     read_numbers,
-    rounding_of,
 )
 from scoresweep._inputs.options import check_flag, check_label
 from scoresweep._inputs.pairs import IndicatorPair
@@ -23,7 +21,12 @@ from scoresweep._inputs.weights import checked_weights
 from scoresweep._metrics.columns import sorted_labels
 from scoresweep._summaries.agreement import share
 from scoresweep._summaries.counting import count_classes
-from scoresweep._summaries.losses import Forecasts, log_loss_of_shares, squared_error_of_shares
+from scoresweep._summaries.losses import (
+    Forecasts,
+    log_loss_of_shares,
+    squared_error_of_shares,
+    warn_unless_rows_add_to_one,
+)
 from scoresweep._summaries.multiclass import check_columns, match_classes
 from scoresweep._summaries.multilabel import count_by_label
 from scoresweep._summaries.rowwise import Fill
@@ -48,9 +51,7 @@ def _read(
     matrix = matrix.reshape(rows, -1)
     weights = checked_weights(sample_weight, rows)
     if matrix.shape[1] > 1:
-        row = first_row_off_one(matrix, 1e-8 + math.sqrt(rounding_of(y_proba, matrix)))
-        if row is not None:
-            warn(f"The rows of y_proba do not sum to one, the first being row {row}.")
+        warn_unless_rows_add_to_one("y_proba", y_proba, matrix)
     if isinstance(truth, Labels):
         if binary and matrix.shape[1] == 1:
             return Forecasts(binary(truth), matrix, weights)
@@ -197,8 +198,9 @@ def brier_score_loss(
     if not automatic:
         check_flag("scale_by_half", scale_by_half)
     forecasts = _read(y_true, y_proba, sample_weight, labels, _positives(pos_label))
-    halve = forecasts.probabilities.shape[1] <= 2 if automatic else scale_by_half
-    return share(forecasts.total(forecasts.squared_errors)) / (2 if halve else 1)
+    if automatic:
+        return share(forecasts.total(forecasts.losses("brier")))
+    return share(forecasts.total(forecasts.squared_errors)) / (2 if scale_by_half else 1)
 
 
 @documented

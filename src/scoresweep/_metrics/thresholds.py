@@ -96,8 +96,7 @@ def _check_present(truth: Array) -> None:
 
 
 def _row_by_row(metric: Callable[..., Any], truth: Array, rows: BinaryRows) -> Callable[[Any], Any]:
-    _, values, originals = rows.scores
-    scores = values if originals is None else originals[values]
+    scores = rows.scores.exact()
     if rows.weights is not None:
         kept = rows.weights != 0
         truth, scores = truth[kept], scores[kept]

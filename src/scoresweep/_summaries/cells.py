@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.labels import describe, positions
+from scoresweep._inputs.binary import has_default_positive, needs_pos_label
+from scoresweep._inputs.labels import describe, plain, positions, union
+from scoresweep._inputs.weights import check_countable
 from scoresweep._kernels import counting
 from scoresweep._summaries.formulas import Counts
 from scoresweep._types import Array, Label
@@ -27,16 +29,27 @@ class LabelCounts(NamedTuple):
 
     def positive(self, pos_label: Label) -> Counts:
         """The counts of the positive class of a binary table."""
-        if len(self.labels) > 2:
-            raise ValueError(
-                f"average='binary' does not fit the {len(self.labels)} classes "
-                f"{describe(self.labels)}: choose 'micro', 'macro', 'weighted' or None"
-            )
-        if pos_label is None or (len(self.labels) == 2 and pos_label not in self.labels.tolist()):
-            raise ValueError(
-                f"pos_label={pos_label!r} is not among the labels, {describe(self.labels)}"
-            )
+        check_positive(self.labels, pos_label)
         return self.select([pos_label])
+
+
+def check_positive(labels: Array, pos_label: Label) -> None:
+    if len(labels) > 2:
+        raise ValueError(
+            f"average='binary' does not fit the {len(labels)} classes {describe(labels)}: "
+            "choose the micro, macro or weighted average"
+        )
+    if pos_label is None or (len(labels) == 2 and pos_label not in labels.tolist()):
+        raise ValueError(f"pos_label={pos_label!r} is not among the labels, {describe(labels)}")
+
+
+def positive_label(labels: Array, pos_label: Label | None) -> Label:
+    """The positive class by the rule of the API beyond the drop-in."""
+    if pos_label is None and len(labels) <= 2 and not has_default_positive(labels.tolist()):
+        raise needs_pos_label(labels.tolist())
+    positive = 1 if pos_label is None else plain(pos_label)
+    check_positive(labels, positive)
+    return positive
 
 
 class Cells(NamedTuple):
@@ -66,6 +79,18 @@ class Cells(NamedTuple):
 
     def keep(self, kept: Array) -> "Cells":
         return Cells(self.labels, self.actual[kept], self.called[kept], self.amounts[..., kept])
+
+    def without_truth(self, label: Label) -> "Cells":
+        """Drop the rows of this true label, and any label that only they brought."""
+        cells = self.keep(self.actual != positions([label], self.labels)[0])
+        return cells.relabel(self.labels[np.union1d(cells.actual, cells.called)])
+
+    def merge(self, other: "Cells") -> "Cells":
+        labels = union(self.labels, other.labels)
+        parts = self.relabel(labels), other.relabel(labels)
+        actual, called, amounts = (np.concatenate([part[i] for part in parts]) for i in (1, 2, 3))
+        check_countable(amounts, all_zero=True)
+        return fold_cells(labels, actual, called, amounts)
 
     def relabel(self, labels: Array) -> "Cells":
         """The table over these labels, in their order. Cells of other labels are dropped."""

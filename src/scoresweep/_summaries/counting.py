@@ -26,7 +26,7 @@ class _Window(NamedTuple):
 
 
 class _Kernel(NamedTuple):
-    count: Callable[..., Array | None]
+    run: Callable[..., Array | None]
     cells: Callable[[int], int]  # the size of its table, given the window's bits
 
     def fits(self, window: _Window, rows: int) -> bool:
@@ -142,10 +142,10 @@ def _fill(
     amounts = None if weights is None else Column(weights)
     real = weights is not None and weights.dtype.kind == "f"
     if rows <= SCAN_ROWS:
-        return kernel.count(truth, pred, amounts, 0, rows, low, bits, real)
-    grain = max(SCAN_ROWS, rows // MOST_TABLES, 8 * kernel.cells(bits))
+        return kernel.run(truth, pred, amounts, 0, rows, low, bits, real)
+    grain = max(SCAN_ROWS, rows // MOST_TABLES, 16 * kernel.cells(bits))
     total, *others = map_chunks(
-        lambda a, b: kernel.count(truth, pred, amounts, a, b, low, bits, real), rows, grain
+        lambda a, b: kernel.run(truth, pred, amounts, a, b, low, bits, real), rows, grain
     )
     for table in others:
         total = None if total is None or table is None else np.add(total, table, out=total)

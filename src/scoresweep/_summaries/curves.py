@@ -47,6 +47,28 @@ def turning_points(tally: Tally, *, by_tp_alone: bool, first: int = 1) -> Points
     )
 
 
+def spaced_points(x: Array, y: Array, most: int) -> Array:
+    """At most `most` points of a curve: its ends, and both sides of evenly spaced marks along it.
+
+    Taking both sides keeps every long step, so the chords stay close to the curve.
+    """
+    if len(x) <= most:
+        return np.arange(len(x))
+    lengths = np.zeros(len(x))
+
+    def measure(start: int, stop: int) -> None:
+        for side in x, y:
+            if not np.isnan(side[0]):  # the rate of an absent class
+                lengths[start + 1 : stop + 1] += np.abs(np.diff(side[start : stop + 1]))
+
+    map_chunks(measure, len(x) - 1, CACHED_ITEMS)
+    lengths.cumsum(out=lengths)
+    marks = np.linspace(0, lengths[-1], (most - 1) // 2 + 2)[1:-1]
+    after = lengths.searchsorted(marks).clip(1, len(x) - 1)
+    inner = np.concatenate([after, after - 1])[: most - 2]
+    return np.unique(np.concatenate([[0, len(x) - 1], inner]))
+
+
 def roc_curve(tally: Tally, points: Points) -> RocCurve:
     for total, kind in (tally.negatives, "negative"), (tally.positives, "positive"):
         if total == 0:

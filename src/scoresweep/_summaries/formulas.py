@@ -41,6 +41,13 @@ class Counts(NamedTuple):
         return self.map(lambda counts: counts.sum(axis=-1, keepdims=True, dtype=np.float64))
 
 
+def binary_counts(tp: Array, fp: Array, fn: Array, tn: Array) -> Counts:
+    """The counts of the negative and the positive class, from those of the positive."""
+    sides = (tn, tp), (fn, fp), (fp, fn), (tp, tn)
+    # Labels are laid out slowest, because NumPy sums slowly along a short, adjacent axis.
+    return Counts(*(np.moveaxis(np.array(side), 0, -1) for side in sides))
+
+
 class Ratio(NamedTuple):
     """A metric that is undefined where its denominator is zero."""
 
@@ -105,6 +112,12 @@ def balanced_accuracy(counts: Counts) -> Ratio:
     """The mean recall of the labels that occur in the truth."""
     recall = RECALL.ratio(counts)
     return Ratio(recall.value(0.0).sum(axis=-1), np.count_nonzero(recall.denominator, axis=-1))
+
+
+def youden(counts: Counts) -> Ratio:
+    """TPR - FPR of two labels, over one divisor so that equal values round alike."""
+    tp, fp, fn, tn = (values[..., 0] for values in _near_one(counts))
+    return Ratio(tp * tn - fp * fn, (tp + fn) * (fp + tn))
 
 
 def matthews(counts: Counts) -> Ratio:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._inputs.indicators import Indicator
-from scoresweep._inputs.numbers import block_of
+from scoresweep._inputs.numbers import block_of, first_row_off_one, rounding_of
 from scoresweep._kernels import classwise
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.rowwise import Fill, sum_rows
-from scoresweep._types import Array
+from scoresweep._types import Array, ArrayLike
+from scoresweep._warnings import warn
 
 
 class Forecasts(NamedTuple):
@@ -22,6 +23,17 @@ class Forecasts(NamedTuple):
 
     def total(self, fill: Fill) -> Ratio:
         return sum_rows(fill, self.probabilities.shape, self.weights)
+
+    def losses(self, name: str) -> Fill:
+        """The loss of each row for "log_loss" or "brier", the latter halved for two classes."""
+        if name == "log_loss":
+            return self.log_losses
+
+        def halved(start: int, stop: int, out: Array) -> None:
+            self.squared_errors(start, stop, out)
+            out /= 2
+
+        return halved if self.probabilities.shape[1] <= 2 else self.squared_errors
 
     def log_losses(self, start: int, stop: int, out: Array) -> None:
         dtype = self.probabilities.dtype
@@ -44,6 +56,16 @@ class Forecasts(NamedTuple):
             marks = self.truth.block(start, stop).reshape(-1).astype(np.int64)
             return marks, rows.reshape(-1, 1), np.empty(len(marks))
         return block_of(self.truth, start, stop, np.int64), rows, out
+
+
+def row_off_one(given: ArrayLike, matrix: Array) -> int | None:
+    """The first row whose sum is not 1, within what the dtype of `given` can round."""
+    return first_row_off_one(matrix, 1e-8 + math.sqrt(rounding_of(given, matrix)))
+
+
+def warn_unless_rows_add_to_one(name: str, given: ArrayLike, matrix: Array) -> None:
+    if (row := row_off_one(given, matrix)) is not None:
+        warn(f"The rows of {name} do not sum to one, the first being row {row}.")
 
 
 def log_loss_of_shares(shares: Array) -> float:

@@ -11,6 +11,7 @@ from scoresweep._inputs.binary import BinaryRows, BinaryTruth
 from scoresweep._inputs.labels import Labels, describe, positions
 from scoresweep._inputs.numbers import Scores
 from scoresweep._summaries.counting import class_numbers, count_classes
+from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.ordering import sweep_areas
 from scoresweep._summaries.tally import ROC_AUC
 from scoresweep._threads import map_chunks
@@ -108,8 +109,6 @@ def marked(marks: Array) -> BinaryTruth:
 def average_areas(values: Array, weights: Array | None) -> Array:
     """Along the last axis. An undefined area spoils the mean, unless it weighs nothing."""
     if weights is None:
-        mean: Array = values.mean(axis=-1)
-        return mean
-    with np.errstate(invalid="ignore"):
-        mean = (np.where(weights == 0, 0, values) * weights).sum(axis=-1) / weights.sum(axis=-1)
-    return mean
+        return np.asarray(values.mean(axis=-1))
+    weighed = np.where(weights == 0, 0, values) * weights
+    return Ratio(weighed.sum(axis=-1), weights.sum(axis=-1)).value()

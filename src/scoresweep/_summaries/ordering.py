@@ -44,6 +44,19 @@ def sweep_tally(rows: BinaryRows) -> Tally:
     return tally if originals is None else tally._replace(thresholds=originals[tally.thresholds])
 
 
+def row_order(rows: BinaryRows, numbers: Array) -> Array:
+    """Every row by falling score, as `4 * row + 2 * (begins a tie) + class`.
+
+    `numbers` is 1.0, 2.0 and so on, and rides through the sort in place of the weights.
+    """
+    rows = rows._replace(weights=numbers)
+    source = rows.for_kernel()
+    buckets, grain = _scatter(rows, source, _sample(source))
+    order = np.empty(source.size, np.int64)
+    map_chunks(lambda start, stop: buckets.write_order(start, stop, order), buckets.size, grain)
+    return order
+
+
 def _order(rows: BinaryRows) -> "Direct | Tally | Partition":
     source = rows.for_kernel()
     if source.size <= DIRECT_ROWS:
@@ -52,10 +65,13 @@ def _order(rows: BinaryRows) -> "Direct | Tally | Partition":
             rows.explain()
         check_total(direct.positives + direct.negatives, zero=True)
         return direct
-    bucket_count = _bucket_count(source.size)
-    sample = np.empty(SAMPLES_A_BUCKET * bucket_count, np.int64)
-    sample = np.sort(sample[: source.sample(sample)])
-    return _count_ties(rows, source, sample) or Partition(rows, source, sample, bucket_count)
+    sample = _sample(source)
+    return _count_ties(rows, source, sample) or Partition(rows, source, sample)
+
+
+def _sample(source: Rows) -> Array:
+    keys = np.empty(SAMPLES_A_BUCKET * _bucket_count(source.size), np.int64)
+    return np.sort(keys[: source.sample(keys)])
 
 
 def _bucket_count(rows: int) -> int:
@@ -91,22 +107,26 @@ def _empty_tally(rows: BinaryRows, points: int) -> Tally:
     return tally
 
 
+def _scatter(rows: BinaryRows, source: Rows, sample: Array) -> tuple[Buckets, int]:
+    """The buckets, and how many of them make a task."""
+    bucket_map = BucketMap(sample, _bucket_count(source.size))
+    lanes = fill_lanes(
+        lambda capacity: Lane(bucket_map, source, capacity),
+        lambda lane, start, stop: lane.scatter(source, start, stop),
+        source.size,
+        TASK_ROWS,
+    )
+    if lanes is None:
+        rows.explain()
+    return Buckets(source, lanes), max(1, bucket_map.size * TASK_ROWS // source.size)
+
+
 class Partition:
     """Rows scattered into buckets, with the FP and TP before each bucket."""
 
-    def __init__(self, rows: BinaryRows, source: Rows, sample: Array, bucket_count: int) -> None:
-        bucket_map = BucketMap(sample, bucket_count)
-        lanes = fill_lanes(
-            lambda capacity: Lane(bucket_map, source, capacity),
-            lambda lane, start, stop: lane.scatter(source, start, stop),
-            source.size,
-            TASK_ROWS,
-        )
-        if lanes is None:
-            rows.explain()
-        self.rows = rows
-        self.buckets = buckets = Buckets(source, lanes)
-        self.grain = max(1, buckets.size * TASK_ROWS // source.size)
+    def __init__(self, rows: BinaryRows, source: Rows, sample: Array) -> None:
+        buckets, self.grain = _scatter(rows, source, sample)
+        self.rows, self.buckets = rows, buckets
         self.before = np.zeros((buckets.size + 1, 2))
         grain = self.grain if source.weighted else buckets.size
         map_chunks(lambda a, b: buckets.weigh(a, b, self.before[1:]), buckets.size, grain)

@@ -1,11 +1,15 @@
 """The threshold sweep as arrays, and its areas."""
 
-from typing import NamedTuple
+import bisect
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._inputs.numbers import exact_common_type
+from scoresweep._inputs.weights import check_total
 from scoresweep._kernels import areas
 from scoresweep._summaries.cells import Cells, binary_cells
+from scoresweep._summaries.formulas import Counts, binary_counts
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
@@ -16,6 +20,7 @@ PR_METHODS = {
     "interpolated": int(areas.PR_INTERPOLATED),
 }
 AVERAGE_PRECISION = PR_METHODS["step"]
+POSITIVE_SPREAD, NEGATIVE_SPREAD = int(areas.POSITIVE_SPREAD), int(areas.NEGATIVE_SPREAD)
 SUM_COUNT = int(areas.SUM_COUNT)
 
 
@@ -51,6 +56,37 @@ class Tally(NamedTuple):
         tp, fp = self.tp[points], self.fp[points]
         cells = binary_cells(labels, positive, tp, fp, self.positives - tp, self.negatives - fp)
         return cells if self.weighted else cells._replace(amounts=cells.amounts.astype(np.int64))
+
+    def counts(self, points: slice) -> Counts:
+        """The counts of the negative and the positive class at these points."""
+        tp, fp = self.tp[points], self.fp[points]
+        return binary_counts(tp, fp, self.positives - tp, self.negatives - fp)
+
+    def point_at(self, threshold: Any) -> int:
+        """The point of `score >= threshold`, compared as NumPy would compare the scores."""
+        with np.errstate(over="ignore"):
+            return bisect.bisect_left(
+                range(len(self.thresholds)),
+                True,
+                key=lambda i: not (self.thresholds[i : i + 1] >= threshold)[0],
+            )
+
+    def merge(self, other: "Tally") -> "Tally":
+        """As if the rows of both had been swept together."""
+        parts = [part for part in (self, other) if len(part.thresholds)] or [self]
+        common = exact_common_type(*(part.thresholds for part in parts))
+        rising = [part.thresholds[::-1].astype(common, copy=False) for part in parts]
+        joined = np.sort(np.concatenate(rising), kind="stable")  # finds the two sorted runs
+        distinct = np.ones(len(joined), bool)
+        distinct[1:] = joined[1:] != joined[:-1]
+        joined = joined[distinct]
+        tp, fp = np.zeros(len(joined) + 1), np.zeros(len(joined) + 1)
+        for part, own in zip(parts, rising, strict=True):
+            points = len(own) - own.searchsorted(joined)[::-1]
+            tp[1:] += part.tp[points]
+            fp[1:] += part.fp[points]
+        check_total(float(tp[-1] + fp[-1]), zero=True)
+        return Tally(joined[::-1].copy(), tp, fp, self.weighted or other.weighted)
 
     def areas(self, wanted: int) -> Areas:
         """`wanted` is a mask of `1 << ROC_AUC` and so on."""

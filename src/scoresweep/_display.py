@@ -1,0 +1,58 @@
+"""Tables for the terminal and the notebook."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MOST_LINES = 20
+
+
+class Table(NamedTuple):
+    """Cells are plain text. The first column names the rows."""
+
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = ()
+
+    def text(self) -> str:
+        grid = [[printable(cell) for cell in row] for row in (self.header, *self.rows) if row]
+        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        lines = [
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            for row in grid
+        ]
+        return "\n".join([printable(self.title), *lines, *map(printable, self.notes)])
+
+    def html(self) -> str:
+        from html import escape  # slow to import, and only notebooks need it
+
+        def cells(tag: str, texts: Sequence[str]) -> str:
+            return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+        head = f"<thead><tr>{cells('th', self.header)}</tr></thead>" if self.header else ""
+        body = "".join(
+            f"<tr>{cells('th', row[:1])}{cells('td', row[1:])}</tr>" for row in self.rows
+        )
+        table = f"<table>{cells('caption', [self.title])}{head}<tbody>{body}</tbody></table>"
+        # The classes keep MathJax from reading a label's dollar signs.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{cells("p", self.notes)}</div>'
+
+
+def printable(text: str) -> str:
+    """With control characters spelled out, so that a label cannot steer the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def number(value: float) -> str:
+    """A metric: four decimals, and more where they would hide the distance from 0 or 1."""
+    if math.isnan(value):
+        return "undefined"
+    if 0 < abs(value) < 0.001:
+        return f"{value:.3e}"
+    return f"{value:.8f}" if 0.9999 < value < 1 else f"{value:.4f}"
+
+
+def amount(value: float) -> str:
+    """A count, or a sum of weights."""
+    return f"{int(value):,}" if value == int(value) and abs(value) < 1e19 else f"{value:,.6g}"

@@ -1,0 +1,1 @@
+"""Many metrics at once, for all rows or for each group."""

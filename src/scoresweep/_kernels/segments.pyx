@@ -1,0 +1,157 @@
+"""Bring each group's rows together, then sweep all the groups in one loop."""
+
+import numpy as np
+
+from libc.math cimport fabs
+from libc.stdint cimport int64_t, uint64_t, uintptr_t
+
+from scoresweep._kernels.areas cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.partition cimport Weighted
+from scoresweep._kernels.places cimport check_amounts, check_places, read_amounts, read_places
+from scoresweep._kernels.portable cimport prefetch
+from scoresweep._kernels.rows cimport Block, Rows
+from scoresweep._kernels.sorting cimport Sorter
+
+
+cdef class Cursors:
+    """One thread's rows of each group: first how many there are, then where the next one goes."""
+
+    cdef int64_t[::1] cursors
+    cdef readonly Py_ssize_t start, stop
+
+    def __cinit__(self, Py_ssize_t groups):
+        self.cursors = np.zeros(groups, np.int64)
+
+    def count(self, Column groups not None, Py_ssize_t start, Py_ssize_t stop):
+        cdef int64_t places[BLOCK]
+        cdef Py_ssize_t count, i
+        check_places(groups, start, stop, self.cursors.shape[0])
+        self.start, self.stop = self.start if self.stop else start, stop
+        cdef int64_t* cursors = &self.cursors[0]
+        with nogil:
+            while start < stop:
+                count = read_places(groups, start, stop, 0, self.cursors.shape[0], places)
+                for i in range(count):
+                    cursors[places[i]] += 1
+                start += count
+        return True
+
+
+cdef class Segments:
+    """Records group after group, in row order. A negative row's weight has a minus sign."""
+
+    cdef int64_t[::1] limits
+    cdef int64_t[:, ::1] memory
+    cdef Cursors last_lane
+    cdef Py_ssize_t size
+    cdef bint weighted
+    cdef readonly object ends
+
+    def __cinit__(self, list lanes not None, bint weighted):
+        cdef Cursors lane
+        cdef Py_ssize_t group
+        cdef int64_t count
+        self.last_lane = <Cursors?>lanes[len(lanes) - 1] if lanes else Cursors(0)
+        self.weighted = weighted
+        sizes = sum([np.asarray((<Cursors?>each).cursors) for each in lanes])
+        self.limits = np.cumsum(sizes)
+        self.ends = np.array(self.limits)
+        cdef int64_t[::1] starts = self.ends - sizes
+        for lane in lanes:
+            if lane.cursors.shape[0] != starts.shape[0]:
+                raise ValueError("the lanes differ")
+            for group in range(starts.shape[0]):
+                count, lane.cursors[group] = lane.cursors[group], starts[group]
+                starts[group] += count
+        self.size = self.limits[self.limits.shape[0] - 1] if self.limits.shape[0] else 0
+        self.memory = np.empty((self.size + 1, 2), np.int64)
+
+    def place(
+        self, Cursors lane not None, Rows rows not None, Column groups not None, Column weights,
+        Py_ssize_t start, Py_ssize_t stop,
+    ):
+        """Copy these rows, of which `rows` must drop none, to their groups. False at a bad one."""
+        cdef Weighted* records = <Weighted*>&self.memory[0, 0]
+        cdef int64_t places[BLOCK]
+        cdef double buffer[BLOCK]
+        cdef const double* amounts
+        cdef uint64_t cursor, spare = self.size
+        cdef Py_ssize_t count, i
+        cdef Block block
+        check_places(groups, start, stop, lane.cursors.shape[0])
+        check_amounts(weights, start, stop, buffer)
+        rows.truth.check_range(start, stop)
+        cdef int64_t* cursors = &lane.cursors[0]
+        with nogil:
+            while start < stop:
+                count = read_places(groups, start, stop, 0, lane.cursors.shape[0], places)
+                for i in range(count):
+                    cursor = cursors[places[i]]
+                    cursors[places[i]] = cursor + 1
+                    places[i] = min(cursor, spare)
+                    prefetch(<uintptr_t>(records + places[i]))
+                if rows.read(start, count, &block) != count:
+                    break
+                amounts = read_amounts(weights, start, count, buffer)
+                for i in range(count):
+                    records[places[i]].key = block.keys[i]
+                    records[places[i]].weight = amounts[i] * (2 * block.positive[i] - 1)
+                start += count
+        return start >= stop
+
+    def is_full(self):
+        """Whether each group ended where it was counted to."""
+        return np.array_equal(self.last_lane.cursors, self.limits)
+
+    def records(self, Py_ssize_t group):
+        """A group's keys and signed weights."""
+        own = np.asarray(self.memory)[self.ends[group - 1] if group else 0:self.ends[group]]
+        return own[:, 0], own[:, 1].view(np.float64)
+
+    def sweep(
+        self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t most, int wanted, double[:, ::1] out
+    ):
+        """For each of these groups of up to `most` rows, write a column: areas, then positives."""
+        cdef const Weighted* records = <const Weighted*>&self.memory[0, 0]
+        cdef Py_ssize_t group, start, size, largest = 0
+        cdef double areas[<int>AREA_COUNT + 1]
+        cdef int area
+        if not 0 <= first <= last <= self.limits.shape[0] == out.shape[1]:
+            raise ValueError("the range or out does not fit the groups")
+        if out.shape[0] != AREA_COUNT + 1:
+            raise ValueError("out does not fit the areas")
+        for group in range(first, last):
+            size = self.limits[group] - (self.limits[group - 1] if group else 0)
+            largest = max(largest, size if size <= most else 0)
+        cdef Sorter sorter = Sorter(largest, self.weighted)
+        with nogil:
+            for group in range(first, last):
+                start = self.limits[group - 1] if group else 0
+                size = self.limits[group] - start
+                if size <= most:
+                    _sweep(records + start, size, sorter, wanted, areas)
+                    for area in range(AREA_COUNT + 1):
+                        if (wanted | 1 << AREA_COUNT) >> area & 1:
+                            out[area, group] = areas[area]
+
+
+cdef void _sweep(
+    const Weighted* records, Py_ssize_t size, Sorter sorter, int wanted, double* out
+) noexcept nogil:
+    cdef Block block
+    cdef Py_ssize_t count, kept, i, points
+    sorter.clear()
+    while size:
+        count, kept = min(size, BLOCK), 0
+        for i in range(count):
+            block.keys[kept] = records[i].key
+            block.positive[kept] = records[i].weight > 0
+            block.weights[kept] = fabs(records[i].weight)
+            kept += block.weights[kept] > 0
+        sorter.add(block.keys, block.positive, &block.weights[0] if sorter.weighted else NULL, kept)
+        records += count
+        size -= count
+    points = sorter.tally(0, 0)
+    areas_of_points(sorter.tp, sorter.fp, points, sorter.weighted, wanted, out)
+    out[<int>AREA_COUNT] = sorter.tp[points]

@@ -1,0 +1,127 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import scoresweep as ss
+from scoresweep._summaries import grouping
+from tests import oracles
+from tests.shapes import labelled, scored, softmax
+
+
+def check_against_a_loop(keys, arrays, **options):
+    by = ss.evaluate_groups(groups=keys, **arrays, **options)
+    assert by.groups.tolist() == sorted(set(keys.tolist()))
+    for place, key in enumerate(by.groups):
+        own = {name: array[keys == key] for name, array in arrays.items()}
+        if not own.get("sample_weight", np.ones(1)).any():
+            assert all(np.isnan(values[place]) for values in by.values())
+            continue
+        with warnings.catch_warnings(action="ignore"):
+            want = ss.evaluate(**own, **options | {"metrics": list(by)})
+        got = {name: values[place] for name, values in by.items()}
+        assert got == pytest.approx(want.to_dict(), rel=1e-12, abs=1e-15, nan_ok=True)
+    return by
+
+
+@pytest.fixture(params=["plain", "weighted", "every path"])
+def weights(request, monkeypatch, many_cores):
+    if request.param == "every path":
+        for name, value in {"LARGE_GROUP": 9, "MOST_CELLS": 20, "SCAN_ROWS": 50}.items():
+            monkeypatch.setattr(grouping, name, value)
+    return {} if request.param == "plain" else {"sample_weight": np.arange(400) % 4 * 0.3}
+
+
+KEYS = np.random.default_rng(0).zipf(1.4, 400) % 60
+
+
+def test_binary_scores(weights):
+    y, score = scored(400, "many ties")
+    by = check_against_a_loop(KEYS, {"y_true": y, "y_score": score, **weights}, threshold=0.5)
+    own = KEYS == 1
+    want = oracles.roc_auc(y[own], score[own], weights["sample_weight"][own] if weights else None)
+    assert by.to_dict()[1]["roc_auc"] == pytest.approx(float(want))
+
+
+def test_a_score_matrix(weights):
+    y, matrix = softmax(400, 3)
+    metrics = ["roc_auc_macro", "roc_auc_micro", "pr_auc_weighted", "log_loss", "f1_macro", "mcc"]
+    arrays = {"y_true": y, "y_score": matrix, **weights}
+    check_against_a_loop(KEYS, arrays, labels=[0, 1, 2], metrics=metrics)
+
+
+def test_hard_labels(weights):
+    y, pred = labelled(400, 5)
+    metrics = ["accuracy", "kappa", "precision_macro", "specificity_micro", "f1_weighted"]
+    check_against_a_loop(KEYS, {"y_true": y, "y_pred": pred, **weights}, metrics=metrics)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        KEYS * 10**15 - 7,
+        KEYS.astype("u1") + 190,
+        KEYS.astype(float),
+        KEYS > 3,
+        KEYS.astype(str),
+        KEYS.astype("S"),
+        KEYS.astype("M8[D]"),
+    ],
+    ids=lambda keys: str(keys.dtype),
+)
+def test_keys_of_any_type(keys):
+    y, score = scored(400)
+    check_against_a_loop(keys, {"y_true": y, "y_score": score}, metrics="roc_auc")
+
+
+@pytest.mark.parametrize(
+    "wrap", [pd.Series, pl.Series, lambda d: pd.Series(d).dt.tz_localize("UTC")]
+)
+def test_dates_in_data_frames(wrap):
+    days = np.array([1, 1, 0, 0], "M8[D]").astype("M8[ms]")
+    by = ss.evaluate_groups([0, 1, 0, 1], [1, 2, 2, 1], groups=wrap(days))
+    np.testing.assert_array_equal(by.groups, days[[2, 0]])
+    assert by["roc_auc"].tolist() == [0, 1]
+
+
+def test_undefined_groups_are_left_out_and_counted():
+    y, score = [0, 1, 0, 1, 1, 1, 0, 0], [1, 3, 2, 2, 9, 5, 5, 5]
+    by = ss.evaluate_groups(y, score, groups=list("aabbbcde"), metrics="roc_auc")
+    assert by.mean("roc_auc") == (1 + 0.75) / 2
+    assert by.mean("roc_auc", weights="rows") == (2 + 3 * 0.75) / 5
+    assert by.mean("roc_auc", weights="positives") == (1 + 2 * 0.75) / 3
+    assert str(by).splitlines()[-1].split() == ["(undefined", "in)", "3"]
+    assert by.to_pandas().loc["b", "roc_auc"] == 0.75
+
+
+def test_positives_of_hard_labels():
+    by = ss.evaluate_groups([1, 1, 1, 0], y_pred=[1, 1, 0, 0], groups=[1, 1, 2, 2])
+    assert by.mean("recall", weights="positives") == 2 / 3
+
+
+def test_a_giant_among_small_groups_with_ignored_rows():
+    y, score = scored(1_200_000)
+    keys = np.where(np.arange(len(y)) % 2, 0, np.arange(len(y)) // 20)
+    y[keys == 5] = -100
+    by = ss.evaluate_groups(y, score, groups=keys, ignore_label=-100, metrics="average_precision")
+    assert by.groups[5] == 6
+    for place, key in (0, 0), (5, 6), (-1, keys.max()):
+        want = ss.average_precision_score(y[keys == key], score[keys == key])
+        assert by["average_precision"][place] == want
+
+
+@pytest.mark.parametrize(
+    ("y", "score", "keys", "message"),
+    [
+        ([0, 1], [1, 2], ["a", None], "groups has a missing value .* row 1"),
+        ([0, 1], [1, 2], [1, np.nan], "groups has a missing value .* row 1"),
+        ([0, 1], [1, 2], [1], "groups has 1 rows"),
+        ([0, 1], [1, np.nan], [1, 2], "y_score has a missing value .* row 1"),
+        ([0, 1, 2], [1, 2, 3], [1, 1, 2], "third class"),
+    ],
+)
+def test_errors(y, score, keys, message):
+    with pytest.raises(ValueError, match=message):
+        ss.evaluate_groups(y, score, groups=keys)
