@@ -49,11 +49,13 @@ from scoresweep._metrics.probabilities import (
 from scoresweep._metrics.report import classification_report
 from scoresweep._metrics.tables import confusion_matrix, multilabel_confusion_matrix
 from scoresweep._metrics.thresholds import metric_at_thresholds
+from scoresweep._streaming.accumulator import Accumulator
 from scoresweep._summaries.confusion import Confusion
 from scoresweep._summaries.sweep import Sweep
 from scoresweep._threads import threads
 
 __all__ = [
+    "Accumulator",
     "Confusion",
     "Sweep",
     "accuracy_score",

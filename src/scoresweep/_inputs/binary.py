@@ -51,6 +51,14 @@ class BinaryRows(NamedTuple):
         truth = self.truth
         return Rows(truth.labels.values, self.scores.values, self.weights, *truth[1:])
 
+    def part(self, rows: slice) -> "BinaryRows":
+        truth, scores, weights = self
+        return BinaryRows(
+            truth._replace(labels=truth.labels.with_values(truth.labels.values[rows])),
+            scores.with_values(scores.values[rows]),
+            None if weights is None else weights[rows],
+        )
+
     def check(self) -> None:
         """For callers that will not sweep these rows."""
         source = self.for_kernel()

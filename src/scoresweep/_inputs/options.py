@@ -1,6 +1,7 @@
 """Checks for arguments that are not arrays."""
 
 import math
+import re
 from collections.abc import Collection
 from numbers import Integral, Number, Real
 from typing import Any
@@ -43,6 +44,15 @@ def check_real(
 
 
 _LABEL_TYPES = (int, str, bytes, np.bool_, Real)
+
+
+def read_size(name: str, value: object) -> int:
+    """Bytes, from a number or from text such as "256MB" or "1.5 GiB"."""
+    match = re.fullmatch(r"\s*(\d+\.?\d*)\s*(?:([kmgt])(i?))?b?\s*", str(value).lower())
+    if not match or isinstance(value, bool):
+        raise OptionError(f"{name} must be a size such as '256MB' or '2GiB', not {value!r}")
+    unit = (1024 if match[3] else 1000) ** " kmgt".index(match[2] or " ")
+    return int(float(match[1]) * unit)
 
 
 def check_label(name: str, value: object, *, optional: bool = True) -> None:

@@ -2,6 +2,7 @@
 
 from libc.math cimport INFINITY
 from libc.stdint cimport INT64_MIN, int64_t, uint8_t, uintptr_t
+from libc.string cimport memcpy
 
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.portable cimport sampled_row
@@ -80,6 +81,34 @@ cdef class Rows:
             while start < stop and self.read(start, min(BLOCK, stop - start), &block) >= 0:
                 start += BLOCK
         return start >= stop
+
+    def collect(
+        self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t at,
+        uint8_t[::1] scores, uint8_t[::1] positive, double[::1] weights,
+    ):
+        """Copy the kept rows to these arrays from `at` on. Return their end, or -1 at a bad row.
+
+        `scores` is the bytes of an array of the scores' own dtype.
+        """
+        cdef Py_ssize_t itemsize = self.scores.itemsize, kept, i
+        cdef Py_ssize_t room = min(scores.shape[0] // itemsize, positive.shape[0])
+        cdef bint has_weights = weights is not None
+        cdef Block block
+        self.truth.check_range(start, stop)
+        if not 0 <= at <= (min(room, weights.shape[0]) if has_weights else room) - (stop - start):
+            raise ValueError("there is no room for the rows")
+        with nogil:
+            while start < stop:
+                kept = self.read(start, min(BLOCK, stop - start), &block)
+                if kept < 0:
+                    break
+                self.scores.store_scores(block.keys, kept, <char*>&scores[at * itemsize])
+                memcpy(&positive[at], block.positive, kept)
+                for i in range(kept if has_weights else 0):
+                    weights[at + i] = block.weights[i] if self.weighted else 1
+                at += kept
+                start += BLOCK
+        return at if start >= stop else -1
 
     def store_scores(self, const int64_t[::1] keys, uint8_t[::1] out):
         """Write the scores that `keys` stand for into `out`, the bytes of an array of scores."""

@@ -8,12 +8,11 @@ import numpy as np
 
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.weights import check_total
-from scoresweep._kernels import areas
 from scoresweep._kernels.partition import BucketMap, Lane
 from scoresweep._kernels.rows import Rows
 from scoresweep._kernels.sweeping import Buckets, Direct
 from scoresweep._kernels.ties import TieTable
-from scoresweep._summaries.tally import SUM_COUNT, Areas, Tally
+from scoresweep._summaries.tally import SUM_COUNT, Areas, Tally, finish_areas
 from scoresweep._threads import fill_lanes, map_chunks
 from scoresweep._types import Array
 
@@ -143,7 +142,7 @@ class Partition:
             self.buckets.size,
             self.grain,
         )
-        return Areas(areas.finish_areas(sums, *totals, self.rows.weights is not None), *totals)
+        return finish_areas(sums, *totals, self.rows.weights is not None)
 
     def tally(self) -> Tally:
         """Each task writes where it would without ties. The gaps that ties leave close after."""

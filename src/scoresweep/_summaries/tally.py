@@ -32,6 +32,10 @@ class Areas(NamedTuple):
     negatives: float
 
 
+def finish_areas(sums: Array, positives: float, negatives: float, weighted: bool) -> Areas:
+    return Areas(areas.finish_areas(sums, positives, negatives, weighted), positives, negatives)
+
+
 class Tally(NamedTuple):
     """Distinct scores in falling order; point i + 1 counts the rows with score >= thresholds[i].
 
@@ -90,8 +94,8 @@ class Tally(NamedTuple):
 
     def areas(self, wanted: int) -> Areas:
         """`wanted` is a mask of `1 << ROC_AUC` and so on."""
-        totals = self.positives, self.negatives, self.weighted
-        return Areas(areas.finish_areas(self.sums(wanted, *totals[:2]), *totals), *totals[:2])
+        totals = self.positives, self.negatives
+        return finish_areas(self.sums(wanted, *totals), *totals, self.weighted)
 
     def sums(self, wanted: int, positives: float, negatives: float) -> Array:
         """Rows for `finish_areas`. These points may be one run of a sweep with such totals."""

@@ -1,0 +1,1 @@
+"""The `scoresweep` command. Its flags are public; these modules are not."""

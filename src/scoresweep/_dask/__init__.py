@@ -1,0 +1,1 @@
+"""The tasks and graphs behind `scoresweep.dask`."""
