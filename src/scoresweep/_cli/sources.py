@@ -14,7 +14,6 @@ from scoresweep._extras import load
 
 BATCH_ROWS = 1 << 17
 _NUMERIC = ("BOOLEAN", "FLOAT", "DOUBLE", "TINYINT", "SMALLINT", "INTEGER", "BIGINT")
-_BLANKS = " \t\r\n\N{NO-BREAK SPACE}"
 
 
 def find_files(patterns: list[str]) -> list[str]:
@@ -73,7 +72,8 @@ class Source:
         self._reader = f"read_csv($path, header = false, all_varchar = true, comment = ''{passed})"
         self.names, self._types = self._describe()
         rows = self._run(f"SELECT * FROM {self._reader} LIMIT 100").fetchall()
-        for self._header_rows, row in enumerate(rows, 1):
+        for row in rows:
+            self._header_rows += 1
             self.names = [cell or "" for cell in row]
             if any(name.strip() for name in self.names):
                 break
@@ -99,22 +99,21 @@ class Source:
 
     def text(self, column: int) -> str:
         """SQL for a column's trimmed text, NULL where there is none."""
-        return f"nullif(trim(CAST(c{column} AS VARCHAR), '{_BLANKS}'), '')"
+        return f"nullif(trim(CAST(c{column} AS VARCHAR)), '')"
 
     def number(self, column: int) -> str:
         """SQL for a column's numbers, NULL where there is none."""
         if self._types[column].removeprefix("U") in _NUMERIC:
             return f"c{column}"
-        text = self.text(column)
         if self.is_csv and self.decimal == ",":
-            text = f"translate({text}, ',.', '.,')"  # swapped, so that a point is refused
-        return f"TRY_CAST({text} AS DOUBLE)"
+            # Swapped, so that a point is refused.
+            return f"TRY_CAST(translate({self.text(column)}, ',.', '.,') AS DOUBLE)"
+        return f"coalesce(TRY_CAST(c{column} AS DOUBLE), TRY_CAST({self.text(column)} AS DOUBLE))"
 
     def blank(self, columns: list[int]) -> str:
-        return " AND ".join(
-            f"c{i} IS NULL" if self.number(i) == f"c{i}" else f"{self.text(i)} IS NULL"
-            for i in columns
-        )
+        """SQL for whether all these are empty. CASE stops at the first one that is not."""
+        filled = " ".join(f"WHEN {self.text(column)} IS NOT NULL THEN false" for column in columns)
+        return f"CASE {filled} ELSE true END"
 
     def _select(self, expressions: list[str], skip: int = 0) -> str:
         aliases = ", ".join(f"c{i}" for i in range(len(self.names)))

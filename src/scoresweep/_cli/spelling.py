@@ -40,13 +40,13 @@ class LabelReader:
     def read(self, column: Any, refuse: Callable[[int, str], NoReturn]) -> Any:
         coded = column.dictionary_encode()
         codes = coded.indices.to_numpy()
-        labels = [read_label(text, self._decimal) for text in coded.dictionary.to_pylist()]
+        labels = [read_label(text.strip(), self._decimal) for text in coded.dictionary.to_pylist()]
         for code, label in enumerate(labels):
             if label not in self._seen and (why := self._objection(label)):
                 refuse(int(np.argmax(codes == code)), why)
             self._seen[label] = None
         if isinstance(labels[0], str):
-            return column
+            return load("pyarrow", "cli").array(labels).take(coded.indices)
         return label_array(labels)[codes]
 
     def _objection(self, label: int | float | str) -> str | None:

@@ -8,7 +8,7 @@ from scoresweep._streaming.ranges import NO_ROWS, Extent
 from scoresweep._streaming.runs import Run, cut, merge
 from scoresweep._summaries.tally import Tally
 
-BYTES_A_ROW = 224  # at the peak of sweeping or merging, with the runs in memory and to spare
+BYTES_A_ROW = 256  # at the peak of sweeping or merging, with the runs in memory and to spare
 MOST_ROWS = 1 << 22
 MOST_RUNS = 256
 
