@@ -44,6 +44,8 @@ SAVED = {
     "spaces": (CLEAN.replace(",", " , ").replace("\n", " \n"), []),
     "header case": (CLEAN.replace("truth,score", "TRUTH,Score"), []),
     "blank rows": ("\n,,\n" + CLEAN.replace("b\n", "b\n\n,,\n , ,\n") + ",,\n\n", []),
+    "ragged blank rows": (CLEAN.replace("b\n", "b\n  \n,\n,,,,\n"), []),
+    "apostrophes": (CLEAN.replace(",a\n", ",'tis\n").replace(",d\n", ",dogs'\n"), []),
     "quotes": ('"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1], []),
     "spelled labels": (CLEAN.replace("\n1,", "\nTRUE,").replace("\n0,", "\n0.0,"), []),
     "decimal commas": (SEMICOLONS.replace(".", ","), ["--decimal", ","]),
@@ -75,7 +77,8 @@ REFUSED = {
     "NaN": (CLEAN.replace("0.75", "NaN"), [], "'NaN' in data row 2"),
     "late text": (LONG + "1,high,c\n", [], "'high' in data row 30001"),
     "late label": (LONG + "yes,1,c\n", [], "'yes' in data row 30001"),
-    "late ragged row": (LONG + "1,2\n", [], "line 30002 has 2 cells"),
+    "late ragged row": (LONG + "1,2\n", [], "line 30002 has too few cells"),
+    "commas in numbers": (CLEAN.replace("0.75", "0,75"), [], "line 3 has too many cells"),
     "third class": (CLEAN + "2,0.1,h\n", [], "'2' in data row 8, a third class"),
     "no positive": (CLEAN.replace("\n1,", "\n2,"), [], "[0, 2], so --pos-label must"),
     "wrong positive": (CLEAN, ["--pos-label", "7"], "--pos-label 7 is not among"),
@@ -158,6 +161,22 @@ def test_plots(run, frame, flags, by, tmp_path):
     flags = ["--truth", "truth", *flags, *by, "--pos-label", "spam", "--memory-limit", "100kB"]
     assert run(frame.to_csv(), *flags, "--plot", "out.png")[0] == 0
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_quotes_that_first_appear_late(run):
+    assert as_json(run(LONG + '"1",3,"x, y"\n', *COLUMNS, "--json"))["roc_auc"] == 1
+
+
+def test_json_keys_that_change_late(run):
+    content = '{"truth": 0, "score": 1}\n' * 30_000 + '{"label": 1, "p": 2}\n'
+    assert "empty in data row 30001" in run(content, *COLUMNS, name="in.jsonl")[2]
+
+
+def test_parquet_names_and_folders_are_taken_as_they_are(run, tmp_path):
+    (tmp_path / "truth=1").mkdir()
+    frame = pd.DataFrame({"truth": [0, 1], "Score": [1, 2], "score": [2, 1]})
+    frame.to_parquet(tmp_path / "truth=1/in.parquet")
+    assert as_json(run(None, *COLUMNS, "--json", name="truth=1/in.parquet"))["roc_auc"] == 0
 
 
 def test_undefined_is_null(run):

@@ -80,6 +80,13 @@ def test_averages_of_hard_labels_follow_labels():
             assert ss.evaluate(y, y_pred=pred, labels=labels, metrics=name)[name] == want
 
 
+def test_a_label_that_weighs_nothing_counts_as_in_the_drop_in():
+    y, pred, weights = [0, 1, 2], [0, 1, 1], [1, 1, 0]
+    assert (
+        ss.evaluate(y, y_pred=pred, sample_weight=weights, metrics="f1_macro")["f1_macro"] == 2 / 3
+    )
+
+
 def test_all_areas_come_from_one_ordering(monkeypatch):
     calls, real = [], whole.sweep_areas
     monkeypatch.setattr(whole, "sweep_areas", lambda *args: calls.append(1) or real(*args))

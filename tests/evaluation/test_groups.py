@@ -1,4 +1,5 @@
 import warnings
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,14 @@ def test_dates_in_data_frames(wrap):
     by = ss.evaluate_groups([0, 1, 0, 1], [1, 2, 2, 1], groups=wrap(days))
     np.testing.assert_array_equal(by.groups, days[[2, 0]])
     assert by["roc_auc"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "keys", [[date(2020, 1, d) for d in (9, 9, 1, 1)], pd.cut(pd.Series([8, 7, 1, 2]), 2)]
+)
+def test_keys_that_are_other_objects(keys):
+    by = ss.evaluate_groups([0, 1, 0, 1], [1, 2, 2, 1], groups=keys, metrics="roc_auc")
+    assert by.to_dict() == {keys[2]: {"roc_auc": 0}, keys[0]: {"roc_auc": 1}}
 
 
 def test_undefined_groups_are_left_out_and_counted():

@@ -173,7 +173,7 @@ def test_auto_falls_back_to_the_bootstrap():
         (Y, A, {"method": "wilson"}, "fits only accuracy"),
         (Y, A, {"method": "mcnemar"}, "method must be one of"),
         (Y, A, {"metric": "ks", "method": "delong"}, "fits only roc_auc"),
-        (Y, A, {"metric": "f1"}, "y_score has 0.* continuous"),
+        (Y, A, {"metric": "f1"}, "predicted labels, for f1.* continuous"),
         (Y, A, {"sample_weight": A, "weights_are": "frequency"}, "frequency is a whole number"),
         (Y, A, {"weights_are": "counts"}, "weights_are must be"),
         (Y, 0 * Y, {"metric": "precision"}, "precision is undefined"),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from scoresweep._cli.sources import Source, connect, find_files
+from scoresweep._cli.sources import MEND, WRONG_ENCODING, Source, connect, find_files
 from scoresweep._cli.spelling import LabelReader
 from scoresweep._extras import load
 from scoresweep._types import Array
@@ -70,16 +70,10 @@ def _naming(path: str) -> Iterator[None]:
 
 
 def _cause(message: str) -> str:
-    if re.search(r"(?i)invalid unicode|not utf-8|encoding", message.partition("Possible")[0]):
-        return "the text is not in the expected encoding: pass --encoding utf-8, utf-16 or latin-1"
-    ragged = re.search(
-        r"Line: (\d+).*Expected Number of Columns: (\d+) Found: (\d+)", message, re.S
-    )
-    if ragged or "sniffing" in message:
-        cause = "its lines do not form a table"
-        if ragged:
-            cause = f"line {ragged[1]} has {ragged[3]} cells where others have {ragged[2]}"
-        return f"{cause}: mend the file, or pass --delimiter, --skip or --encoding"
+    if re.search(r"(?i)invalid unicode|is not \S+ encoded|support the encoding", message):
+        return f"the text {WRONG_ENCODING}"
+    if re.search(r"(?i)sniff|state machine|newline|line terminator", message):
+        return f"its lines do not form a table, or do not all end alike: {MEND}"
     return " ".join(re.split(r"Possible|LINE \d|\n\n", message)[0].split())
 
 
@@ -101,13 +95,15 @@ class _FileReader:
             if len(rows):
                 batch = batch if kept.all() else batch.filter(kept)
                 yield [self._check(i, column, rows) for i, column in enumerate(batch.columns[:-1])]
+        source.check_set_aside()
         if blank_rows:
             self._check_blank_rows()
 
     def _check_blank_rows(self) -> None:
         """A row that is empty in the needed columns must be empty in all."""
         source, start = self.source, 0
-        everywhere = source.blank(list(range(len(source.names))))
+        # A JSON object may hold keys that were not seen at the top of the file.
+        everywhere = "false" if source.is_json else source.blank(list(range(len(source.names))))
         for batch in source.batches([f"{source.blank(self.places)} AND NOT ({everywhere})"]):
             has_data = batch.columns[0].to_numpy(zero_copy_only=False)
             if has_data.any():

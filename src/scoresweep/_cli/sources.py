@@ -14,6 +14,13 @@ from scoresweep._extras import load
 
 BATCH_ROWS = 1 << 17
 _NUMERIC = ("BOOLEAN", "FLOAT", "DOUBLE", "TINYINT", "SMALLINT", "INTEGER", "BIGINT")
+WRONG_ENCODING = "is in another encoding: pass --encoding latin-1 or utf-16, or save it as UTF-8"
+MEND = "mend the file, or pass --skip or --delimiter"
+_PATH = "$path, hive_partitioning = false"  # or a folder named y=1 would replace the column y
+# The header is read as a row, since DuckDB would rename a repeated column. Quotes are fixed, since
+# a guess can swallow rows between two apostrophes. Lines that do not fit are set aside, not lost.
+_CSV = """header = false, all_varchar = true, comment = '', quote = '"', escape = '"',
+    store_rejects = true"""
 
 
 def find_files(patterns: list[str]) -> list[str]:
@@ -47,19 +54,22 @@ class Source:
         self._values: dict[str, Any] = {"path": glob.escape(os.path.abspath(path))}
         self._header_rows = 0
         suffix = os.path.splitext(path.lower().removesuffix(".gz"))[1]
-        self.is_csv = suffix not in (".parquet", ".pq", ".jsonl", ".ndjson", ".json")
+        self.is_json = suffix in (".jsonl", ".ndjson", ".json")
+        self.is_csv = not self.is_json and suffix not in (".parquet", ".pq")
         if os.path.getsize(path) == 0:
             raise ValueError("the file is empty")
         if self.is_csv:
             self._open_csv(options)
-        elif suffix in (".parquet", ".pq"):
-            self._reader = "read_parquet($path)"
-            self.names, self._types = self._describe()
+        elif not self.is_json:
+            self._reader = f"read_parquet({_PATH})"
+            _, self._types = self._describe()
+            # DuckDB would rename columns that differ only in case.
+            self.names: list[str] = load("pyarrow.parquet", "cli").read_schema(path).names
         else:
-            self._reader = "read_json($path)"
+            self._reader = f"read_json({_PATH})"
             self.names, _ = self._describe()
             # As text, so that no type guessed from the first rows can round later ones.
-            self._reader = "read_json($path, columns = $columns)"
+            self._reader = f"read_json({_PATH}, columns = $columns)"
             self._values["columns"] = dict.fromkeys(self.names, "VARCHAR")
             self._types = ["VARCHAR"] * len(self.names)
 
@@ -68,8 +78,7 @@ class Source:
         given = {name: value for name, value in given.items() if value is not None}
         self._values |= given
         passed = "".join(f", {name} = ${name}" for name in given)
-        # The header is read as a row, because DuckDB would rename a repeated column.
-        self._reader = f"read_csv($path, header = false, all_varchar = true, comment = ''{passed})"
+        self._reader = f"read_csv({_PATH}, {_CSV}{passed})"
         self.names, self._types = self._describe()
         rows = self._run(f"SELECT * FROM {self._reader} LIMIT 100").fetchall()
         for row in rows:
@@ -77,6 +86,20 @@ class Source:
             self.names = [cell or "" for cell in row]
             if any(name.strip() for name in self.names):
                 break
+
+    def check_set_aside(self) -> None:
+        """Raise if a line that did not fit the table held anything but separators."""
+        if not self.is_csv:
+            return
+        query = r"""SELECT line, error_type FROM reject_errors
+            WHERE regexp_matches(csv_line, '[^\s,;|"]') ORDER BY line LIMIT 1"""
+        for line, kind in self.connection.sql(query).fetchall():
+            if "ENCODING" in kind or "UNICODE" in kind:
+                raise ValueError(f"line {line} {WRONG_ENCODING}")
+            causes = {"MISSING COLUMNS": "too few cells", "TOO MANY COLUMNS": "too many cells"}
+            raise ValueError(
+                f"line {line} has {causes.get(kind, 'a stray quote or line end')}: {MEND}"
+            )
 
     def _describe(self) -> tuple[list[str], list[str]]:
         columns = self._run(f"DESCRIBE SELECT * FROM {self._reader}").fetchall()
@@ -93,6 +116,7 @@ class Source:
                 raise ValueError(f"{flag} {name!r} matches {len(places)} columns: rename one")
             if places:
                 return places[0]
+        self.check_set_aside()
         advice = " If that is not the header, pass --skip or --delimiter." if self.is_csv else ""
         listed = ", ".join(map(repr, self.names))
         raise ValueError(f"{flag} {name!r} is not a column. The columns are {listed}.{advice}")

@@ -14,10 +14,7 @@ def read_label(text: str, decimal: str = ".") -> int | float | str:
     """An int if it is whole, a float if it is another number, and otherwise the text."""
     if text.lower() in ("true", "false"):
         return int(text.lower() == "true")
-    # A leading zero marks a code, such as 007, rather than a number.
-    number = re.fullmatch(
-        rf"([-+]?(?:0|[1-9][0-9]*))(?:[{decimal}]([0-9]*))?([eE][-+]?[0-9]+)?", text
-    )
+    number = re.fullmatch(rf"([-+]?[0-9]+)(?:[{decimal}]([0-9]*))?([eE][-+]?[0-9]+)?", text)
     if not number:
         return text
     if not number[3] and not (number[2] or "").strip("0"):

@@ -73,7 +73,9 @@ class GroupReport(Result, Mapping[str, Array]):
     def to_dict(self) -> dict[Any, dict[str, float]]:
         """For each group, a dict of its values."""
         rows = zip(*(values.tolist() for values in self._values.values()), strict=True)
-        pairs = zip(self.groups.tolist(), rows, strict=True)
+        # As Python objects, nanosecond times would be bare integers.
+        keys = list(self.groups) if self.groups.dtype.kind in "Mm" else self.groups.tolist()
+        pairs = zip(keys, rows, strict=True)
         return {group: dict(zip(self._values, row, strict=True)) for group, row in pairs}
 
     def to_pandas(self) -> Any:

@@ -37,7 +37,7 @@ def evaluate_groups(
     ----------
     y_true/elements, y_score/evaluate
     groups : array-like shaped like `y_true`
-        Each row's key, in any order: a label of any type, or a date.
+        Each row's key, in any order: a label, a date, or any object that can be sorted.
     y_pred/optional, metrics, threshold, labels/evaluate
     pos_label/optional, sample_weight/elements, ignore_label
 
@@ -77,10 +77,11 @@ def evaluate_groups(
 def _count_values(problem: Problem, metrics: list[Metric], grouping: Grouping) -> dict[str, Array]:
     if not metrics:
         return {}
-    pair, table, positive, listed = [problem.counted(metric) for metric in metrics][-1]
+    pair, table, positive, covered = [problem.counted(metric) for metric in metrics][-1]
 
-    def derive(counts: Counts) -> Array:
-        return np.array([metric.from_counts(counts, positive, listed) for metric in metrics])
+    def derive(counts: Counts, occurs: Array) -> Array:
+        marks = occurs if problem.labels is None else covered
+        return np.array([metric.from_counts(counts, positive, marks) for metric in metrics])
 
     actual, called = (class_numbers(side, table.labels) for side in (pair.truth, pair.pred))
     values = grouping.count(actual, called, problem.weights, len(table.labels), derive)

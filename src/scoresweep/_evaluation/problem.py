@@ -18,6 +18,7 @@ from scoresweep._inputs.binary import (
 from scoresweep._inputs.labels import (
     Labels,
     check_label_kind,
+    describe,
     label_array,
     positions,
     read_label_list,
@@ -44,7 +45,7 @@ class HardLabels(NamedTuple):
     pair: LabelPair
     table: LabelCounts
     positive: int | None
-    listed: Array | None
+    covered: Array  # marks the labels that averages are over
 
 
 class Problem:
@@ -164,12 +165,14 @@ class Problem:
         found = count_labels(pair)
         labels = found.labels if self.labels is None else union(found.labels, self.labels)
         positive = None
+        if len(labels) > 2 and pos_label is not None and positions([pos_label], labels)[0] < 0:
+            raise ValueError(f"pos_label={pos_label!r} is not among the labels, {describe(labels)}")
         if len(labels) <= 2 and (pos_label is not None or has_default_positive(labels.tolist())):
             pos_label = positive_label(labels, pos_label)
             labels = union(labels, label_array([pos_label]))
             positive = labels.tolist().index(pos_label)
-        listed = None if self.labels is None else positions(self.labels, labels)
-        return HardLabels(pair, LabelCounts(labels, found.select(labels)), positive, listed)
+        covered = positions(labels, found.labels if self.labels is None else self.labels) >= 0
+        return HardLabels(pair, LabelCounts(labels, found.select(labels)), positive, covered)
 
     def _predictions(self) -> tuple[LabelPair, Label | None]:
         if self.pred is not None:

@@ -62,8 +62,8 @@ def metric_values(problem: Problem, chosen: list[Metric]) -> dict[str, float]:
     values: dict[str, Any] = area_values(problem, chosen, _sweep)
     for metric in chosen:
         if metric.of_counts:
-            _, table, positive, listed = problem.counted(metric)
-            values[metric.name] = metric.from_counts(table.counts, positive, listed)
+            _, table, positive, covered = problem.counted(metric)
+            values[metric.name] = metric.from_counts(table.counts, positive, covered)
         elif metric.name in LOSSES:
             forecasts = problem.forecasts
             values[metric.name] = share(forecasts.total(forecasts.losses(metric.name)))

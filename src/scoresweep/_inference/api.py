@@ -133,7 +133,9 @@ def _estimate(
         raise ValueError(f"method={method!r} {reason}: use method='bootstrap'")
     else:
         found = _CLOSED_FORMS[method][0](study, level)
-    if found.low == found.high and (found.value or len(study.problems) == 1):
+    if found.high - found.low <= 1e-13 * abs(found.value) and (
+        found.value or len(study.problems) == 1
+    ):
         warn(
             "The interval has zero width, as after perfect separation or with constant scores. "
             "It understates the uncertainty."

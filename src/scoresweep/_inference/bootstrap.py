@@ -11,6 +11,7 @@ import numpy as np
 from scoresweep._inference.estimate import Estimate, z_score
 from scoresweep._inference.plans import Plan, plan_for
 from scoresweep._inference.study import Study
+from scoresweep._inputs.options import OptionError
 from scoresweep._summaries.names import AREAS
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
@@ -41,7 +42,10 @@ def bootstrap(study: Study, level: float, n_resamples: int, rng: Any) -> Estimat
 
 
 def _resample(plan: Plan, n_resamples: int, rng: Any) -> Array:
-    seed = np.random.default_rng(rng).integers(2**63, size=2).tolist()
+    try:
+        seed = np.random.default_rng(rng).integers(2**63, size=2).tolist()
+    except (TypeError, ValueError):
+        raise OptionError(f"rng must be a seed of 0 or more, or a Generator, not {rng!r}") from None
 
     def batch(start: int, stop: int) -> Array:
         generator, shape = np.random.default_rng([*seed, start]), (stop - start, plan.units)

@@ -36,7 +36,8 @@ class Study:
             if model is None:
                 raise TypeError(f"{name} must be an array with one entry a row, not None")
             score, pred = (None, model) if self.metric.of_counts else (model, None)
-            problem = Problem(y_true, score, pred, None, None, pos_label, sample_weight, None, name)
+            role = name if pred is None else f"{name} (the predicted labels, for {metric})"
+            problem = Problem(y_true, score, pred, None, None, pos_label, sample_weight, None, role)
             if problem.is_matrix:
                 raise ValueError(f"{name} must hold one score a row: {metric} is binary here")
             problem.choose(metric)

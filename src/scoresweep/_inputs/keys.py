@@ -1,10 +1,14 @@
 """Keys that sort rows into groups or clusters."""
 
+from collections.abc import Iterable
+from numbers import Number
+from typing import Any
+
 import numpy as np
 
-from scoresweep._inputs.arrays import as_array, reject
+from scoresweep._inputs.arrays import as_array, flatten_like, is_missing, reject
 from scoresweep._inputs.labels import Labels, read_labels_like, translate
-from scoresweep._kernels import grouping
+from scoresweep._kernels import encoding, grouping
 from scoresweep._kernels.columns import Column
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
@@ -15,9 +19,36 @@ def read_keys(
 ) -> tuple[Array, Array]:
     """The distinct keys of the `kept` rows, sorted, and each such row's place among them."""
     dates = _as_dates(name, value)
-    labels = read_labels_like(name, value if dates is None else dates.view(np.int64), shape)
+    if dates is None and _holds_other_objects(value):
+        labels = _rank_objects(name, flatten_like(name, as_array(name, value), shape))
+    else:
+        labels = read_labels_like(name, value if dates is None else dates.view(np.int64), shape)
     keys, numbers = _number(labels, kept)
     return keys if dates is None else keys.view(dates.dtype), numbers
+
+
+def _holds_other_objects(value: ArrayLike) -> bool:
+    """Such as Python dates, UUIDs or the intervals of `pandas.cut`: keys, but not labels."""
+    if not isinstance(value, (list, tuple)) and len(getattr(value, "shape", "1")) != 1:
+        return False
+    first = next(iter(value), None) if isinstance(value, Iterable) else None
+    if first is None or type(first).__module__.startswith(("pyarrow", "torch")):
+        return False
+    return not isinstance(first, (str, bytes, Number, np.generic, list, tuple, np.ndarray))
+
+
+def _rank_objects(name: str, values: Array) -> Labels:
+    known: dict[Any, int] = {}
+    codes = np.empty(len(values), np.int32)
+    try:
+        encoding.encode_objects(values.tolist(), known, codes)
+        missing = np.array([is_missing(key) for key in known])
+        reject(name, values, missing[codes], "every row needs a key")
+        order = sorted(known)
+    except TypeError as error:
+        raise TypeError(f"{name} must hold keys that can be hashed and sorted: {error}") from None
+    places = np.argsort([known[key] for key in order])
+    return Labels(name, translate(codes, places), np.fromiter(order, object))
 
 
 def _as_dates(name: str, value: ArrayLike) -> Array | None:

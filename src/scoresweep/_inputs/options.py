@@ -65,11 +65,10 @@ def check_threshold(value: Any) -> None:
         raise OptionError(f"threshold must be a real number, not {value!r}")
 
 
-def check_zero_division(value: Any, *, nan: bool = True) -> None:
+def check_zero_division(value: Any) -> None:
     if isinstance(value, str):
         if value == "warn":
             return
-    elif isinstance(value, Real) and (value in (0, 1) or (nan and math.isnan(value))):
+    elif isinstance(value, Real) and (value in (0, 1) or math.isnan(value)):
         return
-    choices = "'warn', 0, 1 or NaN" if nan else "'warn', 0 or 1"
-    raise OptionError(f"zero_division must be {choices}, not {value!r}")
+    raise OptionError(f"zero_division must be 'warn', 0, 1 or NaN, not {value!r}")

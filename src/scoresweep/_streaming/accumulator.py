@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Self
+from typing import NoReturn, Self
 from weakref import WeakSet
 
 from scoresweep._docstrings import documented
@@ -168,6 +168,9 @@ class Accumulator:
         with self._lock:
             self._store, self._buffer, self._closed = Store(*self._store[:2]), None, True
             self._store.delete_other_runs()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("an Accumulator owns temporary files: pickle its report, or use a Sweep")
 
     def __enter__(self) -> Self:
         return self

@@ -118,7 +118,10 @@ class Confusion(Result):
         return cls.from_matrix([[tn, fp], [fn, tp]])
 
     @classmethod
-    def from_matrix(cls, matrix: ArrayLike, labels: ArrayLike | None = None) -> "Confusion":
+    @documented
+    def from_matrix(
+        cls, matrix: ArrayLike, labels: ArrayLike | None = None, *, pos_label: Label | None = None
+    ) -> "Confusion":
         """The table with these cells.
 
         Parameters
@@ -127,11 +130,13 @@ class Confusion(Result):
             A row for each true label and a column for each predicted one.
         labels : array-like, optional
             By default 0, 1, 2 and so on.
+        pos_label/optional
 
         Returns
         -------
         Confusion
         """
+        check_label("pos_label", pos_label)
         values = read_numbers("matrix", matrix)
         if values.ndim != 2 or values.shape[0] != values.shape[1]:
             raise ValueError(f"matrix must be square, but has shape {values.shape}")
@@ -143,7 +148,7 @@ class Confusion(Result):
         values = values.astype(np.float64 if values.dtype.kind == "f" else np.int64)
         actual, called = values.nonzero()
         cells = Cells(names, actual, called, values[actual, called])
-        return cls._from_cells(cells.relabel(np.sort(names)), listed, None)
+        return cls._from_cells(cells.relabel(np.sort(names)), listed, plain(pos_label))
 
     @cached_property
     def _all(self) -> LabelCounts:

@@ -30,6 +30,10 @@ class Counts(NamedTuple):
         predicted: Array = self.tp + self.fp
         return predicted
 
+    @property
+    def occurs(self) -> Array:
+        return np.asarray(self.support + self.fp != 0)
+
     def map(self, function: Callable[[Array], Array]) -> "Counts":
         return Counts(*map(function, self))
 

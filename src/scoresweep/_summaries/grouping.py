@@ -97,22 +97,28 @@ class Grouping:
         called: Array,
         weights: Array | None,
         labels: int,
-        derive: Callable[[Counts], Array],
+        derive: Callable[[Counts, Array], Array],
     ) -> Array:
-        """What `derive` makes of the groups' counts, joined along its last axis."""
+        """`derive(counts, marks of the labels with any row)`, joined along its last axis."""
         columns = Column(self.numbers), Column(actual), Column(called)
         amounts = None if weights is None else Column(weights)
+        hidden = weights is not None and not weights.all()
         step = max(1, CACHED_ITEMS // labels)
 
         def count(first: int, last: int) -> Array:
             # Each task reads every row, so that a group's weights are added in row order.
             margins = np.zeros((last - first, 4 * labels))
             grouping.count_by_group(*columns, amounts, first, margins)
+            rows = margins
+            if hidden:
+                rows = np.zeros_like(margins)
+                grouping.count_by_group(*columns, None, first, rows)
             parts = []
             for start in range(0, last - first, step):
                 out = np.empty((4, labels, len(margins[start : start + step]))).transpose(0, 2, 1)
                 grouping.spread_groups(margins[start : start + step], out)
-                parts.append(derive(Counts(*out)))
+                own = rows[start : start + step]
+                parts.append(derive(Counts(*out), own[:, 0::4] + own[:, 1::4] + own[:, 2::4] > 0))
             return np.concatenate(parts, axis=-1)
 
         grain = min(max(1, MOST_CELLS // labels), max(step, -(-self.size // thread_count())))

@@ -62,12 +62,12 @@ class Metric(NamedTuple):
         return self.base == "youden" or (self.base in PER_LABEL and self.average is None)
 
     def from_counts(
-        self, counts: Counts, positive: int | None = 1, listed: Array | None = None
+        self, counts: Counts, positive: int | None = 1, covered: Array | None = None
     ) -> Array:
         """The value for each table, or NaN.
 
-        An average covers the labels at the `listed` places, or else those that occur in the table.
-        Within it, a label's 0 / 0 counts as 0, as it does by default in the drop-in.
+        An average is over the labels that `covered` marks, by default those with any weight. Within
+        it, a label's 0 / 0 counts as 0, as it does by default in the drop-in.
         """
         if self.base in WHOLE_TABLE:
             return WHOLE_TABLE[self.base](counts).value().clip(-1, 1)
@@ -75,11 +75,9 @@ class Metric(NamedTuple):
         if self.average is None:
             assert positive is not None
             return ratio(counts.map(lambda values: values[..., positive])).value()
-        if listed is None:
-            covered = counts.support + counts.fp != 0
-        else:
-            counts = counts.map(lambda values: values[..., listed])
-            covered = counts.support + counts.fp + counts.tn != 0
+        covered = (
+            counts.occurs if covered is None else covered & counts.occurs.any(-1, keepdims=True)
+        )
         if self.average == "micro":
             return ratio(counts.map(lambda values: values * covered).pooled()).value()[..., 0]
         values = np.where(covered, ratio(counts).value(0.0), np.nan)
