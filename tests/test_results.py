@@ -1,0 +1,92 @@
+"""What all results share, including the promise that stored ones keep opening.
+
+tests/stored holds one pickle of `samples()` for each format version. Never rewrite one.
+"""
+
+import copy
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import scoresweep as ss
+from scoresweep import _results
+
+STORED = Path(__file__).parent / "stored"
+MARKUP = "<b>\x1b[2J&"
+Y, SCORE = ["ham", MARKUP, "ham", MARKUP, MARKUP, "ham"], [0.1, 0.8, 0.6, 0.4, 0.8, 0.3]
+SPAM = {"pos_label": MARKUP}
+
+
+def samples():
+    sweep = ss.Sweep(Y, SCORE, sample_weight=[1, 2, 1, 0.5, 1, 1], **SPAM)
+    return {
+        "table": ss.Confusion(Y, Y[1:] + Y[:1], labels=["ham", MARKUP], **SPAM),
+        "sweep": sweep,
+        "point": sweep.best("f1"),
+        "report": ss.evaluate(Y, SCORE, threshold=0.5, **SPAM),
+        "groups": ss.evaluate_groups(Y, SCORE, groups=[MARKUP] * 4 + ["b", "c"], **SPAM),
+        "interval": ss.confidence_interval(Y, SCORE, **SPAM),
+        "comparison": ss.compare(Y, SCORE, SCORE[::-1], **SPAM),
+    }
+
+
+def facts(results):
+    table, sweep, point, report, groups, interval, comparison = results.values()
+    return [
+        (table.labels, table.matrix, table.recall(), (table + table).tp),
+        (*sweep.roc_curve(), (sweep + sweep).roc_auc(), sweep.at(0.5).matrix),
+        (point.threshold, point.value, point.confusion.precision()),
+        (report.threshold, report.to_dict()),
+        (groups.groups, groups.to_dict(), groups.mean("brier", "positives")),
+        (interval.value, interval.low, interval.high, interval.stderr, interval.method),
+        (comparison.difference, comparison.statistic, comparison.p_value, comparison.level),
+        [str(result) for result in results.values()],
+    ]
+
+
+@pytest.mark.parametrize("version", range(1, _results.FORMAT_VERSION + 1))
+def test_every_format_version_opens_whole(version):
+    stored = pickle.loads((STORED / f"format-{version}.pickle").read_bytes())
+    np.testing.assert_equal(facts(stored), facts(samples()))
+
+
+def test_every_kind_of_result_has_a_sample():
+    assert {type(result) for result in samples().values()} == set(_results.Result._kinds.values())
+
+
+def test_pickles_and_copies():
+    for clone in pickle.loads(pickle.dumps(samples())), copy.deepcopy(samples()):
+        np.testing.assert_equal(facts(clone), facts(samples()))
+
+
+def test_a_pickle_opens_before_anything_is_imported():
+    script = "import pickle, sys; print(len(pickle.load(open(sys.argv[1], 'rb'))))"
+    command = [sys.executable, "-c", script, STORED / "format-1.pickle"]
+    assert int(subprocess.check_output(command)) == 7
+
+
+def test_a_later_format_asks_for_an_upgrade():
+    with pytest.raises(ValueError, match="upgrade scoresweep"):
+        _results.restore("Sweep", _results.FORMAT_VERSION + 1, {})
+
+
+def test_results_are_immutable():
+    results = pickle.loads(pickle.dumps(samples()))
+    for result in results.values():
+        with pytest.raises(AttributeError, match="immutable"):
+            result.value = 1
+    table, groups = results["table"], results["groups"]
+    for array in table.labels, table.matrix, table.tp, groups.groups, groups["roc_auc"]:
+        assert not array.flags.writeable
+
+
+@pytest.mark.parametrize("name", ["table", "sweep", "point", "groups"])
+def test_labels_stay_text(name):
+    result = samples()[name]
+    assert "<b>" not in result._repr_html_()
+    assert "&lt;b&gt;" in result._repr_html_()
+    assert r"<b>\x1b[2J&" in str(result)
