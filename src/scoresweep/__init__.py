@@ -2,10 +2,9 @@
 
 __version__ = "0.1.0"
 
+import typing as _typing
+
 from scoresweep._config import show_config
-from scoresweep._evaluation.groups import evaluate_groups
-from scoresweep._evaluation.whole import evaluate
-from scoresweep._inference.api import compare, confidence_interval
 from scoresweep._metrics.agreement import (
     accuracy_score,
     balanced_accuracy_score,
@@ -49,9 +48,6 @@ from scoresweep._metrics.probabilities import (
 from scoresweep._metrics.report import classification_report
 from scoresweep._metrics.tables import confusion_matrix, multilabel_confusion_matrix
 from scoresweep._metrics.thresholds import metric_at_thresholds
-from scoresweep._streaming.accumulator import Accumulator
-from scoresweep._summaries.confusion import Confusion
-from scoresweep._summaries.sweep import Sweep
 from scoresweep._threads import threads
 
 __all__ = [
@@ -102,3 +98,25 @@ __all__ = [
     "top_k_accuracy_score",
     "zero_one_loss",
 ]
+
+if _typing.TYPE_CHECKING:
+    from scoresweep._features import (
+        Accumulator,
+        Confusion,
+        Sweep,
+        compare,
+        confidence_interval,
+        evaluate,
+        evaluate_groups,
+    )
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'scoresweep' has no attribute {name!r}")
+        from scoresweep import _features
+
+        return globals().setdefault(name, getattr(_features, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

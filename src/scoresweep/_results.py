@@ -5,6 +5,7 @@ other results. That name and this module's must never change. To change what a c
 FORMAT_VERSION, migrate older states in `restore`, and add samples to tests/stored.
 """
 
+import importlib
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
@@ -69,5 +70,6 @@ def restore(kind: str, version: int, state: dict[str, Any]) -> Result:
             f"this {kind} was stored in format {version}, but this scoresweep reads only up to "
             f"format {FORMAT_VERSION}: upgrade scoresweep"
         )
+    importlib.import_module("scoresweep._features")  # defines every kind of result
     cls = Result._kinds[kind]
     return cls._of(**{name: state[name.lstrip("_")] for name in cls.__annotations__})

@@ -45,14 +45,19 @@ def score_of(metric, model, weights):
 
 
 @pytest.mark.parametrize("metric", OF_SCORES + OF_LABELS)
-def test_a_resample_is_the_metric_under_those_weights(metric):
+@pytest.mark.parametrize(("dtype", "weighted"), [("u1", False), ("u1", True), ("f8", True)])
+def test_a_resample_is_the_metric_under_those_weights(metric, dtype, weighted):
     clusters, weights = DESIGNS["clusters"].values()
+    weights = weights if weighted else None
     study = Study(
         Y, dict(zip("ab", models(metric), strict=True)), metric, None, weights, "sampling", clusters
     )
-    draws = np.random.default_rng(2).poisson(0.7, (5, 75)).astype(float)
+    draws = np.random.default_rng(2).poisson(0.7, (5, 75)).astype(dtype)
     for model, values in zip(models(metric), bootstrap.plan_for(study).values(draws), strict=True):
-        want = [score_of(metric, model, weights * times[clusters]) for times in draws]
+        want = [
+            score_of(metric, model, (weights if weighted else 1) * times[clusters])
+            for times in draws
+        ]
         np.testing.assert_allclose(values, want, rtol=1e-12)
 
 
@@ -93,6 +98,11 @@ def test_a_seed_gives_one_result_at_any_thread_count(metric, many_cores, monkeyp
     assert run(1, 5) == run(3, np.random.default_rng(5)) != run(3, 6)
 
 
+def test_the_draws_are_poisson():
+    shares = np.bincount(bootstrap.poisson_draws(np.arange(2**16, dtype="u2"))) / 2**16
+    np.testing.assert_allclose(shares, stats.poisson(1).pmf(range(len(shares))), atol=2**-16)
+
+
 def test_the_cells_are_resampled_whatever_the_rows():
     y, pred = labelled(200_000, 3)
     study = Study(y, {"y_score": pred}, "f1_macro", None, np.where(y, 1, 10), "sampling", None)
@@ -106,6 +116,12 @@ def test_identical_models(method, metric, design):
     model = models(metric)[0]
     test = ss.compare(Y, model, model, metric=metric, method=method, n_resamples=50, **design)
     assert (test.difference, test.statistic, test.p_value) == (0, 0, 1)
+
+
+def test_a_biased_metric_is_still_covered():
+    trials = [labelled(1000, 100, seed) for seed in range(40)]
+    found = [ss.confidence_interval(*rows, metric="f1_macro", rng=0) for rows in trials]
+    assert sum(ci.low <= 0.802 <= ci.high for ci in found) >= 35
 
 
 def test_a_bootstrap_p_is_never_zero():

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import sys
 import threading
 import tracemalloc
 import warnings
@@ -107,6 +108,7 @@ def test_repeated_calls_leak_nothing(many_cores, failing):
         for call in calls * rounds:
             with pytest.raises(ValueError) if failing else contextlib.nullcontext():
                 call()
+        sys._clear_type_cache()  # it keeps the names of looked-up attributes
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 

@@ -14,7 +14,7 @@ from scoresweep._evaluation.group_report import GroupReport
 from scoresweep._evaluation.groups import evaluate_groups
 from scoresweep._evaluation.whole import evaluate
 from scoresweep._extras import load
-from scoresweep._inputs.numbers import exact_common_type
+from scoresweep._inputs.numbers import concatenate_exactly
 from scoresweep._streaming.accumulator import Accumulator
 from scoresweep._summaries.cells import Cells
 from scoresweep._summaries.confusion import Confusion
@@ -93,5 +93,5 @@ def _by_group(batches: list[Batch], options: argparse.Namespace, pos_label: Any)
 
 def _joined(parts: list[Any]) -> Any:
     if isinstance(parts[0], np.ndarray):
-        return np.concatenate(parts, dtype=exact_common_type(*parts), casting="unsafe")
+        return concatenate_exactly(parts)
     return load("pyarrow", "cli").chunked_array(parts)

@@ -58,8 +58,8 @@ def evaluate_groups(
     )
     chosen = problem.choose(metrics)
     grouping = Grouping(*read_keys("groups", groups, problem.shape, problem.kept))
-    sizes = grouping.total(problem.weights)
     values = area_values(problem, chosen, grouping.sweep)
+    sizes = grouping.total(problem.weights)
     values |= _count_values(problem, [metric for metric in chosen if metric.of_counts], grouping)
     for name in set(LOSSES).intersection(metric.name for metric in chosen):
         losses = each_row(problem.forecasts.losses(name), problem.forecasts.probabilities.shape)

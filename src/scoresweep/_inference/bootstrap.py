@@ -12,16 +12,17 @@ from scoresweep._inference.estimate import Estimate, z_score
 from scoresweep._inference.plans import Plan, plan_for
 from scoresweep._inference.study import Study
 from scoresweep._inputs.options import OptionError
+from scoresweep._kernels.resampling import poisson_draws
 from scoresweep._summaries.names import AREAS
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
 
-BATCH_ITEMS = 1 << 21
+BATCH_ITEMS = 1 << 20
 
 
 def bootstrap(study: Study, level: float, n_resamples: int, rng: Any) -> Estimate:
-    """The percentile interval, and the p-value that goes with it."""
+    """The percentile interval, corrected for bias, and a difference's p-value."""
     if study.metric.base in AREAS:
         study.independent_units()
     value, name = study.value, study.metric.name
@@ -35,6 +36,11 @@ def bootstrap(study: Study, level: float, n_resamples: int, rng: Any) -> Estimat
             f"{name} is ill-defined in {undefined} of {n_resamples} resamples, which are left out."
         )
     low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    if len(study.problems) == 1:
+        # KS and macro averages are biased, and resampling adds that bias once more. In a difference
+        # it mostly cancels, and a shift would move the resamples that lie exactly at 0.
+        shift, (least, most) = 2 * float((defined - value).mean()), study.metric.bounds
+        low, high = max(min(low - shift, value), least), min(max(high - shift, value), most)
     stderr = float((defined - defined[0]).std(ddof=1))
     beyond = min(int((defined <= 0).sum()), int((defined >= 0).sum()))
     p_value = min(1.0, 2 * (beyond + 1) / (len(defined) + 1))
@@ -48,11 +54,12 @@ def _resample(plan: Plan, n_resamples: int, rng: Any) -> Array:
         raise OptionError(f"rng must be a seed of 0 or more, or a Generator, not {rng!r}") from None
 
     def batch(start: int, stop: int) -> Array:
-        generator, shape = np.random.default_rng([*seed, start]), (stop - start, plan.units)
+        generator = np.random.Generator(np.random.SFC64([*seed, start]))  # NumPy's quickest
+        shape = stop - start, plan.units
         if plan.expected is None:
             size = shape[0] * shape[1]
             bits = generator.bit_generator.random_raw(size // 4 + 1)
-            draws = bits.view(np.uint16)[:size].reshape(shape)
+            draws = poisson_draws(bits.view(np.uint16)[:size]).reshape(shape)
         else:
             draws = generator.poisson(plan.expected, shape).astype(np.float64)
         first, *others = plan.values(draws)

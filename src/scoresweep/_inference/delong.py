@@ -47,26 +47,27 @@ def _from_rows(study: Study) -> tuple[float, float]:
     value, placements = _place(study, *totals)
     mean = (1 if len(study.problems) == 1 else 0) - value
 
-    def influences(side: int, rows: slice) -> Array:
-        """What one unit of each row's weight adds to the error, for the rows of one class."""
-        deviations = placements[rows] / totals[1 - side] - mean
-        deviations *= positive[rows] != side
-        return np.asarray(deviations / totals[side])
-
-    if study.clusters is not None:
-        sums = [study.clusters.total(study.weigh(influences(side, slice(None)))) for side in (0, 1)]
-        variance = sum(_unbiased(units[side]) * (sums[side] ** 2).sum() for side in (0, 1))
-        clusters = study.count_clusters(weights)
-        return value, float(variance + 2 * _unbiased(clusters) * (sums[0] * sums[1]).sum())
+    def deviations(side: int, rows: slice) -> Array:
+        """In pairs, for the rows of one class, and 0 for the others."""
+        own: Array = placements[rows] - mean * totals[1 - side]
+        own *= positive[rows] != side
+        return own
 
     def sum_squares(start: int, stop: int) -> float:
         rows = slice(start, stop)
-        # A sampled row is one unit, however much it weighs. A frequency is that many units.
-        times = 1.0 if weights is None else weights[rows] ** (2 if study.sampled else 1)
-        squares = (_unbiased(units[side]) * influences(side, rows) ** 2 for side in (0, 1))
-        return float((times * (next(squares) + next(squares))).sum())
+        squares = [np.square(deviations(side, rows)) for side in (0, 1)]
+        if weights is not None:
+            # A sampled row is one unit, however much it weighs. A frequency is that many units.
+            squares = [own * weights[rows] ** (2 if study.sampled else 1) for own in squares]
+        return float(sum(_unbiased(units[side]) * squares[side].sum() for side in (0, 1)))
 
-    return value, math.fsum(map_chunks(sum_squares, study.rows, CACHED_ITEMS))
+    if study.clusters is None:
+        spread = math.fsum(map_chunks(sum_squares, study.rows, CACHED_ITEMS))
+    else:
+        sums = [study.clusters.total(study.weigh(deviations(side, slice(None)))) for side in (0, 1)]
+        spread = float(sum(_unbiased(units[side]) * (sums[side] ** 2).sum() for side in (0, 1)))
+        spread += 2 * _unbiased(study.count_clusters(weights)) * float((sums[0] * sums[1]).sum())
+    return value, spread / (totals[0] * totals[1]) ** 2
 
 
 def _unbiased(units: float) -> float:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresweep._inputs.arrays import as_array, as_column, flatten_like, is_from, is_missing, reject
-from scoresweep._inputs.numbers import exact_common_type
+from scoresweep._inputs.numbers import concatenate_exactly
 from scoresweep._inputs.options import OptionError, check_label
 from scoresweep._kernels import encoding, scanning
 from scoresweep._kernels.columns import NOT_WHOLE, Column
@@ -167,8 +167,7 @@ def union(first: Array, second: Array) -> Array:
         raise OptionError(
             f"labels of mixed types never match: {describe(first)}, {describe(second)}"
         )
-    common = exact_common_type(first, second)
-    return np.unique(np.concatenate([first.astype(common), second.astype(common)]))
+    return np.unique(concatenate_exactly([first, second]))
 
 
 def positions(labels: Array | Sequence[Label], among: Array) -> Array:

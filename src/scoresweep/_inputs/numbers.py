@@ -1,6 +1,7 @@
 """Scores, probabilities and other arrays of real numbers."""
 
 import math
+from collections.abc import Sequence
 from numbers import Number
 from typing import NamedTuple
 
@@ -156,9 +157,14 @@ def block_of(array: Array, start: int, stop: int, dtype: type) -> Array:
 
 def exact_common_type(*arrays: Array) -> np.dtype[np.generic]:
     """A dtype that holds every value of these arrays."""
-    common: np.dtype[np.generic] = np.result_type(*arrays)
+    common: np.dtype[np.generic] = np.result_type(*{array.dtype for array in arrays})
     for array in arrays:
         may_round = common.kind == "f" and array.dtype.kind in "iu" and array.size
         if may_round and max(-int(array.min()), int(array.max())) > LARGEST_EXACT_FLOAT:
             return np.dtype(object)
     return common
+
+
+def concatenate_exactly(arrays: Sequence[Array]) -> Array:
+    common = exact_common_type(*arrays)
+    return np.concatenate([array.astype(common, copy=False) for array in arrays])

@@ -1,5 +1,6 @@
 from scoresweep._types import Array
 
+def poisson_draws(bits: Array) -> Array: ...
 def resampled_sums(
     draws: Array, units: Array, cells: Array, amounts: Array, out: Array
 ) -> None: ...

@@ -1,35 +1,66 @@
 """Summaries of bootstrap resamples, each resample being a number of times for every unit.
 
-A row of `draws` is one resample. It holds those numbers themselves or, for Poisson(1), 16 random
-bits a unit, which a table of quantiles turns into one.
+A row of `draws` is one resample.
 """
 
 import numpy as np
 
 from libc.math cimport exp
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.string cimport memcpy
 
 from scoresweep._kernels.areas cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_count_passed, (const uint16_t *a, Py_ssize_t b, const uint16_t *c, uint8_t *d),
+        (a, b, c, d))
+    """
+    int _count_passed_on "ss_count_passed_on"(
+        bint, const uint16_t*, Py_ssize_t, const uint16_t*, uint8_t*
+    )
 
 ctypedef fused draw_t:
-    uint16_t
+    uint8_t
     double
 
-cdef uint8_t POISSON[1 << 16]
+cdef enum:
+    MOST_TIMES = 8  # more is rarer than 16 bits can tell
 
 
-cdef void _fill_poisson() noexcept:
-    cdef double mass = exp(-1), reached = mass
-    cdef int bits, times = 0
-    for bits in range(1 << 16):
-        while (bits + 0.5) / (1 << 16) > reached:
-            times += 1
-            mass /= times
-            reached += mass
-        POISSON[bits] = times
+def poisson_draws(const uint16_t[::1] bits):
+    """A Poisson(1) number for each 16 random bits, which is far quicker than NumPy's."""
+    cdef uint16_t limits[MOST_TIMES]
+    cdef double mass = exp(-1), reached = 0
+    cdef Py_ssize_t size = bits.shape[0]
+    cdef int times
+    for times in range(MOST_TIMES):
+        reached += mass
+        mass /= times + 1
+        limits[times] = <uint16_t>(reached * 65536 - 0.5)
+    out = np.empty(size, np.uint8)
+    cdef uint8_t[::1] draws = out
+    if size:
+        with nogil:
+            _count_passed_on(avx2_in_use(), &bits[0], size, limits, &draws[0])
+    return out
 
 
-_fill_poisson()
+cdef inline int _count_passed "ss_count_passed"(
+    const uint16_t* bits, Py_ssize_t size, const uint16_t* given, uint8_t* out
+) noexcept nogil:
+    cdef uint16_t limits[MOST_TIMES]
+    cdef uint16_t passed
+    cdef Py_ssize_t i, limit
+    memcpy(limits, given, sizeof(limits))
+    for i in range(size):
+        passed = 0
+        for limit in range(MOST_TIMES):
+            passed += bits[i] > limits[limit]
+        out[i] = <uint8_t>passed
+    return 0
 
 
 def resampled_sums(
@@ -38,7 +69,7 @@ def resampled_sums(
 ):
     """Add each entry's amount, as many times as its unit was drawn, to its cell of `out`."""
     cdef Py_ssize_t resample, i
-    cdef uint64_t last_unit = draws.shape[1] - 1, last_cell = out.shape[1] - 1
+    cdef uint64_t last_unit = draws.shape[1] - 1, last_cell = out.shape[1] - 1, unit, cell
     if not units.shape[0] == cells.shape[0] == amounts.shape[0] or out.shape[0] != draws.shape[0]:
         raise ValueError("the entries, draws and out do not fit")
     if draws.shape[1] == 0 or out.shape[1] == 0:
@@ -46,9 +77,8 @@ def resampled_sums(
     with nogil:
         for resample in range(draws.shape[0]):
             for i in range(units.shape[0]):
-                out[resample, min(<uint64_t>cells[i], last_cell)] += amounts[i] * _times(
-                    draws[resample, min(<uint64_t>units[i], last_unit)]
-                )
+                unit, cell = min(<uint64_t>units[i], last_unit), min(<uint64_t>cells[i], last_cell)
+                out[resample, cell] += amounts[i] * draws[resample, unit]
 
 
 def resampled_areas(
@@ -85,26 +115,37 @@ cdef inline Py_ssize_t _sweep(
     const draw_t* draws, uint64_t units, const int64_t* entries, const double* weights,
     Py_ssize_t size, double* tp, double* fp,
 ) noexcept nogil:
-    cdef double positives = 0, negatives = 0, amount
-    cdef double sides[3]
+    """Every entry writes the current point, so there is no branch."""
+    cdef double positives = 0, negatives = 0, amount, share
     cdef Py_ssize_t points = 0, i
     cdef uint64_t entry
-    sides[0], sides[1], sides[2] = 0, 1, 0
     tp[0] = fp[0] = 0
+    if draw_t is uint8_t and not weights and size < 1 << 27:
+        return _sweep_whole(<const uint8_t*>draws, units, entries, size, tp, fp)
     for i in range(size):
         entry = entries[i]
-        amount = _times(draws[min(entry >> 2, units - 1)])
-        if weights:
-            amount *= weights[i]
-        positives += amount * sides[entry & 1]
-        negatives += amount * sides[(entry & 1) + 1]
+        amount = draws[min(entry >> 2, units - 1)] * (weights[i] if weights else 1.0)
+        share = amount * <int>(entry & 1)
+        positives += share
+        negatives += amount - share
         points += entry >> 1 & 1
         tp[points], fp[points] = positives, negatives
     return points
 
 
-cdef inline double _times(draw_t draw) noexcept nogil:
-    if draw_t is double:
-        return draw
-    else:
-        return POISSON[draw]
+cdef inline Py_ssize_t _sweep_whole(
+    const uint8_t* draws, uint64_t units, const int64_t* entries, Py_ssize_t size,
+    double* tp, double* fp,
+) noexcept nogil:
+    """The same in half the time, with both counts in the halves of one integer."""
+    cdef uint64_t counts = 0, entry
+    cdef Py_ssize_t points = 0, i
+    for i in range(size):
+        entry = entries[i]
+        counts += <uint64_t>draws[min(entry >> 2, units - 1)] << (entry << 5 & 32)
+        points += entry >> 1 & 1
+        memcpy(tp + points, &counts, 8)
+    for i in range(points + 1):
+        memcpy(&counts, tp + i, 8)
+        tp[i], fp[i] = <int32_t>(counts >> 32), <int32_t>counts
+    return points

@@ -90,8 +90,8 @@ class Accumulator:
 
     def _add(self, rows: BinaryRows) -> None:
         self._flush()
-        values, capacity = rows.scores.values, self._store.budget.rows
-        buffer = Buffer(capacity, values.dtype)
+        values, capacity = rows.scores.values, self._store.budget.rows_for(rows.weights is not None)
+        buffer = Buffer(self._store.budget, values.dtype)
         if buffer.takes(rows):
             buffer.append(rows)
             self._buffer = buffer

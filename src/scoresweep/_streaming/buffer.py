@@ -4,6 +4,7 @@ import numpy as np
 
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.numbers import Scores
+from scoresweep._streaming.store import Budget
 from scoresweep._summaries.multiclass import marked
 from scoresweep._summaries.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
@@ -13,8 +14,8 @@ from scoresweep._types import Array
 class Buffer:
     """Room for scores of one dtype. Memory is touched only as rows arrive."""
 
-    def __init__(self, capacity: int, dtype: np.dtype[np.generic]) -> None:
-        self.capacity, self.size = capacity, 0
+    def __init__(self, budget: Budget, dtype: np.dtype[np.generic]) -> None:
+        self.budget, self.size, capacity = budget, 0, budget.rows
         self._scores, self._positive = np.empty(capacity, dtype.type), np.empty(capacity, np.uint8)
         self._score_bytes = self._scores.view(np.uint8)
         self._weights: Array | None = None
@@ -23,7 +24,8 @@ class Buffer:
         _, values, originals = rows.scores
         own, dtype = self._scores.dtype, values.dtype
         widens = dtype == own or (dtype.kind == own.kind and dtype.itemsize <= own.itemsize)
-        return widens and originals is None and self.size + len(values) <= self.capacity
+        room = self.budget.rows_for(self._weights is not None or rows.weights is not None)
+        return widens and originals is None and self.size + len(values) <= room
 
     def append(self, rows: BinaryRows) -> None:
         """All of these rows or, if one is bad, none."""
@@ -34,7 +36,7 @@ class Buffer:
             )
         weights = self._weights
         if weights is None and rows.weights is not None:
-            weights = np.empty(self.capacity)
+            weights = np.empty(self.budget.rows_for(True))
             weights[: self.size] = 1
         source = rows.for_kernel()
         end = source.collect(0, source.size, self.size, self._score_bytes, self._positive, weights)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._inputs.binary import BinaryRows
-from scoresweep._inputs.numbers import exact_common_type, read_scores
+from scoresweep._inputs.numbers import concatenate_exactly, read_scores
 from scoresweep._summaries.multiclass import marked
 from scoresweep._summaries.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
@@ -63,6 +63,6 @@ def join(parts: Sequence[Entries]) -> Entries:
     if len(parts) == 1:
         return parts[0]
     scores, positives, negatives = zip(*parts, strict=True)
-    common = exact_common_type(*scores)
-    joined = np.concatenate([part.astype(common, copy=False) for part in scores])
-    return Entries(joined, np.concatenate(positives), np.concatenate(negatives))
+    return Entries(
+        concatenate_exactly(scores), np.concatenate(positives), np.concatenate(negatives)
+    )

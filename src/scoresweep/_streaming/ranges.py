@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.numbers import exact_common_type, read_numbers
+from scoresweep._inputs.numbers import concatenate_exactly, read_numbers
 from scoresweep._inputs.options import check_threshold
 from scoresweep._inputs.weights import check_total
 from scoresweep._summaries import names
@@ -35,8 +35,7 @@ class Extent(NamedTuple):
     def join(self, other: "Extent") -> "Extent":
         if not len(self.ends) or not len(other.ends):
             return self if len(self.ends) else other
-        common = exact_common_type(self.ends, other.ends)
-        ends = np.sort(np.concatenate([self.ends.astype(common), other.ends.astype(common)]))
+        ends = np.sort(concatenate_exactly([self.ends, other.ends]))
         totals = self.positives + other.positives, self.negatives + other.negatives
         check_total(sum(totals), zero=True)
         return Extent(*totals, ends[[0, -1]], self.weighted or other.weighted)

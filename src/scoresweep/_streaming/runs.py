@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from scoresweep._inputs.numbers import exact_common_type
+from scoresweep._inputs.numbers import concatenate_exactly, exact_common_type
 from scoresweep._streaming.entries import Entries, join
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array
@@ -92,15 +92,26 @@ def cut(tallies: Iterable[Tally], size: int) -> Iterator[Entries]:
 class _Reader:
     def __init__(self, run: Run) -> None:
         self._pieces, self.unread = iter(run), run.size
-        self.held: Entries | None = None
+        self.held: list[Entries] = []
 
-    def fill(self, share: int) -> Entries:
-        parts = [] if self.held is None else [self.held]
-        size = sum(part.size for part in parts)
+    def fill(self, share: int) -> Array:
+        """Hold at least `share` entries if there are that many. Return the last score held."""
+        size = sum(piece.size for piece in self.held)
         while self.unread and size < share:
-            parts.append(next(self._pieces))
-            self.unread, size = self.unread - parts[-1].size, size + parts[-1].size
-        return join(parts)
+            self.held.append(piece := next(self._pieces))
+            self.unread, size = self.unread - piece.size, size + piece.size
+        return self.held[-1].scores[-1:]
+
+    def take(self, floor: Array | None) -> Iterator[Entries]:
+        """The held entries from `floor` up."""
+        while self.held:
+            piece = self.held[0]
+            count = piece.size if floor is None else _count_at_least(piece.scores, floor)
+            if count < piece.size:
+                self.held[0] = piece.part(count, None)
+                yield from [piece.part(0, count)] if count else []
+                return
+            yield self.held.pop(0)
 
 
 def merge(runs: list[Run], room: int) -> Iterator[Tally]:
@@ -111,21 +122,17 @@ def merge(runs: list[Run], room: int) -> Iterator[Tally]:
     """
     readers = [_Reader(run) for run in runs if run.size]
     while readers:
-        held = [reader.fill(max(1, room // len(readers))) for reader in readers]
-        common = exact_common_type(*(entries.scores for entries in held))
-        lasts = [
-            e.scores[-1:].astype(common) for e, r in zip(held, readers, strict=True) if r.unread
-        ]
-        floor = np.concatenate(lasts).max(keepdims=True) if lasts else None
-        taken = []
-        for reader, entries in zip(readers, held, strict=True):
-            count = entries.size if floor is None else _count_at_least(entries.scores, floor)
-            reader.held = entries.part(count, None) if count < entries.size else None
-            taken.append(entries.part(0, count))
-        readers = [reader for reader in readers if reader.unread or reader.held is not None]
-        yield join([entries for entries in taken if entries.size]).tally()
+        lasts = [reader.fill(max(1, room // len(readers))) for reader in readers]
+        lasts = [last for last, reader in zip(lasts, readers, strict=True) if reader.unread]
+        floor = concatenate_exactly(lasts).max(keepdims=True) if lasts else None
+        yield join([piece for reader in readers for piece in reader.take(floor)]).tally()
+        readers = [reader for reader in readers if reader.unread or reader.held]
 
 
 def _count_at_least(falling: Array, floor: Array) -> int:
-    scores = falling.astype(floor.dtype, copy=False)
-    return int(np.count_nonzero(scores >= floor)) if scores[0] >= floor[0] else 0
+    if falling.dtype != floor.dtype:
+        common = exact_common_type(falling, floor)
+        falling, floor = falling.astype(common), floor.astype(common)
+    if falling[-1] >= floor[0]:
+        return len(falling)
+    return int(np.count_nonzero(falling >= floor)) if falling[0] >= floor[0] else 0

@@ -8,7 +8,7 @@ from scoresweep._streaming.ranges import NO_ROWS, Extent
 from scoresweep._streaming.runs import Run, cut, merge
 from scoresweep._summaries.tally import Tally
 
-BYTES_A_ROW = 256  # at the peak of sweeping or merging, with the runs in memory and to spare
+BYTES_A_ROW = 128  # at the peak of sweeping or merging, with the runs in memory; twice with weights
 MOST_ROWS = 1 << 22
 MOST_RUNS = 256
 
@@ -22,7 +22,10 @@ class Budget(NamedTuple):
     @classmethod
     def of(cls, memory_limit: int, folder: str | None) -> "Budget":
         rows = min(max(memory_limit // BYTES_A_ROW, 64), MOST_ROWS)
-        return cls(rows, min(max(rows // 4096, 8), MOST_RUNS), memory_limit // 8, folder)
+        return cls(rows, min(max(rows // 8192, 8), MOST_RUNS), memory_limit // 8, folder)
+
+    def rows_for(self, weighted: bool) -> int:
+        return self.rows // 2 if weighted else self.rows
 
 
 class Store(NamedTuple):
@@ -49,16 +52,19 @@ class Store(NamedTuple):
         return self._replace(runs=tuple(runs), extent=extent)
 
     def ranges(self) -> Iterator[Tally]:
-        return merge(list(self.runs), self.budget.rows // 2)
+        return self._merge(list(self.runs))
+
+    def _merge(self, runs: list[Run]) -> Iterator[Tally]:
+        return merge(runs, self.budget.rows_for(self.extent.weighted) // 2)
 
     def _merge_last(self, runs: list[Run], count: int, level: int) -> list[Run]:
         kept = runs[:-count]
-        return [*kept, self._write(merge(runs[-count:], self.budget.rows // 2), level, kept)]
+        return [*kept, self._write(self._merge(runs[-count:]), level, kept)]
 
     def _write(self, tallies: Iterator[Tally], level: int, beside: list[Run]) -> Run:
         rows, fan_in, run_bytes, folder = self.budget
         room = run_bytes - sum(run.memory for run in beside)
-        run = Run.write(cut(tallies, rows // fan_in), level, room, folder)
+        run = Run.write(cut(tallies, rows // (2 * fan_in)), level, room, folder)
         self.written.add(run)
         return run
 

@@ -61,6 +61,11 @@ class Metric(NamedTuple):
         """Whether a metric of counts needs a positive class."""
         return self.base == "youden" or (self.base in PER_LABEL and self.average is None)
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        least = -1.0 if self.base in ("mcc", "kappa", "youden") else 0.0
+        return least, np.inf if self.base == "log_loss" else 1.0
+
     def from_counts(
         self, counts: Counts, positive: int | None = 1, covered: Array | None = None
     ) -> Array:
@@ -70,7 +75,7 @@ class Metric(NamedTuple):
         it, a label's 0 / 0 counts as 0, as it does by default in the drop-in.
         """
         if self.base in WHOLE_TABLE:
-            return WHOLE_TABLE[self.base](counts).value().clip(-1, 1)
+            return WHOLE_TABLE[self.base](counts).value().clip(*self.bounds)
         ratio = PER_LABEL[self.base].ratio
         if self.average is None:
             assert positive is not None

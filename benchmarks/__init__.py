@@ -1,0 +1,1 @@
+"""Speed, memory and coverage. docs/performance.md says how to run them."""

@@ -1,0 +1,120 @@
+"""Reports, groups, plots, intervals and the accumulator, each against its natural baseline."""
+
+import functools
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+import sklearn.metrics
+from matplotlib.figure import Figure
+
+import scoresweep as ss
+from benchmarks.contenders import numpy_auc
+from tests.shapes import scored
+
+ROWS = 10**7
+
+
+@functools.cache
+def data():
+    y, score = scored(ROWS)
+    other = score + np.random.default_rng(1).normal(size=ROWS) / 10
+    return y, score, other, numpy_auc(y, score), numpy_auc(y, other)
+
+
+@pytest.mark.parametrize("metrics", ["average_precision", "average_precision roc_auc pr_auc ks"])
+def test_many_areas(measure, metrics):
+    y, score, *_ = data()
+    want = ss.Sweep(y, score).average_precision()
+
+    def call():
+        return ss.evaluate(y, score, metrics=metrics.split())["average_precision"]
+
+    measure("evaluate", ROWS, metrics, call, want)
+
+
+@pytest.mark.parametrize("contender", ["ROC AUC", "interval", "paired test"])
+def test_delong(measure, contender):
+    y, score, other, auc, other_auc = data()
+    call, want = {
+        "ROC AUC": (lambda: ss.roc_auc_score(y, score), auc),
+        "interval": (lambda: ss.confidence_interval(y, score).value, auc),
+        "paired test": (lambda: ss.compare(y, score, other).difference, auc - other_auc),
+    }[contender]
+    measure("DeLong", ROWS, contender, call, want)
+
+
+@pytest.mark.parametrize("contender", ["scikit-learn loop", "scoresweep"])
+def test_bootstrap(measure, contender):
+    rows = 100_000
+    y, score = scored(rows)
+
+    def loop():
+        rng = np.random.default_rng(0)
+        draws = (rng.integers(0, rows, rows) for _ in range(1000))
+        return np.std([sklearn.metrics.roc_auc_score(y[i], score[i]) for i in draws])
+
+    def ours():
+        return ss.confidence_interval(y, score, method="bootstrap", n_resamples=1000, rng=0).stderr
+
+    call, want = (
+        ours if contender == "scoresweep" else loop,
+        ss.confidence_interval(y, score).stderr,
+    )
+    measure("1,000 resamples of ROC AUC", rows, contender, call, want, rtol=0.1)
+
+
+GROUPS = {
+    "100,000 groups": lambda rng: rng.integers(0, 100_000, ROWS),
+    "3 groups": lambda rng: rng.integers(0, 3, ROWS),
+    "5M keys": lambda rng: rng.integers(0, 5_000_000, ROWS),
+    "a giant among small groups": lambda rng: rng.integers(-50_000, 50_000, ROWS).clip(0),
+}
+answers = {}
+
+
+@pytest.mark.parametrize("contender", ["Polars", "scoresweep"])
+@pytest.mark.parametrize("case", GROUPS)
+def test_groups(measure, case, contender):
+    y, score, *_ = data()
+    keys = GROUPS[case](np.random.default_rng(2))
+    frame = pl.DataFrame({"y": y, "score": score, "key": keys})
+    positives, ranks = pl.col("y").sum(), (pl.col("score").rank() * pl.col("y")).sum()
+    auc = (ranks - positives * (positives + 1) / 2) / (positives * (pl.len() - positives))
+
+    def polars():
+        return frame.group_by("key").agg(auc=auc)["auc"].drop_nans().mean()
+
+    def ours():
+        return ss.evaluate_groups(y, score, groups=keys, metrics="roc_auc").mean("roc_auc")
+
+    if contender == "Polars":
+        answers[case] = measure(case, ROWS, contender, polars)
+    else:
+        measure(case, ROWS, contender, ours, answers.get(case) or polars())
+
+
+@pytest.mark.parametrize("plot", ["plot_roc", "plot_pr"])
+def test_plots(measure, plot):
+    y, score, *_ = data()
+
+    def call():
+        figure = Figure()
+        ax = getattr(ss.Sweep(y, score), plot)(figure.subplots())
+        figure.savefig(io.BytesIO())
+        return len(ax.lines)
+
+    measure("sweep, draw and save", ROWS, plot, call, 2)
+
+
+def test_small_updates(measure):
+    y, score = scored(256)
+    with ss.Accumulator() as acc:
+
+        def thousand():
+            for _ in range(1000):
+                acc.update(y, score)
+
+        measure("1,000 updates", 256, "Accumulator", thousand)
+        assert acc.evaluate("roc_auc")["roc_auc"] == numpy_auc(y, score)

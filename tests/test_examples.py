@@ -1,0 +1,47 @@
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def run(name, *args):
+    command = [sys.executable, "-W", "error::RuntimeWarning", EXAMPLES / name, *args]
+    return subprocess.check_output(command, text=True)
+
+
+def test_the_spam_filters_known_values():
+    worked_example = runpy.run_path(EXAMPLES / "spam_filter.py")["worked_example"]
+    assert worked_example(smooth=False).tolist() == [0, 0]
+    assert worked_example(smooth=True) == pytest.approx([24 / 3125, 1 / 80], rel=1e-14)
+
+
+def test_accuracy_flatters_the_filter_that_passes_everything():
+    out = run("spam_filter.py")
+    rows = {line[:16].strip(): line[16:].split() for line in out.splitlines()}
+    accuracy, recall, _, auc, _ = map(float, rows["pass everything"])
+    assert (accuracy > 0.9, recall, auc) == (True, 0, 0.5)
+    assert float(rows["smoothed"][3]) > float(rows["unsmoothed"][3]) > 0.5
+    assert "generated messages" in out
+
+
+def test_the_spam_filter_reads_a_file(tmp_path):
+    path = tmp_path / "messages.tsv"
+    path.write_text("spam\tfree money\r\n\r\nHam\tsee you soon\r\n" * 30, "utf-8-sig")
+    assert "held out of 60" in run("spam_filter.py", path)
+
+
+def test_threshold_and_comparison(tmp_path):
+    assert "interval by delong" in run("threshold_and_comparison.py", tmp_path / "out.png")
+    assert (tmp_path / "out.png").stat().st_size > 10_000
+
+
+def test_segmentation():
+    assert "10,321,920 rows" in run("segmentation.py")
+
+
+def test_demo():
+    assert "roc_auc_score            0.921" in run("demo.py")
