@@ -26,12 +26,14 @@ directives = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "show_performance_hints": False,
 }
 setup(
     ext_modules=cythonize(
         [kernels],
         compiler_directives=directives,
         include_path=["src"],
+        quiet=True,
         build_dir="build/checked" if CHECKED else "build/c",
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

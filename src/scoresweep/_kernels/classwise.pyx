@@ -39,15 +39,20 @@ def squared_errors(const int64_t[::1] classes, const double[:, ::1] rows, double
     """The squared distance from the one-hot truth, over all classes."""
     cdef Py_ssize_t row, column, own, width = rows.shape[1]
     cdef double total, error
+    cdef double one_hot[2]  # looked up, because a comparison here compiles to a branch
+    one_hot[0], one_hot[1] = 0, 1
     _check(classes, rows.shape[0], width, out)
     with nogil:
         for row in range(rows.shape[0]):
-            own = classes[row] - (width == 1)
-            total = 0
+            if width == 1:
+                error = rows[row, 0] - one_hot[classes[row] != 0]
+                out[row] = 2 * (error * error)
+                continue
+            own, total = classes[row], 0
             for column in range(width):
-                error = rows[row, column] - <double>(column == own)
+                error = rows[row, column] - one_hot[column == own]
                 total += error * error
-            out[row] = 2 * total if width == 1 else total
+            out[row] = total
 
 
 def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[::1] out):
