@@ -34,9 +34,11 @@ def draw_matrix(ax: Any, matrix: Array, labels: Sequence[object]) -> Any:
     ax.figure.colorbar(image, ax=ax)
     ticks = range(0, len(labels), -(-len(labels) // MOST_NAMED))
     names = [_literal(str(labels[tick])) for tick in ticks]
-    crowded = sum(map(len, names)) > 30
-    ax.set_xticks(ticks, names, **({"rotation": 45, "ha": "right"} if crowded else {}))
-    ax.set_yticks(ticks, names)
+    many, crowded = len(names) > MOST_ANNOTATED, sum(map(len, names)) > 30
+    small = {"size": "xx-small"} if many else {}
+    turned = {"rotation": 90} if many else {"rotation": 45, "ha": "right"} if crowded else {}
+    ax.set_xticks(ticks, names, **small, **turned)
+    ax.set_yticks(ticks, names, **small)
     ax.set(xlabel="Predicted label", ylabel="True label")
     if len(labels) <= MOST_ANNOTATED:
         size = "medium" if len(labels) <= 5 else "xx-small"

@@ -218,3 +218,19 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     os.close(screen), os.close(terminal)
     assert "% |" in shown
     assert "7 rows" in shown
+
+
+def test_a_file_that_two_patterns_match_counts_once(run):
+    assert run(CLEAN, "./in*.csv", *COLUMNS)[1].startswith("7 rows")
+
+
+def test_labels_are_counted_as_rows_unless_they_are_weighted(run):
+    flags = ["--truth", "truth", "--pred", "truth"]
+    assert run(CLEAN, *flags)[1].startswith("7 rows")
+    assert run(CLEAN, *flags, "--weight", "score")[1].startswith("total weight 3.25")
+
+
+def test_a_second_by_is_not_dropped(run, capsys):
+    with pytest.raises(SystemExit):
+        run(CLEAN, *COLUMNS, "--by", "note", "--by", "truth")
+    assert "--by takes one column" in capsys.readouterr().err

@@ -104,6 +104,32 @@ def test_masks_with_an_ignored_label():
         ss.evaluate(y, score, ignore_label=255)
 
 
+def test_weights_are_not_printed_as_rows():
+    rows, weights = ([0, 1], [1, 2]), {"sample_weight": [3, 4]}
+    assert str(ss.evaluate(*rows)).startswith("2 rows")
+    assert str(ss.evaluate(*rows, **weights)).startswith("total weight 7")
+    assert "rows" not in str(ss.evaluate_groups(*rows, groups=[1, 1], **weights))
+
+
+def test_indicator_matrices_are_not_flattened_in_silence():
+    pandas = pytest.importorskip("pandas")
+    one_hot, mask = np.eye(3), np.tri(3)
+    for truth in one_hot, pandas.DataFrame(mask):
+        with pytest.warns(UserWarning, match="one-hot or multilabel"):
+            ss.evaluate(truth, mask)
+    assert ss.evaluate(mask, mask)["roc_auc"] == 1
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_columns_named_for_the_classes_in_another_order(library):
+    frame = pytest.importorskip(library).DataFrame({"b": [0.1, 0.8], "a": [0.9, 0.2]})
+    with pytest.raises(ValueError, match="reorder them"):
+        ss.evaluate(["a", "b"], frame)
+    assert ss.evaluate(["a", "b"], frame, labels=["b", "a"])["accuracy"] == 1
+    with pytest.raises(ValueError, match="several columns"):
+        ss.evaluate_groups([0, 1], [1, 2], groups=frame)
+
+
 def test_an_ignored_string_label():
     report = ss.evaluate(["?", "n", "y"], [9, 1, 2], pos_label="y", ignore_label="?", threshold=2)
     assert report["roc_auc"] == report["f1"] == 1
@@ -132,7 +158,8 @@ def test_undefined_is_nan_with_a_warning():
         ({"y_score": [1, 2, 3], "y_pred": [0, 1, 1], "threshold": 1}, "cannot go with y_pred"),
         ({"y_score": np.eye(3)}, "scores 3 classes, but y_true has 2"),
         ({"y_pred": [0, 1, 1], "metrics": "ks"}, "needs y_score"),
-        ({"y_pred": [0, 1, 2], "metrics": "f1"}, "3 classes"),
+        ({"y_score": np.eye(3, 2), "threshold": 0.5}, r"such as y_score\[:, 1\]"),
+        ({"y_pred": [0, 1, 2], "metrics": "f1"}, "3 classes.*use f1_macro"),
     ],
 )
 def test_errors(options, message):

@@ -145,7 +145,7 @@ def test_errors():
         ss.dask.evaluate(y, y, pos_label=1)
     with pytest.raises(ValueError, match="y_score has 3 rows, but y_true has 4"):
         ss.dask.evaluate(y, score[:3])
-    with pytest.raises(TypeError, match="y_score must be a Dask array or Series"):
+    with pytest.raises(TypeError, match="y_score must be a Dask array or Dask Series"):
         ss.dask.evaluate(y, [1, 2, 3, 4])
 
 

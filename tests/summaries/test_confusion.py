@@ -89,7 +89,7 @@ def test_masks_with_an_ignored_label_are_not_copied(dtype, ignored):
 def test_an_empty_table():
     table = ss.Confusion([], [])
     assert table.matrix.shape == (0, 0)
-    assert "0 rows" in str(table)
+    assert "total 0" in str(table)
     with pytest.warns(UndefinedMetricWarning):
         assert math.isnan(table.accuracy())
 

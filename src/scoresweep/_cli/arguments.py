@@ -12,22 +12,33 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"scoresweep: {message} (see --help)\n")
 
 
+class _Once(argparse.Action):
+    """argparse would keep the last of a repeated flag, and drop the others without a word."""
+
+    def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) is not None:
+            parser.error(f"{flag} takes one column, but is given twice")
+        setattr(options, self.dest, value)
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(
         prog="scoresweep",
+        usage="%(prog)s FILE... --truth COL (--score COL... | --pred COL) [options]",
         description="Score the predictions in CSV, TSV, Parquet or JSON Lines files.",
         allow_abbrev=False,  # or a new flag could break a script that shortens an old one
     )
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="a file, perhaps gzipped, or a glob pattern")
-    add("--truth", required=True, metavar="COL", help="the column of true labels")
+    one: dict[str, Any] = {"metavar": "COL", "action": _Once}
+    add("--truth", required=True, help="the column of true labels", **one)
     models = parser.add_mutually_exclusive_group(required=True)
     many: dict[str, Any] = {"nargs": "+", "action": "extend"}
     models.add_argument("--score", metavar="COL", help="a column of scores for each model", **many)
-    models.add_argument("--pred", metavar="COL", help="the column of predicted labels")
+    models.add_argument("--pred", help="the column of predicted labels", **one)
     add("--pos-label", metavar="X", help="the positive class (default: 1 or true)")
-    add("--weight", metavar="COL", help="the column of row weights")
-    add("--by", metavar="COL", help="score each group of this column; holds the rows in memory")
+    add("--weight", help="the column of row weights", **one)
+    add("--by", help="score each group of this column; holds the rows in memory", **one)
     add("--threshold", type=float, metavar="T", help="predict positive where score >= T")
     add("--metrics", metavar="NAME", help="such as roc_auc or f1_macro", **many)
     add("--json", action="store_true", help="print JSON, with null for an undefined metric")

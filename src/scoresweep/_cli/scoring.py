@@ -12,13 +12,14 @@ from scoresweep._cli.figures import Outline, outline
 from scoresweep._cli.spelling import read_groups, read_label
 from scoresweep._evaluation.group_report import GroupReport
 from scoresweep._evaluation.groups import evaluate_groups
-from scoresweep._evaluation.whole import evaluate
+from scoresweep._evaluation.problem import Problem
+from scoresweep._evaluation.whole import metric_values
 from scoresweep._extras import load
 from scoresweep._inputs.numbers import concatenate_exactly
 from scoresweep._streaming.accumulator import Accumulator
 from scoresweep._summaries.cells import Cells
 from scoresweep._summaries.confusion import Confusion
-from scoresweep._summaries.report import Report
+from scoresweep._summaries.report import Report, make_report
 from scoresweep._summaries.sweep import Sweep
 
 
@@ -61,13 +62,9 @@ def _from_labels(batches: Iterable[Batch], options: argparse.Namespace, pos_labe
     table = sum(tables, Confusion([], []))
     # Each cell is scored as one row that weighs its count.
     labels, actual, called, amounts = Cells(*table._cells)
-    report = evaluate(
-        labels[actual],
-        y_pred=labels[called],
-        metrics=options.metrics,
-        pos_label=pos_label,
-        sample_weight=amounts,
-    )
+    problem = Problem(labels[actual], None, labels[called], None, None, pos_label, amounts, None)
+    values = metric_values(problem, problem.choose(options.metrics))
+    report = make_report(values, problem.total, options.weight is not None, None)
     return Model(options.pred, report, table)
 
 

@@ -24,15 +24,17 @@ _CSV = """header = false, all_varchar = true, comment = '', quote = '"', escape 
 
 
 def find_files(patterns: list[str]) -> list[str]:
-    files = []
+    """Each file once, however many patterns match it."""
+    files: dict[str, str] = {}
     for pattern in patterns:
         matches = (
             [pattern] if os.path.exists(pattern) else sorted(glob.glob(pattern, recursive=True))
         )
         if not (found := [path for path in matches if os.path.isfile(path)]):
-            raise ValueError(f"no file matches {pattern!r}")
-        files += found
-    return files
+            advice = ": name files or a pattern, not a folder or a pipe" if matches else ""
+            raise ValueError(f"no file matches {pattern!r}{advice}")
+        files |= {os.path.realpath(path): path for path in found}
+    return list(files.values())
 
 
 def connect(memory_limit: int) -> Any:

@@ -30,7 +30,8 @@ def with_blocks(inputs: dict[str, Any], compute: Callable[[list[Any]], T]) -> T:
     }
     for name, value in given.items():
         if not (_is_array(value) or _is_series(value)):
-            raise TypeError(f"{name} must be a Dask array or Series, not a {type(value).__name__}")
+            kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}"
+            raise TypeError(f"{name} must be a Dask array or Dask Series, not a {kind}")
     try:
         return compute(_as_partitioned(given))
     except Misaligned:

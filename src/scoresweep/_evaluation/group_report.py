@@ -31,6 +31,7 @@ class GroupReport(Result, Mapping[str, Array]):
     threshold: Any
     _values: dict[str, Array]
     _sizes: Array
+    _weighted: bool
     _positives: Array | None
 
     def __getitem__(self, name: str) -> Array:
@@ -94,9 +95,10 @@ class GroupReport(Result, Mapping[str, Array]):
         undefined = [int(np.isnan(values).sum()) for values in columns]
         if any(undefined):
             rows.append(["(undefined in)", "", *map(amount, undefined)])
-        title = f"{len(self.groups):,} groups, {heading(self._sizes.sum(), self.threshold)}"
+        total = heading(self._sizes.sum(), self._weighted, self.threshold)
+        header = ["group", "weight" if self._weighted else "rows", *self._values]
         notes = [f"Groups not shown: {hidden:,}"] if hidden else []
-        return Table(title, ["group", "rows", *self._values], rows, notes)
+        return Table(f"{len(self.groups):,} groups, {total}", header, rows, notes)
 
 
 def _mean(values: Array, weights: Array | None) -> float:

@@ -37,7 +37,7 @@ def evaluate_groups(
     ----------
     y_true/elements, y_score/evaluate
     groups : array-like shaped like `y_true`
-        Each row's key, in any order: a label, a date, or any object that can be sorted.
+        Each row's key, in any order: a label, a date, or an object such as a UUID or an interval.
     y_pred/optional, metrics, threshold, labels/evaluate
     pos_label/optional, sample_weight/elements, ignore_label
 
@@ -70,6 +70,7 @@ def evaluate_groups(
         threshold=threshold,
         _values={name: np.array(values[name]) for name, *_ in chosen},
         _sizes=sizes,
+        _weighted=sample_weight is not None,
         _positives=_positives(problem, grouping),
     )
 

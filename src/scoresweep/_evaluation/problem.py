@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import check_not_empty, check_same_rows, flatten_like
+from scoresweep._inputs.arrays import (
+    ONE_COLUMN,
+    check_not_empty,
+    check_same_rows,
+    flatten_like,
+    is_from,
+)
 from scoresweep._inputs.binary import (
     BinaryRows,
     Sides,
@@ -37,6 +43,7 @@ from scoresweep._summaries.losses import Forecasts, row_off_one, warn_unless_row
 from scoresweep._summaries.multiclass import ScoreMatrix, check_columns, match_classes
 from scoresweep._summaries.names import Metric
 from scoresweep._types import Array, ArrayLike, Label
+from scoresweep._warnings import warn
 
 
 class HardLabels(NamedTuple):
@@ -70,6 +77,7 @@ class Problem:
         truth = read_labels("y_true", y_true)
         self.shape = truth.values.shape
         self.truth = truth.flat()
+        _warn_if_indicators(y_true, truth)
         self.scores = None if y_score is None else self._flat_scores(name or "y_score", y_score)
         self.pred = (
             None if y_pred is None else read_labels_like(name or "y_pred", y_pred, self.shape)
@@ -78,8 +86,10 @@ class Problem:
         self.is_matrix = self.scores is not None and self.scores.values.ndim == 2
         if threshold is not None:
             check_threshold(threshold)
-            if self.pred is not None or self.is_matrix:
-                raise ValueError("threshold needs one score a row, and cannot go with y_pred")
+            if self.pred is not None:
+                raise ValueError("threshold makes the predictions, so it cannot go with y_pred")
+            if self.is_matrix:
+                raise ValueError(f"threshold needs one score a row: {ONE_COLUMN}")
         if pos_label is not None:
             check_label_kind("pos_label", pos_label, self.truth)
         if self.weights is not None:
@@ -136,6 +146,7 @@ class Problem:
         assert self.scores is not None
         classes, numbers = match_classes(self.truth, self.labels)
         check_columns("y_score", self.scores.values.shape[1], classes, self.labels is not None)
+        _check_column_names(self._given_scores, classes)
         return ScoreMatrix(numbers, self.scores, self.weights), classes
 
     def is_one_sweep(self, metric: Metric) -> bool:
@@ -203,7 +214,13 @@ class Problem:
         """The hard labels, after checking that they define this metric."""
         hard = self.hard
         if metric.is_binary and hard.positive is None:
-            positive_label(hard.table.labels, self.pos_label)
+            if len(labels := hard.table.labels) > 2:
+                advice = f": use {metric.name}_macro" if metric.base in names.PER_LABEL else ""
+                raise ValueError(
+                    f"{metric.name} is binary, but there are {len(labels)} classes, "
+                    f"{describe(labels)}{advice}"
+                )
+            positive_label(labels, self.pos_label)
         return hard
 
     def choose(self, metrics: str | Iterable[str] | None) -> list[Metric]:
@@ -230,3 +247,33 @@ class Problem:
         if not names.are_probabilities(values.dtype, *value_range(values)[:2]):
             return False
         return not self.is_matrix or row_off_one(self._given_scores, values) is None
+
+
+def _warn_if_indicators(y_true: ArrayLike, truth: Labels) -> None:
+    """A mask and an indicator matrix look alike, unless it is a data frame or one-hot."""
+    values = truth.values
+    if values.ndim != 2 or min(values.shape) < 2:
+        return
+    if _is_frame(y_true) or all(
+        (np.count_nonzero(rows, axis=1) == 1).all() for rows in (values[:2], values)
+    ):
+        warn(
+            "y_true looks one-hot or multilabel, but is scored element by element, as a mask is. "
+            "Pass one label a row, or use the drop-in functions; if this is meant, flatten it."
+        )
+
+
+def _check_column_names(y_score: Any, classes: Array) -> None:
+    if not _is_frame(y_score):
+        return
+    columns, expected = [str(name) for name in y_score.columns], list(map(str, classes.tolist()))
+    unnamed = list(map(str, range(len(columns))))
+    if columns not in (expected, unnamed) and set(columns) == set(expected):
+        raise ValueError(
+            f"y_score has the columns {describe(columns)}, but they stand for {describe(classes)} "
+            "in turn: reorder them, or list their classes in labels"
+        )
+
+
+def _is_frame(value: object) -> bool:
+    return is_from("pandas", "DataFrame", value) or is_from("polars", "DataFrame", value)

@@ -55,7 +55,8 @@ def evaluate(
     problem = Problem(
         y_true, y_score, y_pred, threshold, labels, pos_label, sample_weight, ignore_label
     )
-    return make_report(metric_values(problem, problem.choose(metrics)), problem.total, threshold)
+    values = metric_values(problem, problem.choose(metrics))
+    return make_report(values, problem.total, sample_weight is not None, threshold)
 
 
 def metric_values(problem: Problem, chosen: list[Metric]) -> dict[str, float]:

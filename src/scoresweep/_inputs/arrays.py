@@ -13,6 +13,7 @@ from scoresweep._inputs.options import OptionError
 from scoresweep._types import Array, ArrayLike
 
 LARGEST_EXACT_FLOAT = 2**53
+ONE_COLUMN = "pass the positive class's column, such as y_score[:, 1]"
 
 
 def is_from(module: str, class_name: str, value: object) -> bool:

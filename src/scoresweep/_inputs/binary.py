@@ -9,6 +9,7 @@ from typing import NamedTuple, NoReturn
 import numpy as np
 
 from scoresweep._inputs.arrays import (
+    ONE_COLUMN,
     as_column,
     changed_while_read,
     check_same_rows,
@@ -245,6 +246,8 @@ def read_batch(
     """Arrays of any one shape, element by element."""
     labels, scores = read_labels("y_true", y_true), read_scores("y_score", y_score)
     weights = read_element_weights(sample_weight, labels.values.shape)
+    if scores.values.shape == (*labels.values.shape, 2):
+        raise ValueError(f"y_score has shape {scores.values.shape}, two scores a row: {ONE_COLUMN}")
     values = flatten_like("y_score", scores.values, labels.values.shape)
     truth, sides = find_sides(labels.flat(), pos_label, ignore_label)
     return BinaryRows(truth, scores.with_values(values), weights), sides

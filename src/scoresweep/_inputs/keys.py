@@ -1,5 +1,6 @@
 """Keys that sort rows into groups or clusters."""
 
+import math
 from collections.abc import Iterable
 from numbers import Number
 from typing import Any
@@ -18,6 +19,11 @@ def read_keys(
     name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array | slice
 ) -> tuple[Array, Array]:
     """The distinct keys of the `kept` rows, sorted, and each such row's place among them."""
+    if len(shape) == 1 and math.prod(getattr(value, "shape", ())[1:]) > 1:
+        raise ValueError(
+            f"{name} must hold one key a row, but has several columns: join them into one, "
+            "as pandas' groupby(...).ngroup() does"
+        )
     dates = _as_dates(name, value)
     if dates is None and _holds_other_objects(value):
         labels = _rank_objects(name, flatten_like(name, as_array(name, value), shape))

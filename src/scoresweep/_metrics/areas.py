@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from scoresweep._docstrings import documented
-from scoresweep._inputs.arrays import check_same_rows, check_same_shape
+from scoresweep._inputs.arrays import ONE_COLUMN, check_same_rows, check_same_shape
 from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
 from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels
@@ -90,10 +90,7 @@ def _read(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Labels | Indicator, Sc
             raise OptionError("y_true must be dense for this metric, as y_score is")
         check_same_shape("y_true", truth, "y_score", scores.values)
     elif scores.values.shape[1:] == (2,):
-        raise ValueError(
-            "y_score has two columns: for two classes, pass only the positive class's scores, "
-            "such as y_score[:, 1]"
-        )
+        raise ValueError(f"y_score has two columns: for two classes, {ONE_COLUMN}")
     return truth, scores
 
 

@@ -100,7 +100,7 @@ class Request(NamedTuple):
             return found[names.AREAS[metric.base]]
 
         values = {metric.name: value(metric) for metric in self.metrics}
-        return make_report(values, positives + negatives, self.threshold)
+        return make_report(values, positives + negatives, self.extent.weighted, self.threshold)
 
 
 def check_request(metrics: str | Iterable[str] | None, threshold: Any) -> list[Metric] | None:

@@ -56,7 +56,7 @@ class Confusion(Result):
     --------
     >>> table = ss.Confusion(["ham", "ham", "spam"], ["ham", "spam", "spam"], pos_label="spam")
     >>> table
-    Confusion of 3 rows
+    Confusion, total 3
     true \ predicted  ham  spam
     ham                 1     1
     spam                0     1
@@ -348,7 +348,7 @@ class Confusion(Result):
         lines = zip(names, cells.relabel(shown).matrix().tolist(), strict=True)
         hidden = len(cells.labels) - len(shown)
         return Table(
-            f"Confusion of {amount(cells.amounts.sum())} rows",
+            f"Confusion, total {amount(cells.amounts.sum())}",
             ["true \\ predicted", *names],
             [[name, *map(amount, counts)] for name, counts in lines],
             [f"Labels not shown: {hidden:,}"] if hidden else [],

@@ -124,7 +124,10 @@ def check_inputs(metrics: Iterable[Metric], scores: bool, matrix: bool, hard_lab
         if not metric.of_counts and not scores:
             raise ValueError(f"{metric.name} needs y_score")
         if metric.base in AREAS and metric.average and not matrix:
-            raise ValueError(f"{metric.name} needs a matrix of scores; here, use {metric.base}")
+            raise ValueError(
+                f"{metric.name} needs a matrix of scores with one true label a row. For binary "
+                f"scores use {metric.base}, and for multilabel ones the drop-in functions"
+            )
 
 
 def are_probabilities(dtype: np.dtype[np.generic], low: float, high: float) -> bool:

@@ -23,7 +23,8 @@ class Report(Result, Mapping[str, float]):
 
     threshold: Any
     _values: dict[str, float]
-    _rows: float
+    _total: float
+    _weighted: bool
 
     def __getitem__(self, name: str) -> float:
         return look_up(self._values, name)
@@ -44,21 +45,22 @@ class Report(Result, Mapping[str, float]):
 
     def _table(self) -> Table:
         rows = [[name, number(value)] for name, value in self._values.items()]
-        return Table(heading(self._rows, self.threshold), [], rows)
+        return Table(heading(self._total, self._weighted, self.threshold), [], rows)
 
 
-def make_report(values: Mapping[str, Any], rows: float, threshold: Any) -> Report:
+def make_report(values: Mapping[str, Any], total: float, weighted: bool, threshold: Any) -> Report:
     floats = {name: float(value) for name, value in values.items()}
     if undefined := [name for name, value in floats.items() if math.isnan(value)]:
         warn_undefined(
             f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "
             "class, so NaN is used."
         )
-    return Report._of(threshold=threshold, _values=floats, _rows=float(rows))
+    return Report._of(threshold=threshold, _values=floats, _total=float(total), _weighted=weighted)
 
 
-def heading(rows: float, threshold: Any) -> str:
-    return f"{amount(rows)} rows" + ("" if threshold is None else f", threshold {threshold}")
+def heading(total: float, weighted: bool, threshold: Any) -> str:
+    size = f"total weight {amount(total)}" if weighted else f"{amount(total)} rows"
+    return size + ("" if threshold is None else f", threshold {threshold}")
 
 
 def look_up(values: Mapping[str, T], name: str) -> T:
