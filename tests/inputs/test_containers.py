@@ -148,3 +148,14 @@ def test_a_sparse_matrix_too_large_to_be_dense():
 def test_scores_that_barely_differ(score):
     assert ss.roc_auc_score([0, 1], score) == 1
     assert list(ss.precision_recall_curve([0, 1], score)[2]) == list(score)
+
+
+def test_long_arrow_strings_whose_parts_meet_different_labels():
+    codes = np.r_[np.arange(200_000) % 3 + 2, np.arange(100_000) % 4]
+    words = np.array(list("abcde"))[codes]
+    want = ss.confusion_matrix(codes, codes[::-1])
+    for truth in (
+        pd.Series(words, dtype="string[pyarrow]"),
+        pa.chunked_array([words[:7], words[7:]]),
+    ):
+        np.testing.assert_array_equal(ss.confusion_matrix(truth, words[::-1]), want)

@@ -222,6 +222,8 @@ def _own_encoding(value: Any) -> tuple[Array, list[Any]] | None:
     if is_from("pandas.api.extensions", "ExtensionArray", value) and value.dtype.kind in "OUS":
         if value.isna().any():
             return None
+        if is_from("pandas.arrays", "ArrowExtensionArray", value):
+            return _arrow_encoding(sys.modules["pyarrow"].array(value))
         codes, names = value.factorize()
         return codes, names.tolist()
     if is_from("polars", "Series", value):
@@ -243,8 +245,9 @@ def _arrow_encoding(value: Any) -> tuple[Array, list[Any]] | None:
         value = value.cast(value.type.value_type)  # a dictionary may hold unused entries
     if not len(value) or value.null_count or not str(value.type).endswith(("string", "binary")):
         return None
-    coded = value.dictionary_encode()
-    coded = coded.combine_chunks() if isinstance(coded, arrow.ChunkedArray) else coded
+    value = arrow.chunked_array(value if isinstance(value, arrow.ChunkedArray) else [value])
+    parts = map_chunks(lambda a, b: value[a:b].dictionary_encode().chunks, len(value), 1 << 17)
+    coded = arrow.chunked_array([chunk for part in parts for chunk in part]).combine_chunks()
     return coded.indices.to_numpy(), coded.dictionary.to_pylist()
 
 
