@@ -134,3 +134,12 @@ def test_a_bad_row_is_named(route, many_cores, argument, value, message):
     arrays[argument][4321] = value
     with pytest.raises(ValueError, match=message):
         ss.roc_auc_score(*arrays[:2], sample_weight=arrays[2])
+
+
+@pytest.mark.parametrize("rows", [150_000, 150_001])
+def test_a_long_pr_curve_is_turned_around_whole(rows):
+    y, score = scored(rows)
+    thresholds, tp, fp = (side[::-1] for side in oracles.sorted_tally(y, score, None))
+    want = np.r_[tp / (tp + fp), 1], np.r_[tp / tp[0], 0], thresholds
+    np.testing.assert_equal(ss.precision_recall_curve(y, score), want)
+    np.testing.assert_equal(tuple(ss.Sweep(y, score).pr_curve()), want)

@@ -46,7 +46,7 @@ def save(figure: Any, pictures: dict[str, Any], path: str) -> None:
         roc, pr = figure.axes or figure.subplots(1, 2)
         tally, points = picture.points, curves.all_points(picture.points)
         fpr, tpr, _ = curves.roc_curve(tally, points)
-        precision, recall, _ = curves.pr_curve(tally, points)
+        precision, recall, _ = curves.pr_curve(tally)
         _plotting.draw_roc(roc, fpr, tpr, picture.roc_auc, name)
         _plotting.draw_pr(pr, recall, precision, picture.average_precision, name)
     figure.savefig(path, dpi=120)

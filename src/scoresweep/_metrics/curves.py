@@ -154,9 +154,9 @@ def precision_recall_curve(
     (array([1. , 0.5, 0. ]), array([4, 9]))
     """
     tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
-    precision, recall, thresholds = curves.pr_curve(
-        tally, _points(tally, drop_intermediate, True, 1)
-    )
+    points = _points(tally, drop_intermediate, True, 1)
+    kept = curves.copy_points(tally, points) if drop_intermediate else tally
+    precision, recall, thresholds = curves.into_pr_curve(kept)
     return precision, recall, thresholds
 
 

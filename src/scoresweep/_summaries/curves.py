@@ -86,25 +86,44 @@ def roc_curve(tally: Tally, points: Points) -> RocCurve:
     return curve
 
 
-def pr_curve(tally: Tally, points: Points) -> PrCurve:
-    if tally.positives == 0:
-        warn_no_positives()
+def copy_points(tally: Tally, points: Points) -> Tally:
     size = sum(map(len, points))
-    curve = PrCurve(np.empty(size), np.empty(size), np.empty(size - 1, tally.thresholds.dtype))
-    precision, recall, thresholds = (array[::-1] for array in curve)
+    thresholds = np.empty(size - 1, tally.thresholds.dtype)
+    own = Tally(thresholds, np.empty(size), np.empty(size), tally.weighted)
 
     def fill(out: slice, run: Array | range) -> None:
-        tp = _take(tally.tp, run)
-        with np.errstate(invalid="ignore"):
-            np.divide(tp, tp + _take(tally.fp, run), out=precision[out])
-            np.divide(tp, tally.positives, out=recall[out])
+        own.tp[out], own.fp[out] = _take(tally.tp, run), _take(tally.fp, run)
         _fill_thresholds(tally, run, thresholds, out)
 
     _fill_runs(points, fill)
-    if tally.positives == 0:
-        recall[:] = 1
-    precision[0], recall[0] = 1, 0
+    return own
+
+
+def into_pr_curve(tally: Tally) -> PrCurve:
+    """The curve takes over the tally's arrays, which halves the memory and the time to fetch it."""
+    curve = PrCurve(tally.fp, tally.tp, tally.thresholds[::-1])
+    positives, size = tally.positives, len(tally.tp)
+
+    def rates(points: slice) -> tuple[Array, Array]:
+        tp = tally.tp[points]
+        with np.errstate(invalid="ignore"):
+            return (tp / (tp + tally.fp[points]))[::-1], (tp / positives)[::-1]
+
+    def swap_ends(start: int, stop: int) -> None:
+        front, back = slice(start, stop), slice(size - stop, size - start)
+        for place, values in (front, rates(back)), (back, rates(front)):
+            curve.precision[place], curve.recall[place] = values
+
+    map_chunks(swap_ends, (size + 1) // 2, CACHED_ITEMS // 2)
+    if positives == 0:
+        warn_no_positives()
+        curve.recall[:] = 1
+    curve.precision[-1], curve.recall[-1] = 1, 0
     return curve
+
+
+def pr_curve(tally: Tally) -> PrCurve:
+    return into_pr_curve(copy_points(tally, all_points(tally)))
 
 
 def warn_no_positives() -> None:

@@ -132,7 +132,7 @@ class Sweep(Result):
         named tuple of `precision`, `recall` and `thresholds`
             By rising threshold. The last point, precision 1 at recall 0, has no threshold.
         """
-        curve = curves.pr_curve(self._tally, curves.all_points(self._tally))
+        curve = curves.pr_curve(self._tally)
         if max_points is None:
             return curve
         kept = curves.spaced_points(*curve[:2], check_count("max_points", max_points, 2))
