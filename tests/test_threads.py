@@ -107,3 +107,20 @@ def test_the_portable_path_can_be_forced():
     shown = subprocess.check_output(command, env=env, text=True)
     assert "instruction set  portable" in shown
     assert "threads          1 of" in shown
+
+
+def test_a_stalled_thread_leaves_its_rows_to_the_other(many_cores):
+    done = threading.Event()
+
+    def add(lane, start, stop):
+        if start == 0:
+            assert done.wait(60)
+        lane.extend(range(start, stop))
+        if len(lane) == 60:
+            done.set()
+        return True
+
+    with ss.threads(2):
+        short, long = sorted(_threads.share_lanes(lambda _: [], add, 80, 10), key=len)
+    assert sorted(short + long) == list(range(80))
+    assert len(long) == 60

@@ -107,6 +107,32 @@ def fill_lanes(
     return None if refused else lanes
 
 
+def share_lanes(
+    new_lane: Callable[[int], T], add: Callable[[T, int, int], bool], size: int, grain: int
+) -> list[T] | None:
+    """`fill_lanes` for when the order of rows does not matter, so a slow core can take fewer."""
+    count = max(1, min(thread_count(), size // grain))
+    starts = range(0, size, grain)
+    most = -(-3 * len(starts) // (2 * count))  # chunks a lane: its share, and half as many again
+    pending, claim = iter(starts), threading.Lock()
+    refused: list[int] = []
+
+    def fill(_: int, errors: list[BaseException]) -> T:
+        lane = new_lane(min(most * grain, size))
+        for _ in range(most):
+            with claim:
+                start = next(pending, None)
+            if start is None:
+                break
+            if errors or refused or not add(lane, start, min(start + grain, size)):
+                refused.append(start)
+                break
+        return lane
+
+    lanes = _run(fill, count)
+    return None if refused else lanes
+
+
 def _run(task: Callable[[int, list[BaseException]], T], count: int) -> list[T]:
     """Run numbered tasks. Each is shown the errors so far, so that a long one can give up."""
     results: list[Any] = [None] * count

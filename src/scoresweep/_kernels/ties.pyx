@@ -2,33 +2,39 @@
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK
-from scoresweep._kernels.portable cimport scramble
-from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead
+from scoresweep._kernels.portable cimport scramble, unlikely
+from scoresweep._kernels.rows cimport FETCH_ROWS, Block, Rows, fetch_ahead
 
 cdef enum:
     MOST_PROBES = 32
 
-cdef struct Slot:
+cdef struct Entry:
     int64_t key
     int64_t counts[2]
 
 
 cdef class TieTable:
-    """2 ** bits slots of (key, negatives, positives)."""
+    """Entries of (key, negatives, positives), found through 2 ** bits slots.
 
-    cdef int64_t[:, ::1] slots
+    Slots are sparse, so that keys seldom collide, and entries dense, so that they stay in cache.
+    """
+
+    cdef uint16_t[::1] slots  # an entry's number, or 0
+    cdef int64_t[:, ::1] entries
     cdef int bits
-    cdef Py_ssize_t room
+    cdef Py_ssize_t size
 
     def __cinit__(self, int bits):
-        if not 2 <= bits <= 24:
+        if not 2 <= bits <= 17:
             raise ValueError("bits is out of range")
         self.bits = bits
-        self.room = 1 << (bits - 2)
-        self.slots = np.zeros(((1 << bits) + MOST_PROBES, 3), np.int64)
+        self.slots = np.zeros((1 << bits) + MOST_PROBES, np.uint16)
+        # Empty slots lead to entry 0, which is that of key 0 and needs no slot.
+        self.entries = np.zeros(((1 << (bits - 2)) + 1, 3), np.int64)
+        self.size = 1
 
     def add(self, Rows rows not None, Py_ssize_t start, Py_ssize_t stop):
         """Count these rows. False at a bad row, or if there are too many scores."""
@@ -44,36 +50,42 @@ cdef class TieTable:
         return start >= stop
 
     def used(self):
-        """The slots in use, in no order."""
-        slots = np.asarray(self.slots)
-        return slots[(slots[:, 1] | slots[:, 2]) != 0]
+        """The entries that have rows, in no order."""
+        entries = np.asarray(self.entries)[:self.size]
+        return entries[(entries[:, 1] | entries[:, 2]) != 0]
 
     cdef inline bint count(self, const Block* block, Py_ssize_t count) noexcept nogil:
-        cdef Slot* slots = <Slot*>&self.slots[0, 0]
-        cdef Slot* slot
-        cdef Ahead ahead = block.ahead
+        cdef uint16_t* slots = &self.slots[0]
+        cdef Entry* entries = <Entry*>&self.entries[0, 0]
+        cdef uint16_t* slot
+        cdef Entry* entry
         cdef int shift = 64 - self.bits
-        cdef Py_ssize_t i
+        cdef Py_ssize_t start = 0, i
         cdef int64_t key
-        for i in range(count):
-            fetch_ahead(&ahead, i, False)
-            key = block.keys[i]
-            slot = slots + (scramble(<uint64_t>key) >> shift)
-            # An empty slot looks like key 0, which is harmless: counting there claims it.
-            if slot.key != key:
-                slot = self.probe(slot, key)
-                if not slot:
-                    return False
-            slot.counts[block.positive[i]] += 1
+        while start < count:
+            fetch_ahead(&block.ahead, start, False)
+            for i in range(start, min(start + FETCH_ROWS, count)):
+                key = block.keys[i]
+                slot = slots + (scramble(<uint64_t>key) >> shift)
+                entry = entries + slot[0]
+                if unlikely(entry.key != key):
+                    entry = self.probe(slot, key)
+                    if not entry:
+                        return False
+                entry.counts[block.positive[i]] += 1
+            start += FETCH_ROWS
         return True
 
-    cdef Slot* probe(self, Slot* slot, int64_t key) noexcept nogil:
+    cdef Entry* probe(self, uint16_t* slot, int64_t key) noexcept nogil:
+        cdef Entry* entries = <Entry*>&self.entries[0, 0]
         cdef int step
         for step in range(MOST_PROBES):
-            if slot[step].key == key:
-                return slot + step
-            if not slot[step].counts[0] | slot[step].counts[1]:
-                slot[step].key = key
-                self.room -= 1
-                return slot + step if self.room >= 0 else NULL
+            if entries[slot[step]].key == key:
+                return entries + slot[step]
+            if not slot[step]:
+                if self.size == self.entries.shape[0]:
+                    break
+                slot[step], entries[self.size].key = <uint16_t>self.size, key
+                self.size += 1
+                return entries + slot[step]
         return NULL

@@ -13,7 +13,7 @@ from scoresweep._kernels.rows import Rows
 from scoresweep._kernels.sweeping import Buckets, Direct
 from scoresweep._kernels.ties import TieTable
 from scoresweep._summaries.tally import SUM_COUNT, Areas, Tally, finish_areas
-from scoresweep._threads import fill_lanes, map_chunks
+from scoresweep._threads import fill_lanes, map_chunks, share_lanes
 from scoresweep._types import Array
 
 DIRECT_ROWS = 1 << 13
@@ -84,18 +84,18 @@ def _count_ties(rows: BinaryRows, source: Rows, sample: Array) -> Tally | None:
     if source.weighted or distinct > MOST_DISTINCT_SHARE * len(sample):
         return None
     bits = min(distinct.bit_length() + 6, TIE_TABLE_BITS)
-    tables = fill_lanes(
+    tables = share_lanes(
         lambda _: TieTable(bits), lambda t, a, b: t.add(source, a, b), source.size, TASK_ROWS
     )
     if tables is None:
         return None
-    slots = np.concatenate([table.used() for table in tables])
-    slots = slots[np.argsort(slots[:, 0])]
-    last = np.ones(len(slots), bool)
-    last[:-1] = slots[1:, 0] != slots[:-1, 0]
+    entries = np.concatenate([table.used() for table in tables])
+    entries = entries[np.argsort(entries[:, 0])]
+    last = np.ones(len(entries), bool)
+    last[:-1] = entries[1:, 0] != entries[:-1, 0]
     tally = _empty_tally(rows, int(np.count_nonzero(last)))
-    source.store_scores(slots[last, 0], tally.thresholds.view(np.uint8))
-    tally.fp[1:], tally.tp[1:] = slots[:, 1:].cumsum(axis=0)[last].T
+    source.store_scores(entries[last, 0], tally.thresholds.view(np.uint8))
+    tally.fp[1:], tally.tp[1:] = entries[:, 1:].cumsum(axis=0)[last].T
     return tally
 
 
@@ -109,7 +109,8 @@ def _empty_tally(rows: BinaryRows, points: int) -> Tally:
 def _scatter(rows: BinaryRows, source: Rows, sample: Array) -> tuple[Buckets, int]:
     """The buckets, and how many of them make a task."""
     bucket_map = BucketMap(sample, _bucket_count(source.size))
-    lanes = fill_lanes(
+    # Sums of weights round, so they must meet the rows in order.
+    lanes = (fill_lanes if source.weighted else share_lanes)(
         lambda capacity: Lane(bucket_map, source, capacity),
         lambda lane, start, stop: lane.scatter(source, start, stop),
         source.size,
