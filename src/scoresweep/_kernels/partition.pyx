@@ -13,7 +13,7 @@ from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint16_t, uint6
 
 from scoresweep._kernels.columns cimport BLOCK
 from scoresweep._kernels.portable cimport bit_length, prefetch, unlikely
-from scoresweep._kernels.rows cimport FETCH_ROWS, Block, Rows, fetch_ahead
+from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -218,19 +218,18 @@ cdef inline void _append(
 ) noexcept nogil:
     cdef Stream* streams = lane.streams
     cdef Stream* stream
-    cdef Py_ssize_t start = 0, i
-    while start < count:
-        fetch_ahead(&block.ahead, start, record_t is Weighted)
-        for i in range(start, min(start + FETCH_ROWS, count)):
-            stream = streams + numbers[i]
-            record = <record_t*>stream.next
-            if record_t is Weighted:
-                record.key = block.keys[i]
-                record.weight = block.weights[i]
-            else:
-                record[0] = <record_t>block.keys[i]
-            prefetch(<uintptr_t>record + CACHE_LINE)
-            stream.next = <char*>(record + 1)
-            if unlikely(<char*>(record + 1) == stream.end):
-                _turn_page(lane, numbers[i])
-        start += FETCH_ROWS
+    cdef Ahead ahead = block.ahead
+    cdef Py_ssize_t i
+    for i in range(count):
+        fetch_ahead(&ahead, i, record_t is Weighted)
+        stream = streams + numbers[i]
+        record = <record_t*>stream.next
+        if record_t is Weighted:
+            record.key = block.keys[i]
+            record.weight = block.weights[i]
+        else:
+            record[0] = <record_t>block.keys[i]
+        prefetch(<uintptr_t>record + CACHE_LINE)
+        stream.next = <char*>(record + 1)
+        if unlikely(<char*>(record + 1) == stream.end):
+            _turn_page(lane, numbers[i])

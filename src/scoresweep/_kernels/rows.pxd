@@ -4,9 +4,6 @@ from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.portable cimport prefetch
 
 
-cdef enum:
-    FETCH_ROWS = 8
-
 cdef struct Ahead:
     # Where the scores, truth and weights of a coming block lie.
     uintptr_t starts[3]
@@ -30,7 +27,7 @@ cdef class Rows:
 
 
 cdef inline void fetch_ahead(const Ahead* ahead, Py_ssize_t row, bint weighted) noexcept nogil:
-    """Called every FETCH_ROWS rows of a block, this loads a coming block while the core is busy."""
+    """Called for each row of a block, this loads a coming block while the core is busy."""
     prefetch(ahead.starts[0] + ahead.strides[0] * row)
     prefetch(ahead.starts[1] + ahead.strides[1] * row)
     if weighted:

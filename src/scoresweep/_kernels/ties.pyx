@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK
 from scoresweep._kernels.portable cimport scramble, unlikely
-from scoresweep._kernels.rows cimport FETCH_ROWS, Block, Rows, fetch_ahead
+from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead
 
 cdef enum:
     MOST_PROBES = 32
@@ -60,20 +60,19 @@ cdef class TieTable:
         cdef uint16_t* slot
         cdef Entry* entry
         cdef int shift = 64 - self.bits
-        cdef Py_ssize_t start = 0, i
+        cdef Ahead ahead = block.ahead
+        cdef Py_ssize_t i
         cdef int64_t key
-        while start < count:
-            fetch_ahead(&block.ahead, start, False)
-            for i in range(start, min(start + FETCH_ROWS, count)):
-                key = block.keys[i]
-                slot = slots + (scramble(<uint64_t>key) >> shift)
-                entry = entries + slot[0]
-                if unlikely(entry.key != key):
-                    entry = self.probe(slot, key)
-                    if not entry:
-                        return False
-                entry.counts[block.positive[i]] += 1
-            start += FETCH_ROWS
+        for i in range(count):
+            fetch_ahead(&ahead, i, False)
+            key = block.keys[i]
+            slot = slots + (scramble(<uint64_t>key) >> shift)
+            entry = entries + slot[0]
+            if unlikely(entry.key != key):
+                entry = self.probe(slot, key)
+                if not entry:
+                    return False
+            entry.counts[block.positive[i]] += 1
         return True
 
     cdef Entry* probe(self, uint16_t* slot, int64_t key) noexcept nogil:
