@@ -2,10 +2,10 @@
 
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 
-from scoresweep._kernels.portable cimport prefetch
+from scoresweep._kernels.portable cimport prefetch_far
 
 cdef enum:
-    LOOK_AHEAD = 32
+    LOOK_AHEAD = 64
 
 
 def write_placements(
@@ -32,10 +32,10 @@ def write_placements(
             end, tied_positives, tied = start, 0, 0
             while end == start or (end < size and not order[end] & 2):
                 i = _row(order[min(end + LOOK_AHEAD, size - 1)], last)
-                prefetch(<uintptr_t>&out[i])
+                prefetch_far(<uintptr_t>&out[i])
                 weight = 1
                 if weighted:
-                    prefetch(<uintptr_t>&weights[i])
+                    prefetch_far(<uintptr_t>&weights[i])
                     weight = weights[_row(order[end], last)]
                 tied_positives += weight * <double>(order[end] & 1)
                 tied += weight

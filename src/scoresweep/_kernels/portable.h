@@ -4,13 +4,16 @@
 #include <stdint.h>
 
 /* The address is an integer because it may lie past the end of an array. */
-static inline void ss_prefetch(uintptr_t address) {
 #if defined(__GNUC__)
-    __builtin_prefetch((const void *)address);
+#define SS_PREFETCH(address, locality) __builtin_prefetch((const void *)(address), 0, locality)
 #else
-    (void)address;
+#define SS_PREFETCH(address, locality) (void)(address)
 #endif
-}
+
+static inline void ss_prefetch(uintptr_t address) { SS_PREFETCH(address, 3); }
+
+/* For random places in a large array: the outer caches can wait for more lines at once. */
+static inline void ss_prefetch_far(uintptr_t address) { SS_PREFETCH(address, 1); }
 
 static inline int ss_bit_length(uint64_t value) {
 #if defined(__GNUC__)

@@ -7,6 +7,7 @@ cdef extern from "portable.h" nogil:
         uint64_t high
 
     void prefetch "ss_prefetch"(uintptr_t address)
+    void prefetch_far "ss_prefetch_far"(uintptr_t address)
     bint unlikely(bint condition)  # defined by Cython
     int bit_length "ss_bit_length"(uint64_t value)
     void add_product "ss_add_product"(Wide* total, uint64_t a, uint64_t b)
