@@ -1,5 +1,6 @@
 """Resident memory, which also sees what compiled code allocates. Linux only."""
 
+import ctypes
 import re
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,8 @@ def extra_peak():
     if not STATUS.exists():
         yield peak
         return
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)  # or pages that glibc kept from earlier calls would be reused unseen
     Path("/proc/self/clear_refs").write_text("5")  # resets the high-water mark
     before = resident("VmRSS")
     yield peak
