@@ -83,6 +83,18 @@ def test_the_extreme_integers(route, dtype):
     check_against_sort(rng.integers(0, 2, 6000), score, None)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_bands_of_any_width_far_apart(route, seed):
+    """The bucket map skips the widest gap, where stray scores may still lie."""
+    rng, limits = np.random.default_rng(seed), np.iinfo("i8")
+    widths = 2 ** rng.choice([0, 3, 20, 59], 3)
+    starts = np.array([limits.min, rng.integers(-(2**62), 2**62), limits.max - widths[2] + 1])
+    band = rng.choice(3, 12_000, p=rng.dirichlet([0.5] * 3))
+    score = starts[band] + rng.integers(0, widths[band])
+    score[:5] = rng.integers(limits.min, limits.max, 5)
+    check_against_sort(rng.integers(0, 2, len(score)), score, None)
+
+
 def test_keys_that_crowd_one_cell_at_every_depth(route):
     rng = np.random.default_rng(0)
     score = rng.permutation(np.repeat(2 ** np.arange(62), 20) + np.tile(np.arange(20), 62))

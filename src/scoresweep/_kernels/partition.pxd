@@ -15,6 +15,11 @@ ctypedef fused record_t:
     int64_t
     Weighted
 
+cdef struct Ruler:
+    # Equal slots of 2 ** shift keys from low to high, leaving out those from gap_low to gap_high.
+    int64_t low, gap_low, gap_high, high
+    int shift
+
 cdef struct Stream:
     char* next  # where its next record goes
     char* end  # the end of its last page
@@ -50,8 +55,8 @@ cdef struct Pages:
 cdef class BucketMap:
     cdef int64_t[::1] floors
     cdef uint16_t[::1] slots
-    cdef int64_t low, high
-    cdef int shift, steps
+    cdef Ruler ruler
+    cdef int steps
     cdef readonly Py_ssize_t size
 
     cdef void find(self, const Block* block, Py_ssize_t count, uint16_t* streams) noexcept nogil

@@ -20,10 +20,9 @@ from scoresweep._kernels.vector cimport avx2_in_use
 cdef extern from "vector.h" nogil:
     """
     SS_TWIN(int, ss_slots,
-        (const int64_t *a, Py_ssize_t b, int64_t c, int64_t d, int e, uint64_t *f),
-        (a, b, c, d, e, f))
+        (const int64_t *a, Py_ssize_t b, const void *c, uint64_t *d), (a, b, c, d))
     """
-    int _slots_on "ss_slots_on"(bint, const int64_t*, Py_ssize_t, int64_t, int64_t, int, uint64_t*)
+    int _slots_on "ss_slots_on"(bint, const int64_t*, Py_ssize_t, const void*, uint64_t*)
 
 cdef enum:
     CACHE_LINE = 64
@@ -40,18 +39,12 @@ cdef class BucketMap:
     """
 
     def __cinit__(self, const int64_t[::1] sorted_sample, Py_ssize_t wanted):
-        cdef Py_ssize_t n = sorted_sample.shape[0], slot_count
+        cdef Py_ssize_t n = sorted_sample.shape[0]
         wanted = max(1, min(wanted, n // 2, MOST_BUCKETS))
-        self.low = sorted_sample[n // wanted // 2] if n else 0
-        self.high = sorted_sample[n - 1 - n // wanted // 2] if n else 0
-        if self.high < self.low:
-            self.high = self.low
-        cdef uint64_t span = <uint64_t>self.high - <uint64_t>self.low
-        self.shift = max(0, bit_length(span) - bit_length(wanted) - SLOT_BITS_A_BUCKET)
-        slot_count = (span >> self.shift) + 1
+        self.ruler = _fit_ruler(sorted_sample, wanted)
         # The padding lets the search step past the last floor.
         self.floors = np.full(8 * wanted + 8, INT64_MAX, np.int64)
-        self.slots = np.empty(slot_count, np.uint16)
+        self.slots = np.empty(_slot(self.ruler, self.ruler.high) + 1, np.uint16)
         _place_floors(self, sorted_sample, wanted)
         _fill_slots(self)
 
@@ -62,7 +55,7 @@ cdef class BucketMap:
         cdef uint64_t last = self.size - 1
         cdef Py_ssize_t i, reach
         cdef int step
-        _slots_on(avx2_in_use(), block.keys, count, self.low, self.high, self.shift, found)
+        _slots_on(avx2_in_use(), block.keys, count, &self.ruler, found)
         if not self.steps:
             for i in range(count):
                 streams[i] = 2 * slots[found[i]] + block.positive[i]
@@ -77,12 +70,52 @@ cdef class BucketMap:
             streams[i] = 2 * min(found[i], last) + block.positive[i]
 
 
+cdef Ruler _fit_ruler(const int64_t[::1] sample, Py_ssize_t wanted) noexcept:
+    """Scores of both signs, such as logits, leave most keys between them unused: skip those."""
+    cdef Py_ssize_t n = sample.shape[0], tail = n // wanted // 2, i
+    cdef Ruler ruler
+    ruler.low = sample[tail] if n else 0
+    ruler.high = max(ruler.low, sample[n - 1 - tail]) if n else 0
+    ruler.gap_low = ruler.gap_high = ruler.high
+    cdef uint64_t widest = _distance(ruler.low, ruler.high) // 4
+    for i in range(tail + 1, n - tail):
+        if (
+            ruler.low <= sample[i - 1] < sample[i] <= ruler.high
+            and _distance(sample[i - 1], sample[i]) > widest
+        ):
+            ruler.gap_low, ruler.gap_high = sample[i - 1], sample[i]
+            widest = _distance(ruler.gap_low, ruler.gap_high)
+    ruler.shift = 0
+    cdef int span_bits = bit_length(_slot(ruler, ruler.high))
+    ruler.shift = max(0, span_bits - bit_length(wanted) - SLOT_BITS_A_BUCKET)
+    return ruler
+
+
+cdef inline uint64_t _distance(int64_t low, int64_t high) noexcept nogil:
+    return <uint64_t>high - <uint64_t>low
+
+
+cdef inline uint64_t _slot(Ruler ruler, int64_t key) noexcept nogil:
+    cdef uint64_t along = _distance(ruler.low, min(max(key, ruler.low), ruler.gap_low))
+    if ruler.gap_high < ruler.high:
+        along += _distance(ruler.gap_high, min(max(key, ruler.gap_high), ruler.high))
+    return along >> ruler.shift
+
+
+cdef inline int64_t _first_key(Ruler ruler, uint64_t slot) noexcept:
+    cdef int64_t key = <int64_t>(<uint64_t>ruler.low + (slot << ruler.shift))
+    if key <= ruler.gap_low:
+        return key
+    return <int64_t>(<uint64_t>key + _distance(ruler.gap_low, ruler.gap_high))
+
+
 cdef inline int _slots "ss_slots"(
-    const int64_t* keys, Py_ssize_t count, int64_t low, int64_t high, int shift, uint64_t* out
+    const int64_t* keys, Py_ssize_t count, const void* shared, uint64_t* out
 ) noexcept nogil:
+    cdef Ruler ruler = (<const Ruler*>shared)[0]
     cdef Py_ssize_t i
     for i in range(count):
-        out[i] = (<uint64_t>min(max(keys[i], low), high) - <uint64_t>low) >> shift
+        out[i] = _slot(ruler, keys[i])
     return 0
 
 
@@ -94,7 +127,6 @@ cdef inline void _add_floor(BucketMap buckets, int64_t floor) noexcept:
 
 cdef void _place_floors(BucketMap buckets, const int64_t[::1] sample, Py_ssize_t wanted) noexcept:
     cdef Py_ssize_t n = sample.shape[0], half = n // wanted // 2, bucket, at
-    cdef uint64_t into_slot, slot_mask = (<uint64_t>1 << buckets.shift) - 1
     cdef int64_t key, edge
     buckets.floors[0] = INT64_MIN
     buckets.size = 1
@@ -105,8 +137,7 @@ cdef void _place_floors(BucketMap buckets, const int64_t[::1] sample, Py_ssize_t
             _add_floor(buckets, key)
             _add_floor(buckets, key + (key < INT64_MAX))
         else:
-            into_slot = (<uint64_t>key - <uint64_t>buckets.low) & slot_mask
-            edge = <int64_t>(<uint64_t>key - into_slot)
+            edge = _first_key(buckets.ruler, _slot(buckets.ruler, key))
             _add_floor(buckets, edge if edge > sample[max(0, at - 6 * half)] else key)
 
 
@@ -114,7 +145,7 @@ cdef void _fill_slots(BucketMap buckets) noexcept:
     cdef Py_ssize_t slot, last_slot = buckets.slots.shape[0] - 1, first = 0, last = 0, spread = 0
     cdef int64_t edge
     for slot in range(last_slot):
-        edge = <int64_t>(<uint64_t>buckets.low + (<uint64_t>(slot + 1) << buckets.shift))
+        edge = _first_key(buckets.ruler, slot + 1)
         while last + 1 < buckets.size and buckets.floors[last + 1] < edge:
             last += 1
         buckets.slots[slot] = first
