@@ -46,6 +46,7 @@ def beyond_32_bits():
 
 
 def interrupt():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
     rng = np.random.default_rng(0)
     y, score, delays = rng.random(10**8) < 0.5, rng.random(10**8), []
 

@@ -1,6 +1,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -71,7 +72,15 @@ def test_work_really_runs_side_by_side(many_cores):
     assert sorted(_threads.map_chunks(lambda *_: barrier.wait(), 3, 1)) == [0, 1, 2]
 
 
-def test_ctrl_c_stops_the_remaining_chunks(many_cores):
+@pytest.fixture
+def ctrl_c():
+    """A job that a shell starts in the background would ignore it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_stops_the_remaining_chunks(many_cores, ctrl_c):
     done, threads_before = [], threading.active_count()
 
     def work(start, stop):
