@@ -9,7 +9,7 @@ from scoresweep._kernels.areas cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.partition cimport Weighted
 from scoresweep._kernels.places cimport check_amounts, check_places, read_amounts, read_places
-from scoresweep._kernels.portable cimport prefetch
+from scoresweep._kernels.portable cimport prefetch_far
 from scoresweep._kernels.rows cimport Block, Rows
 from scoresweep._kernels.sorting cimport Sorter
 
@@ -90,7 +90,7 @@ cdef class Segments:
                     cursor = cursors[places[i]]
                     cursors[places[i]] = cursor + 1
                     places[i] = min(cursor, spare)
-                    prefetch(<uintptr_t>(records + places[i]))
+                    prefetch_far(<uintptr_t>(records + places[i]))
                 if rows.read(start, count, &block) != count:
                     break
                 amounts = read_amounts(weights, start, count, buffer)
