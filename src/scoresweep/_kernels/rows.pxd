@@ -1,7 +1,7 @@
 from libc.stdint cimport int64_t, uint8_t, uintptr_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
-from scoresweep._kernels.portable cimport prefetch
+from scoresweep._kernels.portable cimport prefetch, prefetch_far
 
 
 cdef struct Ahead:
@@ -28,7 +28,10 @@ cdef class Rows:
 
 cdef inline void fetch_ahead(const Ahead* ahead, Py_ssize_t row, bint weighted) noexcept nogil:
     """Called for each row of a block, this loads a coming block while the core is busy."""
-    prefetch(ahead.starts[0] + ahead.strides[0] * row)
+    if ahead.strides[0] > 32:  # a column of a matrix, where nearly every row is a cache miss
+        prefetch_far(ahead.starts[0] + ahead.strides[0] * row)
+    else:
+        prefetch(ahead.starts[0] + ahead.strides[0] * row)
     prefetch(ahead.starts[1] + ahead.strides[1] * row)
     if weighted:
         prefetch(ahead.starts[2] + ahead.strides[2] * row)
