@@ -1,6 +1,7 @@
-"""The other drop-in functions against scikit-learn, which runs first and gives the right answer."""
+"""The drop-in functions against scikit-learn, which runs first and gives the right answer."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn.metrics
 
@@ -37,18 +38,52 @@ MAKERS = {name: make for names, make in INPUTS.items() for name in names.split()
 answers = {}
 
 
+def strings(rows):
+    return [pd.Series(codes).map("class {}".format) for codes in labelled(rows)]
+
+
+MACRO, LARGE = {"average": "macro"}, 10 * ROWS
+CORE = {
+    "roc_auc_score, weighted": lambda: (
+        scored(LARGE),
+        {"sample_weight": np.random.default_rng(1).random(LARGE)},
+    ),
+    "roc_auc_score, 10 classes one-vs-rest": lambda: (softmax(ROWS), {"multi_class": "ovr"}),
+    "average_precision_score": lambda: (scored(LARGE), {}),
+    "roc_curve": lambda: (scored(LARGE), {}),
+    "precision_recall_curve": lambda: (scored(LARGE), {}),
+    "confusion_matrix, 10 classes": lambda: (labelled(LARGE), {}),
+    "f1_score, bool": lambda: ([labels == 1 for labels in labelled(LARGE, 2)], {}),
+    "f1_score, 10,000 classes": lambda: (labelled(LARGE, 10_000), MACRO),
+    "f1_score, pandas strings": lambda: (strings(ROWS), MACRO),
+}
+
+
+def contest(measure, contender, case, arrays, options):
+    """`options` is given the module, since an option may be one of its functions."""
+
+    def call(module=ss if contender == "scoresweep" else sklearn.metrics):
+        return getattr(module, case.partition(",")[0])(*arrays, **options(module))
+
+    if contender == "scikit-learn":
+        answers[case] = measure(case, len(arrays[0]), contender, call)
+    else:
+        want = answers.pop(case) if case in answers else call(sklearn.metrics)
+        measure(case, len(arrays[0]), contender, call, want)
+
+
+@pytest.mark.parametrize("contender", ["scikit-learn", "scoresweep"])
+@pytest.mark.parametrize("case", CORE)
+def test_core(measure, case, contender):
+    arrays, options = CORE[case]()
+    contest(measure, contender, case, arrays, lambda _: options)
+
+
 @pytest.mark.parametrize("contender", ["scikit-learn", "scoresweep"])
 @pytest.mark.parametrize("name", MAKERS)
-def test_drop_in(measure, name, contender):
-    module = ss if contender == "scoresweep" else sklearn.metrics
-    arrays, options = MAKERS[name](), {"average": "macro"} if name == "jaccard_score" else {}
-    if name == "metric_at_thresholds":
-        options["metric_func"] = module.f1_score
+def test_other(measure, name, contender):
+    def options(module):
+        special = {"jaccard_score": MACRO, "metric_at_thresholds": {"metric_func": module.f1_score}}
+        return special.get(name, {})
 
-    def call(module=module):
-        return getattr(module, name)(*arrays, **options)
-
-    want = None
-    if module is ss:
-        want = answers.pop(name) if name in answers else call(sklearn.metrics)
-    answers[name] = measure(name, ROWS, contender, call, want)
+    contest(measure, contender, name, MAKERS[name](), options)
