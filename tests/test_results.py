@@ -1,13 +1,7 @@
-"""What all results share, including the promise that stored ones keep opening.
-
-tests/stored holds one pickle of `samples()` for each format version. Never rewrite one.
-"""
+"""What all results share. test_stored.py opens a pickle of `samples()` for each format."""
 
 import copy
 import pickle
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,7 +9,6 @@ import pytest
 import scoresweep as ss
 from scoresweep import _results
 
-STORED = Path(__file__).parent / "stored"
 MARKUP = "<b>\x1b[2J&"
 Y, SCORE = ["ham", MARKUP, "ham", MARKUP, MARKUP, "ham"], [0.1, 0.8, 0.6, 0.4, 0.8, 0.3]
 SPAM = {"pos_label": MARKUP}
@@ -48,12 +41,6 @@ def facts(results):
     ]
 
 
-@pytest.mark.parametrize("version", range(1, _results.FORMAT_VERSION + 1))
-def test_every_format_version_opens_whole(version):
-    stored = pickle.loads((STORED / f"format-{version}.pickle").read_bytes())
-    np.testing.assert_equal(facts(stored), facts(samples()))
-
-
 def test_every_kind_of_result_has_a_sample():
     assert {type(result) for result in samples().values()} == set(_results.Result._kinds.values())
 
@@ -61,12 +48,6 @@ def test_every_kind_of_result_has_a_sample():
 def test_pickles_and_copies():
     for clone in pickle.loads(pickle.dumps(samples())), copy.deepcopy(samples()):
         np.testing.assert_equal(facts(clone), facts(samples()))
-
-
-def test_a_pickle_opens_before_anything_is_imported():
-    script = "import pickle, sys; print(len(pickle.load(open(sys.argv[1], 'rb'))))"
-    command = [sys.executable, "-c", script, STORED / "format-1.pickle"]
-    assert int(subprocess.check_output(command)) == 7
 
 
 def test_a_later_format_asks_for_an_upgrade():

@@ -1,0 +1,103 @@
+"""What users stored with a release opens whole. Never rewrite a file in tests/stored.
+
+The values here are fixed: they were worked out from the rows in `test_results.samples`.
+"""
+
+import math
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from pytest import approx
+
+import scoresweep as ss
+from scoresweep import _results
+from tests.test_results import MARKUP
+
+STORED = Path(__file__).parent / "stored"
+FPR, TPR = np.array([0, 0, 1, 1, 2, 3]) / 3, np.array([0, 6, 6, 7, 7, 7]) / 7
+
+
+def load(name):
+    return pickle.loads((STORED / f"{name}.pickle").read_bytes())
+
+
+@pytest.fixture(params=range(1, _results.FORMAT_VERSION + 1))
+def stored(request):
+    return load(f"format-{request.param}")
+
+
+def test_a_table(stored):
+    table = stored["table"]
+    assert (table.labels.tolist(), table.matrix.tolist()) == (["ham", MARKUP], [[1, 2], [2, 1]])
+    assert (table.recall(), (table + table).tp.tolist()) == (1 / 3, [2, 2])
+
+
+def test_a_sweep_and_its_operating_point(stored):
+    sweep, point = stored["sweep"], stored["point"]
+    assert_allclose(sweep.roc_curve(), [FPR, TPR, [math.inf, 0.8, 0.6, 0.4, 0.3, 0.1]])
+    assert (sweep + sweep).roc_auc() == approx(20 / 21)
+    assert sweep.at(0.5).matrix.tolist() == [[3, 0.5], [1, 2]]
+    assert (point.threshold, point.value, point.confusion.precision()) == (0.8, 12 / 13, 1)
+    assert str(point).startswith("f1 0.9231 at score >= 0.8")
+
+
+def test_a_report(stored):
+    report = stored["report"]
+    of_scores = {"roc_auc": 8 / 9, "average_precision": 11 / 12, "pr_auc": 65 / 72, "ks": 2 / 3}
+    losses = {"log_loss": -math.log(0.9 * 0.8 * 0.4 * 0.4 * 0.8 * 0.7) / 6, "brier": 0.15}
+    rates = ["accuracy", "balanced_accuracy", "precision", "recall", "specificity", "f1"]
+    want = of_scores | losses | dict.fromkeys(rates, 2 / 3) | {"mcc": 1 / 3}
+    assert (list(report), report.to_dict(), report.threshold) == (list(want), approx(want), 0.5)
+    assert str(report).startswith("6 rows, ")
+
+
+def test_a_report_by_group(stored):
+    by = stored["groups"]
+    assert (by.groups.tolist(), by.threshold) == ([MARKUP, "b", "c"], None)
+    assert list(by) == ["roc_auc", "average_precision", "pr_auc", "ks", "log_loss", "brier"]
+    assert_allclose(by["roc_auc"], [0.75, math.nan, math.nan])
+    assert_allclose(by["brier"], [0.1925, 0.04, 0.09])
+    assert by.mean("brier", "positives") == approx((2 * 0.1925 + 0.04) / 3)
+    assert by.mean("brier", "rows") == approx(0.15)
+    assert str(by).startswith("3 groups, 6 rows")
+
+
+def test_an_interval_and_a_comparison(stored):
+    interval, test = stored["interval"], stored["comparison"]
+    assert (interval.metric, interval.method, interval.level) == ("roc_auc", "delong", 0.95)
+    found = interval.value, interval.low, interval.high, interval.stderr
+    assert found == approx((8 / 9, 0.5809102612556272, 1, math.sqrt(2) / 9))
+    found = test.difference, test.statistic, test.p_value, test.n_undefined
+    assert found == approx((-1 / 9, -math.sqrt(0.5), math.erfc(0.5), 0))
+
+
+def test_curves():
+    roc, pr = load("format-1-curves")
+    assert_allclose([roc.fpr, roc.tpr], [FPR, TPR])
+    assert roc.thresholds.tolist() == [math.inf, 0.8, 0.6, 0.4, 0.3, 0.1]
+    assert_allclose([pr.precision, pr.recall], [[7 / 13, 7 / 11, 7 / 9, 3 / 4, 1, 1], TPR[::-1]])
+    assert pr.thresholds.tolist() == [0.1, 0.3, 0.4, 0.6, 0.8]
+
+
+def test_a_scorer():
+    model = pytest.importorskip("sklearn.dummy").DummyClassifier(strategy="constant", constant=1)
+    rows = [[0]] * 4, [0, 1, 1, 1]
+    assert load("format-1-scorer")(model.fit(*rows), *rows) == 6 / 7
+
+
+def test_every_function_that_a_scorer_may_name():
+    functions = load("format-1-functions")
+    assert len(functions) == 37
+    assert functions == {name: getattr(ss, name) for name in functions}
+
+
+def test_a_pickle_opens_before_anything_is_imported():
+    script = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb'))['report']['brier'])"
+    for version in range(1, _results.FORMAT_VERSION + 1):
+        command = [sys.executable, "-c", script, STORED / f"format-{version}.pickle"]
+        assert float(subprocess.check_output(command)) == approx(0.15)
