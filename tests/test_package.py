@@ -13,10 +13,11 @@ from tests.metrics.catalogue import CATALOGUE, OURS_ALONE
 SOURCE = Path(__file__).parents[1] / "src/scoresweep"
 # From the top. A module may import from its own line and from those below.
 LAYERS = [
-    "__init__ __main__ _features _cli dask _dask",
-    "_inference _streaming",
-    "_evaluation",
+    "__init__ __main__ _features _cli dask",
+    "_engines",
+    "_objects",
     "_metrics",
+    "_reduce",
     "_summaries",
     "_inputs _config",
     "_kernels",

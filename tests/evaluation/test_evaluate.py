@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._evaluation import whole
+from scoresweep._engines import whole
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests import oracles
 from tests.shapes import labelled, scored, softmax

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import scoresweep as ss
-from scoresweep._summaries import grouping
+from scoresweep._reduce import grouping
 from tests import oracles
 from tests.shapes import labelled, scored, softmax
 

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import scoresweep as ss
-from scoresweep._inference import bootstrap
-from scoresweep._inference.study import Study
+from scoresweep._engines.resampled import bootstrap
+from scoresweep._engines.resampled.study import Study
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.published import liver_scans
 from tests.shapes import labelled, scored

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 import scoresweep as ss
 import scoresweep.dask
 from scoresweep import _threads
-from scoresweep._dask import ranges
+from scoresweep._engines.partitioned import ranges
 from tests.shapes import labelled, scored
 from tests.streaming.test_accumulator import assert_equal_reports
 

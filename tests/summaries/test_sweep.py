@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scoresweep as ss
-from scoresweep._summaries import operating
+from scoresweep._objects import operating
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests import oracles
 from tests.kernels.test_ordering import small_problems

@@ -7,8 +7,8 @@ import numpy as np
 
 from scoresweep import _plotting
 from scoresweep._extras import load
+from scoresweep._objects.confusion import Confusion
 from scoresweep._summaries import curves
-from scoresweep._summaries.confusion import Confusion
 from scoresweep._summaries.tally import Tally
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from scoresweep._cli.scoring import Model
 from scoresweep._display import Table, number
-from scoresweep._evaluation.group_report import GroupReport
-from scoresweep._summaries.report import Report
+from scoresweep._objects.group_report import GroupReport
+from scoresweep._objects.report import Report
 
 
 def as_text(models: list[Model]) -> str:

@@ -10,17 +10,17 @@ import numpy as np
 from scoresweep._cli.batches import Batch
 from scoresweep._cli.figures import Outline, outline
 from scoresweep._cli.spelling import read_groups, read_label
-from scoresweep._evaluation.group_report import GroupReport
-from scoresweep._evaluation.groups import evaluate_groups
-from scoresweep._evaluation.problem import Problem
-from scoresweep._evaluation.whole import metric_values
+from scoresweep._engines.groups import evaluate_groups
+from scoresweep._engines.problem import Problem
+from scoresweep._engines.streamed.accumulator import Accumulator
+from scoresweep._engines.whole import metric_values
 from scoresweep._extras import load
 from scoresweep._inputs.numbers import concatenate_exactly
-from scoresweep._streaming.accumulator import Accumulator
+from scoresweep._objects.confusion import Confusion
+from scoresweep._objects.group_report import GroupReport
+from scoresweep._objects.report import Report, make_report
+from scoresweep._objects.sweep import Sweep
 from scoresweep._summaries.cells import Cells
-from scoresweep._summaries.confusion import Confusion
-from scoresweep._summaries.report import Report, make_report
-from scoresweep._summaries.sweep import Sweep
 
 
 class Model(NamedTuple):

@@ -19,6 +19,7 @@ from scoresweep._kernels import scanning
 from scoresweep._kernels.columns import Column
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
+from scoresweep._warnings import warn
 
 
 class Scores(NamedTuple):
@@ -145,13 +146,27 @@ def first_row_off_one(matrix: Array, tolerance: float) -> int | None:
         return int(np.argmin(np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) <= tolerance))
 
 
+def row_off_one(given: ArrayLike, matrix: Array) -> int | None:
+    """The first row whose sum is not 1, within what the dtype of `given` can round."""
+    return first_row_off_one(matrix, 1e-8 + math.sqrt(rounding_of(given, matrix)))
+
+
+def warn_unless_rows_add_to_one(name: str, given: ArrayLike, matrix: Array) -> None:
+    if (row := row_off_one(given, matrix)) is not None:
+        warn(f"The rows of {name} do not sum to one, the first being row {row}.")
+
+
 def rows_in_cache(width: int) -> int:
     return max(1, CACHED_ITEMS // width)
 
 
 def block_of(array: Array, start: int, stop: int, dtype: type) -> Array:
-    """Some rows, laid out as a typed memoryview needs them."""
-    block: Array = np.ascontiguousarray(array[start:stop], dtype)
+    return as_block(array[start:stop], dtype)
+
+
+def as_block(rows: Array, dtype: type) -> Array:
+    """Laid out as a typed memoryview needs them."""
+    block: Array = np.ascontiguousarray(rows, dtype)
     return block if block.flags.aligned else block.copy()
 
 

@@ -10,11 +10,11 @@ from scoresweep._inputs.labels import describe
 from scoresweep._inputs.options import OptionError, check_choice, check_flag, check_real
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._metrics.counted import count, count_single, restrict, tabulate
+from scoresweep._reduce.multilabel import count_by_row
+from scoresweep._reduce.rowwise import sum_rows
 from scoresweep._summaries import agreement, formulas
 from scoresweep._summaries.averaging import as_result
 from scoresweep._summaries.formulas import Formula, Ratio
-from scoresweep._summaries.multilabel import count_by_row
-from scoresweep._summaries.rowwise import sum_rows
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn_undefined
 

@@ -16,10 +16,10 @@ from scoresweep._inputs.options import OptionError, check_choice, check_label, c
 from scoresweep._inputs.weights import check_total, check_weights, read_weights
 from scoresweep._kernels import rankings
 from scoresweep._metrics.columns import match_sorted_columns
+from scoresweep._reduce.matrices import ScoreMatrix, average_areas, marked
+from scoresweep._reduce.ordering import sweep_areas, sweep_tally
+from scoresweep._reduce.rowwise import each_row
 from scoresweep._summaries.curves import partial_roc_auc, warn_no_positives, warn_one_class
-from scoresweep._summaries.multiclass import ScoreMatrix, average_areas, marked
-from scoresweep._summaries.ordering import sweep_areas, sweep_tally
-from scoresweep._summaries.rowwise import each_row
 from scoresweep._summaries.tally import PR_METHODS, ROC_AUC
 from scoresweep._types import Array, ArrayLike, Label
 

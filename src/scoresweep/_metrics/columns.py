@@ -3,7 +3,7 @@
 import numpy as np
 
 from scoresweep._inputs.labels import Labels, describe, read_label_list
-from scoresweep._summaries.multiclass import check_columns, match_classes
+from scoresweep._reduce.matrices import check_columns, match_classes
 from scoresweep._types import Array, ArrayLike
 
 

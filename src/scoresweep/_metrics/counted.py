@@ -8,10 +8,10 @@ from scoresweep._inputs.arrays import reject
 from scoresweep._inputs.labels import describe, kind_of, plain, positions, read_label_list
 from scoresweep._inputs.options import check_choice, check_label
 from scoresweep._inputs.pairs import IndicatorPair, read_label_pair, read_pair
+from scoresweep._reduce.counting import count_cells, count_labels
+from scoresweep._reduce.multilabel import count_by_label, count_by_row
 from scoresweep._summaries.cells import Cells, LabelCounts
-from scoresweep._summaries.counting import count_cells, count_labels
 from scoresweep._summaries.formulas import Counts
-from scoresweep._summaries.multilabel import count_by_label, count_by_row
 from scoresweep._types import Array, ArrayLike, Average, Label
 from scoresweep._warnings import warn
 

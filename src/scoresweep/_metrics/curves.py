@@ -13,9 +13,9 @@ from scoresweep._inputs.numbers import check_finite, read_numbers
 from scoresweep._inputs.options import check_flag, check_label
 from scoresweep._inputs.pairs import read_single_labels
 from scoresweep._inputs.weights import check_total
+from scoresweep._reduce.counting import count_classes
+from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries import curves
-from scoresweep._summaries.counting import count_classes
-from scoresweep._summaries.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep._warnings import warn

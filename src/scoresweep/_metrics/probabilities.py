@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,26 +12,57 @@ from scoresweep._inputs.binary import find_classes
 from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels, describe
 from scoresweep._inputs.numbers import (
+    Scores,
     check_probabilities,
     read_numbers,
+    warn_unless_rows_add_to_one,
 )
 from scoresweep._inputs.options import check_flag, check_label
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._inputs.weights import checked_weights
 from scoresweep._metrics.columns import sorted_labels
+from scoresweep._reduce.counting import count_classes
+from scoresweep._reduce.matrices import check_columns, match_classes
+from scoresweep._reduce.multilabel import count_by_label
+from scoresweep._reduce.rowwise import sum_rows
 from scoresweep._summaries.agreement import share
-from scoresweep._summaries.counting import count_classes
+from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.losses import (
     Forecasts,
+    brier_scores,
     log_loss_of_shares,
+    log_losses,
     squared_error_of_shares,
-    warn_unless_rows_add_to_one,
+    squared_errors,
 )
-from scoresweep._summaries.multiclass import check_columns, match_classes
-from scoresweep._summaries.multilabel import count_by_label
-from scoresweep._summaries.rowwise import Fill
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep._warnings import warn, warn_undefined
+
+Loss = Callable[[Forecasts], Array]
+
+
+class _Predictions(NamedTuple):
+    """Checked probabilities: a column for each class, or one column for class 1 of two."""
+
+    truth: Array | Indicator  # column numbers, or a matrix that marks the true columns
+    probabilities: Array
+    weights: Array | None
+
+    def total(self, loss: Loss) -> Ratio:
+        def fill(start: int, stop: int, out: Array) -> None:
+            block = self.probabilities[start:stop]
+            if not isinstance(self.truth, Indicator):
+                out[:] = loss(Forecasts(self.truth[start:stop], Scores("y_proba", block)))
+                return
+            # Each entry of an indicator matrix is scored as a binary row.
+            marks = self.truth.block(start, stop).reshape(-1)
+            entries = Forecasts(marks, Scores("y_proba", block.reshape(-1, 1)))
+            values = log_losses(entries) * marks if loss is log_losses else brier_scores(entries)
+            values.reshape(block.shape).sum(axis=1, out=out)
+            if loss is brier_scores and block.shape[1] <= 2:
+                out /= 2
+
+        return sum_rows(fill, self.probabilities.shape, self.weights)
 
 
 def _read(
@@ -40,7 +71,7 @@ def _read(
     sample_weight: ArrayLike | None,
     labels: ArrayLike | None,
     binary: Callable[[Labels], Array] | None = None,
-) -> Forecasts:
+) -> _Predictions:
     """`binary` marks the positives for a single column; by default they are the greater class."""
     truth, matrix = read_target("y_true", y_true), read_numbers("y_proba", y_proba)
     if matrix.ndim != 1:
@@ -54,14 +85,16 @@ def _read(
         warn_unless_rows_add_to_one("y_proba", y_proba, matrix)
     if isinstance(truth, Labels):
         if binary and matrix.shape[1] == 1:
-            return Forecasts(binary(truth), matrix, weights)
-        return Forecasts(_column_numbers(truth, labels, max(matrix.shape[1], 2)), matrix, weights)
+            return _Predictions(binary(truth), matrix, weights)
+        return _Predictions(
+            _column_numbers(truth, labels, max(matrix.shape[1], 2)), matrix, weights
+        )
     if labels is not None:
         raise ValueError("labels cannot be given when y_true is an indicator matrix")
     if binary is None and matrix.shape[1] == 1 and truth.shape[1] == 2:
         matrix = np.hstack([1 - matrix, matrix])
     check_same_shape("y_true", truth, "y_proba", matrix)
-    return Forecasts(truth, matrix, weights)
+    return _Predictions(truth, matrix, weights)
 
 
 def _column_numbers(truth: Labels, labels: ArrayLike | None, columns: int) -> Array:
@@ -105,7 +138,9 @@ def _renamed(y_proba: ArrayLike | None, y_pred: ArrayLike) -> ArrayLike:
     return y_pred
 
 
-def _skill(forecasts: Forecasts, losses: Fill, loss_of_shares: Callable[[Array], float]) -> float:
+def _skill(
+    forecasts: _Predictions, losses: Loss, loss_of_shares: Callable[[Array], float]
+) -> float:
     truth, _, weights = forecasts
     loss = forecasts.total(losses)
     mean = share(loss)
@@ -160,7 +195,7 @@ def log_loss(
     """
     check_flag("normalize", normalize)
     forecasts = _read(y_true, _renamed(y_proba, y_pred), sample_weight, labels)
-    return share(forecasts.total(forecasts.log_losses), normalize)
+    return share(forecasts.total(log_losses), normalize)
 
 
 @documented
@@ -199,8 +234,8 @@ def brier_score_loss(
         check_flag("scale_by_half", scale_by_half)
     forecasts = _read(y_true, y_proba, sample_weight, labels, _positives(pos_label))
     if automatic:
-        return share(forecasts.total(forecasts.losses("brier")))
-    return share(forecasts.total(forecasts.squared_errors)) / (2 if scale_by_half else 1)
+        return share(forecasts.total(brier_scores))
+    return share(forecasts.total(squared_errors)) / (2 if scale_by_half else 1)
 
 
 @documented
@@ -232,7 +267,7 @@ def d2_log_loss_score(
     if _is_one_row(y_true, y_proba):
         return math.nan
     forecasts = _read(y_true, y_proba, sample_weight, labels)
-    return _skill(forecasts, forecasts.log_losses, log_loss_of_shares)
+    return _skill(forecasts, log_losses, log_loss_of_shares)
 
 
 @documented
@@ -266,4 +301,4 @@ def d2_brier_score(
     if _is_one_row(y_true, y_proba):
         return math.nan
     forecasts = _read(y_true, y_proba, sample_weight, labels, _positives(pos_label))
-    return _skill(forecasts, forecasts.squared_errors, squared_error_of_shares)
+    return _skill(forecasts, squared_errors, squared_error_of_shares)

@@ -14,9 +14,9 @@ from scoresweep._inputs.numbers import check_finite
 from scoresweep._inputs.options import OptionError
 from scoresweep._inputs.weights import check_total
 from scoresweep._metrics import agreement, per_label, tables
-from scoresweep._summaries.counting import count_classes
-from scoresweep._summaries.multiclass import marked
-from scoresweep._summaries.ordering import sweep_tally
+from scoresweep._reduce.counting import count_classes
+from scoresweep._reduce.matrices import marked
+from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array, ArrayLike
 

@@ -1,1 +1,1 @@
-"""The two summaries, counts and the threshold sweep, and the formulas derived from them."""
+"""Counts and sweeps as plain data, and the formulas that follow from them."""

@@ -1,0 +1,1 @@
+"""The ways to score rows: whole, by group, by label, resampled, streamed or partitioned."""

@@ -1,0 +1,68 @@
+"""Rows folded by score: the form in which they are stored, sent and merged."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._inputs.binary import BinaryRows
+from scoresweep._inputs.numbers import concatenate_exactly, read_scores
+from scoresweep._reduce.matrices import marked
+from scoresweep._reduce.ordering import sweep_tally
+from scoresweep._summaries.tally import Tally
+from scoresweep._types import Array
+
+
+class Entries(NamedTuple):
+    """Scores, each with the weight of its positives and of its negatives."""
+
+    scores: Array
+    positives: Array
+    negatives: Array
+
+    @classmethod
+    def of(cls, tally: Tally) -> "Entries":
+        """Falling and distinct. Counts get the narrowest dtype, which is mostly one byte."""
+
+        def steps(counts: Array) -> Array:
+            gains = np.diff(counts)
+            narrow = np.min_scalar_type(int(gains.max(initial=0)))
+            return gains if tally.weighted else gains.astype(narrow)
+
+        return cls(tally.thresholds, steps(tally.tp), steps(tally.fp))
+
+    @property
+    def size(self) -> int:
+        return len(self.scores)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self)
+
+    def part(self, start: int, stop: int | None) -> "Entries":
+        return Entries(*(array[start:stop] for array in self))
+
+    def tally(self) -> Tally:
+        """The sweep of entries in any order, among which a score may recur."""
+        scores, positives, negatives = self
+        weighted = "f" in (positives.dtype.kind, negatives.dtype.kind)
+        is_positive = positives > 0
+        both = np.flatnonzero(is_positive & (negatives > 0))
+        amounts = np.where(is_positive, positives, negatives)
+        if len(both):
+            scores = np.concatenate([scores, scores[both]])
+            amounts = np.concatenate([amounts, negatives[both]])
+            is_positive = np.concatenate([is_positive, np.zeros(len(both), bool)])
+        weights = amounts if weighted or (amounts != 1).any() else None
+        rows = BinaryRows(marked(is_positive), read_scores("y_score", scores), weights)
+        # Counts pass through the sweep as weights, but their sums are exact.
+        return sweep_tally(rows)._replace(weighted=weighted)
+
+
+def join(parts: Sequence[Entries]) -> Entries:
+    if len(parts) == 1:
+        return parts[0]
+    scores, positives, negatives = zip(*parts, strict=True)
+    return Entries(
+        concatenate_exactly(scores), np.concatenate(positives), np.concatenate(negatives)
+    )

@@ -1,1 +1,0 @@
-"""Many metrics at once, for all rows or for each group."""

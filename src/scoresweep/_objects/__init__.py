@@ -1,0 +1,1 @@
+"""The results that users hold: tables, sweeps, reports and intervals."""

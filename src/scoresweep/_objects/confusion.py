@@ -1,0 +1,355 @@
+"""The contingency table as an object: count once, then read off any count-based metric."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from scoresweep import _plotting
+from scoresweep._display import MOST_LINES, Table, amount
+from scoresweep._docstrings import documented
+from scoresweep._inputs.labels import (
+    check_label_kind,
+    label_array,
+    plain,
+    read_label_list,
+    union,
+)
+from scoresweep._inputs.numbers import read_numbers
+from scoresweep._inputs.options import check_choice, check_label, check_real, check_zero_division
+from scoresweep._inputs.pairs import read_element_pair
+from scoresweep._inputs.weights import check_countable
+from scoresweep._reduce.counting import count_cells
+from scoresweep._results import Result, frozen
+from scoresweep._summaries import agreement, formulas
+from scoresweep._summaries.averaging import score
+from scoresweep._summaries.cells import Cells, LabelCounts, positive_label
+from scoresweep._summaries.formulas import Counts, Formula
+from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
+
+
+@documented
+class Confusion(Result):
+    r"""The counts of true against predicted labels.
+
+    ``a + b`` and ``sum(tables)`` give the table of all their rows, matching labels by value. A
+    batch may be empty or lack some classes.
+
+    Parameters
+    ----------
+    y_true/elements, y_pred
+    labels : array-like, optional
+        The labels to show and to average over, in order. Rows of other labels still count as the
+        errors they are. By default, all that occur, sorted.
+    pos_label/optional, sample_weight/elements, ignore_label
+
+    Attributes
+    ----------
+    labels : ndarray
+    matrix : ndarray of shape (labels, labels)
+        A row for each true label and a column for each predicted one.
+    tp, fp, fn, tn : ndarray of shape (labels,)
+        The counts with each label in turn as the positive class.
+
+    Examples
+    --------
+    >>> table = ss.Confusion(["ham", "ham", "spam"], ["ham", "spam", "spam"], pos_label="spam")
+    >>> table
+    Confusion, total 3
+    true \ predicted  ham  spam
+    ham                 1     1
+    spam                0     1
+    >>> table.precision(), table.recall()
+    (0.5, 1.0)
+    """
+
+    _cells: tuple[Array, Array, Array, Array]  # over every label that occurs or is listed
+    _listed: Array | None
+    _pos_label: Label | None
+
+    def __init__(
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        *,
+        labels: ArrayLike | None = None,
+        pos_label: Label | None = None,
+        sample_weight: ArrayLike | None = None,
+        ignore_label: Label | None = None,
+    ) -> None:
+        check_label("pos_label", pos_label)
+        pair = read_element_pair(y_true, y_pred, sample_weight)
+        cells, listed = count_cells(pair), None
+        if pos_label is not None:
+            check_label_kind("pos_label", pos_label, pair.truth)
+        if ignore_label is not None:
+            check_label_kind("ignore_label", ignore_label, pair.truth)
+            cells = cells.without_truth(ignore_label)
+        if labels is not None:
+            listed = read_label_list(labels, pair.truth.kind if len(cells.labels) else None)
+            cells = cells.relabel(union(cells.labels, listed))
+        self._set(_cells=tuple(cells), _listed=listed, _pos_label=plain(pos_label))
+
+    @classmethod
+    def _from_cells(cls, cells: Cells, listed: Array | None, pos_label: Label) -> "Confusion":
+        return cls._of(_cells=tuple(cells), _listed=listed, _pos_label=pos_label)
+
+    @classmethod
+    def from_counts(cls, *, tp: float, fp: float, fn: float, tn: float) -> "Confusion":
+        """The binary table with these counts, labelled 0 and 1.
+
+        Parameters
+        ----------
+        tp, fp, fn, tn : int or float
+            Each 0 or more.
+
+        Returns
+        -------
+        Confusion
+
+        Examples
+        --------
+        >>> ss.Confusion.from_counts(tp=3, fp=1, fn=0, tn=6).precision()
+        0.75
+        """
+        for name, count in {"tp": tp, "fp": fp, "fn": fn, "tn": tn}.items():
+            check_real(name, count, 0, math.inf, "[)")
+        return cls.from_matrix([[tn, fp], [fn, tp]])
+
+    @classmethod
+    @documented
+    def from_matrix(
+        cls, matrix: ArrayLike, labels: ArrayLike | None = None, *, pos_label: Label | None = None
+    ) -> "Confusion":
+        """The table with these cells.
+
+        Parameters
+        ----------
+        matrix : array-like of shape (labels, labels)
+            A row for each true label and a column for each predicted one.
+        labels : array-like, optional
+            By default 0, 1, 2 and so on.
+        pos_label/optional
+
+        Returns
+        -------
+        Confusion
+        """
+        check_label("pos_label", pos_label)
+        values = read_numbers("matrix", matrix)
+        if values.ndim != 2 or values.shape[0] != values.shape[1]:
+            raise ValueError(f"matrix must be square, but has shape {values.shape}")
+        check_countable(values, negative=False, all_zero=True, name="matrix")
+        listed = None if labels is None else read_label_list(labels, None)
+        names = np.arange(len(values)) if listed is None else listed
+        if len(names) != len(values):
+            raise ValueError(f"labels has {len(names)} entries, but matrix has {len(values)} rows")
+        values = values.astype(np.float64 if values.dtype.kind == "f" else np.int64)
+        actual, called = values.nonzero()
+        cells = Cells(names, actual, called, values[actual, called])
+        return cls._from_cells(cells.relabel(np.sort(names)), listed, plain(pos_label))
+
+    @cached_property
+    def _all(self) -> LabelCounts:
+        cells = Cells(*self._cells)
+        return LabelCounts(cells.labels, frozen(cells.counts()))
+
+    @cached_property
+    def _shown(self) -> Counts:
+        shown: Counts = self._all.counts if self._listed is None else self._all.select(self._listed)
+        frozen(shown)
+        return shown
+
+    @property
+    def labels(self) -> Array:
+        """The labels, in the order of the other attributes."""
+        return self._cells[0] if self._listed is None else self._listed
+
+    @property
+    def matrix(self) -> Array:
+        """The square table, which is built when asked for."""
+        matrix = Cells(*self._cells).relabel(self.labels).matrix()
+        frozen(matrix)
+        return matrix
+
+    @property
+    def tp(self) -> Array:
+        """The true positives of each label."""
+        return self._shown.tp
+
+    @property
+    def fp(self) -> Array:
+        """The false positives of each label."""
+        return self._shown.fp
+
+    @property
+    def fn(self) -> Array:
+        """The false negatives of each label."""
+        return self._shown.fn
+
+    @property
+    def tn(self) -> Array:
+        """The true negatives of each label."""
+        return self._shown.tn
+
+    def accuracy(self) -> float:
+        """The share of rows that are right; NaN, with a warning, if there are none."""
+        return agreement.or_undefined(formulas.accuracy(self._all.counts), "Accuracy")
+
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that occur in the truth."""
+        return agreement.or_undefined(
+            formulas.balanced_accuracy(self._all.counts), "Balanced accuracy"
+        )
+
+    def mcc(self) -> float:
+        """Matthews' correlation of true and predicted labels; 0 if either side has one class."""
+        return agreement.matthews(self._all.counts)
+
+    def kappa(self) -> float:
+        """Cohen's agreement beyond chance; NaN, with a warning, if only one label occurs."""
+        return agreement.kappa(self._all.counts, None, math.nan)
+
+    def _score(self, formula: Formula, average: Average, zero_division: ZeroDivision) -> Any:
+        check_choice("average", average, ("binary", "micro", "macro", "weighted", None))
+        check_zero_division(zero_division)
+        counts = self._shown
+        if average == "binary":
+            counts = self._all.select([positive_label(self._all.labels, self._pos_label)])
+        return score(formula, counts, average, zero_division)
+
+    @documented
+    def precision(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+        """TP / (TP + FP).
+
+        Parameters
+        ----------
+        average/table, zero_division
+
+        Returns
+        -------
+        float, or ndarray of shape (labels,) if `average` is None
+        """
+        return self._score(formulas.PRECISION, average, zero_division)
+
+    @documented
+    def recall(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+        """TP / (TP + FN).
+
+        Parameters
+        ----------
+        average/table, zero_division
+
+        Returns
+        -------
+        float, or ndarray of shape (labels,) if `average` is None
+        """
+        return self._score(formulas.RECALL, average, zero_division)
+
+    @documented
+    def specificity(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+        """TN / (TN + FP).
+
+        Parameters
+        ----------
+        average/table, zero_division
+
+        Returns
+        -------
+        float, or ndarray of shape (labels,) if `average` is None
+        """
+        return self._score(formulas.SPECIFICITY, average, zero_division)
+
+    @documented
+    def jaccard(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+        """Intersection over union: TP / (TP + FP + FN).
+
+        Parameters
+        ----------
+        average/table, zero_division
+
+        Returns
+        -------
+        float, or ndarray of shape (labels,) if `average` is None
+        """
+        return self._score(formulas.JACCARD, average, zero_division)
+
+    @documented
+    def fscore(
+        self,
+        beta: float | None = None,
+        average: Average = "binary",
+        zero_division: ZeroDivision = "warn",
+        *,
+        alpha: float | None = None,
+    ) -> Any:
+        """The weighted harmonic mean of precision and recall; by default F1.
+
+        Parameters
+        ----------
+        beta : float in [0, inf], optional
+            How many times as much recall matters as precision.
+        average/table, zero_division
+        alpha : float in [0, 1], optional
+            In place of `beta`, the weight of precision in 1 / (alpha / P + (1 - alpha) / R).
+
+        Returns
+        -------
+        float, or ndarray of shape (labels,) if `average` is None
+        """
+        if alpha is None:
+            formula = formulas.f_beta(
+                1.0 if beta is None else check_real("beta", beta, 0, math.inf)
+            )
+        elif beta is None:
+            alpha = check_real("alpha", alpha, 0, 1)
+            formula = formulas.f_measure(alpha, 1 - alpha)
+        else:
+            raise ValueError("beta and alpha say the same thing: pass only one")
+        return self._score(formula, average, zero_division)
+
+    @documented
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the table as a heat map. This needs the ``plot`` extra.
+
+        Parameters
+        ----------
+        ax
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
+        if not len(self.labels):
+            raise ValueError("the table is empty: there is nothing to plot")
+        return _plotting.draw_matrix(ax, self.matrix, self.labels.tolist())
+
+    def __add__(self, other: "Confusion") -> "Confusion":
+        if not isinstance(other, Confusion):
+            return NotImplemented
+        positives = {self._pos_label, other._pos_label} - {None}
+        if len(positives) > 1:
+            raise ValueError(f"pos_label differs: {self._pos_label!r} and {other._pos_label!r}")
+        cells, listed = Cells(*self._cells).merge(Cells(*other._cells)), None
+        if self._listed is not None or other._listed is not None:
+            first, second = (other, self) if self._listed is None else (self, other)
+            listed = label_array(
+                list(dict.fromkeys(first.labels.tolist() + second.labels.tolist()))
+            )
+        return self._from_cells(cells, listed, next(iter(positives), None))
+
+    def __radd__(self, other: int) -> "Confusion":
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def _table(self) -> Table:
+        cells, shown = Cells(*self._cells), self.labels[:MOST_LINES]
+        names = [str(label) for label in shown.tolist()]
+        lines = zip(names, cells.relabel(shown).matrix().tolist(), strict=True)
+        hidden = len(cells.labels) - len(shown)
+        return Table(
+            f"Confusion, total {amount(cells.amounts.sum())}",
+            ["true \\ predicted", *names],
+            [[name, *map(amount, counts)] for name, counts in lines],
+            [f"Labels not shown: {hidden:,}"] if hidden else [],
+        )

@@ -1,0 +1,285 @@
+"""The threshold sweep as an object: sort once, then read off any area, curve or threshold."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+from scoresweep import _plotting
+from scoresweep._display import Table, amount, number
+from scoresweep._docstrings import documented
+from scoresweep._inputs.binary import Sides, read_batch
+from scoresweep._inputs.labels import plain
+from scoresweep._inputs.options import check_choice, check_count, check_real, check_threshold
+from scoresweep._objects.confusion import Confusion
+from scoresweep._objects.operating import Limit, OperatingPoint, best_point
+from scoresweep._reduce.ordering import sweep_tally
+from scoresweep._results import Result
+from scoresweep._summaries import curves, formulas
+from scoresweep._summaries.curves import PrCurve, RocCurve
+from scoresweep._summaries.names import AREAS, read_metric
+from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC, Tally
+from scoresweep._types import Array, ArrayLike, Label
+
+
+@documented
+class Sweep(Result):
+    """The true and false positives at every distinct score of a binary problem.
+
+    ``a + b`` and ``sum(sweeps)`` give the sweep of all their rows. A batch may be empty or of one
+    class.
+
+    Parameters
+    ----------
+    y_true/elements, y_score, pos_label/optional, sample_weight/elements, ignore_label
+
+    Examples
+    --------
+    >>> sweep = ss.Sweep([0, 1, 0, 1], [0.2, 0.3, 0.6, 0.9])
+    >>> sweep.roc_auc(), sweep.at(0.5).recall(), sweep.best("f1").threshold
+    (0.75, 0.5, 0.3)
+    """
+
+    _points: tuple[Array, Array, Array, bool]
+    _classes: tuple[Label, Label | None]
+
+    def __init__(
+        self,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        *,
+        pos_label: Label | None = None,
+        sample_weight: ArrayLike | None = None,
+        ignore_label: Label | None = None,
+    ) -> None:
+        rows, sides = read_batch(y_true, y_score, pos_label, sample_weight, ignore_label)
+        self._set(_points=tuple(sweep_tally(rows)), _classes=tuple(sides))
+
+    @property
+    def _tally(self) -> Tally:
+        return Tally(*self._points)
+
+    def _area(self, area: int) -> float:
+        return self._tally.areas(1 << area).values[area]
+
+    @documented
+    def roc_auc(self, max_fpr: float | None = None) -> float:
+        """The area under the ROC curve; NaN, with a warning, if a class is absent.
+
+        Parameters
+        ----------
+        max_fpr
+
+        Returns
+        -------
+        float
+        """
+        limit = 1 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
+        value = self._area(ROC_AUC) if limit == 1 else curves.partial_roc_auc(self._tally, limit)
+        return _or_else(value, math.nan, curves.warn_one_class)
+
+    def average_precision(self) -> float:
+        """The mean precision at the positives' scores; 0, with a warning, if there are none."""
+        return self.pr_auc("step")
+
+    @documented
+    def pr_auc(self, method: Literal["trapezoid", "step", "interpolated"] = "trapezoid") -> float:
+        """The area under the PR curve; 0, with a warning, if there are no positives.
+
+        Parameters
+        ----------
+        method/pr
+
+        Returns
+        -------
+        float
+        """
+        check_choice("method", method, PR_METHODS)
+        return _or_else(self._area(PR_METHODS[method]), 0.0, curves.warn_no_positives)
+
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov distance between the classes: the largest of abs(TPR - FPR)."""
+        return _or_else(self._area(KS), math.nan, curves.warn_one_class)
+
+    @documented
+    def roc_curve(self, max_points: int | None = None) -> RocCurve:
+        """The ROC curve, with a point for each distinct score.
+
+        Parameters
+        ----------
+        max_points
+
+        Returns
+        -------
+        named tuple of `fpr`, `tpr` and `thresholds`
+            By falling threshold, from (0, 0) at a threshold of infinity.
+        """
+        curve = curves.roc_curve(self._tally, curves.all_points(self._tally))
+        if max_points is None:
+            return curve
+        kept = curves.spaced_points(*curve[:2], check_count("max_points", max_points, 2))
+        return RocCurve(*(array[kept] for array in curve))
+
+    @documented
+    def pr_curve(self, max_points: int | None = None) -> PrCurve:
+        """The precision-recall curve, with a point for each distinct score.
+
+        Parameters
+        ----------
+        max_points
+
+        Returns
+        -------
+        named tuple of `precision`, `recall` and `thresholds`
+            By rising threshold. The last point, precision 1 at recall 0, has no threshold.
+        """
+        curve = curves.pr_curve(self._tally)
+        if max_points is None:
+            return curve
+        kept = curves.spaced_points(*curve[:2], check_count("max_points", max_points, 2))
+        return PrCurve(curve.precision[kept], curve.recall[kept], curve.thresholds[kept[:-1]])
+
+    def at(self, threshold: float) -> Confusion:
+        """The table of the predictions ``y_score >= threshold``.
+
+        Parameters
+        ----------
+        threshold : float
+
+        Returns
+        -------
+        Confusion
+        """
+        check_threshold(threshold)
+        return self._confusion(self._tally.point_at(threshold))
+
+    def best(
+        self,
+        metric: str = "f1",
+        *,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+    ) -> OperatingPoint:
+        """The threshold at which a metric is highest.
+
+        Of tied thresholds, the one with the fewest false positives wins, and then the one with
+        the most true positives.
+
+        Parameters
+        ----------
+        metric : str, default "f1"
+            Any count-based metric that `evaluate` knows, such as "recall", "mcc" or "youden".
+        min_precision, min_recall, max_fpr : float in [0, 1], optional
+            Limits that the threshold must meet.
+
+        Returns
+        -------
+        OperatingPoint
+            With `threshold`, `value` and `confusion`.
+
+        Raises
+        ------
+        ValueError
+            If no threshold meets the limits. The message gives the best value within reach.
+        """
+        chosen = read_metric(metric)
+        if not chosen.of_counts:
+            raise ValueError(f"metric must depend on the threshold, which {metric!r} does not")
+        limits = [
+            Limit(name, check_real(name, bound, 0, 1), formula, sign)
+            for name, bound, formula, sign in [
+                ("max_fpr", max_fpr, formulas.FALSE_POSITIVE_RATE, -1),
+                ("min_recall", min_recall, formulas.RECALL, 1),
+                ("min_precision", min_precision, formulas.PRECISION, 1),
+            ]
+            if bound is not None
+        ]
+        return self._point(metric, *best_point(self._tally, metric, chosen.from_counts, limits))
+
+    def cheapest(self, fp_cost: float = 1, fn_cost: float = 1) -> OperatingPoint:
+        """The threshold with the lowest total cost of errors. Ties break as in `best`.
+
+        Parameters
+        ----------
+        fp_cost, fn_cost : float, default 1
+            The cost of a false positive and of a false negative; 0 or more.
+
+        Returns
+        -------
+        OperatingPoint
+            Its `value` is ``fp_cost * FP + fn_cost * FN``.
+        """
+        fp_cost = check_real("fp_cost", fp_cost, 0, math.inf, "[)")
+        fn_cost = check_real("fn_cost", fn_cost, 0, math.inf, "[)")
+        point, saving = best_point(
+            self._tally, "cost", lambda c: -fp_cost * c.fp[..., 1] - fn_cost * c.fn[..., 1], []
+        )
+        return self._point("cost", point, abs(saving))
+
+    def _point(self, objective: str, point: int, value: float) -> OperatingPoint:
+        threshold = plain(self._tally.thresholds[point - 1]) if point else math.inf
+        return OperatingPoint._of(
+            threshold=threshold, value=value, confusion=self._confusion(point), _objective=objective
+        )
+
+    def _confusion(self, point: int) -> Confusion:
+        sides = Sides(*self._classes)
+        cells = self._tally.cells(point, *sides.as_labels())
+        return Confusion._from_cells(cells, None, sides.positive)
+
+    @documented
+    def plot_roc(self, ax: Any = None, *, label: str | None = None) -> Any:
+        """Draw the ROC curve and the chance line. This needs the ``plot`` extra.
+
+        Parameters
+        ----------
+        ax, label
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            Pass it to another sweep's plot to compare models.
+        """
+        fpr, tpr, _ = self.roc_curve(_plotting.CURVE_POINTS)
+        return _plotting.draw_roc(ax, fpr, tpr, self._area(ROC_AUC), label)
+
+    @documented
+    def plot_pr(self, ax: Any = None, *, label: str | None = None) -> Any:
+        """Draw the PR curve and the chance line. This needs the ``plot`` extra.
+
+        Parameters
+        ----------
+        ax, label
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            Pass it to another sweep's plot to compare models.
+        """
+        precision, recall, _ = self.pr_curve(_plotting.CURVE_POINTS)
+        return _plotting.draw_pr(ax, recall, precision, self._area(PR_METHODS["step"]), label)
+
+    def __add__(self, other: "Sweep") -> "Sweep":
+        if not isinstance(other, Sweep):
+            return NotImplemented
+        sides = Sides(*self._classes).join(Sides(*other._classes))
+        return self._of(_points=tuple(self._tally.merge(other._tally)), _classes=tuple(sides))
+
+    def __radd__(self, other: int) -> "Sweep":
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def _table(self) -> Table:
+        tally = self._tally
+        values = tally.areas(sum(1 << area for area in AREAS.values())).values
+        title = (
+            f"Sweep of {amount(tally.positives)} positives ({self._classes[0]!r}) and "
+            f"{amount(tally.negatives)} negatives, at {len(tally.thresholds):,} thresholds"
+        )
+        return Table(title, [], [[name, number(values[area])] for name, area in AREAS.items()])
+
+
+def _or_else(value: float, stand_in: float, warn: Callable[[], None]) -> float:
+    if math.isnan(value):
+        warn()
+        return stand_in
+    return value

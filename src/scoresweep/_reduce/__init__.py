@@ -1,0 +1,1 @@
+"""Threaded drivers that reduce checked rows to counts, sweeps and sums."""
