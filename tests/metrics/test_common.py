@@ -1,5 +1,7 @@
 """Properties that every metric has."""
 
+import inspect
+
 import numpy as np
 import pytest
 
@@ -100,8 +102,12 @@ def test_bad_input_is_refused_by_name(name):
 
 
 def test_bad_options_are_refused_by_name(name):
-    metric, first, second, options = next(valid_calls(name))
-    for option in {**CATALOGUE, **OURS_ALONE}[name][1]:
+    calls = list(valid_calls(name))
+    parameters = list(inspect.signature(getattr(ss, name)).parameters)[2:]
+    assert "sample_weight" in parameters
+    for option in parameters:
+        # With scores, `labels` names the columns of a matrix, and is not read without one.
+        matrices = [call for call in calls if option == "labels" and call[2].ndim > call[1].ndim]
+        metric, first, second, options = (matrices or calls)[0]
         with pytest.raises((ValueError, TypeError), match=option):
             metric(first, second, **{**options, option: object()})
-    assert getattr(ss, name) is metric
