@@ -2,7 +2,9 @@
 
 import doctest
 import inspect
+import pickle
 import re
+import traceback
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -22,6 +24,8 @@ METHODS = {
     if inspect.isclass(value) and not own.startswith("_")
 }
 DOCUMENTED = PUBLIC | METHODS
+# Classes that only the library makes.
+RESULTS = {name for name, v in PUBLIC.items() if inspect.isclass(v) and "__init__" not in vars(v)}
 
 
 def run_examples(text, name, names):
@@ -35,7 +39,10 @@ def run_examples(text, name, names):
 def test_docstrings(name):
     value = DOCUMENTED[name]
     text = inspect.getdoc(value)
-    assert run_examples(text, name, {"ss": ss}) or name in METHODS
+    examples = run_examples(text, name, {"ss": ss})
+    if name in RESULTS:
+        return
+    assert examples or name in METHODS
     described = ", ".join(re.findall(r"^([\w, ]+) : ", text, re.MULTILINE)).split(", ")
     if callable(value):
         assert set(inspect.signature(value).parameters) - {"self"} <= set(described)
@@ -55,7 +62,32 @@ def test_pages(page, tmp_path, monkeypatch):
 
 
 def test_the_reference_names_everything():
+    """A method counts only as `.method`, within the block that begins with its class's name."""
     reference = (ROOT / "docs/api.md").read_text("utf-8")
-    assert [
-        name for name in DOCUMENTED if not re.search(rf"\b{name.split('.')[-1]}\b", reference)
-    ] == []
+    blocks = re.split(r"\n\n|```\w*", reference)
+
+    def is_listed(name):
+        if name not in METHODS:
+            return re.search(
+                rf"(`|`with |^|^scoresweep\.){re.escape(name)}\b", reference, re.MULTILINE
+            )
+        owner, method = name.split(".")
+        own = [block for block in blocks if re.match(rf"\s*{owner}\b", block)]
+        return any(re.search(rf"\.{method}\b", block) for block in own)
+
+    assert [name for name in DOCUMENTED if not is_listed(name)] == []
+
+
+@pytest.mark.parametrize("name", [name for name in DOCUMENTED if callable(DOCUMENTED[name])])
+def test_signatures_show_no_private_path(name):
+    assert "scoresweep._" not in str(inspect.signature(DOCUMENTED[name]))
+
+
+@pytest.mark.parametrize("options", [{"metrics": "no such"}, {"metrics": "roc_auc"}])
+def test_errors_and_warnings_show_public_names(options):
+    pytest.importorskip("sklearn.exceptions")
+    with pytest.raises((ValueError, UserWarning)) as caught:
+        ss.evaluate([1, 1], [0.2, 0.4], **options)
+    for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
+        assert traceback.format_exception_only(error)[0].startswith("scoresweep.exceptions.")
+        assert type(error) is caught.type

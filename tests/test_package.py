@@ -13,7 +13,8 @@ from tests.metrics.catalogue import CATALOGUE, OURS_ALONE
 SOURCE = Path(__file__).parents[1] / "src/scoresweep"
 # From the top. A module may import from its own line and from those below.
 LAYERS = [
-    "__init__ __main__ _features _cli dask",
+    "__init__ __main__ _results _cli dask",
+    "_features",
     "_engines",
     "_objects",
     "_metrics",
@@ -21,8 +22,8 @@ LAYERS = [
     "_summaries",
     "_inputs _config",
     "_kernels",
-    "_results _plotting",
-    "_threads _warnings _display _docstrings _extras",
+    "_plotting",
+    "_threads _warnings _display _docstrings _extras _public",
     "exceptions _types __version__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
@@ -39,7 +40,15 @@ def imported(path):
             names += [f"{node.module}.{alias.name}" for alias in node.names]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.Constant) and re.fullmatch(r"scoresweep[.\w]+", str(node.value)):
+            names.append(node.value)  # as `importlib.import_module` would take it
     return [name.split(".")[1] for name in names if name.startswith("scoresweep.")]
+
+
+def test_an_import_by_string_is_seen(tmp_path):
+    path = tmp_path / "module.py"
+    path.write_text('importlib.import_module("scoresweep._features")')
+    assert imported(path) == ["_features"]
 
 
 def test_imports_point_down():
@@ -57,6 +66,7 @@ def test_imports_point_down():
 def test_the_public_names_are_the_deliberate_ones():
     beyond = "Confusion Sweep evaluate evaluate_groups confidence_interval compare Accumulator"
     others = "auc metric_at_thresholds threads show_config"
+    others += " Report GroupReport Interval Comparison OperatingPoint"
     assert set(ss.__all__) == {*CATALOGUE, *OURS_ALONE, *beyond.split(), *others.split()}
     modules = {module.name for module in pkgutil.iter_modules(ss.__path__) if module.name[0] != "_"}
     assert modules == {"dask", "exceptions"}

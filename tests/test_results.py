@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep import _results
+from scoresweep._objects import result as base
 
 MARKUP = "<b>\x1b[2J&"
 Y, SCORE = ["ham", MARKUP, "ham", MARKUP, MARKUP, "ham"], [0.1, 0.8, 0.6, 0.4, 0.8, 0.3]
@@ -42,7 +42,7 @@ def facts(results):
 
 
 def test_every_kind_of_result_has_a_sample():
-    assert {type(result) for result in samples().values()} == set(_results.Result._kinds.values())
+    assert {type(result) for result in samples().values()} == set(base.Result.__subclasses__())
 
 
 def test_pickles_and_copies():
@@ -50,9 +50,16 @@ def test_pickles_and_copies():
         np.testing.assert_equal(facts(clone), facts(samples()))
 
 
-def test_a_later_format_asks_for_an_upgrade():
+def test_a_later_format_asks_for_an_upgrade(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(base, "FORMAT_VERSION", base.FORMAT_VERSION + 1)
+        later = pickle.dumps(samples())
     with pytest.raises(ValueError, match="upgrade scoresweep"):
-        _results.restore("Sweep", _results.FORMAT_VERSION + 1, {})
+        pickle.loads(later)
+
+
+def test_a_pickle_names_no_private_module():
+    assert b"scoresweep._" not in pickle.dumps(samples())
 
 
 def test_results_are_immutable():

@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 import scoresweep as ss
-from scoresweep import _results
+from scoresweep._objects.result import FORMAT_VERSION
 from tests.test_results import MARKUP
 
 STORED = Path(__file__).parent / "stored"
@@ -26,7 +26,7 @@ def load(name):
     return pickle.loads((STORED / f"{name}.pickle").read_bytes())
 
 
-@pytest.fixture(params=range(1, _results.FORMAT_VERSION + 1))
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def stored(request):
     return load(f"format-{request.param}")
 
@@ -98,6 +98,6 @@ def test_every_function_that_a_scorer_may_name():
 
 def test_a_pickle_opens_before_anything_is_imported():
     script = "import pickle, sys; print(pickle.load(open(sys.argv[1], 'rb'))['report']['brier'])"
-    for version in range(1, _results.FORMAT_VERSION + 1):
+    for version in range(1, FORMAT_VERSION + 1):
         command = [sys.executable, "-c", script, STORED / f"format-{version}.pickle"]
         assert float(subprocess.check_output(command)) == approx(0.15)

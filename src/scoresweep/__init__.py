@@ -52,7 +52,12 @@ from scoresweep._threads import threads
 
 __all__ = [
     "Accumulator",
+    "Comparison",
     "Confusion",
+    "GroupReport",
+    "Interval",
+    "OperatingPoint",
+    "Report",
     "Sweep",
     "accuracy_score",
     "auc",
@@ -102,7 +107,12 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from scoresweep._features import (
         Accumulator,
+        Comparison,
         Confusion,
+        GroupReport,
+        Interval,
+        OperatingPoint,
+        Report,
         Sweep,
         compare,
         confidence_interval,

@@ -5,11 +5,20 @@ from scoresweep._engines.resampled.api import compare, confidence_interval
 from scoresweep._engines.streamed.accumulator import Accumulator
 from scoresweep._engines.whole import evaluate
 from scoresweep._objects.confusion import Confusion
+from scoresweep._objects.group_report import GroupReport
+from scoresweep._objects.intervals import Comparison, Interval
+from scoresweep._objects.operating import OperatingPoint
+from scoresweep._objects.report import Report
 from scoresweep._objects.sweep import Sweep
 
 __all__ = [
     "Accumulator",
+    "Comparison",
     "Confusion",
+    "GroupReport",
+    "Interval",
+    "OperatingPoint",
+    "Report",
     "Sweep",
     "compare",
     "confidence_interval",

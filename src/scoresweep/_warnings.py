@@ -1,5 +1,6 @@
 """Give warnings that point at the user's line, and that scikit-learn's filters catch."""
 
+import copyreg
 import functools
 import sys
 import warnings
@@ -25,19 +26,18 @@ def _undefined_category() -> type[Warning]:
     return _joint_category(theirs) if theirs else exceptions.UndefinedMetricWarning
 
 
+class _Joint(type):
+    """The type of the joint class, which shows the public class's name and so needs help to pickle.
+
+    Dask sends the class along with each warning, and worker processes pickle a warning that a
+    filter has turned into an error.
+    """
+
+
+copyreg.pickle(_Joint, lambda _: (_undefined_category, ()))  # type: ignore[arg-type, return-value]
+
+
 @functools.cache
 def _joint_category(theirs: type[Warning]) -> type[Warning]:
-    # Worker processes pickle a warning that a filter has turned into an error.
-    members = {"__module__": __name__, "__reduce__": lambda self: (_rebuild, self.args)}
-    return type("UndefinedMetricWarning", (exceptions.UndefinedMetricWarning, theirs), members)
-
-
-def _rebuild(*args: object) -> Warning:
-    return _undefined_category()(*args)
-
-
-def __getattr__(name: str) -> type[Warning]:
-    """Let pickle find the joint class, which Dask sends along with each warning."""
-    if name != "UndefinedMetricWarning":
-        raise AttributeError(name)
-    return _undefined_category()
+    ours = exceptions.UndefinedMetricWarning
+    return _Joint(ours.__name__, (ours, theirs), {"__module__": ours.__module__})

@@ -1,6 +1,13 @@
-"""The warning that scoresweep gives for an undefined result."""
+"""The error and the warning that are scoresweep's own."""
 
-__all__ = ["UndefinedMetricWarning"]
+__all__ = ["OptionError", "UndefinedMetricWarning"]
+
+
+class OptionError(ValueError, TypeError):
+    """An argument has a value or a type that the call cannot take.
+
+    Like scikit-learn's error for a bad parameter, it is both a ValueError and a TypeError.
+    """
 
 
 class UndefinedMetricWarning(UserWarning):

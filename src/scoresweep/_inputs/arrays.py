@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._inputs.options import OptionError
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import OptionError
 
 LARGEST_EXACT_FLOAT = 2**53
 ONE_COLUMN = "pass the positive class's column, such as y_score[:, 1]"

@@ -6,8 +6,8 @@ import numpy as np
 
 from scoresweep._inputs.arrays import check_matrix, check_not_empty, is_sparse
 from scoresweep._inputs.labels import Labels, describe, read_labels
-from scoresweep._inputs.options import OptionError
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import OptionError
 
 
 class Indicator(NamedTuple):

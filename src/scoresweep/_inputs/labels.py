@@ -13,11 +13,12 @@ import numpy as np
 
 from scoresweep._inputs.arrays import as_array, as_column, flatten_like, is_from, is_missing, reject
 from scoresweep._inputs.numbers import concatenate_exactly
-from scoresweep._inputs.options import OptionError, check_label
+from scoresweep._inputs.options import check_label
 from scoresweep._kernels import encoding, scanning
 from scoresweep._kernels.columns import NOT_WHOLE, Column
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
+from scoresweep.exceptions import OptionError
 
 _WHOLE = "labels must be classes (whole numbers, strings or bytes), not continuous or missing"
 

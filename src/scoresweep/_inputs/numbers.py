@@ -14,12 +14,12 @@ from scoresweep._inputs.arrays import (
     is_missing,
     reject,
 )
-from scoresweep._inputs.options import OptionError
 from scoresweep._kernels import scanning
 from scoresweep._kernels.columns import Column
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn
+from scoresweep.exceptions import OptionError
 
 
 class Scores(NamedTuple):

@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-
-class OptionError(ValueError, TypeError):
-    """A bad option. Like scikit-learn's, it is caught as either kind of error."""
+from scoresweep.exceptions import OptionError
 
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:

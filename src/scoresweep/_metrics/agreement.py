@@ -7,7 +7,7 @@ import numpy as np
 
 from scoresweep._docstrings import documented
 from scoresweep._inputs.labels import describe
-from scoresweep._inputs.options import OptionError, check_choice, check_flag, check_real
+from scoresweep._inputs.options import check_choice, check_flag, check_real
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._metrics.counted import count, count_single, restrict, tabulate
 from scoresweep._reduce.multilabel import count_by_row
@@ -17,6 +17,7 @@ from scoresweep._summaries.averaging import as_result
 from scoresweep._summaries.formulas import Formula, Ratio
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn_undefined
+from scoresweep.exceptions import OptionError
 
 
 def _sum_of_rows(values: Array, pair: IndicatorPair) -> Ratio:

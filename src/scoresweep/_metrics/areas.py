@@ -12,7 +12,7 @@ from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
 from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import Scores, first_row_off_one, read_scores, rounding_of
-from scoresweep._inputs.options import OptionError, check_choice, check_label, check_real
+from scoresweep._inputs.options import check_choice, check_label, check_real
 from scoresweep._inputs.weights import check_total, check_weights, read_weights
 from scoresweep._kernels import rankings
 from scoresweep._metrics.columns import match_sorted_columns
@@ -22,6 +22,7 @@ from scoresweep._reduce.rowwise import each_row
 from scoresweep._summaries.curves import partial_roc_auc, warn_no_positives, warn_one_class
 from scoresweep._summaries.tally import PR_METHODS, ROC_AUC
 from scoresweep._types import Array, ArrayLike, Label
+from scoresweep.exceptions import OptionError
 
 AreaAverage = Literal["micro", "macro", "weighted", "samples"] | None
 _AVERAGES = ("micro", "macro", "weighted", "samples", None)

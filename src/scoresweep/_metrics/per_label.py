@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any
 
 from scoresweep._docstrings import documented
-from scoresweep._inputs.options import OptionError, check_real, check_zero_division
+from scoresweep._inputs.options import check_real, check_zero_division
 from scoresweep._metrics.counted import count, in_sklearn_dtype, select_for_average
 from scoresweep._summaries.averaging import score
 from scoresweep._summaries.formulas import (
@@ -18,6 +18,7 @@ from scoresweep._summaries.formulas import (
     f_beta,
 )
 from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
+from scoresweep.exceptions import OptionError
 
 
 def _score(

@@ -11,7 +11,6 @@ from scoresweep._inputs.arrays import as_array, as_column, check_not_empty
 from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
 from scoresweep._inputs.labels import read_labels
 from scoresweep._inputs.numbers import check_finite
-from scoresweep._inputs.options import OptionError
 from scoresweep._inputs.weights import check_total
 from scoresweep._metrics import agreement, per_label, tables
 from scoresweep._reduce.counting import count_classes
@@ -19,6 +18,7 @@ from scoresweep._reduce.matrices import marked
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import OptionError
 
 # Every function in these modules derives its result from counts alone.
 _COUNT_BASED = {module.__name__ for module in (agreement, per_label, tables)}

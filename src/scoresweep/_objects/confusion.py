@@ -20,8 +20,9 @@ from scoresweep._inputs.numbers import read_numbers
 from scoresweep._inputs.options import check_choice, check_label, check_real, check_zero_division
 from scoresweep._inputs.pairs import read_element_pair
 from scoresweep._inputs.weights import check_countable
+from scoresweep._objects.result import Result, frozen
+from scoresweep._public import public
 from scoresweep._reduce.counting import count_cells
-from scoresweep._results import Result, frozen
 from scoresweep._summaries import agreement, formulas
 from scoresweep._summaries.averaging import score
 from scoresweep._summaries.cells import Cells, LabelCounts, positive_label
@@ -29,6 +30,7 @@ from scoresweep._summaries.formulas import Counts, Formula
 from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
 
 
+@public
 @documented
 class Confusion(Result):
     r"""The counts of true against predicted labels.

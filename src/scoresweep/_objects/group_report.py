@@ -10,12 +10,14 @@ from scoresweep._display import MOST_LINES, Table, amount, number
 from scoresweep._extras import load
 from scoresweep._inputs.options import check_choice
 from scoresweep._objects.report import heading, look_up
-from scoresweep._results import Result
+from scoresweep._objects.result import Result
+from scoresweep._public import public
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
 
 
+@public
 class GroupReport(Result, Mapping[str, Array]):
     """A read-only mapping from metric names to a value for each group, NaN where undefined.
 

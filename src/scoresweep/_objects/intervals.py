@@ -1,9 +1,11 @@
 """The results of `confidence_interval` and `compare`."""
 
 from scoresweep._display import Table, number
-from scoresweep._results import Result
+from scoresweep._objects.result import Result
+from scoresweep._public import public
 
 
+@public
 class Interval(Result):
     """A metric with its confidence interval.
 
@@ -31,6 +33,7 @@ class Interval(Result):
         return _table(self, self.metric, ["value", "low", "high", "stderr"])
 
 
+@public
 class Comparison(Result):
     """The difference between two models' metrics, with its interval and a two-sided test.
 

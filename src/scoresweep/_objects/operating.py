@@ -8,7 +8,8 @@ import numpy as np
 
 from scoresweep._display import Table, number
 from scoresweep._objects.confusion import Confusion
-from scoresweep._results import Result
+from scoresweep._objects.result import Result
+from scoresweep._public import public
 from scoresweep._summaries.formulas import Counts, Formula
 from scoresweep._summaries.tally import Tally
 from scoresweep._threads import CACHED_ITEMS, map_chunks
@@ -17,6 +18,7 @@ from scoresweep._types import Array
 Objective = Callable[[Counts], Array]
 
 
+@public
 class OperatingPoint(Result):
     """A threshold, with what it achieves.
 

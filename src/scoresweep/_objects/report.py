@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 
 from scoresweep._display import Table, amount, number
 from scoresweep._extras import load
-from scoresweep._results import Result
+from scoresweep._objects.result import Result
+from scoresweep._public import public
 from scoresweep._warnings import warn_undefined
 
 T = TypeVar("T")
 
 
+@public
 class Report(Result, Mapping[str, float]):
     """A read-only mapping from metric names to values. An undefined metric is NaN.
 

@@ -12,8 +12,9 @@ from scoresweep._inputs.labels import plain
 from scoresweep._inputs.options import check_choice, check_count, check_real, check_threshold
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.operating import Limit, OperatingPoint, best_point
+from scoresweep._objects.result import Result
+from scoresweep._public import public
 from scoresweep._reduce.ordering import sweep_tally
-from scoresweep._results import Result
 from scoresweep._summaries import curves, formulas
 from scoresweep._summaries.curves import PrCurve, RocCurve
 from scoresweep._summaries.names import AREAS, read_metric
@@ -21,6 +22,7 @@ from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC, Tally
 from scoresweep._types import Array, ArrayLike, Label
 
 
+@public
 @documented
 class Sweep(Result):
     """The true and false positives at every distinct score of a binary problem.
@@ -101,7 +103,7 @@ class Sweep(Result):
         return _or_else(self._area(KS), math.nan, curves.warn_one_class)
 
     @documented
-    def roc_curve(self, max_points: int | None = None) -> RocCurve:
+    def roc_curve(self, max_points: int | None = None) -> "RocCurve":
         """The ROC curve, with a point for each distinct score.
 
         Parameters
@@ -120,7 +122,7 @@ class Sweep(Result):
         return RocCurve(*(array[kept] for array in curve))
 
     @documented
-    def pr_curve(self, max_points: int | None = None) -> PrCurve:
+    def pr_curve(self, max_points: int | None = None) -> "PrCurve":
         """The precision-recall curve, with a point for each distinct score.
 
         Parameters

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.options import OptionError
 from scoresweep._summaries import formulas
 from scoresweep._summaries.averaging import mean_of_defined
 from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._summaries.tally import AVERAGE_PRECISION, KS, PR_METHODS, ROC_AUC
 from scoresweep._types import Array
+from scoresweep.exceptions import OptionError
 
 AREAS = {
     "roc_auc": ROC_AUC,

@@ -11,12 +11,12 @@ import numpy as np
 from scoresweep._engines.resampled.estimate import Estimate, z_score
 from scoresweep._engines.resampled.plans import Plan, plan_for
 from scoresweep._engines.resampled.study import Study
-from scoresweep._inputs.options import OptionError
 from scoresweep._kernels.resampling import poisson_draws
 from scoresweep._summaries.names import AREAS
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
+from scoresweep.exceptions import OptionError
 
 BATCH_ITEMS = 1 << 20
 

@@ -14,11 +14,13 @@ from scoresweep._engines.streamed.store import Budget, Store
 from scoresweep._inputs.binary import BinaryRows, Sides, read_batch
 from scoresweep._inputs.options import check_label, read_size
 from scoresweep._objects.report import Report
+from scoresweep._public import public
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import ArrayLike, Label
 
 
+@public
 @documented
 class Accumulator:
     """Collect batches of binary predictions, and score them exactly in bounded memory.
