@@ -7,8 +7,8 @@ from typing import NamedTuple
 MOST_LINES = 20
 
 
-class Table(NamedTuple):
-    """Cells are plain text. The first column names the rows."""
+class Printout(NamedTuple):
+    """Entries are plain text. The first column names the rows."""
 
     title: str
     header: Sequence[str]
@@ -16,7 +16,7 @@ class Table(NamedTuple):
     notes: Sequence[str] = ()
 
     def text(self) -> str:
-        grid = [[printable(cell) for cell in row] for row in (self.header, *self.rows) if row]
+        grid = [[printable(entry) for entry in row] for row in (self.header, *self.rows) if row]
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         lines = [
             "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
@@ -27,16 +27,16 @@ class Table(NamedTuple):
     def html(self) -> str:
         from html import escape  # slow to import, and only notebooks need it
 
-        def cells(tag: str, texts: Sequence[str]) -> str:
+        def tagged(tag: str, texts: Sequence[str]) -> str:
             return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 
-        head = f"<thead><tr>{cells('th', self.header)}</tr></thead>" if self.header else ""
+        head = f"<thead><tr>{tagged('th', self.header)}</tr></thead>" if self.header else ""
         body = "".join(
-            f"<tr>{cells('th', row[:1])}{cells('td', row[1:])}</tr>" for row in self.rows
+            f"<tr>{tagged('th', row[:1])}{tagged('td', row[1:])}</tr>" for row in self.rows
         )
-        table = f"<table>{cells('caption', [self.title])}{head}<tbody>{body}</tbody></table>"
+        table = f"<table>{tagged('caption', [self.title])}{head}<tbody>{body}</tbody></table>"
         # The classes keep MathJax from reading a label's dollar signs.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{cells("p", self.notes)}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{table}{tagged("p", self.notes)}</div>'
 
 
 def printable(text: str) -> str:

@@ -30,7 +30,7 @@ def check_against_a_loop(keys, arrays, **options):
 @pytest.fixture(params=["plain", "weighted", "every path"])
 def weights(request, monkeypatch, many_cores):
     if request.param == "every path":
-        for name, value in {"LARGE_GROUP": 9, "MOST_CELLS": 20, "SCAN_ROWS": 50}.items():
+        for name, value in {"LARGE_GROUP": 9, "MOST_COUNTERS": 20, "SCAN_ROWS": 50}.items():
             monkeypatch.setattr(grouping, name, value)
     return {} if request.param == "plain" else {"sample_weight": np.arange(400) % 4 * 0.3}
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._kernels import areas, classwise, counting, curves, rankings, scanning
+from scoresweep._kernels import classwise, counting, curves, integrals, rankings, scanning
 from scoresweep._kernels.columns import Column
 from scoresweep._kernels.partition import BucketMap, Lane
 from scoresweep._kernels.rows import Rows
@@ -33,7 +33,9 @@ ROWS = Rows(INTS, REALS, None, 1, 0, None)
         lambda: Direct(ROWS).write_points(np.zeros(7, "u1"), REALS.copy(), REALS.copy()),
         lambda: counting.count_pairs(Column(INTS), Column(INTS[:3]), None, 0, 4, 0, 1, False),
         lambda: scanning.label_range(Column(INTS), -1, 2),
-        lambda: areas.sum_points(REALS, REALS[:3], 1, 1, False, 1, np.zeros(areas.SUM_COUNT)),
+        lambda: integrals.sum_points(
+            REALS, REALS[:3], 1, 1, False, 1, np.zeros(integrals.SUM_COUNT)
+        ),
         lambda: curves.turning_points(REALS, REALS, False, 1, 0, 5),
         lambda: curves.trapezoid(Column(REALS), Column(REALS), 0, 4),
         lambda: classwise.hinge_losses(INTS, np.zeros((3, 3)), REALS.copy()),

@@ -127,7 +127,7 @@ class _FileReader:
 
     def _refuse(self, index: int, row: int, why: str | None = None) -> NoReturn:
         place = self.places[index]
-        text, where = self.source.cell(place, int(row)), f"data row {row + 1}"
+        text, where = self.source.text_at(place, int(row)), f"data row {row + 1}"
         column = f"column {self.source.names[place]!r}"
         if text is None:
             raise ValueError(f"{column} is empty in {where}: fill it in or remove the row")

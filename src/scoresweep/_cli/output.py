@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from scoresweep._cli.scoring import Model
-from scoresweep._display import Table, number
+from scoresweep._display import Printout, number
 from scoresweep._objects.group_report import GroupReport
 from scoresweep._objects.report import Report
 
@@ -18,10 +18,10 @@ def as_text(models: list[Model]) -> str:
             [metric, *(number(r[metric]) if metric in r else "-" for r in reports.values())]
             for metric in metrics
         ]
-        return Table(models[0].report._table().title, ["", *reports], rows).text()
+        return Printout(models[0].report._printout().title, ["", *reports], rows).text()
     tables = []
     for name, report, _ in models:
-        table = report._table(None) if isinstance(report, GroupReport) else report._table()
+        table = report._printout(None) if isinstance(report, GroupReport) else report._printout()
         tables.append(table._replace(title=f"{name}: {table.title}") if len(models) > 1 else table)
     return "\n\n".join(table.text() for table in tables)
 

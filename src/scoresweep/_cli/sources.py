@@ -85,7 +85,7 @@ class Source:
         rows = self._run(f"SELECT * FROM {self._reader} LIMIT 100").fetchall()
         for row in rows:
             self._header_rows += 1
-            self.names = [cell or "" for cell in row]
+            self.names = [field or "" for field in row]
             if any(name.strip() for name in self.names):
                 break
 
@@ -98,7 +98,7 @@ class Source:
         for line, kind in self.connection.sql(query).fetchall():
             if "ENCODING" in kind or "UNICODE" in kind:
                 raise ValueError(f"line {line} {WRONG_ENCODING}")
-            causes = {"MISSING COLUMNS": "too few cells", "TOO MANY COLUMNS": "too many cells"}
+            causes = {"MISSING COLUMNS": "too few fields", "TOO MANY COLUMNS": "too many fields"}
             raise ValueError(
                 f"line {line} has {causes.get(kind, 'a stray quote or line end')}: {MEND}"
             )
@@ -150,7 +150,7 @@ class Source:
     def batches(self, expressions: list[str]) -> Iterator[Any]:
         yield from self._run(self._select(expressions)).to_arrow_reader(BATCH_ROWS)
 
-    def cell(self, column: int, row: int) -> str | None:
+    def text_at(self, column: int, row: int) -> str | None:
         query = f"SELECT * FROM ({self._select([self.text(column)], row)}) LIMIT 1"
         with self.connection.cursor() as own:  # the main connection is busy with the batches
             text: str | None = self._run(query, own).fetchall()[0][0]

@@ -12,8 +12,8 @@ from scoresweep._inputs.binary import BinaryRows
 from scoresweep._objects.report import Report, make_report
 from scoresweep._reduce.ordering import sweep_areas
 from scoresweep._reduce.rowwise import loss_of_rows, sum_rows
-from scoresweep._summaries.agreement import share
 from scoresweep._summaries.names import LOSSES, Metric
+from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike, Label
 
 

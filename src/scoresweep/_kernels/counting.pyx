@@ -27,8 +27,8 @@ def count_pairs(
     if not 1 <= bits <= 15:
         raise ValueError("bits is out of range")
     table = np.zeros((1 << bits, 1 << bits), np.float64 if real else np.int64)
-    cdef void* cells = _cells(table)
-    return table if _fill(truth, pred, weights, start, stop, low, bits, real, True, cells) else None
+    cdef void* counters = _memory(table)
+    return table if _fill(truth, pred, weights, start, stop, low, bits, real, True, counters) else None
 
 
 def count_margins(
@@ -41,9 +41,9 @@ def count_margins(
     if not 1 <= bits <= 40:
         raise ValueError("bits is out of range")
     table = np.zeros((<int64_t>1 << bits, 4), np.float64 if real else np.int64)
-    cdef void* cells = _cells(table)
+    cdef void* counters = _memory(table)
     if real or bits > SMALL_BITS or stop - start < FEW_ROWS:
-        inside = _fill(truth, pred, weights, start, stop, low, bits, real, False, cells)
+        inside = _fill(truth, pred, weights, start, stop, low, bits, real, False, counters)
         return table if inside else None
     # Counting pairs takes one add a row instead of two.
     memset(pairs, 0, sizeof(pairs))
@@ -51,7 +51,7 @@ def count_margins(
         return None
     for actual in range(1 << bits):
         for called in range(1 << bits):
-            add_margins(<int64_t*>cells, actual, called, pairs[actual << bits | called])
+            add_margins(<int64_t*>counters, actual, called, pairs[actual << bits | called])
     return table
 
 
@@ -64,12 +64,12 @@ def label_counts(margins, row_margins, int64_t low):
     if table.size != presence.size or not (_is_table(table) and _is_table(presence)):
         raise ValueError("the tables do not fit")
     labels = np.empty(table.size // 4, np.int64)
-    cdef int64_t* present = <int64_t*>_cells(labels)
+    cdef int64_t* present = <int64_t*>_memory(labels)
     for label in range(table.size // 4):
         present[size] = label
         size += (rows[4 * label] | rows[4 * label + 1] | rows[4 * label + 2]) != 0
     counts = np.empty((4, size), np.float64 if table.kind == b"f" else np.int64)
-    cdef void* out = _cells(counts)
+    cdef void* out = _memory(counts)
     if table.kind == b"f":
         spread_margins(<const double*>table.view.buf, present, size, <double*>out, size)
     else:
@@ -93,7 +93,7 @@ def cell_counts(
         return
     cdef int64_t[::1] labels = np.arange(size, dtype=np.int64)
     scratch = np.empty(8 * size, np.int64)
-    cdef count_t* margins = <count_t*>_cells(scratch)
+    cdef count_t* margins = <count_t*>_memory(scratch)
     cdef count_t* counts = margins + 4 * size
     cdef uint64_t last = size - 1
     with nogil:
@@ -110,13 +110,13 @@ def cell_counts(
                     out[part, table, label] = counts[part * size + label]
 
 
-cdef inline void* _cells(array) except? NULL:
+cdef inline void* _memory(array) except? NULL:
     """The memory of an array that was made here."""
     cdef Py_buffer view
     PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
-    cdef void* cells = view.buf
+    cdef void* counters = view.buf
     PyBuffer_Release(&view)
-    return cells
+    return counters
 
 
 cdef inline bint _is_table(Column table) noexcept:
@@ -125,7 +125,7 @@ cdef inline bint _is_table(Column table) noexcept:
 
 cdef bint _fill(
     Column truth, Column pred, Column weights, Py_ssize_t start, Py_ssize_t stop,
-    int64_t low, int bits, bint real, bint pairs, void* cells,
+    int64_t low, int bits, bint real, bint pairs, void* counters,
 ) except -1:
     cdef bint bools = truth.kind == b"b" and pred.kind == b"b" and low == 0
     truth.check_range(start, stop)
@@ -134,13 +134,13 @@ cdef bint _fill(
         weights.check_range(start, stop)
     with nogil:
         if real:
-            return _count(truth, pred, weights, start, stop, low, bits, pairs, <double*>cells)
+            return _count(truth, pred, weights, start, stop, low, bits, pairs, <double*>counters)
         if pairs and weights is None and bools:
-            _count_bools(truth, pred, start, stop, bits, <int64_t*>cells)
+            _count_bools(truth, pred, start, stop, bits, <int64_t*>counters)
             return True
         if pairs and weights is None and bits <= SMALL_BITS:
-            return _count_small(truth, pred, start, stop, low, bits, <int64_t*>cells)
-        return _count(truth, pred, weights, start, stop, low, bits, pairs, <int64_t*>cells)
+            return _count_small(truth, pred, start, stop, low, bits, <int64_t*>counters)
+        return _count(truth, pred, weights, start, stop, low, bits, pairs, <int64_t*>counters)
 
 
 cdef bint _count(

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport INT64_MIN, int64_t, uint8_t
 
-from scoresweep._kernels.areas cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.integrals cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.sorting cimport Sorter
 
 

@@ -9,7 +9,7 @@ from libc.math cimport exp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
-from scoresweep._kernels.areas cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.integrals cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.vector cimport avx2_in_use
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 
-from scoresweep._kernels.areas cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.integrals cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.partition cimport Weighted
 from scoresweep._kernels.places cimport check_amounts, check_places, read_amounts, read_places

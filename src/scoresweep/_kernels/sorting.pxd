@@ -7,7 +7,7 @@ cdef class Sorter:
     cdef int64_t* spare
     cdef double* weights
     cdef double* spare_weights
-    cdef uint32_t* cells
+    cdef uint32_t* holes
     cdef uint32_t* crowded
     cdef Py_ssize_t capacity, lower, upper, lower_points
     cdef bint weighted

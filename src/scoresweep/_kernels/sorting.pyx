@@ -1,8 +1,8 @@
 """Sort rows that fit in cache, and sweep them into cumulative TP and FP at each distinct key.
 
-The sort is stable. A counting pass spreads the keys over about as many cells as there are keys.
-Nearly every cell then holds at most four, so each key finds its place by comparing itself with
-three neighbours on each side, with no branch. A fuller cell is first sorted the same way. Each
+The sort is stable. A counting pass spreads the keys over about as many pigeonholes as there are
+keys. Nearly every hole then holds at most four, so each key finds its place by comparing itself
+with three neighbours on each side, with no branch. A fuller hole is first sorted the same way. Each
 level narrows the range of keys at least 16-fold, so the recursion is at most 16 deep.
 """
 
@@ -30,7 +30,7 @@ cdef extern from "vector.h" nogil:
 cdef enum:
     REACH = 3  # neighbours compared on each side
     FEW = 12  # so few keys are ranked against each other directly
-    MOST_CELL_BITS = 16
+    MOST_HOLE_BITS = 16
 
 
 cdef class Sorter:
@@ -44,8 +44,8 @@ cdef class Sorter:
         if not 0 <= capacity < INT32_MAX:
             raise MemoryError(f"cannot sort {capacity} rows in one piece")
         cdef Py_ssize_t room = capacity + 2 * REACH + 2  # `_settle` reaches past both ends
-        cdef Py_ssize_t cell_room = (1 << _cell_bits(capacity)) + 2
-        self.memory = PyMem_Malloc(8 * room * (6 if weighted else 4) + 4 * (cell_room + room))
+        cdef Py_ssize_t hole_room = (1 << _hole_bits(capacity)) + 2
+        self.memory = PyMem_Malloc(8 * room * (6 if weighted else 4) + 4 * (hole_room + room))
         if not self.memory:
             raise MemoryError()
         self.capacity = capacity
@@ -54,8 +54,8 @@ cdef class Sorter:
         self.spare = self.packed + room
         self.tp = <double*>self.memory + 2 * room
         self.fp = self.tp + room
-        self.cells = <uint32_t*>(self.fp + room * (3 if weighted else 1))
-        self.crowded = self.cells + cell_room
+        self.holes = <uint32_t*>(self.fp + room * (3 if weighted else 1))
+        self.crowded = self.holes + hole_room
         if weighted:
             self.weights = self.fp + room
             self.spare_weights = self.weights + room
@@ -86,8 +86,8 @@ cdef class Sorter:
         cdef Span rows = Span(self.packed, self.weights)
         cdef Span spare = Span(self.spare, self.spare_weights)
         _copy(spare, _skip(rows, self.lower), self.upper)
-        _sort(rows, spare, self.lower, self.cells, self.crowded)
-        _sort(_skip(rows, self.lower), spare, self.upper, self.cells, self.crowded)
+        _sort(rows, spare, self.lower, self.holes, self.crowded)
+        _sort(_skip(rows, self.lower), spare, self.upper, self.holes, self.crowded)
 
     cdef Py_ssize_t tally(self, double tp_before, double fp_before) noexcept nogil:
         """Sort, fill `tp` and `fp`, and return the number of distinct keys."""
@@ -140,18 +140,18 @@ cdef inline void _move(Span source, Py_ssize_t i, Span target, Py_ssize_t place)
         target.weights[place] = source.weights[i]
 
 
-cdef inline int _cell_bits(Py_ssize_t count) noexcept nogil:
-    return min(bit_length(count + count // 2), MOST_CELL_BITS)
+cdef inline int _hole_bits(Py_ssize_t count) noexcept nogil:
+    return min(bit_length(count + count // 2), MOST_HOLE_BITS)
 
 
 cdef void _sort(
-    Span rows, Span spare, Py_ssize_t count, uint32_t* cells, uint32_t* crowded
+    Span rows, Span spare, Py_ssize_t count, uint32_t* holes, uint32_t* crowded
 ) noexcept nogil:
     """Sort `rows` by key, ignoring the class bit."""
     cdef int64_t bounds[2]
-    cdef Py_ssize_t i, cell_count, listed
+    cdef Py_ssize_t i, hole_count, listed
     cdef uint32_t start, size
-    cdef uint32_t* cell
+    cdef uint32_t* hole
     _bounds_on(avx2_in_use(), rows.packed, count, bounds)
     if bounds[0] | 1 >= bounds[1]:
         return
@@ -159,24 +159,24 @@ cdef void _sort(
         _rank_few(rows, spare, count)
         return
     cdef uint64_t origin = <uint64_t>(bounds[0] & ~1LL), span = <uint64_t>bounds[1] - origin
-    cdef int shift = max(1, bit_length(span) - _cell_bits(count))
-    cell_count = (span >> shift) + 1
+    cdef int shift = max(1, bit_length(span) - _hole_bits(count))
+    hole_count = (span >> shift) + 1
 
-    memset(cells, 0, 4 * cell_count)
+    memset(holes, 0, 4 * hole_count)
     for i in range(count):
-        cells[(<uint64_t>rows.packed[i] - origin) >> shift] += 1
-    listed = _to_starts(cells, cell_count, crowded)
+        holes[(<uint64_t>rows.packed[i] - origin) >> shift] += 1
+    listed = _to_starts(holes, hole_count, crowded)
     for i in range(count):
-        cell = cells + ((<uint64_t>rows.packed[i] - origin) >> shift)
-        start = cell[0]
-        cell[0] = start + 1
+        hole = holes + ((<uint64_t>rows.packed[i] - origin) >> shift)
+        start = hole[0]
+        hole[0] = start + 1
         _move(rows, i, spare, start)
 
-    # Listed cells never overlap, so the list stays shorter than the rows at any depth.
+    # Listed holes never overlap, so the list stays shorter than the rows at any depth.
     while listed:
         listed -= 2
         start, size = crowded[listed], crowded[listed + 1]
-        _sort(_skip(spare, start), _skip(rows, start), size, cells, crowded + listed)
+        _sort(_skip(spare, start), _skip(rows, start), size, holes, crowded + listed)
     _settle(spare, rows, count)
 
 
@@ -193,21 +193,21 @@ cdef inline int _bounds "ss_bounds"(
 
 
 cdef inline Py_ssize_t _to_starts(
-    uint32_t* cells, Py_ssize_t count, uint32_t* crowded
+    uint32_t* holes, Py_ssize_t count, uint32_t* crowded
 ) noexcept nogil:
-    """Replace counts by the sum of those before, and list the start and size of crowded cells."""
+    """Replace counts by the sum of those before, and list the start and size of crowded holes."""
     cdef Py_ssize_t at = 0, stop, listed = 0
     cdef uint32_t start = 0, carried, size
     cdef bint avx2 = avx2_in_use()
     while at < count:
         if avx2:
             carried = start
-            at = running_starts_avx2(cells, at, count, &carried, REACH + 1)
+            at = running_starts_avx2(holes, at, count, &carried, REACH + 1)
             start = carried
         stop = min(at + 8, count) if avx2 else count
         while at < stop:
-            size = cells[at]
-            cells[at] = start
+            size = holes[at]
+            holes[at] = start
             if size > REACH + 1:
                 crowded[listed], crowded[listed + 1] = start, size
                 listed += 2

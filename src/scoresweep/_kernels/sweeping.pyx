@@ -6,11 +6,11 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from scoresweep._kernels.areas cimport (
+from scoresweep._kernels.integrals cimport (
     AREA_COUNT, ROC_AUC, SUM_COUNT, Sums, Totals, add_points, areas_of_points, make_totals,
 )
 from scoresweep._kernels.columns cimport BLOCK, Column
-from scoresweep._kernels.pairs cimport PairCounter
+from scoresweep._kernels.concordance cimport PairCounter
 from scoresweep._kernels.partition cimport (
     Bucket, BucketMap, Lane, LaneView, Pages, Weighted, first_page, next_page, record_t,
 )

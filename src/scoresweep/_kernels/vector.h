@@ -27,32 +27,32 @@ static inline int ss_has_avx2(void) {
 
 /* Replace counts by the sum of those before, eight at a time. Stop at a count above `most`, or
    short of the end, and return where. */
-SS_AVX2 ptrdiff_t ss_running_starts(uint32_t *cells, ptrdiff_t at, ptrdiff_t end, uint32_t *start,
+SS_AVX2 ptrdiff_t ss_running_starts(uint32_t *holes, ptrdiff_t at, ptrdiff_t end, uint32_t *start,
                                     uint32_t most) {
     const __m256i last = _mm256_set1_epi32(7), limit = _mm256_set1_epi32((int)most);
     __m256i before = _mm256_set1_epi32((int)*start);
     for (; at + 8 <= end; at += 8) {
-        __m256i counts = SS_LOAD(cells + at), sums;
+        __m256i counts = SS_LOAD(holes + at), sums;
         if (~_mm256_movemask_epi8(_mm256_cmpeq_epi32(_mm256_max_epu32(counts, limit), limit))) break;
         sums = _mm256_add_epi32(counts, _mm256_slli_si256(counts, 4));
         sums = _mm256_add_epi32(sums, _mm256_slli_si256(sums, 8));
         sums = _mm256_add_epi32(sums, _mm256_shuffle_epi32(_mm256_permute2x128_si256(sums, sums, 8), 255));
-        _mm256_storeu_si256((__m256i *)(cells + at), _mm256_add_epi32(before, _mm256_sub_epi32(sums, counts)));
+        _mm256_storeu_si256((__m256i *)(holes + at), _mm256_add_epi32(before, _mm256_sub_epi32(sums, counts)));
         before = _mm256_add_epi32(before, _mm256_permutevar8x32_epi32(sums, last));
     }
     *start = (uint32_t)_mm256_cvtsi256_si32(before);
     return at;
 }
 
-/* See `_twice_ranks` in pairs.pyx. */
+/* See `_twice_ranks` in concordance.pyx. */
 SS_AVX2 uint64_t ss_twice_ranks(const int64_t *keys, ptrdiff_t count, const int64_t *placed,
                                 const uint32_t *starts, uint64_t origin, int shift, uintptr_t ahead) {
     __m256i balance = _mm256_setzero_si256();
-    uint64_t total = 0, lanes[4];
+    uint64_t total = 0, partials[4];
     for (ptrdiff_t i = 0; i < count; i++) {
-        const uint32_t *cell = starts + (((uint64_t)keys[i] - origin) >> shift);
+        const uint32_t *hole = starts + (((uint64_t)keys[i] - origin) >> shift);
         __m256i key = _mm256_set1_epi64x(keys[i]);
-        uint64_t at = cell[0];
+        uint64_t at = hole[0];
         __builtin_prefetch((const void *)(ahead + 8 * i));
         total += at;
         do {
@@ -60,26 +60,26 @@ SS_AVX2 uint64_t ss_twice_ranks(const int64_t *keys, ptrdiff_t count, const int6
             balance = _mm256_add_epi64(balance, _mm256_sub_epi64(_mm256_cmpgt_epi64(others, key),
                                                                  _mm256_cmpgt_epi64(key, others)));
             at += 4;
-        } while (__builtin_expect(at < cell[1], 0));
+        } while (__builtin_expect(at < hole[1], 0));
         total += at;
     }
-    _mm256_storeu_si256((__m256i *)lanes, balance);
-    return total + lanes[0] + lanes[1] + lanes[2] + lanes[3];
+    _mm256_storeu_si256((__m256i *)partials, balance);
+    return total + partials[0] + partials[1] + partials[2] + partials[3];
 }
 
-/* See `_weighted_ranks` in pairs.pyx. */
+/* See `_weighted_ranks` in concordance.pyx. */
 SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t *placed,
                                const double *weights, const double *weights_before,
                                const uint32_t *starts, uint64_t origin, int shift, uintptr_t ahead,
                                double scale, double *out) {
-    __m256d lanes = _mm256_loadu_pd(out);
+    __m256d partials = _mm256_loadu_pd(out);
     double before = out[4], total = out[5];
     for (ptrdiff_t i = 0; i < count; i++) {
         int64_t own = ((const int64_t *)rows)[2 * i];
         double weight = ((const double *)rows)[2 * i + 1] * scale;
-        const uint32_t *cell = starts + (((uint64_t)own - origin) >> shift);
+        const uint32_t *hole = starts + (((uint64_t)own - origin) >> shift);
         __m256i key = _mm256_set1_epi64x(own);
-        uint64_t at = cell[0];
+        uint64_t at = hole[0];
         __builtin_prefetch((const void *)(ahead + 16 * i));
         before += weight * weights_before[at];
         total += weight;
@@ -89,11 +89,11 @@ SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t 
             __m256d below = _mm256_castsi256_pd(_mm256_cmpgt_epi64(key, others));
             __m256d above = _mm256_castsi256_pd(_mm256_cmpgt_epi64(others, key));
             theirs = _mm256_add_pd(_mm256_and_pd(below, theirs), _mm256_andnot_pd(above, theirs));
-            lanes = _mm256_add_pd(lanes, _mm256_mul_pd(_mm256_set1_pd(weight), theirs));
+            partials = _mm256_add_pd(partials, _mm256_mul_pd(_mm256_set1_pd(weight), theirs));
             at += 4;
-        } while (__builtin_expect(at < cell[1], 0));
+        } while (__builtin_expect(at < hole[1], 0));
     }
-    _mm256_storeu_pd(out, lanes);
+    _mm256_storeu_pd(out, partials);
     out[4] = before;
     out[5] = total;
 }
@@ -104,7 +104,7 @@ SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t 
     static inline type name parameters; \
     static inline type name##_on(int avx2, SS_LIST parameters) { (void)avx2; return name arguments; }
 static inline int ss_has_avx2(void) { return 0; }
-#define ss_running_starts(cells, at, end, start, most) (at)
+#define ss_running_starts(holes, at, end, start, most) (at)
 #define ss_twice_ranks(keys, count, placed, starts, origin, shift, ahead) 0
 #endif
 #endif

@@ -4,7 +4,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t, uintptr_t
 cdef extern from "vector.h" nogil:
     bint has_avx2 "ss_has_avx2"()
     Py_ssize_t running_starts_avx2 "ss_running_starts"(
-        uint32_t* cells, Py_ssize_t at, Py_ssize_t end, uint32_t* start, uint32_t most
+        uint32_t* holes, Py_ssize_t at, Py_ssize_t end, uint32_t* start, uint32_t most
     )
     uint64_t twice_ranks_avx2 "ss_twice_ranks"(
         const int64_t* keys, Py_ssize_t count, const int64_t* placed, const uint32_t* starts,

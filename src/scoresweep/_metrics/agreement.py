@@ -12,7 +12,7 @@ from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._metrics.counted import count, count_single, restrict, tabulate
 from scoresweep._reduce.multilabel import count_by_row
 from scoresweep._reduce.rowwise import sum_rows
-from scoresweep._summaries import agreement, formulas
+from scoresweep._summaries import formulas, whole_table
 from scoresweep._summaries.averaging import as_result
 from scoresweep._summaries.formulas import Formula, Ratio
 from scoresweep._types import Array, ArrayLike
@@ -56,8 +56,8 @@ def accuracy_score(
     check_flag("normalize", normalize)
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
-        return agreement.share(_sum_of_rows(_wrong_labels(counted) == 0, counted), normalize)
-    return agreement.share(formulas.accuracy(counted.counts), normalize)
+        return whole_table.share(_sum_of_rows(_wrong_labels(counted) == 0, counted), normalize)
+    return whole_table.share(formulas.accuracy(counted.counts), normalize)
 
 
 @documented
@@ -86,8 +86,8 @@ def zero_one_loss(
     check_flag("normalize", normalize)
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
-        return agreement.share(_sum_of_rows(_wrong_labels(counted) > 0, counted), normalize)
-    return agreement.share(formulas.error_rate(counted.counts), normalize)
+        return whole_table.share(_sum_of_rows(_wrong_labels(counted) > 0, counted), normalize)
+    return whole_table.share(formulas.error_rate(counted.counts), normalize)
 
 
 @documented
@@ -111,9 +111,9 @@ def hamming_loss(
     """
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
-        wrong = agreement.share(_sum_of_rows(_wrong_labels(counted), counted))
+        wrong = whole_table.share(_sum_of_rows(_wrong_labels(counted), counted))
         return wrong / counted.truth.shape[1]
-    return agreement.share(formulas.error_rate(counted.counts))
+    return whole_table.share(formulas.error_rate(counted.counts))
 
 
 @documented
@@ -142,7 +142,7 @@ def balanced_accuracy_score(
     0.5
     """
     check_flag("adjusted", adjusted)
-    return agreement.balanced_accuracy(count_single(y_true, y_pred, sample_weight), adjusted)
+    return whole_table.balanced_accuracy(count_single(y_true, y_pred, sample_weight), adjusted)
 
 
 @documented
@@ -164,7 +164,7 @@ def matthews_corrcoef(
     >>> ss.matthews_corrcoef([1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 0, 0])
     0.3333333333333333
     """
-    return agreement.matthews(count_single(y_true, y_pred, sample_weight))
+    return whole_table.matthews(count_single(y_true, y_pred, sample_weight))
 
 
 @documented
@@ -200,12 +200,12 @@ def cohen_kappa_score(
     >>> ss.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5
     """
-    check_choice("weights", weights, agreement.KAPPA_POWERS)
+    check_choice("weights", weights, whole_table.KAPPA_POWERS)
     undefined = check_real("replace_undefined_by", replace_undefined_by, -1, 1, nan=True)
     if labels is None and weights is None:
-        return agreement.kappa(count_single(y1, y2, sample_weight, ("y1", "y2")), None, undefined)
+        return whole_table.kappa(count_single(y1, y2, sample_weight, ("y1", "y2")), None, undefined)
     cells = restrict(tabulate(y1, y2, sample_weight, ("y1", "y2")), labels, "y1")
-    return agreement.kappa(cells, weights, undefined)
+    return whole_table.kappa(cells, weights, undefined)
 
 
 @documented

@@ -15,7 +15,7 @@ from scoresweep._inputs.numbers import Scores, first_row_off_one, read_scores, r
 from scoresweep._inputs.options import check_choice, check_label, check_real
 from scoresweep._inputs.weights import check_total, check_weights, read_weights
 from scoresweep._kernels import rankings
-from scoresweep._metrics.columns import match_sorted_columns
+from scoresweep._metrics.class_order import match_sorted_columns
 from scoresweep._reduce.matrices import ScoreMatrix, average_areas, marked
 from scoresweep._reduce.ordering import sweep_areas, sweep_tally
 from scoresweep._reduce.rowwise import each_row

@@ -13,9 +13,9 @@ from scoresweep._inputs.options import check_count, check_flag, check_real
 from scoresweep._inputs.weights import checked_weights
 from scoresweep._kernels import rankings
 from scoresweep._reduce.rowwise import sum_rows
-from scoresweep._summaries.agreement import share
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.tally import AVERAGE_PRECISION
+from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike
 
 

@@ -20,12 +20,11 @@ from scoresweep._inputs.numbers import (
 from scoresweep._inputs.options import check_flag, check_label
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._inputs.weights import checked_weights
-from scoresweep._metrics.columns import sorted_labels
+from scoresweep._metrics.class_order import sorted_labels
 from scoresweep._reduce.counting import count_classes
 from scoresweep._reduce.matrices import check_columns, match_classes
 from scoresweep._reduce.multilabel import count_by_label
 from scoresweep._reduce.rowwise import sum_rows
-from scoresweep._summaries.agreement import share
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.losses import (
     Forecasts,
@@ -35,6 +34,7 @@ from scoresweep._summaries.losses import (
     squared_error_of_shares,
     squared_errors,
 )
+from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep._warnings import warn, warn_undefined
 

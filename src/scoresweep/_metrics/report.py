@@ -116,14 +116,14 @@ def _as_dict(lines: list[_Line], summaries: list[_Line]) -> dict[str, Any]:
 def _as_text(lines: list[_Line], summaries: list[_Line], digits: int) -> str:
     width = max(digits, *(len(str(line.name)) for line in lines + summaries))
 
-    def row(name: str, cells: Any) -> str:
-        return f"{name!s:>{width}} " + "".join(f" {cell:>9}" for cell in cells) + "\n"
+    def row(name: str, entries: Any) -> str:
+        return f"{name!s:>{width}} " + "".join(f" {entry:>9}" for entry in entries) + "\n"
 
     def render(line: _Line) -> str:
-        cells = [*(f"{value:.{digits}f}" for value in line.values[:3]), line.values[3]]
+        entries = [*(f"{value:.{digits}f}" for value in line.values[:3]), line.values[3]]
         if line is summaries[0] and line.name == "accuracy":
-            cells[:2] = "", ""
-        return row(line.name, cells)
+            entries[:2] = "", ""
+        return row(line.name, entries)
 
     blocks = [row("", _COLUMNS)], map(render, lines), map(render, summaries)
     return "\n".join("".join(block) for block in blocks)

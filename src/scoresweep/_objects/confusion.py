@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from scoresweep import _plotting
-from scoresweep._display import MOST_LINES, Table, amount
+from scoresweep._display import MOST_LINES, Printout, amount
 from scoresweep._docstrings import documented
 from scoresweep._inputs.labels import (
     check_label_kind,
@@ -23,7 +23,7 @@ from scoresweep._inputs.weights import check_countable
 from scoresweep._objects.result import Result, frozen
 from scoresweep._public import public
 from scoresweep._reduce.counting import count_cells
-from scoresweep._summaries import agreement, formulas
+from scoresweep._summaries import formulas, whole_table
 from scoresweep._summaries.averaging import score
 from scoresweep._summaries.cells import Cells, LabelCounts, positive_label
 from scoresweep._summaries.formulas import Counts, Formula
@@ -197,21 +197,21 @@ class Confusion(Result):
 
     def accuracy(self) -> float:
         """The share of rows that are right; NaN, with a warning, if there are none."""
-        return agreement.or_undefined(formulas.accuracy(self._all.counts), "Accuracy")
+        return whole_table.or_undefined(formulas.accuracy(self._all.counts), "Accuracy")
 
     def balanced_accuracy(self) -> float:
         """The mean recall of the classes that occur in the truth."""
-        return agreement.or_undefined(
+        return whole_table.or_undefined(
             formulas.balanced_accuracy(self._all.counts), "Balanced accuracy"
         )
 
     def mcc(self) -> float:
         """Matthews' correlation of true and predicted labels; 0 if either side has one class."""
-        return agreement.matthews(self._all.counts)
+        return whole_table.matthews(self._all.counts)
 
     def kappa(self) -> float:
         """Cohen's agreement beyond chance; NaN, with a warning, if only one label occurs."""
-        return agreement.kappa(self._all.counts, None, math.nan)
+        return whole_table.kappa(self._all.counts, None, math.nan)
 
     def _score(self, formula: Formula, average: Average, zero_division: ZeroDivision) -> Any:
         check_choice("average", average, ("binary", "micro", "macro", "weighted", None))
@@ -344,12 +344,12 @@ class Confusion(Result):
     def __radd__(self, other: int) -> "Confusion":
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
-    def _table(self) -> Table:
+    def _printout(self) -> Printout:
         cells, shown = Cells(*self._cells), self.labels[:MOST_LINES]
         names = [str(label) for label in shown.tolist()]
         lines = zip(names, cells.relabel(shown).matrix().tolist(), strict=True)
         hidden = len(cells.labels) - len(shown)
-        return Table(
+        return Printout(
             f"Confusion, total {amount(cells.amounts.sum())}",
             ["true \\ predicted", *names],
             [[name, *map(amount, counts)] for name, counts in lines],

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scoresweep._display import MOST_LINES, Table, amount, number
+from scoresweep._display import MOST_LINES, Printout, amount, number
 from scoresweep._extras import load
 from scoresweep._inputs.options import check_choice
 from scoresweep._objects.report import heading, look_up
@@ -86,7 +86,7 @@ class GroupReport(Result, Mapping[str, Array]):
         pandas = load("pandas", "pandas")
         return pandas.DataFrame(self._values, pandas.Index(self.groups, name="group"), copy=True)
 
-    def _table(self, most: int | None = MOST_LINES) -> Table:
+    def _printout(self, most: int | None = MOST_LINES) -> Printout:
         columns = self._values.values()
         rows = [
             [str(group), amount(self._sizes[i]), *(number(values[i]) for values in columns)]
@@ -100,7 +100,7 @@ class GroupReport(Result, Mapping[str, Array]):
         total = heading(self._sizes.sum(), self._weighted, self.threshold)
         header = ["group", "weight" if self._weighted else "rows", *self._values]
         notes = [f"Groups not shown: {hidden:,}"] if hidden else []
-        return Table(f"{len(self.groups):,} groups, {total}", header, rows, notes)
+        return Printout(f"{len(self.groups):,} groups, {total}", header, rows, notes)
 
 
 def _mean(values: Array, weights: Array | None) -> float:

@@ -1,6 +1,6 @@
 """The results of `confidence_interval` and `compare`."""
 
-from scoresweep._display import Table, number
+from scoresweep._display import Printout, number
 from scoresweep._objects.result import Result
 from scoresweep._public import public
 
@@ -29,8 +29,8 @@ class Interval(Result):
     level: float
     n_undefined: int
 
-    def _table(self) -> Table:
-        return _table(self, self.metric, ["value", "low", "high", "stderr"])
+    def _printout(self) -> Printout:
+        return _printout(self, self.metric, ["value", "low", "high", "stderr"])
 
 
 @public
@@ -62,14 +62,14 @@ class Comparison(Result):
     level: float
     n_undefined: int
 
-    def _table(self) -> Table:
+    def _printout(self) -> Printout:
         fields = ["difference", "low", "high", "statistic", "p_value"]
-        return _table(self, f"{self.metric}, first model less second", fields)
+        return _printout(self, f"{self.metric}, first model less second", fields)
 
 
-def _table(result: Interval | Comparison, subject: str, fields: list[str]) -> Table:
+def _printout(result: Interval | Comparison, subject: str, fields: list[str]) -> Printout:
     undefined = result.n_undefined
-    return Table(
+    return Printout(
         f"{subject}: {100 * result.level:g}% interval by {result.method}",
         [],
         [[field, number(getattr(result, field))] for field in fields],

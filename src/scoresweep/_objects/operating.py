@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._display import Table, number
+from scoresweep._display import Printout, number
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.result import Result
 from scoresweep._public import public
@@ -37,9 +37,9 @@ class OperatingPoint(Result):
     confusion: Confusion
     _objective: str
 
-    def _table(self) -> Table:
+    def _printout(self) -> Printout:
         title = f"{self._objective} {number(self.value)} at score >= {self.threshold}"
-        return self.confusion._table()._replace(title=title)
+        return self.confusion._printout()._replace(title=title)
 
 
 class Limit(NamedTuple):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
-from scoresweep._display import Table, amount, number
+from scoresweep._display import Printout, amount, number
 from scoresweep._extras import load
 from scoresweep._objects.result import Result
 from scoresweep._public import public
@@ -45,9 +45,9 @@ class Report(Result, Mapping[str, float]):
         """The values as a pandas Series, indexed by metric."""
         return load("pandas", "pandas").Series(self._values, name="value").rename_axis("metric")
 
-    def _table(self) -> Table:
+    def _printout(self) -> Printout:
         rows = [[name, number(value)] for name, value in self._values.items()]
-        return Table(heading(self._total, self._weighted, self.threshold), [], rows)
+        return Printout(heading(self._total, self._weighted, self.threshold), [], rows)
 
 
 def make_report(values: Mapping[str, Any], total: float, weighted: bool, threshold: Any) -> Report:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from scoresweep._display import Table
+from scoresweep._display import Printout
 
 FORMAT_VERSION = 1
 
@@ -58,14 +58,14 @@ class Result:
         """The fields of a result that was stored in this format, as the current one has them."""
         return state
 
-    def _table(self) -> Table:
+    def _printout(self) -> Printout:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return self._table().text()
+        return self._printout().text()
 
     def _repr_html_(self) -> str:
-        return self._table().html()
+        return self._printout().html()
 
 
 def frozen(value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from scoresweep import _plotting
-from scoresweep._display import Table, amount, number
+from scoresweep._display import Printout, amount, number
 from scoresweep._docstrings import documented
 from scoresweep._inputs.binary import Sides, read_batch
 from scoresweep._inputs.labels import plain
@@ -270,14 +270,14 @@ class Sweep(Result):
     def __radd__(self, other: int) -> "Sweep":
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
-    def _table(self) -> Table:
+    def _printout(self) -> Printout:
         tally = self._tally
         values = tally.areas(sum(1 << area for area in AREAS.values())).values
         title = (
             f"Sweep of {amount(tally.positives)} positives ({self._classes[0]!r}) and "
             f"{amount(tally.negatives)} negatives, at {len(tally.thresholds):,} thresholds"
         )
-        return Table(title, [], [[name, number(values[area])] for name, area in AREAS.items()])
+        return Printout(title, [], [[name, number(values[area])] for name, area in AREAS.items()])
 
 
 def _or_else(value: float, stand_in: float, warn: Callable[[], None]) -> float:

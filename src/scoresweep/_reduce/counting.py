@@ -27,11 +27,11 @@ class _Window(NamedTuple):
 
 class _Kernel(NamedTuple):
     run: Callable[..., Array | None]
-    cells: Callable[[int], int]  # the size of its table, given the window's bits
+    counters: Callable[[int], int]  # the size of its table, given the window's bits
 
     def fits(self, window: _Window, rows: int) -> bool:
-        cells = self.cells(window.bits)
-        return cells <= 1 << 16 or cells <= min(rows // 2, 1 << 22)
+        counters = self.counters(window.bits)
+        return counters <= 1 << 16 or counters <= min(rows // 2, 1 << 22)
 
 
 _MARGINS = _Kernel(counting.count_margins, lambda bits: 4 << bits)
@@ -143,7 +143,7 @@ def _fill(
     real = weights is not None and weights.dtype.kind == "f"
     if rows <= SCAN_ROWS:
         return kernel.run(truth, pred, amounts, 0, rows, low, bits, real)
-    grain = max(SCAN_ROWS, rows // MOST_TABLES, 16 * kernel.cells(bits))
+    grain = max(SCAN_ROWS, rows // MOST_TABLES, 16 * kernel.counters(bits))
     total, *others = map_chunks(
         lambda a, b: kernel.run(truth, pred, amounts, a, b, low, bits, real), rows, grain
     )

@@ -7,7 +7,7 @@ import numpy as np
 from scoresweep._inputs.arrays import changed_while_read
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.numbers import Scores
-from scoresweep._kernels import areas, grouping
+from scoresweep._kernels import grouping, integrals
 from scoresweep._kernels.columns import Column
 from scoresweep._kernels.segments import Cursors, Segments
 from scoresweep._reduce.matrices import marked
@@ -17,7 +17,7 @@ from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, fill_lanes, map_chunks,
 from scoresweep._types import Array
 
 LARGE_GROUP = 1 << 17  # swept on its own, by all the threads
-MOST_CELLS = 1 << 22  # groups x labels in one table
+MOST_COUNTERS = 1 << 22  # groups x labels in one table
 
 
 class Grouping:
@@ -42,7 +42,9 @@ class Grouping:
     def sweep(self, rows: BinaryRows, wanted: int) -> tuple[Array, Array]:
         """The areas of each group, along the second axis, and the weight of its positives."""
         segments = self._gather(rows)
-        out = np.empty((int(areas.AREA_COUNT) + 1, self.size))  # only the wanted rows are touched
+        out = np.empty(
+            (int(integrals.AREA_COUNT) + 1, self.size)
+        )  # only the wanted rows are touched
         ends = segments.ends
         sizes = np.diff(ends, prepend=0)
         if rows.scores.values.ndim == 1:
@@ -121,5 +123,5 @@ class Grouping:
                 parts.append(derive(Counts(*out), own[:, 0::4] + own[:, 1::4] + own[:, 2::4] > 0))
             return np.concatenate(parts, axis=-1)
 
-        grain = min(max(1, MOST_CELLS // labels), max(step, -(-self.size // thread_count())))
+        grain = min(max(1, MOST_COUNTERS // labels), max(step, -(-self.size // thread_count())))
         return np.concatenate(map_chunks(count, self.size, grain), axis=-1)

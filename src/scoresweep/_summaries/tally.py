@@ -7,21 +7,21 @@ import numpy as np
 
 from scoresweep._inputs.numbers import exact_common_type
 from scoresweep._inputs.weights import check_total
-from scoresweep._kernels import areas
+from scoresweep._kernels import integrals
 from scoresweep._summaries.cells import Cells, binary_cells
 from scoresweep._summaries.formulas import Counts, binary_counts
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
-ROC_AUC, KS = int(areas.ROC_AUC), int(areas.KS)
+ROC_AUC, KS = int(integrals.ROC_AUC), int(integrals.KS)
 PR_METHODS = {
-    "trapezoid": int(areas.PR_TRAPEZOID),
-    "step": int(areas.PR_STEP),
-    "interpolated": int(areas.PR_INTERPOLATED),
+    "trapezoid": int(integrals.PR_TRAPEZOID),
+    "step": int(integrals.PR_STEP),
+    "interpolated": int(integrals.PR_INTERPOLATED),
 }
 AVERAGE_PRECISION = PR_METHODS["step"]
-POSITIVE_SPREAD, NEGATIVE_SPREAD = int(areas.POSITIVE_SPREAD), int(areas.NEGATIVE_SPREAD)
-SUM_COUNT = int(areas.SUM_COUNT)
+POSITIVE_SPREAD, NEGATIVE_SPREAD = int(integrals.POSITIVE_SPREAD), int(integrals.NEGATIVE_SPREAD)
+SUM_COUNT = int(integrals.SUM_COUNT)
 
 
 class Areas(NamedTuple):
@@ -33,7 +33,7 @@ class Areas(NamedTuple):
 
 
 def finish_areas(sums: Array, positives: float, negatives: float, weighted: bool) -> Areas:
-    return Areas(areas.finish_areas(sums, positives, negatives, weighted), positives, negatives)
+    return Areas(integrals.finish_areas(sums, positives, negatives, weighted), positives, negatives)
 
 
 class Tally(NamedTuple):
@@ -102,7 +102,7 @@ class Tally(NamedTuple):
 
         def sum_run(start: int, stop: int) -> Array:
             tp, fp, out = self.tp[start : stop + 1], self.fp[start : stop + 1], np.empty(SUM_COUNT)
-            areas.sum_points(tp, fp, positives, negatives, self.weighted, wanted, out)
+            integrals.sum_points(tp, fp, positives, negatives, self.weighted, wanted, out)
             return out
 
         return np.array(map_chunks(sum_run, len(self.thresholds), CACHED_ITEMS))

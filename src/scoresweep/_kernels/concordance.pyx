@@ -1,15 +1,15 @@
 """Count a bucket's correctly ordered pairs without sorting it, which is all that ROC AUC needs.
 
-The rarer class is spread over cells of equal width, about two cells a row. A row of the other
-class then gets its rank from the start of its cell and a look at the four keys from there. Keys of
-later cells are larger, so they do no harm.
+The rarer class is spread over pigeonholes of equal width, about two holes per row. A row of the
+other class then gets its rank from the start of its hole and a look at the four keys from there.
+Keys of later holes are larger, so they do no harm.
 """
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
-from scoresweep._kernels.areas cimport add_pairs
+from scoresweep._kernels.integrals cimport add_pairs
 from scoresweep._kernels.partition cimport LARGEST_PAGE, Pages, Weighted, first_page, next_page
 from scoresweep._kernels.portable cimport Wide, add_product, bit_length, prefetch
 from scoresweep._kernels.vector cimport (
@@ -18,7 +18,7 @@ from scoresweep._kernels.vector cimport (
 
 cdef enum:
     WINDOW = 4
-    FULLEST_CELL = 24  # ties or skew beyond this are left to the sort
+    FULLEST_HOLE = 24  # ties or skew beyond this are left to the sort
     MOST_ROWS = 1 << 22
 
 
@@ -27,7 +27,7 @@ cdef class PairCounter:
 
     def __cinit__(self, Py_ssize_t largest_bucket):
         cdef Py_ssize_t rows = min(max(largest_bucket, 0), MOST_ROWS), room = rows // 2 + WINDOW
-        self.index.keys = <int64_t*>PyMem_Malloc(24 * room + (4 << _cell_bits(rows // 2, rows)) + 4)
+        self.index.keys = <int64_t*>PyMem_Malloc(24 * room + (4 << _hole_bits(rows // 2, rows)) + 4)
         if not self.index.keys:
             raise MemoryError()
         self.index.weights = <double*>(self.index.keys + room)
@@ -52,7 +52,7 @@ cdef class PairCounter:
         return True
 
 
-cdef inline int _cell_bits(Py_ssize_t placed, Py_ssize_t rows) noexcept nogil:
+cdef inline int _hole_bits(Py_ssize_t placed, Py_ssize_t rows) noexcept nogil:
     return bit_length(max(placed + placed // 2, rows // 8, 1))
 
 
@@ -70,20 +70,20 @@ cdef bint _fill(Index* index, const Bucket* bucket, int rare) noexcept nogil:
     cdef Py_ssize_t placed = bucket.counts[rare], i
     cdef Py_ssize_t step = 2 if bucket.record_bytes == sizeof(Weighted) else 1
     cdef uint64_t origin = bucket.first_key, span = <uint64_t>bucket.last_key - origin
-    cdef int bits = _cell_bits(placed, placed + bucket.counts[1 - rare])
+    cdef int bits = _hole_bits(placed, placed + bucket.counts[1 - rare])
     cdef int shift = max(0, bit_length(span) - bits)
-    cdef Py_ssize_t cells = (span >> shift) + 1
+    cdef Py_ssize_t holes = (span >> shift) + 1
     cdef int64_t buffer[LARGEST_PAGE]
     cdef const int64_t* keys
     cdef int64_t* placed_keys = index.keys
     cdef double* weights = index.weights
-    cdef uint32_t* cell
+    cdef uint32_t* hole
     cdef uint32_t place
     index.origin, index.shift = origin, shift
 
-    # Counted one slot up, so that placing leaves each cell's start in its own slot.
+    # Counted one slot up, so that placing leaves each hole's start in its own slot.
     cdef uint32_t* ends = index.starts + 1
-    memset(index.starts, 0, 4 * (cells + 1))
+    memset(index.starts, 0, 4 * (holes + 1))
     cdef Pages pages = first_page(bucket, rare)
     while pages.count:
         keys = _keys(&pages, buffer)
@@ -91,15 +91,15 @@ cdef bint _fill(Index* index, const Bucket* bucket, int rare) noexcept nogil:
             prefetch(pages.ahead + 8 * step * i)
             ends[(<uint64_t>keys[step * i] - origin) >> shift] += 1
         next_page(&pages)
-    if not _to_starts(ends, cells):
+    if not _to_starts(ends, holes):
         return False
     pages = first_page(bucket, rare)
     while pages.count:
         keys = _keys(&pages, buffer)
         for i in range(pages.count):
-            cell = ends + ((<uint64_t>keys[step * i] - origin) >> shift)
-            place = cell[0]
-            cell[0] = place + 1
+            hole = ends + ((<uint64_t>keys[step * i] - origin) >> shift)
+            place = hole[0]
+            hole[0] = place + 1
             placed_keys[place] = keys[step * i]
             if step == 2:
                 weights[place] = (<const Weighted*>keys)[i].weight
@@ -109,17 +109,17 @@ cdef bint _fill(Index* index, const Bucket* bucket, int rare) noexcept nogil:
     return True
 
 
-cdef inline bint _to_starts(uint32_t* cells, Py_ssize_t count) noexcept nogil:
+cdef inline bint _to_starts(uint32_t* holes, Py_ssize_t count) noexcept nogil:
     """Replace counts by the sum of those before; false if one is too large."""
     cdef uint32_t start = 0, size
     cdef Py_ssize_t done = 0, i
     if avx2_in_use():
-        done = running_starts_avx2(cells, 0, count, &start, FULLEST_CELL)
+        done = running_starts_avx2(holes, 0, count, &start, FULLEST_HOLE)
     for i in range(done, count):
-        size = cells[i]
-        if size > FULLEST_CELL:
+        size = holes[i]
+        if size > FULLEST_HOLE:
             return False
-        cells[i] = start
+        holes[i] = start
         start += size
     return True
 
@@ -149,21 +149,21 @@ cdef inline uint64_t _twice_ranks(
     const int64_t* keys, Py_ssize_t count, Index index, uintptr_t ahead
 ) noexcept nogil:
     """For each key, twice the placed keys below it plus those equal to it, summed."""
-    cdef const uint32_t* cell
+    cdef const uint32_t* hole
     cdef uint64_t total = 0, at
     cdef Py_ssize_t i, j
     cdef int64_t key
     for i in range(count):
         prefetch(ahead + 8 * i)
         key = keys[i]
-        cell = index.starts + ((<uint64_t>key - index.origin) >> index.shift)
-        at = cell[0]
+        hole = index.starts + ((<uint64_t>key - index.origin) >> index.shift)
+        at = hole[0]
         total += 2 * at
         while True:
             for j in range(WINDOW):
                 total += (index.keys[at + j] < key) + (index.keys[at + j] <= key)
             at += WINDOW
-            if at >= cell[1]:
+            if at >= hole[1]:
                 break
     return total
 
@@ -173,7 +173,7 @@ cdef bint _add_weighted(
     const double* before,
 ) noexcept nogil:
     cdef double scales[2]
-    cdef double lanes[WINDOW + 2]
+    cdef double partials[WINDOW + 2]
     cdef double placed = 0
     cdef Py_ssize_t i
     scales[0], scales[1] = totals.fp_scale, totals.tp_scale
@@ -182,20 +182,20 @@ cdef bint _add_weighted(
         index.weights_before[i] = placed
         placed += index.weights[i]
 
-    memset(lanes, 0, sizeof(lanes))
+    memset(partials, 0, sizeof(partials))
     cdef Pages pages = first_page(bucket, 1 - rare)
     while pages.count:
         if avx2_in_use():
             weighted_ranks_avx2(
                 pages.records, pages.count, index.keys, index.weights, index.weights_before,
-                index.starts, index.origin, index.shift, pages.ahead, scales[1 - rare], lanes,
+                index.starts, index.origin, index.shift, pages.ahead, scales[1 - rare], partials,
             )
         else:
-            _weighted_ranks(&pages, index[0], scales[1 - rare], lanes)
+            _weighted_ranks(&pages, index[0], scales[1 - rare], partials)
         next_page(&pages)
 
-    cdef double ranked = lanes[WINDOW + 1], all_pairs = 2 * placed * ranked
-    cdef double ahead = 2 * lanes[WINDOW] + ((lanes[0] + lanes[1]) + (lanes[2] + lanes[3]))
+    cdef double ranked = partials[WINDOW + 1], all_pairs = 2 * placed * ranked
+    cdef double ahead = 2 * partials[WINDOW] + ((partials[0] + partials[1]) + (partials[2] + partials[3]))
     cdef double behind = all_pairs - ahead
     if behind < all_pairs / 1024:
         return False  # the difference has lost digits, and a perfect ranking must be exactly 1
@@ -212,25 +212,25 @@ cdef inline void _weighted_ranks(
     and the weight of these rows.
     """
     cdef const Weighted* rows = <const Weighted*>pages.records
-    cdef const uint32_t* cell
-    cdef double lanes[WINDOW + 2]
+    cdef const uint32_t* hole
+    cdef double partials[WINDOW + 2]
     cdef double weight
     cdef Py_ssize_t i, j, at
     cdef int64_t key
     cdef int times
-    memcpy(lanes, out, sizeof(lanes))
+    memcpy(partials, out, sizeof(partials))
     for i in range(pages.count):
         prefetch(pages.ahead + 16 * i)
         key, weight = rows[i].key, rows[i].weight * scale
-        cell = index.starts + ((<uint64_t>key - index.origin) >> index.shift)
-        at = cell[0]
-        lanes[WINDOW] += weight * index.weights_before[at]
-        lanes[WINDOW + 1] += weight
+        hole = index.starts + ((<uint64_t>key - index.origin) >> index.shift)
+        at = hole[0]
+        partials[WINDOW] += weight * index.weights_before[at]
+        partials[WINDOW + 1] += weight
         while True:
             for j in range(WINDOW):
                 times = (index.keys[at + j] < key) + (index.keys[at + j] <= key)
-                lanes[j] += weight * (index.weights[at + j] * times)
+                partials[j] += weight * (index.weights[at + j] * times)
             at += WINDOW
-            if at >= cell[1]:
+            if at >= hole[1]:
                 break
-    memcpy(out, lanes, sizeof(lanes))
+    memcpy(out, partials, sizeof(partials))
