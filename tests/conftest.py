@@ -35,8 +35,26 @@ def many_cores(monkeypatch):
 
 @pytest.fixture(params=["direct", "buckets", "ties"])
 def route(request, monkeypatch, instruction_set):
-    """Force each way of ordering rows, whatever their number."""
+    """Force each way of ordering rows, whatever their number, and confirm that it was taken.
+
+    The table of ties takes no weights and gives up on too many scores, so buckets may follow it.
+    """
     monkeypatch.setattr(ordering, "DIRECT_ROWS", 10**9 if request.param == "direct" else 0)
     monkeypatch.setattr(ordering, "_bucket_count", lambda rows: max(4, int(rows**0.5) // 6))
     monkeypatch.setattr(ordering, "MOST_DISTINCT_SHARE", 1 if request.param == "ties" else -1)
-    return request.param
+    taken, weighted = set(), set()
+
+    def watch(name, attribute):
+        real = getattr(ordering, attribute)
+        monkeypatch.setattr(ordering, attribute, lambda *args: taken.add(name) or real(*args))
+
+    watch("direct", "_sort_directly")
+    watch("buckets", "_scatter")
+    watch("ties", "TieTable")
+    sample = ordering._sample
+    monkeypatch.setattr(ordering, "_sample", lambda s: weighted.add(s.weighted) or sample(s))
+    yield request.param
+    if request.param == "ties":
+        assert taken - {"buckets"} == ({"ties"} if False in weighted else set())
+    else:
+        assert taken == {request.param}

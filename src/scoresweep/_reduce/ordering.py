@@ -44,7 +44,7 @@ def sweep_tally(rows: BinaryRows) -> Tally:
 
 
 def row_order(rows: BinaryRows, numbers: Array) -> Array:
-    """Every row by falling score, as `4 * row + 2 * (begins a tie) + class`.
+    """Every row by falling score, as ranked rows (see `_kernels/ranked.pxd`).
 
     `numbers` is 1.0, 2.0 and so on, and rides through the sort in place of the weights.
     """
@@ -59,13 +59,17 @@ def row_order(rows: BinaryRows, numbers: Array) -> Array:
 def _order(rows: BinaryRows) -> "Direct | Tally | Partition":
     source = rows.for_kernel()
     if source.size <= DIRECT_ROWS:
-        direct = Direct(source)
-        if direct.points < 0:
-            rows.explain()
-        check_total(direct.positives + direct.negatives, zero=True)
-        return direct
+        return _sort_directly(rows, source)
     sample = _sample(source)
     return _count_ties(rows, source, sample) or Partition(rows, source, sample)
+
+
+def _sort_directly(rows: BinaryRows, source: Rows) -> Direct:
+    direct = Direct(source)
+    if direct.points < 0:
+        rows.explain()
+    check_total(direct.positives + direct.negatives, zero=True)
+    return direct
 
 
 def _sample(source: Rows) -> Array:
