@@ -1,6 +1,6 @@
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 
-from scoresweep._kernels.integrals cimport Sums, Totals
+from scoresweep._kernels.integrals cimport Point, Sums, Totals
 from scoresweep._kernels.partition cimport Bucket
 
 
@@ -18,5 +18,5 @@ cdef class PairCounter:
     cdef Index index
 
     cdef bint add(
-        self, Sums* sums, const Totals* totals, const Bucket* bucket, const double* before
+        self, Sums* sums, const Totals* totals, const Bucket* bucket, Point before
     ) noexcept nogil

@@ -21,9 +21,16 @@ cdef enum:
     FULLEST_HOLE = 24  # ties or skew beyond this are left to the sort
     MOST_ROWS = 1 << 22
 
+assert WINDOW == 4  # vector.h compares one window at a time, and knows this layout
+assert sizeof(Weighted) == 16
+
 
 cdef class PairCounter:
-    """Room for buckets of up to `largest_bucket` rows."""
+    """Room for buckets of up to `largest_bucket` rows.
+
+    One allocation holds the index: `keys`, `weights` and `weights_before`, each with room for the
+    rarer half of the rows and a WINDOW of padding, then `starts`, with one entry more than holes.
+    """
 
     def __cinit__(self, Py_ssize_t largest_bucket):
         cdef Py_ssize_t rows = min(max(largest_bucket, 0), MOST_ROWS), room = rows // 2 + WINDOW
@@ -38,9 +45,9 @@ cdef class PairCounter:
         PyMem_Free(self.index.keys)
 
     cdef bint add(
-        self, Sums* sums, const Totals* totals, const Bucket* bucket, const double* before
+        self, Sums* sums, const Totals* totals, const Bucket* bucket, Point before
     ) noexcept nogil:
-        """Add the bucket's ROC area, given FP and TP before and after it. False to decline."""
+        """Add the bucket's ROC area, given FP and TP before it. False to decline."""
         cdef int rare = bucket.counts[1] <= bucket.counts[0]
         if bucket.counts[0] + bucket.counts[1] > MOST_ROWS or bucket.last_key == INT64_MAX:
             return False
@@ -48,7 +55,7 @@ cdef class PairCounter:
             return False
         if totals.weighted:
             return _add_weighted(sums, totals, &self.index, bucket, rare, before)
-        _add_counted(sums, &self.index, bucket, rare, before[1])
+        _add_counted(sums, &self.index, bucket, rare, before.tp)
         return True
 
 
@@ -170,7 +177,7 @@ cdef inline uint64_t _twice_ranks(
 
 cdef bint _add_weighted(
     Sums* sums, const Totals* totals, Index* index, const Bucket* bucket, int rare,
-    const double* before,
+    Point before,
 ) noexcept nogil:
     cdef double scales[2]
     cdef double partials[WINDOW + 2]
@@ -200,8 +207,8 @@ cdef bint _add_weighted(
     if behind < all_pairs / 1024:
         return False  # the difference has lost digits, and a perfect ranking must be exactly 1
     cdef double negatives = ranked if rare else placed, positives = placed if rare else ranked
-    sums.concordant += (ahead if rare else behind) + 2 * negatives * (before[1] * scales[1])
-    sums.discordant += (behind if rare else ahead) + 2 * positives * (before[0] * scales[0])
+    sums.concordant += (ahead if rare else behind) + 2 * negatives * (before.tp * scales[1])
+    sums.discordant += (behind if rare else ahead) + 2 * positives * (before.fp * scales[0])
     return True
 
 

@@ -28,7 +28,8 @@ def count_pairs(
         raise ValueError("bits is out of range")
     table = np.zeros((1 << bits, 1 << bits), np.float64 if real else np.int64)
     cdef void* counters = _memory(table)
-    return table if _fill(truth, pred, weights, start, stop, low, bits, real, True, counters) else None
+    inside = _fill(truth, pred, weights, start, stop, low, bits, real, True, counters)
+    return table if inside else None
 
 
 def count_margins(

@@ -9,9 +9,9 @@ cpdef enum:
     POSITIVE_SPREAD, NEGATIVE_SPREAD,
     AREA_COUNT
 
-cpdef enum:
-    SUM_COUNT = 18  # doubles in a `Sums`
-
+cdef struct Point:
+    double fp
+    double tp
 
 cdef struct Split:
     double high
@@ -19,6 +19,7 @@ cdef struct Split:
 
 cdef struct Sums:
     # What a run of thresholds adds to each area. Runs combine by adding, and `gap` by maximum.
+    # Python holds one as a row of SUM_COUNT doubles, so every field must be made of doubles.
     double gap
     double concordant
     double discordant
@@ -35,6 +36,10 @@ cdef struct Totals:
     double fine_grid
     bint weighted
     int wanted
+
+
+cdef inline Py_ssize_t sum_count() noexcept nogil:
+    return sizeof(Sums) // sizeof(double)
 
 
 cdef Totals make_totals(

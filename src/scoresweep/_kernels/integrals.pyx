@@ -23,9 +23,14 @@ cdef extern from "vector.h" nogil:
     )
 
 cdef enum:
+    # `Sums.precision` follows these three positions, which are consecutive.
     ANY_PR = 1 << PR_STEP | 1 << PR_TRAPEZOID | 1 << PR_INTERPOLATED
 
 cdef double COARSE_GRID = 3.0
+
+SUM_COUNT = sum_count()
+assert SUM_COUNT * sizeof(double) == sizeof(Sums)
+assert PR_STEP + 1 == PR_TRAPEZOID == PR_INTERPOLATED - 1
 
 
 def sum_points(
@@ -34,7 +39,7 @@ def sum_points(
 ):
     """Write to `out` the sums of the steps between these points."""
     cdef Totals totals = make_totals(positives, negatives, weighted, wanted)
-    if tp.shape[0] != fp.shape[0] or tp.shape[0] == 0 or out.shape[0] != SUM_COUNT:
+    if tp.shape[0] != fp.shape[0] or tp.shape[0] == 0 or out.shape[0] != sum_count():
         raise ValueError("tp, fp and out do not fit")
     with nogil:
         memset(&out[0], 0, sizeof(Sums))
@@ -44,17 +49,20 @@ def sum_points(
 def finish_areas(const double[:, ::1] runs, double positives, double negatives, bint weighted):
     """The areas, from the sums of all runs in order. One that is undefined is NaN."""
     cdef Totals totals = make_totals(positives, negatives, weighted, -1)
-    cdef double total[<int>SUM_COUNT]
+    cdef Sums total
+    cdef double* fields = <double*>&total
+    cdef double gap = 0
     cdef double out[<int>AREA_COUNT]
     cdef Py_ssize_t run, field
-    if runs.shape[1] != SUM_COUNT:
+    if runs.shape[1] != sum_count():
         raise ValueError("runs has the wrong width")
-    memset(total, 0, sizeof(Sums))
+    memset(&total, 0, sizeof(Sums))
     for run in range(runs.shape[0]):
-        total[0] = max(total[0], runs[run, 0])
-        for field in range(1, SUM_COUNT):
-            total[field] += runs[run, field]
-    _finish(<Sums*>total, &totals, out)
+        gap = max(gap, (<const Sums*>&runs[run, 0]).gap)
+        for field in range(sum_count()):
+            fields[field] += runs[run, field]
+    total.gap = gap
+    _finish(&total, &totals, out)
     return out
 
 

@@ -3,6 +3,7 @@
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 
 from scoresweep._kernels.portable cimport prefetch_far
+from scoresweep._kernels.ranked cimport begins_point, is_positive, number_of
 
 cdef enum:
     LOOK_AHEAD = 64
@@ -30,20 +31,20 @@ def write_placements(
     with nogil:
         while start < stop:
             end, tied_positives, tied = start, 0, 0
-            while end == start or (end < size and not order[end] & 2):
+            while end == start or (end < size and not begins_point(order[end])):
                 i = _row(order[min(end + LOOK_AHEAD, size - 1)], last)
                 prefetch_far(<uintptr_t>&out[i])
                 weight = 1
                 if weighted:
                     prefetch_far(<uintptr_t>&weights[i])
                     weight = weights[_row(order[end], last)]
-                tied_positives += weight * <double>(order[end] & 1)
+                tied_positives += weight * <double>is_positive(order[end])
                 tied += weight
                 end += 1
             placements[0] = to_come - tied_positives / 2
             placements[1] = passed + (tied - tied_positives) / 2
             for i in range(start, end):
-                out[_row(order[i], last)] = placements[order[i] & 1]
+                out[_row(order[i], last)] = placements[is_positive(order[i])]
             passed += tied - tied_positives
             to_come -= tied_positives
             start = end
@@ -52,4 +53,4 @@ def write_placements(
 
 
 cdef inline uint64_t _row(int64_t entry, uint64_t last) noexcept nogil:
-    return min(<uint64_t>entry >> 2, last)
+    return min(number_of(entry), last)

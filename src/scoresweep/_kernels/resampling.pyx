@@ -10,6 +10,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy
 
 from scoresweep._kernels.integrals cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.ranked cimport begins_point, is_positive, number_of, ranked_row
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -63,6 +64,32 @@ cdef inline int _count_passed "ss_count_passed"(
     return 0
 
 
+def split_ranked(const int64_t[::1] ranked):
+    """The numbers of ranked rows, marks of those that begin a point, and marks of the positives."""
+    cdef Py_ssize_t size = ranked.shape[0], i
+    parts = np.empty(size, np.int64), np.empty(size, np.uint8), np.empty(size, np.uint8)
+    cdef int64_t[::1] numbers = parts[0]
+    cdef uint8_t[::1] begins = parts[1], positive = parts[2]
+    with nogil:
+        for i in range(size):
+            numbers[i] = number_of(ranked[i])
+            begins[i], positive[i] = begins_point(ranked[i]), is_positive(ranked[i])
+    return parts[0], parts[1].view(bool), parts[2].view(bool)
+
+
+def join_ranked(const int64_t[::1] numbers, const uint8_t[::1] begins, const uint8_t[::1] positive):
+    """The reverse of `split_ranked`."""
+    cdef Py_ssize_t size = numbers.shape[0], i
+    if not size == begins.shape[0] == positive.shape[0]:
+        raise ValueError("the parts differ in size")
+    out = np.empty(size, np.int64)
+    cdef int64_t[::1] ranked = out
+    with nogil:
+        for i in range(size):
+            ranked[i] = ranked_row(numbers[i], begins[i] != 0, positive[i] != 0)
+    return out
+
+
 def resampled_sums(
     const draw_t[:, ::1] draws, const int64_t[::1] units, const int64_t[::1] cells,
     const double[::1] amounts, double[:, ::1] out,
@@ -87,7 +114,7 @@ def resampled_areas(
 ):
     """One area for each resample, or NaN.
 
-    `entries` runs by falling score, as `4 * unit + 2 * (begins a point) + class`.
+    `entries` holds ranked rows (see ranked.pxd) by falling score, each numbered by its unit.
     """
     cdef Py_ssize_t size = entries.shape[0], resample, points, first
     cdef double areas[<int>AREA_COUNT]
@@ -124,11 +151,11 @@ cdef inline Py_ssize_t _sweep(
         return _sweep_whole(<const uint8_t*>draws, units, entries, size, tp, fp)
     for i in range(size):
         entry = entries[i]
-        amount = draws[min(entry >> 2, units - 1)] * (weights[i] if weights else 1.0)
-        share = amount * <int>(entry & 1)
+        amount = draws[min(number_of(entry), units - 1)] * (weights[i] if weights else 1.0)
+        share = amount * is_positive(entry)
         positives += share
         negatives += amount - share
-        points += entry >> 1 & 1
+        points += begins_point(entry)
         tp[points], fp[points] = positives, negatives
     return points
 
@@ -142,8 +169,8 @@ cdef inline Py_ssize_t _sweep_whole(
     cdef Py_ssize_t points = 0, i
     for i in range(size):
         entry = entries[i]
-        counts += <uint64_t>draws[min(entry >> 2, units - 1)] << (entry << 5 & 32)
-        points += entry >> 1 & 1
+        counts += <uint64_t>draws[min(number_of(entry), units - 1)] << (32 * is_positive(entry))
+        points += begins_point(entry)
         memcpy(tp + points, &counts, 8)
     for i in range(points + 1):
         memcpy(&counts, tp + i, 8)

@@ -38,6 +38,14 @@ cdef class Sorter:
 
     A row is packed into one integer at the cost of the key's sign, so the `lower` (negative) and
     `upper` keys are collected and sorted apart. After `sort`, the lower come first in `packed`.
+
+    One allocation holds every array. All but `holes` have `room` entries:
+
+    - `packed` and `spare`, the rows and their scratch space, each begin REACH entries in;
+    - `tp` and `fp`, which need one entry more than there are rows;
+    - `weights` and `spare_weights`, only if weighted;
+    - `holes`, the 32-bit counters of one counting pass;
+    - `crowded`, a stack of the 32-bit start and size of each hole that is still to be sorted.
     """
 
     def __cinit__(self, Py_ssize_t capacity, bint weighted):
@@ -45,7 +53,8 @@ cdef class Sorter:
             raise MemoryError(f"cannot sort {capacity} rows in one piece")
         cdef Py_ssize_t room = capacity + 2 * REACH + 2  # `_settle` reaches past both ends
         cdef Py_ssize_t hole_room = (1 << _hole_bits(capacity)) + 2
-        self.memory = PyMem_Malloc(8 * room * (6 if weighted else 4) + 4 * (hole_room + room))
+        cdef Py_ssize_t size = 8 * room * (6 if weighted else 4) + 4 * (hole_room + room)
+        self.memory = PyMem_Malloc(size)
         if not self.memory:
             raise MemoryError()
         self.capacity = capacity
@@ -54,11 +63,12 @@ cdef class Sorter:
         self.spare = self.packed + room
         self.tp = <double*>self.memory + 2 * room
         self.fp = self.tp + room
-        self.holes = <uint32_t*>(self.fp + room * (3 if weighted else 1))
-        self.crowded = self.holes + hole_room
         if weighted:
             self.weights = self.fp + room
             self.spare_weights = self.weights + room
+        self.holes = <uint32_t*>((self.spare_weights if weighted else self.fp) + room)
+        self.crowded = self.holes + hole_room
+        assert <char*>(self.crowded + room) == <char*>self.memory + size
 
     def __dealloc__(self):
         PyMem_Free(self.memory)

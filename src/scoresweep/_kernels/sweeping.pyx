@@ -7,7 +7,7 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from scoresweep._kernels.integrals cimport (
-    AREA_COUNT, ROC_AUC, SUM_COUNT, Sums, Totals, add_points, areas_of_points, make_totals,
+    AREA_COUNT, ROC_AUC, Point, Sums, Totals, add_points, areas_of_points, make_totals, sum_count,
 )
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.concordance cimport PairCounter
@@ -15,6 +15,7 @@ from scoresweep._kernels.partition cimport (
     Bucket, BucketMap, Lane, LaneView, Pages, Weighted, first_page, next_page, record_t,
 )
 from scoresweep._kernels.portable cimport prefetch
+from scoresweep._kernels.ranked cimport ranked_row
 from scoresweep._kernels.rows cimport Block, Rows
 from scoresweep._kernels.sorting cimport Sorter, pack
 
@@ -58,7 +59,11 @@ cdef class Direct:
 
 
 cdef class Buckets:
-    """The lanes of a finished scatter. Buckets are independent given the counts before them."""
+    """The lanes of a finished scatter. Buckets are independent given the counts before them.
+
+    Row b of a `before` table holds FP and TP before bucket b. It has one row more than there are
+    buckets, so that row b + 1 is always the counts after bucket b.
+    """
 
     cdef BucketMap map
     cdef Column scores
@@ -108,16 +113,13 @@ cdef class Buckets:
         self, Py_ssize_t start, Py_ssize_t stop, const double[:, ::1] before,
         double positives, double negatives, int wanted, double[:, ::1] out,
     ):
-        """Add each of these buckets' sums to its row of `out`.
-
-        Row b of `before` holds FP and TP before bucket b, and there is one row more at the end.
-        """
+        """Add each of these buckets' sums to its row of `out`."""
         cdef Totals totals = make_totals(positives, negatives, self.weighted, wanted)
         cdef Py_ssize_t number, points
         cdef Bucket bucket
         cdef Sums* sums
         self.check(start, stop, before[1:])
-        if out.shape[0] != self.size or out.shape[1] != SUM_COUNT:
+        if out.shape[0] != self.size or out.shape[1] != sum_count():
             raise ValueError("out does not fit the buckets")
         cdef Sorter sorter = self.make_sorter(start, stop)
         cdef bint only_pairs = wanted == 1 << ROC_AUC
@@ -127,9 +129,11 @@ cdef class Buckets:
                 bucket, sums = self.bucket(number), <Sums*>&out[number, 0]
                 if not (
                     only_pairs and _is_mixed(bucket)
-                    and counter.add(sums, &totals, &bucket, &before[number, 0])
+                    and counter.add(sums, &totals, &bucket, _point(before, number))
                 ):
-                    points = _tally(&bucket, &before[number, 0], sorter)
+                    points = _tally(
+                        &bucket, _point(before, number), _point(before, number + 1), sorter
+                    )
                     add_points(sums, &totals, sorter.tp, sorter.fp, points)
 
     def write_points(
@@ -148,14 +152,14 @@ cdef class Buckets:
         with nogil:
             for number in range(start, stop):
                 bucket = self.bucket(number)
-                points = _tally(&bucket, &before[number, 0], sorter)
+                points = _tally(&bucket, _point(before, number), _point(before, number + 1), sorter)
                 _write_points(sorter, points, self.scores, written, scores, tp, fp)
                 written += points
         return written
 
     def write_order(self, Py_ssize_t start, Py_ssize_t stop, int64_t[::1] out):
         """For rows whose weights are their numbers from 1: write these buckets' rows in order, to
-        their part of `out`, as `4 * row + 2 * (begins a tie) + class`.
+        their part of `out`, as ranked rows (see ranked.pxd).
         """
         cdef Py_ssize_t number, at = 0, end = 0
         cdef Bucket bucket
@@ -228,23 +232,28 @@ cdef double _weight(const Bucket* bucket, int positive) noexcept nogil:
     return total
 
 
-cdef Py_ssize_t _tally(const Bucket* bucket, const double* before, Sorter sorter) noexcept nogil:
+cdef inline Point _point(const double[:, ::1] before, Py_ssize_t row) noexcept nogil:
+    return Point(before[row, 0], before[row, 1])
+
+
+cdef Py_ssize_t _tally(
+    const Bucket* bucket, Point before, Point after, Sorter sorter
+) noexcept nogil:
     """Leave the bucket's points in `sorter`, and return how many there are."""
-    cdef double fp_after = before[2], tp_after = before[3]
     cdef Py_ssize_t points
     if bucket.counts[0] + bucket.counts[1] == 0:
         return 0
     if not _is_mixed(bucket[0]):
         sorter.packed[0], sorter.lower_points = pack(bucket.first_key, 0), bucket.first_key < 0
-        sorter.fp[0], sorter.tp[0] = before[0], before[1]
-        sorter.fp[1], sorter.tp[1] = fp_after, tp_after
+        sorter.fp[0], sorter.tp[0] = before.fp, before.tp
+        sorter.fp[1], sorter.tp[1] = after.fp, after.tp
         return 1
     _load_bucket(bucket, sorter)
-    points = sorter.tally(before[1], before[0])
+    points = sorter.tally(before.tp, before.fp)
     if sorter.weighted:
         # `before` summed the same weights in another order. Meet it without stepping back.
-        _end_at(sorter.tp, points, tp_after)
-        _end_at(sorter.fp, points, fp_after)
+        _end_at(sorter.tp, points, after.tp)
+        _end_at(sorter.fp, points, after.fp)
     return points
 
 
@@ -252,25 +261,25 @@ cdef void _write_order(const Bucket* bucket, Sorter sorter, int64_t* out) noexce
     cdef Py_ssize_t at = 0, i
     cdef int64_t row, previous = 0
     cdef int positive
+    cdef bint begins
     cdef Pages pages
     if _is_mixed(bucket[0]):
         _load_bucket(bucket, sorter)
         sorter.sort()
         for i in range(sorter.lower + sorter.upper):
             row = sorter.packed[i]
-            out[i] = 4 * (<int64_t>sorter.weights[i] - 1) + 2 * ((row | 1) != previous) + (row & 1)
+            begins = ((row | 1) != previous) | (i == sorter.lower)
+            out[i] = ranked_row(<int64_t>sorter.weights[i] - 1, begins, row & 1)
             previous = row | 1
-        if sorter.upper:
-            out[sorter.lower] |= 2
         return
     for positive in range(2):
         pages = first_page(bucket, positive)
         while pages.count:
             for i in range(pages.count):
-                out[at + i] = 4 * (<int64_t>(<Weighted*>pages.records)[i].weight - 1) + positive
+                row = <int64_t>(<Weighted*>pages.records)[i].weight - 1
+                out[at + i] = ranked_row(row, at + i == 0, positive)
             at += pages.count
             next_page(&pages)
-    out[0] |= 2
 
 
 cdef void _load_bucket(const Bucket* bucket, Sorter sorter) noexcept nogil:

@@ -42,9 +42,9 @@ def _areas(study: Study) -> Plan:
     area = AREAS[study.metric.base]
     models = []
     for order in study.orders():
-        rows = order >> 2
-        begins = _needed_points(order, study.metric.base in ("roc_auc", "ks"))
-        entries = 4 * units[rows] + 2 * begins + (order & 1)
+        rows, begins, positive = resampling.split_ranked(order)
+        begins = _needed_points(begins, positive, study.metric.base in ("roc_auc", "ks"))
+        entries = resampling.join_ranked(units[rows], begins, positive)
         models.append((entries, None if weights is None else weights[rows]))
 
     def values(draws: Array) -> list[Array]:
@@ -56,13 +56,12 @@ def _areas(study: Study) -> Plan:
     return Plan(count, expected, study.rows, values)
 
 
-def _needed_points(order: Array, merge_positives: bool) -> Array:
+def _needed_points(begins: Array, positive: Array, merge_positives: bool) -> Array:
     """Where a point begins, once each run of negatives (and perhaps of positives) is one step."""
-    starts = np.flatnonzero(order & 2)
-    positives = np.add.reduceat(order & 1, starts)
-    negative, positive = positives == 0, positives == np.diff(starts, append=len(order))
+    starts = np.flatnonzero(begins)
+    positives = np.add.reduceat(positive, starts, dtype=np.int64)
+    negative, positive = positives == 0, positives == np.diff(starts, append=len(begins))
     straight = (negative[1:] & negative[:-1]) | (positive[1:] & positive[:-1] & merge_positives)
-    begins = (order & 2) != 0
     begins[starts[1:][straight]] = False
     return np.asarray(begins)
 
