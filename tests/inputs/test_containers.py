@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 import scipy.sparse
 
 import scoresweep as ss
-from scoresweep._inputs.arrays import as_array
+from scoresweep._inputs.containers import as_array
 from tests.metrics.catalogue import assert_same
 
 Y, PRED = [1, 0, 1, 0, 0, 1, 0], [1, 1, 1, 0, 0, 0, 0]
@@ -159,3 +160,90 @@ def test_long_arrow_strings_whose_parts_meet_different_labels():
         pa.chunked_array([words[:7], words[7:]]),
     ):
         np.testing.assert_array_equal(ss.confusion_matrix(truth, words[::-1]), want)
+
+
+def dictionary(values, kind=None):
+    return pa.array(values, kind).dictionary_encode()
+
+
+ARROW_ENCODINGS = {
+    "plain": pa.array,
+    "dictionary": dictionary,
+    "null in the dictionary": lambda v: pa.array(v).dictionary_encode("encode"),
+    "run ends": lambda v: pc.run_end_encode(pa.array(v)),
+    "from polars": lambda v: pa.chunked_array(pl.Series(v)),
+}
+ARROW_CONTAINERS = {
+    "column": lambda column: column,
+    "table": lambda column: pa.table({"a": column}),
+    "batch": lambda column: pa.table({"a": column}).to_batches()[0],
+    "pandas": lambda column: pd.Series(pd.arrays.ArrowExtensionArray(column)),
+    "pandas frame": lambda column: pd.DataFrame({"a": pd.arrays.ArrowExtensionArray(column)}),
+}
+
+
+@pytest.mark.parametrize("encode", ARROW_ENCODINGS.values(), ids=ARROW_ENCODINGS)
+@pytest.mark.parametrize("hold", ARROW_CONTAINERS.values(), ids=ARROW_CONTAINERS)
+@pytest.mark.parametrize("values", [[1, 0, 1], [1.0, 0.0, 1.0], [True, False, True], list("bab")])
+def test_a_null_is_an_error_in_every_arrow_container(encode, hold, values):
+    assert ss.accuracy_score(hold(encode(values)), values) == 1
+    holed = hold(encode([values[0], None, values[2]]))
+    with pytest.raises(ValueError, match=r"y_true has a missing value .*row 1"):
+        ss.accuracy_score(holed, values)
+    with pytest.raises(ValueError, match=r"groups has a missing value .*row 1"):
+        ss.evaluate_groups([0, 1, 1], [1, 2, 3], groups=holed)
+
+
+@pytest.mark.parametrize(
+    "dtype",
+    [pl.Int8, pl.UInt64, pl.Int128, pl.Float16, pl.Float32, pl.Decimal(9, 2), pl.Boolean],
+    ids=str,
+)
+def test_every_numeric_polars_type(dtype):
+    column = pl.Series(Y).cast(dtype)
+    in_arrow = [] if dtype == pl.Int128 else [pa.chunked_array(column)]
+    for held in column, column.to_frame(), *in_arrow:
+        assert ss.f1_score(held, PRED) == 2 / 3
+        assert ss.roc_auc_score(Y, held) == 1
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(sorted(set(NAMES)))], ids=str)
+def test_every_polars_text_type_through_arrow(dtype):
+    frame = pl.DataFrame({"a": pl.Series(NAMES, dtype=dtype)})
+    for held in frame, pa.chunked_array(frame["a"]), pa.table(frame):
+        assert ss.accuracy_score(held, CALLED) == 3 / 5
+
+
+MATRICES = {
+    "polars lists": pl.Series,
+    "polars arrays": lambda rows: pl.Series(rows, dtype=pl.Array(pl.Float64, 3)),
+    "polars struct": lambda rows: pl.DataFrame(rows, orient="row").to_struct(),
+    "polars frame": lambda rows: pl.DataFrame(rows, orient="row"),
+    "arrow lists": lambda rows: pa.array([rows[0], *rows])[1:],
+    "arrow fixed lists": lambda rows: pa.array(rows, pa.list_(pa.float64(), 3)),
+    "arrow table": lambda rows: pa.table(
+        [dictionary(c) for c in zip(*rows, strict=True)], list("abc")
+    ),
+}
+
+
+@pytest.mark.parametrize("wrap", MATRICES.values(), ids=MATRICES)
+def test_a_matrix_in_columns_or_in_lists(wrap):
+    rows = [[0.5, 0.25, 0.25], [0.25, 0.25, 0.5], [0.0, 0.0, 1.0]]
+    assert ss.brier_score_loss([0, 1, 2], wrap(rows)) == (0.375 + 0.875) / 3
+    rows[1][2] = None
+    with pytest.raises(ValueError, match=r"y_proba has a missing value .*row 1, column 2"):
+        ss.brier_score_loss([0, 1, 2], wrap(rows))
+
+
+@pytest.mark.parametrize("wrap", [pl.Series, pa.array])
+def test_a_column_of_lists_that_is_no_matrix(wrap):
+    for rows, message in ([[1.0], None], "missing value .*row 1"), ([[1.0], []], "unequal lengths"):
+        with pytest.raises(ValueError, match=message):
+            ss.log_loss([0, 1], wrap(rows))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_columns_of_unlike_types_round_nothing(frame):
+    scores = frame({"a": [2**53, 2**53 + 1], "b": [0.5, 0.25]})
+    assert ss.roc_auc_score([[0, 1], [1, 0]], scores) == 1

@@ -15,7 +15,7 @@ from scoresweep._engines.problem import Problem
 from scoresweep._engines.streamed.accumulator import Accumulator
 from scoresweep._engines.whole import metric_values
 from scoresweep._extras import load
-from scoresweep._inputs.numbers import concatenate_exactly
+from scoresweep._inputs.arrays import concatenate_exactly
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.group_report import GroupReport
 from scoresweep._objects.report import Report, make_report

@@ -6,13 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import (
-    ONE_COLUMN,
-    check_not_empty,
-    check_same_rows,
-    flatten_like,
-    is_from,
-)
+from scoresweep._inputs.arrays import ONE_COLUMN, check_not_empty, check_same_rows, flatten_like
 from scoresweep._inputs.binary import (
     BinaryRows,
     Sides,
@@ -21,6 +15,7 @@ from scoresweep._inputs.binary import (
     has_default_positive,
     holds,
 )
+from scoresweep._inputs.containers import is_from
 from scoresweep._inputs.labels import (
     Labels,
     check_label_kind,

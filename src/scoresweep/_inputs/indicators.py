@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import check_matrix, check_not_empty, is_sparse
+from scoresweep._inputs.arrays import check_matrix, check_not_empty
+from scoresweep._inputs.containers import is_sparse
 from scoresweep._inputs.labels import Labels, describe, read_labels
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import OptionError

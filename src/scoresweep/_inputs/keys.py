@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._inputs.arrays import as_array, flatten_like, is_missing, reject
+from scoresweep._inputs.arrays import flatten_like, is_missing, reject
+from scoresweep._inputs.containers import as_array
 from scoresweep._inputs.labels import Labels, read_labels_like, translate
 from scoresweep._kernels import encoding, grouping
 from scoresweep._kernels.columns import Column

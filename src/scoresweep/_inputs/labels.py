@@ -11,8 +11,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import as_array, as_column, flatten_like, is_from, is_missing, reject
-from scoresweep._inputs.numbers import concatenate_exactly
+from scoresweep._inputs.arrays import (
+    as_column,
+    concatenate_exactly,
+    flatten_like,
+    is_missing,
+    reject,
+)
+from scoresweep._inputs.containers import (
+    arrow_behind,
+    as_array,
+    is_arrow_column,
+    is_from,
+    plain_arrow,
+)
 from scoresweep._inputs.options import check_label
 from scoresweep._kernels import encoding, scanning
 from scoresweep._kernels.columns import NOT_WHOLE, Column
@@ -94,8 +106,8 @@ class Labels(NamedTuple):
 
 def read_labels(name: str, value: ArrayLike) -> Labels:
     """Labels of any shape. Floats are checked for being whole when they are counted."""
-    if type(value) is not np.ndarray and (found := _own_encoding(value)):
-        return _with_sorted_names(name, *found)
+    if type(value) is not np.ndarray and (found := own_encoding(value)):
+        return with_sorted_names(name, *found)
     array = as_array(name, value)
     if array.dtype.kind in "iubf":
         if array.itemsize <= 8:
@@ -216,8 +228,10 @@ def _kind_of_label(label: Label) -> str:
     )
 
 
-def _own_encoding(value: Any) -> tuple[Array, list[Any]] | None:
+def own_encoding(value: Any) -> tuple[Array, list[Any]] | None:
     """Codes and names from the container's own library, which spares making a string a row."""
+    if (column := arrow_behind(value)) is not None:
+        return _arrow_encoding(column)
     if is_from("pandas", "Series", value) or is_from("pandas", "Index", value):
         value = value.array if not isinstance(value.dtype, np.dtype) else None
     if is_from("pandas.api.extensions", "ExtensionArray", value) and value.dtype.kind in "OUS":
@@ -235,18 +249,16 @@ def _own_encoding(value: Any) -> tuple[Array, list[Any]] | None:
         ):
             names = value.unique().cast(polars.String)
             return value.cast(polars.Enum(names)).to_physical().to_numpy(), names.to_list()
-    if is_from("pyarrow", "Array", value) or is_from("pyarrow", "ChunkedArray", value):
+    if is_arrow_column(value):
         return _arrow_encoding(value)
     return None
 
 
 def _arrow_encoding(value: Any) -> tuple[Array, list[Any]] | None:
-    arrow = sys.modules["pyarrow"]
-    if arrow.types.is_dictionary(value.type):
-        value = value.cast(value.type.value_type)  # a dictionary may hold unused entries
-    if not len(value) or value.null_count or not str(value.type).endswith(("string", "binary")):
+    arrow, value = sys.modules["pyarrow"], plain_arrow(value)
+    is_text = str(value.type).removeprefix("large_") in ("string", "binary")
+    if not len(value) or value.null_count or not is_text:
         return None
-    value = arrow.chunked_array(value if isinstance(value, arrow.ChunkedArray) else [value])
     parts = map_chunks(lambda a, b: value[a:b].dictionary_encode().chunks, len(value), 1 << 17)
     coded = arrow.chunked_array([chunk for part in parts for chunk in part]).combine_chunks()
     return coded.indices.to_numpy(), coded.dictionary.to_pylist()
@@ -265,7 +277,7 @@ def _encode(name: str, array: Array) -> Labels:
             bad = [not isinstance(label, (str, bytes, Number, np.generic)) for label in flat]
             reject(name, array, np.reshape(bad, array.shape), "each row needs one label")
             raise
-        return _with_sorted_names(name, codes.reshape(array.shape), list(known))
+        return with_sorted_names(name, codes.reshape(array.shape), list(known))
     encoder = encoding.ByteEncoder(array.itemsize)
     for chunk in chunks:
         items = np.ascontiguousarray(flat[chunk]).view(np.uint8)
@@ -276,7 +288,7 @@ def _encode(name: str, array: Array) -> Labels:
     return Labels(name, translate(codes, places).reshape(array.shape), names)
 
 
-def _with_sorted_names(name: str, codes: Array, found: list[Any]) -> Labels:
+def with_sorted_names(name: str, codes: Array, found: list[Any]) -> Labels:
     found = [plain(label) for label in found]
     _check_names(name, codes, found)
     order = sorted(range(len(found)), key=found.__getitem__)

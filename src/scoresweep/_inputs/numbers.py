@@ -1,19 +1,13 @@
 """Scores, probabilities and other arrays of real numbers."""
 
 import math
-from collections.abc import Sequence
 from numbers import Number
 from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import (
-    LARGEST_EXACT_FLOAT,
-    as_array,
-    changed_while_read,
-    is_missing,
-    reject,
-)
+from scoresweep._inputs.arrays import changed_while_read, is_missing, reject
+from scoresweep._inputs.containers import as_array
 from scoresweep._kernels import scanning
 from scoresweep._kernels.columns import Column
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
@@ -168,18 +162,3 @@ def as_block(rows: Array, dtype: type) -> Array:
     """Laid out as a typed memoryview needs them."""
     block: Array = np.ascontiguousarray(rows, dtype)
     return block if block.flags.aligned else block.copy()
-
-
-def exact_common_type(*arrays: Array) -> np.dtype[np.generic]:
-    """A dtype that holds every value of these arrays."""
-    common: np.dtype[np.generic] = np.result_type(*{array.dtype for array in arrays})
-    for array in arrays:
-        may_round = common.kind == "f" and array.dtype.kind in "iu" and array.size
-        if may_round and max(-int(array.min()), int(array.max())) > LARGEST_EXACT_FLOAT:
-            return np.dtype(object)
-    return common
-
-
-def concatenate_exactly(arrays: Sequence[Array]) -> Array:
-    common = exact_common_type(*arrays)
-    return np.concatenate([array.astype(common, copy=False) for array in arrays])

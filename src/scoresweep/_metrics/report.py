@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from scoresweep._docstrings import documented
-from scoresweep._inputs.arrays import as_array
+from scoresweep._inputs.containers import as_array
 from scoresweep._inputs.labels import positions
 from scoresweep._inputs.options import check_count, check_flag, check_zero_division
 from scoresweep._inputs.pairs import IndicatorPair

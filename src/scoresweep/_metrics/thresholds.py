@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from scoresweep._docstrings import documented
-from scoresweep._inputs.arrays import as_array, as_column, check_not_empty
+from scoresweep._inputs.arrays import as_column, check_not_empty
 from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
+from scoresweep._inputs.containers import as_array
 from scoresweep._inputs.labels import read_labels
 from scoresweep._inputs.numbers import check_finite
 from scoresweep._inputs.weights import check_total

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.numbers import exact_common_type
+from scoresweep._inputs.arrays import exact_common_type
 from scoresweep._inputs.weights import check_total
 from scoresweep._kernels import integrals
 from scoresweep._summaries.cells import Cells, binary_cells

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from scoresweep._extras import load
-from scoresweep._inputs.arrays import check_same_rows, check_same_shape, is_from
+from scoresweep._inputs.arrays import check_same_rows, check_same_shape
+from scoresweep._inputs.containers import is_from
 from scoresweep._threads import threads
 
 T = TypeVar("T")

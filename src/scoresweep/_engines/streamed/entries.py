@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._inputs.arrays import concatenate_exactly
 from scoresweep._inputs.binary import BinaryRows
-from scoresweep._inputs.numbers import concatenate_exactly, read_scores
+from scoresweep._inputs.numbers import read_scores
 from scoresweep._reduce.matrices import marked
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally

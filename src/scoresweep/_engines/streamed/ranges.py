@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.numbers import concatenate_exactly, read_numbers
+from scoresweep._inputs.arrays import concatenate_exactly
+from scoresweep._inputs.numbers import read_numbers
 from scoresweep._inputs.options import check_threshold
 from scoresweep._inputs.weights import check_total
 from scoresweep._objects.report import Report, make_report

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from scoresweep._engines.streamed.entries import Entries, join
-from scoresweep._inputs.numbers import concatenate_exactly, exact_common_type
+from scoresweep._inputs.arrays import concatenate_exactly, exact_common_type
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array
 
