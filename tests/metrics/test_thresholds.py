@@ -66,3 +66,11 @@ def test_a_tuple_with_none_in_it():
     arguments = [0, 1, 1], [3, 2, 1], ss.precision_recall_fscore_support
     values, _ = ss.metric_at_thresholds(*arguments, metric_params={"average": "binary"})
     assert values[1].tolist() == [0.5, 0.5, 0.5, None]
+
+
+def test_a_wrapper_that_copies_a_metrics_name_gets_real_rows():
+    @functools.wraps(ss.accuracy_score)
+    def hits(y, pred):
+        return ss.accuracy_score(y, pred) * len(y)
+
+    assert ss.metric_at_thresholds([0, 1, 1], [1, 2, 3], hits)[0].tolist() == [2, 3, 2]

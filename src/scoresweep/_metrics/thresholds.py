@@ -1,6 +1,7 @@
 """Any metric of hard labels, at every threshold."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -21,8 +22,13 @@ from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import OptionError
 
-# Every function in these modules derives its result from counts alone.
-_COUNT_BASED = {module.__name__ for module in (agreement, per_label, tables)}
+# These derive their result from counts alone. A wrapper that copies one's name may not.
+_COUNT_BASED = [
+    function
+    for module in (agreement, per_label, tables)
+    for name, function in vars(module).items()
+    if inspect.isfunction(function) and function.__globals__ is vars(module) and name[0] != "_"
+]
 
 
 @documented
@@ -69,7 +75,7 @@ def metric_at_thresholds(
     truth = as_column("y_true", as_array("y_true", y_true))
     check_not_empty("y_true", len(truth))
     metric = functools.partial(metric_func, **(metric_params or {}))
-    of_counts = getattr(metric.func, "__module__", None) in _COUNT_BASED and not metric.args
+    of_counts = any(metric.func is function for function in _COUNT_BASED) and not metric.args
     if of_counts and "sample_weight" not in metric.keywords:
         labels = read_labels("y_true", truth)
         of_counts = set(count_classes(labels)[0].tolist()) <= {0, 1}
