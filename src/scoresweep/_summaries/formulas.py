@@ -77,6 +77,7 @@ RECALL = Formula("Recall", "true", lambda c: Ratio(c.tp, c.support))
 SPECIFICITY = Formula("Specificity", "negative", lambda c: Ratio(c.tn, c.tn + c.fp))
 JACCARD = Formula("Jaccard", "true or predicted", lambda c: Ratio(c.tp, c.predicted + c.fn))
 FALSE_POSITIVE_RATE = Formula("FPR", "negative", lambda c: Ratio(c.fp, c.tn + c.fp))
+NEGATIVE_PREDICTIVE_VALUE = Formula("NPV", "negative predicted", lambda c: Ratio(c.tn, c.tn + c.fn))
 MISS_RATE = Formula("Miss rate", "true", lambda c: Ratio(c.fn, c.support))
 
 
@@ -110,6 +111,12 @@ def accuracy(counts: Counts) -> Ratio:
 
 def error_rate(counts: Counts) -> Ratio:
     return Ratio(counts.fn.sum(axis=-1), counts.support.sum(axis=-1))
+
+
+def entry_error_rate(counts: Counts) -> Ratio:
+    """The share of a multilabel matrix's entries that are wrong."""
+    tp, fp, fn, tn = (values[..., 0] for values in counts.pooled())
+    return Ratio(fp + fn, (fp + fn) + (tp + tn))
 
 
 def balanced_accuracy(counts: Counts) -> Ratio:

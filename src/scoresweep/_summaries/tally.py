@@ -10,6 +10,7 @@ from scoresweep._inputs.weights import check_total
 from scoresweep._kernels import integrals
 from scoresweep._summaries.cells import Cells, binary_cells
 from scoresweep._summaries.formulas import Counts, binary_counts
+from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
@@ -21,7 +22,7 @@ PR_METHODS = {
 }
 AVERAGE_PRECISION = PR_METHODS["step"]
 POSITIVE_SPREAD, NEGATIVE_SPREAD = int(integrals.POSITIVE_SPREAD), int(integrals.NEGATIVE_SPREAD)
-SUM_COUNT = int(integrals.SUM_COUNT)
+AREA_COUNT, SUM_COUNT = int(integrals.AREA_COUNT), int(integrals.SUM_COUNT)
 
 
 class Areas(NamedTuple):
@@ -106,3 +107,18 @@ class Tally(NamedTuple):
             return out
 
         return np.array(map_chunks(sum_run, len(self.thresholds), CACHED_ITEMS))
+
+    def folds(self, reads: Reads, positives: float, negatives: float) -> list[float]:
+        """Like `sums`, for the folds."""
+
+        def fold_run(start: int, stop: int) -> list[float]:
+            points = slice(start, stop + 1)
+            return reads.fold_points(self.tp[points], self.fp[points], positives, negatives)
+
+        size = len(self.thresholds) if reads.folds else 0
+        return reads.join(map_chunks(fold_run, size, CACHED_ITEMS // 4))
+
+    def read(self, reads: Reads) -> Swept:
+        totals = self.positives, self.negatives
+        areas = self.areas(reads.wanted).values if reads.areas else []
+        return reads.answer(areas, self.folds(reads, *totals), *totals)

@@ -1,0 +1,55 @@
+"""Formulas of the ROC curve that the kernels' areas do not give."""
+
+from typing import Any
+
+import numpy as np
+
+from scoresweep._summaries.readings import Fold, OfSweep, Steps
+from scoresweep._summaries.tally import ROC_AUC
+from scoresweep._types import Array
+
+
+def roc_area(max_fpr: float) -> OfSweep:
+    """The ROC area up to `max_fpr`, rescaled after McClish (1989) so that chance is 0.5.
+
+    It is measured above the curve, so that a perfect ranking gives exactly 1. Without weights only
+    the one step that crosses the limit rounds, so every cut of the sweep gives the same bits.
+    """
+    if max_fpr == 1:
+        return OfSweep((ROC_AUC,))
+
+    def within(steps: Steps) -> Array:
+        twice = (steps.tp - steps.tp_before) * (steps.fp_before + steps.fp)
+        return np.where(steps.fp <= max_fpr * steps.negatives, twice, 0)
+
+    def reached(steps: Steps) -> Array:
+        return np.where(steps.fp <= max_fpr * steps.negatives, steps.tp, 0)
+
+    def across(steps: Steps) -> Array:
+        limit = max_fpr * steps.negatives
+        inside = limit - steps.fp_before
+        gained = (steps.tp - steps.tp_before) * (inside / (steps.fp - steps.fp_before))
+        return np.where((inside >= 0) & (steps.fp > limit), gained * (inside / limit), 0)
+
+    def finish(within: Any, reached: Any, across: Any, positives: Any, negatives: Any) -> Any:
+        missed = np.divide(within, max_fpr * negatives) + (2 * (positives - reached) - across)
+        return np.clip(1 - missed / (2 * positives) / (2 - max_fpr), 0, 1)
+
+    return OfSweep((Fold(within), Fold(reached, np.maximum), Fold(across)), finish)
+
+
+def _equal_error_rate(steps: Steps) -> Array:
+    """On the one step that crosses FPR = FNR, the rate at the crossing, as a single fraction."""
+    tp_before, fp_before, tp, fp, positives, negatives = steps
+    crosses = (fp_before * positives < (positives - tp_before) * negatives) & (
+        fp * positives >= (positives - tp) * negatives
+    )
+    rise, run = tp - tp_before, fp - fp_before
+    rate = (fp_before * rise + (positives - tp_before) * run) / (rise * negatives + run * positives)
+    return np.where(crosses, rate, 0)
+
+
+EQUAL_ERROR_RATE = OfSweep(
+    (Fold(_equal_error_rate, np.maximum),),
+    lambda rate, positives, negatives: np.where((positives > 0) & (negatives > 0), rate, np.nan),
+)
