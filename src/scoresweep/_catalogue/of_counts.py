@@ -1,0 +1,110 @@
+"""The metrics of predicted labels."""
+
+import math
+
+from scoresweep._catalogue.records import (
+    SIGNED,
+    Metric,
+    OfEachLabel,
+    OfSums,
+    OfTable,
+    Parameter,
+    Sees,
+)
+from scoresweep._summaries import formulas
+
+_SHARE = ("wilson",)
+
+RECORDS = [
+    Metric(
+        "accuracy",
+        "The share of rows that are right. A multilabel row is right if all its labels are.",
+        OfTable(formulas.accuracy),
+        multilabel=OfSums(lambda row: [row.fp + row.fn == 0], sees=Sees.COUNTS),
+        closed_forms=("wilson", "mcnemar"),
+    ),
+    Metric(
+        "hamming_loss",
+        "The share of labels that are wrong, over all the entries of a multilabel matrix.",
+        OfTable(formulas.error_rate),
+        higher_is_better=False,
+        multilabel=OfTable(formulas.entry_error_rate),
+        closed_forms=_SHARE,
+    ),
+    Metric(
+        "balanced_accuracy",
+        "The mean recall of the classes that occur in the truth.",
+        OfTable(formulas.balanced_accuracy),
+    ),
+    Metric(
+        "mcc",
+        "Matthews' correlation between the true and the predicted labels.",
+        OfTable(formulas.matthews),
+        bounds=SIGNED,
+    ),
+    Metric("kappa", "Cohen's agreement beyond chance.", OfTable(formulas.kappa), bounds=SIGNED),
+    Metric(
+        "youden",
+        "Youden's J: the true positive rate less the false positive rate.",
+        OfTable(formulas.youden, binary=True),
+        bounds=SIGNED,
+    ),
+    Metric(
+        "precision",
+        "TP / (TP + FP): the share of predicted positives that are right.",
+        OfEachLabel(formulas.PRECISION.ratio),
+        aliases=("ppv",),
+        closed_forms=_SHARE,
+    ),
+    Metric(
+        "recall",
+        "TP / (TP + FN): the share of positives that are found.",
+        OfEachLabel(formulas.RECALL.ratio),
+        aliases=("sensitivity",),
+        closed_forms=_SHARE,
+    ),
+    Metric(
+        "specificity",
+        "TN / (TN + FP): the share of negatives that are predicted negative.",
+        OfEachLabel(formulas.SPECIFICITY.ratio),
+        closed_forms=_SHARE,
+    ),
+    Metric(
+        "npv",
+        "TN / (TN + FN): the share of predicted negatives that are right.",
+        OfEachLabel(formulas.NEGATIVE_PREDICTIVE_VALUE.ratio),
+        closed_forms=_SHARE,
+    ),
+    Metric(
+        "fpr",
+        "FP / (FP + TN): the share of negatives that are predicted positive.",
+        OfEachLabel(formulas.FALSE_POSITIVE_RATE.ratio),
+        higher_is_better=False,
+        closed_forms=_SHARE,
+    ),
+    Metric(
+        "fnr",
+        "FN / (FN + TP): the share of positives that are missed.",
+        OfEachLabel(formulas.MISS_RATE.ratio),
+        higher_is_better=False,
+        closed_forms=_SHARE,
+    ),
+    Metric(
+        "f1",
+        "The harmonic mean of precision and recall.",
+        OfEachLabel(formulas.F1.ratio),
+        aliases=("dice",),
+    ),
+    Metric(
+        "f{beta}",
+        "The F-score in which recall matters beta times as much as precision, for any beta.",
+        lambda beta: OfEachLabel(formulas.f_beta(beta).ratio),
+        Parameter(0, math.inf, "[)", example=2),
+    ),
+    Metric(
+        "jaccard",
+        "TP / (TP + FP + FN): intersection over union.",
+        OfEachLabel(formulas.JACCARD.ratio),
+        aliases=("iou",),
+    ),
+]

@@ -1,0 +1,48 @@
+"""The metrics of the threshold sweep."""
+
+from scoresweep._catalogue.records import SIGNED, Metric, Parameter
+from scoresweep._summaries import roc
+from scoresweep._summaries.readings import OfSweep
+from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC
+
+RECORDS = [
+    Metric(
+        "roc_auc",
+        "The chance that a positive outscores a negative, with a tie counting half.",
+        OfSweep((ROC_AUC,)),
+        closed_forms=("delong",),
+    ),
+    Metric(
+        "roc_auc@fpr={limit}",
+        "The ROC area up to any false positive rate, rescaled so that chance is 0.5.",
+        roc.roc_area,
+        Parameter(0, 1, "(]", example=0.1),
+    ),
+    Metric(
+        "gini",
+        "Twice the ROC AUC, less 1.",
+        OfSweep((ROC_AUC,), lambda auc, positives, negatives: 2 * auc - 1),
+        bounds=SIGNED,
+    ),
+    Metric(
+        "eer",
+        "The false positive rate at which the ROC curve has an equal false negative rate.",
+        roc.EQUAL_ERROR_RATE,
+        higher_is_better=False,
+    ),
+    Metric(
+        "ks",
+        "The largest distance between the true and the false positive rate.",
+        OfSweep((KS,)),
+    ),
+    Metric(
+        "average_precision",
+        "The mean, over the positives, of the precision at each one's score.",
+        OfSweep((PR_METHODS["step"],)),
+    ),
+    Metric(
+        "pr_auc",
+        "The area under the precision-recall curve, by trapezoids.",
+        OfSweep((PR_METHODS["trapezoid"],)),
+    ),
+]
