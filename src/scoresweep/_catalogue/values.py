@@ -1,0 +1,105 @@
+"""From a summary to one named metric's value: the one place where reports take averages."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Sees
+from scoresweep._inputs.labels import describe
+from scoresweep._summaries.averaging import mean_over_labels, mean_with_stand_in, stand_in
+from scoresweep._summaries.cells import CoveredCounts, positive_label
+from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.readings import OfSweep, Reads, Swept
+from scoresweep._types import Array, ZeroDivision
+
+
+class Value(NamedTuple):
+    """NaN where it is undefined. `zeroed` marks the labels whose 0 / 0 was counted as 0 unasked."""
+
+    value: Any
+    zeroed: Any = False
+
+
+def ratio_of(choice: Choice, table: CoveredCounts) -> Ratio:
+    """A metric of counts that has no average."""
+    formula, (labels, counts, positive, _) = choice.formula, table
+    assert isinstance(formula, (OfEachLabel, OfTable))
+    if positive is None and (isinstance(formula, OfEachLabel) or formula.binary):
+        advice = f": use {choice.with_average('macro')}" if choice.can_average else ""
+        if len(labels) <= 2:
+            positive_label(labels, None)
+            raise ValueError(f"{choice.name} is binary, but task='multiclass'{advice}")
+        raise ValueError(
+            f"{choice.name} is binary, but there are {len(labels)} classes, "
+            f"{describe(labels)}{advice}"
+        )
+    if isinstance(formula, OfTable):
+        return formula.ratio(counts)
+    return formula.ratio(counts.map(lambda values: values[..., positive]))
+
+
+def of_counts(choice: Choice, table: CoveredCounts, zero_division: ZeroDivision = "warn") -> Value:
+    if choice.average is None:
+        value = ratio_of(choice, table).value()
+        return Value(
+            value.clip(*choice.metric.bounds) if isinstance(choice.formula, OfTable) else value
+        )
+    assert isinstance(choice.formula, OfEachLabel)
+    ratio, counts = choice.formula.ratio, table.counts
+    # A table that weighs nothing has no average, whatever stands in for its labels.
+    covered = table.covered & (sum(counts) != 0)
+    if choice.average == "micro":
+        pooled = ratio(counts.map(lambda values: values * covered).pooled()).value()[..., 0]
+        return Value(np.where(covered.any(axis=-1), filled(pooled, zero_division), math.nan))
+    values, weights = (
+        ratio(counts).value(),
+        counts.support if choice.average == "weighted" else None,
+    )
+    mean = mean_with_stand_in(values, weights, covered, stand_in(zero_division))
+    if zero_division != "warn":
+        return Value(mean)
+    zeroed = covered & np.isnan(values)
+    if weights is not None:
+        zeroed &= (weights != 0) | ~(weights * covered).any(axis=-1, keepdims=True)
+    return Value(mean, zeroed)
+
+
+def of_each_sweep(choice: Choice, swept: Swept, zero_division: ZeroDivision) -> Any:
+    """The mean over labels. Unless `zero_division` says otherwise, an undefined one spoils it."""
+    assert isinstance(choice.formula, OfSweep)
+    values = choice.formula.value(swept)
+    weights = swept.positives if choice.average == "weighted" else None
+    if zero_division == "warn":
+        return mean_over_labels(values, weights)
+    weighs = (swept.positives + swept.negatives).any(axis=-1, keepdims=True)
+    return mean_with_stand_in(values, weights, weighs, stand_in(zero_division))
+
+
+def filled(values: Array, zero_division: ZeroDivision) -> Array:
+    """With the caller's own stand-in for NaN, if there is one."""
+    return values if zero_division == "warn" else np.where(np.isnan(values), zero_division, values)
+
+
+def as_row_sums(choice: Choice, zero_division: ZeroDivision) -> OfSums:
+    """The "samples" average, as sums over the rows where it is defined and where it is not."""
+    formula = choice.formula
+    assert isinstance(formula, (OfEachLabel, OfSweep))
+
+    def terms(rows: Any) -> list[Array]:
+        if isinstance(formula, OfSweep):
+            values = formula.value(rows(Reads.of(formula.reads)))
+        else:
+            values = formula.ratio(rows).value()
+        undefined = np.isnan(values)
+        return [np.where(undefined, 0, values), ~undefined, undefined]
+
+    def finish(total: Array, defined: Array, undefined: Array, weight: Array) -> Array:
+        if zero_division == "warn" and isinstance(formula, OfSweep):
+            return np.where(undefined == 0, Ratio(total, weight).value(), math.nan)
+        if math.isnan(value := stand_in(zero_division)):
+            return Ratio(total, defined).value()
+        return Ratio(total + value * undefined, weight).value()
+
+    return OfSums(terms, finish, Sees.SWEEPS if isinstance(formula, OfSweep) else Sees.COUNTS)
