@@ -1,0 +1,172 @@
+"""Decide from the settings and the shapes what kind of problem the arguments are."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scoresweep._inputs.alignment import warn_if_misaligned
+from scoresweep._inputs.arrays import ONE_COLUMN, check_not_empty, flatten_like
+from scoresweep._inputs.containers import column_names, is_frame, is_sparse
+from scoresweep._inputs.indicators import Indicator, dense_indicator, sparse_indicator
+from scoresweep._inputs.labels import (
+    Labels,
+    check_label_kind,
+    read_label_list,
+    read_labels,
+    read_labels_like,
+)
+from scoresweep._inputs.matrices import as_matrix
+from scoresweep._inputs.numbers import Scores, read_scores
+from scoresweep._inputs.settings import Settings
+from scoresweep._problems.masks import Mask
+from scoresweep._problems.multilabel import Multilabel
+from scoresweep._problems.problem import Problem
+from scoresweep._problems.single_label import SingleLabel
+from scoresweep._types import Array, ArrayLike
+
+Shape = tuple[int, ...]
+
+
+def read_problem(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None,
+    y_pred: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    **keys: ArrayLike,
+) -> Problem:
+    """`keys` are other arguments with an entry for each row, whose order is checked too."""
+    if y_score is None and y_pred is None:
+        raise ValueError("there is nothing to score: pass y_score, y_pred or both")
+    settings.check()
+    if settings.threshold is not None and y_pred is not None:
+        raise ValueError("threshold makes the predictions, so it cannot go with y_pred")
+    if settings.from_logits and y_score is None:
+        raise ValueError("from_logits describes scores, but only predicted labels are given")
+    given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
+    warn_if_misaligned(**given, sample_weight=sample_weight, **keys)
+    if settings.task == "multilabel" or (settings.task is None and is_sparse(y_true)):
+        return _read_multilabel(y_true, y_score, y_pred, sample_weight, settings)
+    return read_single_label(y_true, y_score, y_pred, sample_weight, settings)
+
+
+def read_single_label(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None,
+    y_pred: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    name: str | None = None,
+) -> SingleLabel:
+    """`name` is what errors call the scores or the predictions, if not y_score and y_pred."""
+    truth, scores = read_labels("y_true", y_true), None
+    shape = truth.values.shape
+    if y_score is not None:
+        scores = _lay_out(read_scores(name or "y_score", y_score), shape, settings)
+    is_matrix = scores is not None and scores.values.ndim > 1
+    if is_matrix and settings.threshold is not None:
+        raise ValueError(f"threshold needs one score for each row: {ONE_COLUMN}")
+    pred = None if y_pred is None else read_labels_like(name or "y_pred", y_pred, shape)
+    mask = Mask.of(y_true, truth.values, "multiclass" if is_matrix else settings.task)
+    mask.warn_if_indicators()
+    return SingleLabel(settings, truth, scores, y_score, pred, sample_weight, mask)
+
+
+def _lay_out(scores: Scores, truth: Shape, settings: Settings) -> Scores:
+    """As a vector, or as a matrix with a column for each class."""
+    name, shape, task = scores.name, scores.values.shape, settings.task
+    axis = _axis(settings, name, shape)
+    rows = _without(shape, axis)
+    if len(truth) == len(shape) > 1 and truth[axis] == 1 and truth != shape:
+        truth = _without(truth, axis)
+    if rows == truth and len(shape) > 1:
+        if shape[axis] > 1:
+            if task == "binary" and shape[axis] > 2:
+                raise ValueError(f"task='binary', but {name} scores {shape[axis]} classes")
+            return scores.with_values(as_matrix(scores.values, axis))
+        if shape[axis] == 1 and task != "multiclass":
+            return scores.with_values(scores.values.reshape(-1))
+    elif len(shape) == 2 and len(truth) == 1 and shape[axis] > 1:
+        hint = _hint(shape, truth, axis)
+        raise ValueError(f"y_true has {truth[0]} rows, but {name} has {rows[0]}{hint}")
+    if task == "multiclass" or (settings.class_axis is not None and shape[axis] > 1):
+        advice = _hint(shape, truth, axis)
+        if shape == truth and len(shape) > 1:
+            advice = ". For one-hot truth pass its argmax, and for several labels task='multilabel'"
+        raise ValueError(
+            f"{name} has shape {shape}, but it must have y_true's shape {truth} and one more axis, "
+            f"for the classes{advice}"
+        )
+    if hint := _hint(shape, truth, axis):
+        raise ValueError(f"{name} has shape {shape}, but y_true has {truth}{hint}")
+    return scores.with_values(flatten_like(name, scores.values, truth))
+
+
+def _axis(settings: Settings, name: str, shape: Shape) -> int:
+    axis = -1 if settings.class_axis is None else int(settings.class_axis)
+    if not -len(shape) <= axis < len(shape):
+        raise ValueError(f"class_axis={axis} is not an axis of {name}, which has shape {shape}")
+    return axis % len(shape)
+
+
+def _without(shape: Shape, axis: int) -> Shape:
+    return shape[:axis] + shape[axis + 1 :]
+
+
+def _hint(shape: Shape, truth: Shape, axis: int) -> str:
+    fits = [own for own in range(len(shape)) if own != axis and _without(shape, own) == truth]
+    return f". If axis {fits[0]} holds the classes, pass class_axis={fits[0]}" if fits else ""
+
+
+def _read_multilabel(
+    y_true: Any, y_score: Any, y_pred: Any, sample_weight: ArrayLike | None, settings: Settings
+) -> Multilabel:
+    settings._replace(task="multilabel").check()
+    truth, shape = _read_indicator("y_true", y_true, settings)
+    axis, scores, pred = _axis(settings, "y_true", shape), None, None
+    if y_score is not None:
+        scores = read_scores("y_score", y_score)
+        _check_shape("y_score", scores.values.shape, shape)
+        scores = scores.with_values(as_matrix(scores.values, axis))
+    if y_pred is not None:
+        pred, own = _read_indicator("y_pred", y_pred, settings)
+        _check_shape("y_pred", own, shape)
+    frames = [value for value in (y_true, y_score, y_pred) if is_frame(value) and axis == 1]
+    labels = _name_columns(settings.labels, frames, shape[axis])
+    return Multilabel(settings, _without(shape, axis), truth, scores, pred, sample_weight, labels)
+
+
+def _read_indicator(name: str, value: Any, settings: Settings) -> tuple[Indicator, Shape]:
+    """With the shape that it was given in."""
+    labels = None if is_sparse(value) else read_labels(name, value)
+    shape, ignored = value.shape if labels is None else labels.values.shape, settings.ignore_label
+    if len(shape) < 2:
+        raise ValueError(
+            f"task='multilabel' needs {name} to be a matrix of 0 and 1, with a column for each "
+            f"label, but it has shape {shape}"
+        )
+    axis = _axis(settings, name, shape)
+    check_not_empty(name, math.prod(shape))
+    if ignored is not None:
+        check_label_kind("ignore_label", ignored, labels or Labels(name, np.zeros(1)))
+    if labels is None:
+        return sparse_indicator(name, value if axis else value.T, ignored), shape
+    return dense_indicator(labels.with_values(as_matrix(labels.values, axis)), ignored), shape
+
+
+def _check_shape(name: str, shape: Shape, truth: Shape) -> None:
+    if shape != truth:
+        raise ValueError(f"{name} has shape {shape}, but y_true has {truth}")
+
+
+def _name_columns(labels: ArrayLike | None, frames: list[Any], width: int) -> Array:
+    if labels is not None:
+        listed = read_label_list(labels, None)
+        if len(listed) != width:
+            raise ValueError(f"labels must name each of the {width} columns, but has {len(listed)}")
+        return listed
+    names = column_names(frames[0]) if frames else []
+    if len(names) == width and len({type(name) for name in names}) == 1:
+        return np.array(names) if type(names[0]) is int else np.fromiter(names, object)
+    return np.arange(width)

@@ -1,0 +1,243 @@
+"""The scores of a single-label problem: one for each row, or one for each row and class."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._inputs.binary import BinaryRows, Sides, find_sides, has_default_positive, holds
+from scoresweep._inputs.containers import column_names, is_frame
+from scoresweep._inputs.indicators import MISSING
+from scoresweep._inputs.labels import Labels, describe
+from scoresweep._inputs.numbers import (
+    Scores,
+    reject_improbable,
+    row_sum_tolerance,
+    value_range,
+)
+from scoresweep._inputs.settings import LOGITS_CURE, Settings
+from scoresweep._problems.problem import are_probabilities
+from scoresweep._problems.terms import Terms, terms_of, terms_of_entries
+from scoresweep._reduce.matrices import ScoreMatrix, check_columns, match_classes
+from scoresweep._reduce.rowwise import RowTerms
+from scoresweep._reduce.surveys import Survey, softmax_of, survey_rows
+from scoresweep._summaries.cells import positive_label
+from scoresweep._summaries.losses import Forecasts, Softmax
+from scoresweep._types import Array, ArrayLike
+from scoresweep._warnings import warn
+
+
+class BinaryScores:
+    has_positive = True
+
+    def __init__(
+        self,
+        settings: Settings,
+        truth: Labels,
+        scores: Scores,
+        weights: Array | None,
+        kept: Array | None,
+    ) -> None:
+        self._settings, self._truth, self._scores = settings, truth, scores
+        self._weights, self._kept, self._cut = weights, kept, settings.cut()
+
+    @property
+    def is_read(self) -> bool:
+        """Whether any metric has used the scores. If none has, the truth need not be binary."""
+        return "_read" in self.__dict__
+
+    @cached_property
+    def _read(self) -> tuple[BinaryRows, Sides]:
+        settings = self._settings
+        truth, sides = find_sides(self._truth, settings.pos_label, settings.ignore_label)
+        if self._kept is None:
+            truth = truth._replace(ignored=None)
+        return BinaryRows(truth, self._scores, self._weights), sides
+
+    @property
+    def binary(self) -> BinaryRows:
+        return self._read[0]
+
+    @property
+    def sides(self) -> Sides:
+        return self._read[1]
+
+    @cached_property
+    def classes(self) -> Array:
+        """The negative and the positive label."""
+        labels, place = self.sides.as_labels()
+        return labels if place else labels[::-1]
+
+    @cached_property
+    def positives(self) -> Array:
+        """Marks of the positive rows, once every row has been checked."""
+        self.binary.check()
+        return holds(self._truth, self.binary.truth.positive)
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        return value_range(self._scores.numbers(), self._kept)[:2]
+
+    @property
+    def are_probabilities(self) -> bool:
+        return are_probabilities(self._scores.numbers().dtype, *self._range)
+
+    def predictions(self) -> tuple[Array, Array]:
+        """Each row's true and predicted place among `classes`."""
+        actual = self.positives.view(np.uint8)
+        if self._kept is not None:
+            actual = np.where(self._kept, actual, np.uint8(2))
+        return actual, self._scores.at_least(self._cut).view(np.uint8)
+
+    def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
+        truth, scores, kept, logits = (
+            self.positives,
+            self._scores,
+            self._kept,
+            self._settings.from_logits,
+        )
+        if not logits and not (self._range[0] >= 0 and self._range[1] <= 1):
+            reject_improbable(
+                scores.name, scores.numbers(), True if kept is None else kept, LOGITS_CURE
+            )
+
+        def block(rows: slice, swapped: bool = False) -> Terms:
+            column = scores.with_values(scores.values[rows, None])
+            forecasts = Forecasts(truth[rows], column, logits, swapped=swapped)
+            return terms_of(formula, forecasts, None if kept is None else kept[rows])
+
+        def both_classes(rows: slice) -> Terms:
+            (negative, times), (positive, _) = block(rows, swapped=True), block(rows)
+            terms = [np.column_stack(pair) for pair in zip(negative, positive, strict=True)]
+            return terms, None if times is None else times[:, None]
+
+        return RowTerms(both_classes if by_label else block, truth.shape, self._weights)
+
+
+class ClassScores:
+    def __init__(
+        self,
+        settings: Settings,
+        truth: Labels,
+        scores: Scores,
+        weights: Array | None,
+        kept: Array | None,
+        labels: Array | None,
+        given: ArrayLike,
+    ) -> None:
+        self._settings, self._truth, self._scores = settings, truth, scores
+        self._weights, self._kept, self._labels, self._given = weights, kept, labels, given
+
+    @property
+    def is_read(self) -> bool:
+        return "_read" in self.__dict__
+
+    @cached_property
+    def _read(self) -> tuple[ScoreMatrix, Array]:
+        ignores = self._kept is not None
+        ignore_label = self._settings.ignore_label if ignores else None
+        classes, numbers = match_classes(self._truth, self._labels, ignore_label)
+        check_columns("y_score", self._scores.values.shape[-1], classes, self._labels is not None)
+        _check_column_names(self._given, classes)
+        return ScoreMatrix(numbers, self._scores, self._weights, ignores), classes
+
+    @property
+    def classes(self) -> Array:
+        """The class of each column."""
+        return self._read[1]
+
+    @property
+    def has_positive(self) -> bool:
+        settings, classes = self._settings, self.classes
+        if settings.is_binary is not None or len(classes) != 2:
+            return bool(settings.is_binary)
+        return settings.pos_label is not None or has_default_positive(classes.tolist())
+
+    @cached_property
+    def _positive_column(self) -> int:
+        return list(self.classes.tolist()).index(
+            positive_label(self.classes, self._settings.pos_label)
+        )
+
+    @property
+    def positives(self) -> Array:
+        return np.asarray(self._read[0].truth == self._positive_column)
+
+    @property
+    def binary(self) -> BinaryRows:
+        return self.ranked.column(self._positive_column)
+
+    @cached_property
+    def _survey(self) -> Survey:
+        return survey_rows(self._read[0])
+
+    @cached_property
+    def _softmax(self) -> Softmax | None:
+        if not self._settings.from_logits:
+            return None
+        _ = self._survey  # names any NaN
+        return softmax_of(self._read[0])
+
+    @property
+    def _rows_add_to_one(self) -> bool:
+        return self._survey.furthest <= row_sum_tolerance(self._given, self._scores.values)
+
+    @property
+    def are_probabilities(self) -> bool:
+        dtype = self._scores.dtype_of_numbers
+        return are_probabilities(dtype, *self._survey[:2]) and self._rows_add_to_one
+
+    @cached_property
+    def ranked(self) -> ScoreMatrix:
+        matrix = self._read[0]
+        if self._softmax is None and not self._rows_add_to_one:
+            with np.errstate(all="ignore"):
+                off = np.abs(self._scores.numbers().sum(axis=-1, dtype=np.float64).reshape(-1) - 1)
+            fine = off <= row_sum_tolerance(self._given, self._scores.values)
+            row = np.argmin(fine if self._kept is None else fine | ~self._kept)
+            warn(
+                f"The rows of y_score do not sum to one, the first being row {row}. If they are "
+                "logits, pass from_logits=True. To score each column as it stands, pass one-hot "
+                "truth with task='multilabel'."
+            )
+        return matrix._replace(softmax=self._softmax)
+
+    def predictions(self) -> tuple[Array, Array]:
+        return self._read[0].truth, self._survey.tops
+
+    def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
+        matrix, survey, kept = self._read[0], self._survey, self._kept
+        if formula.sees is Sees.PROBABILITIES:
+            if self._softmax is None and not (survey.low >= 0 and survey.high <= 1):
+                among = True if kept is None else kept[:, None]
+                reject_improbable("y_score", self._scores.numbers(), among, LOGITS_CURE)
+            matrix = self.ranked
+
+        def block(rows: slice) -> Terms:
+            truth, scores, _, _, softmax = matrix.part(rows)
+            forecasts = Forecasts(truth, scores, softmax is not None, softmax)
+            return terms_of(formula, forecasts, None if kept is None else kept[rows])
+
+        def each_class(rows: slice) -> Terms:
+            part = matrix.part(rows)
+            marks, scores, softmax = part.marks(), part.scores, part.softmax
+            if softmax is not None:
+                with np.errstate(invalid="ignore"):  # in ignored rows
+                    scores = Scores(scores.name, softmax.log_odds(scores.numbers()))
+            entries = Forecasts(marks, scores, softmax is not None)
+            return terms_of_entries(formula, entries, None if kept is None else marks != MISSING)
+
+        return RowTerms(each_class if by_label else block, matrix.shape, self._weights)
+
+
+def _check_column_names(y_score: Any, classes: Array) -> None:
+    if not is_frame(y_score):
+        return
+    columns, expected = list(map(str, column_names(y_score))), list(map(str, classes.tolist()))
+    unnamed = list(map(str, range(len(columns))))
+    if columns not in (expected, unnamed) and set(columns) == set(expected):
+        raise ValueError(
+            f"y_score has the columns {describe(columns)}, but they stand for {describe(classes)} "
+            "in turn: reorder them, or list their classes in labels"
+        )

@@ -1,0 +1,171 @@
+"""Binary and multiclass problems: one true class in each row."""
+
+from functools import cached_property
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Inputs, Scope
+from scoresweep._catalogue.records import OfSums
+from scoresweep._inputs.binary import BinaryRows, holds
+from scoresweep._inputs.labels import (
+    Labels,
+    check_label_kind,
+    describe,
+    positions,
+    read_label_list,
+    translate,
+)
+from scoresweep._inputs.numbers import Scores
+from scoresweep._inputs.pairs import LabelPair, pair_up
+from scoresweep._inputs.settings import Settings
+from scoresweep._problems.masks import Mask
+from scoresweep._problems.problem import Problem, describe_reading
+from scoresweep._problems.scores import BinaryScores, ClassScores
+from scoresweep._reduce.counting import class_numbers, count_labels
+from scoresweep._reduce.grouping import Derive, Grouping
+from scoresweep._reduce.matrices import ScoreMatrix
+from scoresweep._reduce.rowwise import RowTerms
+from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
+from scoresweep._types import Array, ArrayLike
+
+
+class SingleLabel(Problem):
+    """`scores` is a vector or a matrix, and `given` is what the caller passed for it."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        truth: Labels,
+        scores: Scores | None,
+        given: ArrayLike,
+        pred: Labels | None,
+        sample_weight: ArrayLike | None,
+        mask: Mask,
+    ) -> None:
+        super().__init__(settings, truth.values.shape, sample_weight)
+        self.truth, self.pred, self.mask = truth.flat(), pred, mask
+        self.threshold = settings.threshold
+        if settings.pos_label is not None:
+            check_label_kind("pos_label", settings.pos_label, self.truth)
+        self._measure(len(self.truth.values), self._kept())
+        labels = settings.labels
+        self.labels = None if labels is None else read_label_list(labels, self.truth.kind)
+        self._scores: BinaryScores | ClassScores | None = None
+        self.inputs = Inputs(None, True)
+        if scores is not None and scores.values.ndim == 1:
+            self._scores = BinaryScores(settings, self.truth, scores, self.weights, self.kept)
+            self.inputs = Inputs("vector", pred is not None or self.threshold is not None)
+        elif scores is not None:
+            rows = self.truth, scores, self.weights, self.kept
+            self._scores = ClassScores(settings, *rows, self.labels, given)
+            is_pair = scores.values.shape[-1] == 2 and settings.task != "multiclass"
+            self.inputs = Inputs("pair" if is_pair else "matrix", True)
+
+    def _kept(self) -> Array | None:
+        if (ignore_label := self.settings.ignore_label) is None:
+            return None
+        check_label_kind("ignore_label", ignore_label, self.truth)
+        if (ignored := self.truth.code_of(ignore_label)) is None:
+            return None
+        for labels in filter(None, (self.truth, self.pred)):
+            labels.check_whole()
+        kept = ~holds(self.truth, ignored)
+        return None if kept.all() else kept
+
+    @property
+    def scores(self) -> BinaryScores | ClassScores:
+        assert self._scores is not None
+        return self._scores
+
+    @property
+    def scores_are_binary(self) -> bool:
+        return self._scores is not None and self._scores.has_positive
+
+    @cached_property
+    def are_probabilities(self) -> bool:
+        return self.scores.are_probabilities
+
+    @cached_property
+    def ranked(self) -> ScoreMatrix:
+        assert isinstance(self.scores, ClassScores)
+        return self.scores.ranked
+
+    def rows_of(self, scope: Scope) -> BinaryRows:
+        return self.scores.binary if scope is Scope.POSITIVE else self.ranked.pooled()
+
+    def terms(self, formula: OfSums, by_label: bool = False) -> RowTerms:
+        return self.scores.terms(formula, by_label)
+
+    def scored_labels(self) -> Array:
+        return self.scores.classes
+
+    def each_label(self, scored: bool) -> Array:
+        if not scored and self.pred is not None:
+            return self.counts.labels if self.labels is None else self.labels
+        classes = self.scores.classes
+        if isinstance(self.scores, ClassScores):
+            return classes
+        if self.labels is not None and positions(self.labels, classes).min() < 0:
+            raise ValueError(
+                f"labels is {describe(self.labels)}, but y_score is of {describe(classes)}"
+            )
+        return np.sort(classes) if self.labels is None else self.labels
+
+    @cached_property
+    def _predictions(self) -> tuple[LabelPair, Array | None]:
+        """With the classes, if the pair holds places among them instead of labels."""
+        ignoring = self.kept is not None
+        if self.pred is not None:
+            pair = pair_up(self.truth, self.pred, self.weights)
+            return pair._replace(
+                ignore_label=self.settings.ignore_label if ignoring else None
+            ), None
+        classes, (actual, called) = self.scores.classes, self.scores.predictions()
+        hide = self.weights is not None and not self.weights.all()
+        sides = Labels("y_true", actual), Labels("y_score", called)
+        return LabelPair(*sides, self.weights, hide, len(classes) if ignoring else None), classes
+
+    @cached_property
+    def counts(self) -> CoveredCounts:
+        (pair, classes), pos_label = self._predictions, self.settings.pos_label
+        found = count_labels(pair)
+        if classes is not None:
+            found = LabelCounts(classes[found.labels.astype(np.intp)], found.counts).sorted()
+            if isinstance(self.scores, BinaryScores):
+                pos_label = self.scores.sides.positive
+        return cover(found, self.labels, pos_label, self.settings.is_binary)
+
+    @cached_property
+    def class_numbers(self) -> tuple[Array, Array]:
+        """Each row's true and predicted place among the labels of `counts`."""
+        (pair, classes), labels = self._predictions, self.counts.labels
+        if classes is None:
+            actual = class_numbers(pair.truth, labels, pair.ignore_label)
+            return actual, class_numbers(pair.pred, labels)
+        places = np.append(positions(classes, labels), len(labels))
+        return translate(pair.truth.values, places), translate(pair.pred.values, places)
+
+    def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
+        size = len(self.counts.labels)
+        return grouping.count_classes(*self.class_numbers, self.weights, size, derive)
+
+    def positives_of_rows(self) -> Array | None:
+        if self.pred is None and self.inputs.scores != "vector":
+            return self.scores.positives if self.scores_are_binary else None
+        if self.inputs.scores == "vector" and (self.pred is None or self.scores.is_read):
+            return self.scores.positives
+        positive = self.counts.positive
+        return None if positive is None else np.asarray(self.class_numbers[0] == positive)
+
+    def describe(self) -> str:
+        if self._scores is not None and (self.pred is None or self._scores.is_read):
+            binary, classes = self.scores_are_binary, len(self.scores.classes)
+        else:
+            binary, classes = self.counts.positive is not None, len(self.counts.labels)
+        return describe_reading(task_title(binary, classes), self.mask, self.settings.from_logits)
+
+
+def task_title(binary: bool, classes: int) -> str:
+    return (
+        "binary" if binary else f"multiclass, {classes:,} {'class' if classes == 1 else 'classes'}"
+    )

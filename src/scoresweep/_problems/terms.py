@@ -1,0 +1,48 @@
+"""Show a metric's per-row terms a block of rows, with the ignored ones left out."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from scoresweep._catalogue.records import OfSums
+from scoresweep._summaries.losses import Forecasts
+from scoresweep._types import Array
+
+Terms = tuple[Sequence[Array], Array | None]  # as `RowTerms.block` gives them
+
+
+def terms_of(formula: OfSums, rows: Forecasts, kept: Array | None) -> Terms:
+    if kept is None or kept.all():
+        return formula.terms(rows), None
+    found = formula.terms(
+        rows._replace(
+            truth=rows.truth[kept],
+            scores=rows.scores.with_values(rows.scores.values[kept]),
+            softmax=rows.softmax and rows.softmax.part(kept),
+        )
+    )
+    terms = np.zeros((len(found), len(kept)))
+    terms[:, kept] = found
+    return list(terms), kept
+
+
+def terms_of_entries(formula: OfSums, entries: Forecasts, kept: Array | None) -> Terms:
+    """Take each entry of a block of marks and scores as a binary row. Terms keep that shape."""
+    shape, scores = entries.truth.shape, entries.scores
+    rows = entries._replace(
+        truth=entries.truth.reshape(-1), scores=scores.with_values(scores.values.reshape(-1, 1))
+    )
+    terms, times = terms_of(formula, rows, None if kept is None else kept.reshape(-1))
+    return [term.reshape(shape) for term in terms], None if times is None else times.reshape(shape)
+
+
+def pool_labels(block: Callable[[slice], Terms]) -> Callable[[slice], Terms]:
+    """Add up each row's entries."""
+
+    def pooled(rows: slice) -> Terms:
+        terms, times = block(rows)
+        size, width = terms[0].shape
+        counted = np.full(size, width) if times is None else times.sum(axis=1)
+        return [term.sum(axis=1) for term in terms], counted
+
+    return pooled
