@@ -16,7 +16,8 @@ LAYERS = [
     "__init__ __main__ _results _cli dask",
     "_features",
     "_engines",
-    "_objects",
+    "_objects _problems",
+    "_catalogue",
     "_metrics",
     "_reduce",
     "_summaries",
@@ -66,7 +67,9 @@ def test_imports_point_down():
 def test_the_public_names_are_the_deliberate_ones():
     beyond = "Confusion Sweep evaluate evaluate_groups confidence_interval compare Accumulator"
     others = "auc metric_at_thresholds threads show_config"
-    others += " Report GroupReport Interval Comparison OperatingPoint"
+    others += (
+        " Report GroupReport Interval Comparison OperatingPoint Table evaluate_labels list_metrics"
+    )
     assert set(ss.__all__) == {*CATALOGUE, *OURS_ALONE, *beyond.split(), *others.split()}
     modules = {module.name for module in pkgutil.iter_modules(ss.__path__) if module.name[0] != "_"}
     assert modules == {"dask", "exceptions"}

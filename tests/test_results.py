@@ -24,11 +24,22 @@ def samples():
         "groups": ss.evaluate_groups(Y, SCORE, groups=[MARKUP] * 4 + ["b", "c"], **SPAM),
         "interval": ss.confidence_interval(Y, SCORE, **SPAM),
         "comparison": ss.compare(Y, SCORE, SCORE[::-1], **SPAM),
+        "labels": ss.evaluate_labels(
+            np.eye(2),
+            [[0.6, 0.1], [0.7, 0.2]],
+            task="multilabel",
+            threshold=[0.5, 0.2],
+            labels=[MARKUP, "b"],
+        ),
+        "segments": ss.evaluate_groups(
+            Y, SCORE, groups={"a": [1, 1, 1, 2, 2, 2], MARKUP: Y}, **SPAM
+        ),
+        "listing": ss.list_metrics(),
     }
 
 
 def facts(results):
-    table, sweep, point, report, groups, interval, comparison = results.values()
+    table, sweep, point, report, groups, interval, comparison, *_ = results.values()
     return [
         (table.labels, table.matrix, table.recall(), (table + table).tp),
         (*sweep.roc_curve(), (sweep + sweep).roc_auc(), sweep.at(0.5).matrix),
@@ -72,9 +83,39 @@ def test_results_are_immutable():
         assert not array.flags.writeable
 
 
-@pytest.mark.parametrize("name", ["table", "sweep", "point", "groups"])
+@pytest.mark.parametrize("name", ["table", "sweep", "point", "groups", "labels", "segments"])
 def test_labels_stay_text(name):
     result = samples()[name]
     assert "<b>" not in result._repr_html_()
     assert "&lt;b&gt;" in result._repr_html_()
     assert r"<b>\x1b[2J&" in str(result)
+
+
+def test_markdown_keeps_labels_as_text():
+    keys = ["a|b", "*x* _y_ [z](http://z) <i>", "`$1$`\n", "snake_case"]
+    by = ss.evaluate_groups([1] * 4, y_pred=[1] * 4, groups=keys, metrics="accuracy")
+    assert by.to_markdown().splitlines() == [
+        "| group | rows | positives | accuracy |",
+        "| --- | --: | --: | --: |",
+        r"| \*x\* \_y\_ \[z\](http\://z) \<i\> | 1 | 1 | 1.0000 |",
+        r"| \`\$1\$\`\\n | 1 | 1 | 1.0000 |",
+        r"| a\|b | 1 | 1 | 1.0000 |",
+        "| snake_case | 1 | 1 | 1.0000 |",
+        "| (mean) |  |  | 1.0000 |",
+    ]
+
+
+def test_exports_agree():
+    pytest.importorskip("polars")
+    report, listing = samples()["report"], ss.list_metrics()
+    assert dict(report.to_polars().rows()) == report.to_pandas().to_dict() == report.to_dict()
+    assert report.to_markdown().splitlines()[:3] == [
+        "| metric | value |",
+        "| --- | --: |",
+        "| roc_auc | 0.8889 |",
+    ]
+    assert (
+        listing.to_polars().to_dict(as_series=False)
+        == listing.to_pandas().to_dict("list")
+        == listing.to_dict()
+    )

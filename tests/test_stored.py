@@ -64,6 +64,7 @@ def test_a_report_by_group(stored):
     assert_allclose(by["brier"], [0.1925, 0.04, 0.09])
     assert by.mean("brier", "positives") == approx((2 * 0.1925 + 0.04) / 3)
     assert by.mean("brier", "rows") == approx(0.15)
+    assert (by.sizes.tolist(), by.positives.tolist()) == ([4, 1, 1], [2, 1, 0])
     assert str(by).startswith("3 groups, 6 rows")
 
 
@@ -74,6 +75,21 @@ def test_an_interval_and_a_comparison(stored):
     assert found == approx((8 / 9, 0.5809102612556272, 1, math.sqrt(2) / 9))
     found = test.difference, test.statistic, test.p_value, test.n_undefined
     assert found == approx((-1 / 9, -math.sqrt(0.5), math.erfc(0.5), 0))
+
+
+def test_what_format_2_added():
+    stored = load("format-2")
+    labels, segments, listing = stored["labels"], stored["segments"], stored["listing"]
+    assert (labels.groups.tolist(), labels.threshold) == ([MARKUP, "b"], (0.5, 0.2))
+    assert (labels["roc_auc"].tolist(), labels["precision"].tolist()) == ([0, 1], [0.5, 1])
+    assert str(labels).startswith("2 rows, multilabel, 2 labels, a threshold for each label")
+    assert list(segments.groups) == [(1, MARKUP), (1, "ham"), (2, MARKUP), (2, "ham")]
+    assert (segments.sizes.tolist(), segments.positives.tolist()) == ([1, 2, 2, 1], [1, 0, 2, 0])
+    assert (listing["name"][0], listing["range"][0], len(listing["name"])) == (
+        "roc_auc",
+        "0 to 1",
+        29,
+    )
 
 
 def test_curves():

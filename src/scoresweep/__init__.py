@@ -59,6 +59,7 @@ __all__ = [
     "OperatingPoint",
     "Report",
     "Sweep",
+    "Table",
     "accuracy_score",
     "auc",
     "average_precision_score",
@@ -78,6 +79,7 @@ __all__ = [
     "det_curve",
     "evaluate",
     "evaluate_groups",
+    "evaluate_labels",
     "f1_score",
     "fbeta_score",
     "hamming_loss",
@@ -85,6 +87,7 @@ __all__ = [
     "jaccard_score",
     "label_ranking_average_precision_score",
     "label_ranking_loss",
+    "list_metrics",
     "log_loss",
     "matthews_corrcoef",
     "metric_at_thresholds",
@@ -114,10 +117,13 @@ if _typing.TYPE_CHECKING:
         OperatingPoint,
         Report,
         Sweep,
+        Table,
         compare,
         confidence_interval,
         evaluate,
         evaluate_groups,
+        evaluate_labels,
+        list_metrics,
     )
 else:
 

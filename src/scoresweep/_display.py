@@ -1,10 +1,14 @@
 """Tables for the terminal and the notebook."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 MOST_LINES = 20
+_NUMBER = re.compile(r"[-+0-9.,e]*|undefined|-?inf")
+# An underscore within a word is plain text. The last two would make a link of an address.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
 class Printout(NamedTuple):
@@ -14,15 +18,29 @@ class Printout(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
+    left: int = 1  # how many of the first columns hold names, and are set to the left
 
     def text(self) -> str:
         grid = [[printable(entry) for entry in row] for row in (self.header, *self.rows) if row]
         widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
         lines = [
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
+            "  ".join(
+                entry.ljust(width) if place < self.left else entry.rjust(width)
+                for place, (entry, width) in enumerate(zip(row, widths, strict=True))
+            ).rstrip()
             for row in grid
         ]
         return "\n".join([printable(self.title), *lines, *map(printable, self.notes)])
+
+    def markdown(self) -> str:
+        """The table alone. Columns of numbers are set to the right."""
+        grid = [list(map(_literal, row)) for row in (self.header, *self.rows)]
+        is_number = [
+            place >= self.left and all(_NUMBER.fullmatch(row[place]) for row in self.rows)
+            for place in range(len(self.header))
+        ]
+        grid.insert(1, ["--:" if right else "---" for right in is_number])
+        return "\n".join(f"| {' | '.join(row)} |" for row in grid)
 
     def html(self) -> str:
         from html import escape  # slow to import, and only notebooks need it
@@ -37,6 +55,11 @@ class Printout(NamedTuple):
         table = f"<table>{tagged('caption', [self.title])}{head}<tbody>{body}</tbody></table>"
         # The classes keep MathJax from reading a label's dollar signs.
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{tagged("p", self.notes)}</div>'
+
+
+def _literal(text: str) -> str:
+    """With whatever Markdown would act on escaped."""
+    return _MARKUP.sub(r"\\\g<0>", printable(text))
 
 
 def printable(text: str) -> str:

@@ -11,6 +11,39 @@ from typing import TypeVar
 F = TypeVar("F", bound=Callable[..., object] | type)
 
 _ENTRIES = {
+    "y_true/evaluate": """array-like
+        The true class of each row, in an array of any shape. For a multilabel task, a dense or
+        sparse matrix of 0 and 1, with a column for each label.""",
+    "y_pred/evaluate": """array-like shaped like `y_true`, optional
+        The predicted classes, or the predicted multilabel matrix.""",
+    "threshold/evaluate": """float or list of float, optional
+        Predict a positive where ``y_score >= threshold``. A multilabel task may have one threshold
+        for each label.""",
+    "sample_weight/evaluate": """array-like with one entry for each row, optional
+        How much each row counts; 0 or more.""",
+    "ignore_label/evaluate": """label, optional
+        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
+        single entries as missing, and may be NaN.""",
+    "task": """{"binary", "multiclass", "multilabel"}, optional
+        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
+        scores of its own shape are binary, element by element. Only sparse truth is taken as
+        multilabel without this.""",
+    "task/binary": """{"binary"}, optional
+        Says that truth of several columns is a mask, to be scored element by element.""",
+    "task/single": """{"binary", "multiclass"}, optional
+        By default the labels decide. Either value says that truth of several columns is a mask.""",
+    "class_axis": """int, optional
+        The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
+        (N, C, H, W).""",
+    "from_logits": """bool, default False
+        Whether the scores are logits. They then go through a softmax if they are multiclass, and
+        otherwise through a sigmoid, and `threshold` is a probability.""",
+    "from_logits/binary": """bool, default False
+        Whether the scores are logits. The losses then take their sigmoid, and a threshold is a
+        probability.""",
+    "zero_division/evaluate": """"warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.""",
     "y_true": """array-like of shape (n,) or indicator matrix of shape (n, labels)
         The true labels: bools, integers, whole floats, strings or bytes.""",
     "y_true/single": """array-like of shape (n,)
@@ -37,13 +70,11 @@ _ENTRIES = {
     "threshold": """float, optional
         Predict the positive class where ``y_score >= threshold``.""",
     "y_score/evaluate": """array-like, optional
-        Shaped like `y_true`: scores for the positive class. Or of shape (n, classes): a score for
-        each class.""",
-    "y_pred/optional": """array-like shaped like `y_true`, optional
-        The predicted labels.""",
+        Higher means more likely. Binary and multilabel scores have the shape of `y_true`.
+        Multiclass scores have one more axis, with a score for each class.""",
     "labels/evaluate": """array-like, optional
-        The class of each column of `y_score`, and the labels that averages cover. By default,
-        those that occur, sorted.""",
+        The class of each column of `y_score`, and the classes that averages cover; by default those
+        that occur, sorted. In a multilabel task, a name for each column.""",
     "metric": """str, default "roc_auc"
         Any binary metric that `evaluate` knows, or an averaged count-based one.""",
     "level": """float in (0, 1), default 0.95

@@ -5,6 +5,7 @@ import functools
 import sys
 import warnings
 from types import FrameType
+from typing import Any, cast
 
 from scoresweep import exceptions
 
@@ -40,4 +41,5 @@ copyreg.pickle(_Joint, lambda _: (_undefined_category, ()))  # type: ignore[arg-
 @functools.cache
 def _joint_category(theirs: type[Warning]) -> type[Warning]:
     ours = exceptions.UndefinedMetricWarning
-    return _Joint(ours.__name__, (ours, theirs), {"__module__": ours.__module__})
+    joint: Any = _Joint(ours.__name__, (ours, theirs), {"__module__": ours.__module__})
+    return cast(type[Warning], joint)

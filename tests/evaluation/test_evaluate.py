@@ -65,7 +65,8 @@ def test_the_default_is_what_the_inputs_define():
     (y, logits), (classes, matrix) = scored(50, "logits"), softmax(50, 3)
     assert list(ss.evaluate(y, logits)) == ["roc_auc", "average_precision", "pr_auc", "ks"]
     assert {"roc_auc_macro", "log_loss", "f1_macro"} <= set(ss.evaluate(classes, matrix))
-    assert "log_loss" not in ss.evaluate(classes, matrix / 2)
+    with pytest.warns(UserWarning, match="do not sum to one"):
+        assert "log_loss" not in ss.evaluate(classes, matrix / 2)
     assert {"roc_auc", "f1"} <= set(ss.evaluate(*softmax(50, 2)))
     assert "f1" in ss.evaluate(y, y_pred=logits > 0)
     assert "f1_macro" in ss.evaluate(y + 1, y_pred=y + 1)
@@ -82,14 +83,14 @@ def test_averages_of_hard_labels_follow_labels():
 
 def test_a_label_that_weighs_nothing_counts_as_in_the_drop_in():
     y, pred, weights = [0, 1, 2], [0, 1, 1], [1, 1, 0]
-    assert (
-        ss.evaluate(y, y_pred=pred, sample_weight=weights, metrics="f1_macro")["f1_macro"] == 2 / 3
-    )
+    with pytest.warns(UndefinedMetricWarning, match=r"0 / 0 for the labels \[2\]"):
+        report = ss.evaluate(y, y_pred=pred, sample_weight=weights, metrics="f1_macro")
+    assert report["f1_macro"] == 2 / 3
 
 
 def test_all_areas_come_from_one_ordering(monkeypatch):
-    calls, real = [], whole.sweep_areas
-    monkeypatch.setattr(whole, "sweep_areas", lambda *args: calls.append(1) or real(*args))
+    calls, real = [], whole.read_sweep
+    monkeypatch.setattr(whole, "read_sweep", lambda *args: calls.append(1) or real(*args))
     assert len(ss.evaluate(*scored(50), threshold=0.5)) == 13
     assert len(calls) == 1
 
@@ -126,8 +127,6 @@ def test_columns_named_for_the_classes_in_another_order(library):
     with pytest.raises(ValueError, match="reorder them"):
         ss.evaluate(["a", "b"], frame)
     assert ss.evaluate(["a", "b"], frame, labels=["b", "a"])["accuracy"] == 1
-    with pytest.raises(ValueError, match="several columns"):
-        ss.evaluate_groups([0, 1], [1, 2], groups=frame)
 
 
 def test_an_ignored_string_label():

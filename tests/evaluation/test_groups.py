@@ -1,9 +1,10 @@
 import warnings
-from datetime import date
+from datetime import UTC, date, datetime
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import scoresweep as ss
@@ -49,14 +50,17 @@ def test_binary_scores(weights):
 def test_a_score_matrix(weights):
     y, matrix = softmax(400, 3)
     metrics = ["roc_auc_macro", "roc_auc_micro", "pr_auc_weighted", "log_loss", "f1_macro", "mcc"]
+    metrics += ["eer_micro", "roc_auc_weighted@fpr=0.3"]
     arrays = {"y_true": y, "y_score": matrix, **weights}
-    check_against_a_loop(KEYS, arrays, labels=[0, 1, 2], metrics=metrics)
+    check_against_a_loop(KEYS, arrays, labels=[0, 1, 2], metrics=metrics, zero_division=0)
 
 
 def test_hard_labels(weights):
     y, pred = labelled(400, 5)
     metrics = ["accuracy", "kappa", "precision_macro", "specificity_micro", "f1_weighted"]
-    check_against_a_loop(KEYS, {"y_true": y, "y_pred": pred, **weights}, metrics=metrics)
+    check_against_a_loop(
+        KEYS, {"y_true": y, "y_pred": pred, **weights}, metrics=metrics, zero_division=0
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,6 +130,16 @@ def test_a_giant_among_small_groups_with_ignored_rows():
     [
         ([0, 1], [1, 2], ["a", None], "groups has a missing value .* row 1"),
         ([0, 1], [1, 2], [1, np.nan], "groups has a missing value .* row 1"),
+        ([0, 1], [1, 2], {"a": [1, 2], "b": [1]}, r"groups\['b'\] has 1 rows"),
+        (
+            [0, 1],
+            [1, 2],
+            {"a": [1, 2], "b": [date.min, None]},
+            r"\['b'\] has a missing value .* row 1",
+        ),
+        ([0, 1], [1, 2], pd.Categorical(["a", None], ordered=True), "missing value .* row 1"),
+        ([0, 1], [1, 2], {}, "groups is empty"),
+        ([0, 1], [1, 2], [[1, 2], [3, 4]], "as a dict or a data frame"),
         ([0, 1], [1, 2], [1], "groups has 1 rows"),
         ([0, 1], [1, np.nan], [1, 2], "y_score has a missing value .* row 1"),
         ([0, 1, 2], [1, 2, 3], [1, 1, 2], "third class"),
@@ -134,3 +148,81 @@ def test_a_giant_among_small_groups_with_ignored_rows():
 def test_errors(y, score, keys, message):
     with pytest.raises(ValueError, match=message):
         ss.evaluate_groups(y, score, groups=keys)
+
+
+@pytest.mark.parametrize("wrap", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+def test_groups_of_several_columns(wrap):
+    y, score = scored(400)
+    columns = {
+        "country": np.array(["fr", "de", "uk"])[KEYS % 3],
+        "age": KEYS // 20,
+        "new": KEYS > 9,
+    }
+    y[KEYS == 1], options = 255, {"ignore_label": 255, "metrics": "brier"}
+    by = ss.evaluate_groups(y, score, groups=wrap(columns), **options)
+    frame = pd.DataFrame(columns | {"size": 1, "positives": y, "brier": (y - score) ** 2})[y != 255]
+    want = frame.groupby(list(columns)).agg({"size": "sum", "positives": "sum", "brier": "mean"})
+    pd.testing.assert_frame_equal(by.to_pandas(sizes=True), want)
+    assert list(by.groups) == list(by.to_dict()) == want.index.tolist()
+    assert by.to_polars(sizes=True).rows() == [
+        pytest.approx(row) for row in want.reset_index().itertuples(False)
+    ]
+    assert list(by.to_pandas()) == ["brier"]
+    assert str(by).splitlines()[1].split() == [*columns, "rows", "positives", "brier"]
+
+
+SIZES = ["small", "medium", "unused", "large"]
+ORDERED = {
+    "pandas": lambda keys: pd.Series(pd.Categorical(keys, SIZES, ordered=True)),
+    "polars": lambda keys: pl.Series(keys, dtype=pl.Enum(SIZES)),
+    "arrow": lambda keys: pa.chunked_array([pa.array(pd.Categorical(keys, SIZES, ordered=True))]),
+}
+
+
+@pytest.mark.parametrize("wrap", ORDERED.values(), ids=ORDERED)
+def test_ordered_categories_keep_their_order(wrap):
+    keys, rows = (
+        wrap(["large", "small", "medium", "large"]),
+        {"y_pred": [1, 1, 1, 0], "metrics": "accuracy"},
+    )
+    by = ss.evaluate_groups([1, 1, 0, 1], groups=keys, **rows)
+    assert (by.groups.tolist(), by["accuracy"].tolist()) == (
+        ["small", "medium", "large"],
+        [1, 0, 0.5],
+    )
+    by = ss.evaluate_groups([1, 1, 0, 1], groups={"a": [0] * 4, "b": keys}, **rows)
+    assert [size for _, size in by.groups] == ["small", "medium", "large"]
+
+
+CONTAINERS = {
+    "list": list,
+    "objects": lambda keys: np.array(keys, object),
+    "column of objects": lambda keys: np.array(keys, object)[:, None],
+    "pandas": pd.Series,
+    "pandas index": pd.Index,
+    "pandas categorical": pd.Categorical,
+    "pandas arrow": lambda keys: pd.Series(pd.arrays.ArrowExtensionArray(pa.array(keys))),
+    "pandas frame": lambda keys: pd.DataFrame({"day": keys}),
+    "polars": pl.Series,
+    "polars frame": lambda keys: pl.DataFrame({"day": keys}),
+    "arrow": pa.array,
+    "arrow dictionary": lambda keys: pa.array(keys).dictionary_encode(),
+    "arrow table": lambda keys: pa.table({"day": keys}),
+    "dict": lambda keys: {"day": keys, "same": [1] * 4},
+}
+TIMES = {
+    "date": lambda day: date(2020, 1, day),
+    "time": lambda day: datetime(2020, 1, day, 12),
+    "zoned": lambda day: datetime(2020, 1, day, tzinfo=UTC),
+    "span": lambda day: date(2020, 1, day) - date(2020, 1, 1),
+    "numpy": lambda day: np.datetime64(f"2020-01-0{day}", "ns"),
+}
+
+
+@pytest.mark.parametrize("wrap", CONTAINERS.values(), ids=CONTAINERS)
+@pytest.mark.parametrize("make", TIMES.values(), ids=TIMES)
+def test_dates_in_any_container(wrap, make):
+    keys = wrap([make(day) for day in (9, 9, 2, 2)])
+    by = ss.evaluate_groups([0, 1, 0, 1], [1, 2, 2, 1], groups=keys, metrics="roc_auc")
+    assert by["roc_auc"].tolist() == by.to_polars()["roc_auc"].to_list() == [0, 1]
+    assert len(by.to_dict()) == len(by.to_pandas()) == 2

@@ -7,6 +7,7 @@ from scipy import stats
 import scoresweep as ss
 from scoresweep._engines.resampled import bootstrap
 from scoresweep._engines.resampled.study import Study
+from scoresweep._inputs.settings import Settings
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.published import liver_scans
 from tests.shapes import labelled, scored
@@ -50,10 +51,18 @@ def test_a_resample_is_the_metric_under_those_weights(metric, dtype, weighted):
     clusters, weights = DESIGNS["clusters"].values()
     weights = weights if weighted else None
     study = Study(
-        Y, dict(zip("ab", models(metric), strict=True)), metric, None, weights, "sampling", clusters
+        Y,
+        dict(zip("ab", models(metric), strict=True)),
+        metric,
+        Settings(),
+        weights,
+        "sampling",
+        clusters,
     )
     draws = np.random.default_rng(2).poisson(0.7, (5, 75)).astype(dtype)
-    for model, values in zip(models(metric), bootstrap.plan_for(study).values(draws), strict=True):
+    for model, values in zip(
+        models(metric), bootstrap.design_for(study).values(draws), strict=True
+    ):
         want = [
             score_of(metric, model, (weights if weighted else 1) * times[clusters])
             for times in draws
@@ -105,8 +114,10 @@ def test_the_draws_are_poisson():
 
 def test_the_cells_are_resampled_whatever_the_rows():
     y, pred = labelled(200_000, 3)
-    study = Study(y, {"y_score": pred}, "f1_macro", None, np.where(y, 1, 10), "sampling", None)
-    assert bootstrap.plan_for(study).units == 9
+    study = Study(
+        y, {"y_score": pred}, "f1_macro", Settings(), np.where(y, 1, 10), "sampling", None
+    )
+    assert bootstrap.design_for(study).units == 9
 
 
 @pytest.mark.parametrize("method", ["auto", "bootstrap"])
@@ -204,3 +215,14 @@ def test_errors(y, score, options, message):
 def test_the_second_model_is_named():
     with pytest.raises(ValueError, match=r"y_score_b has a missing value \(NaN\) at row 0"):
         ss.compare(Y, A, B * np.nan)
+
+
+@pytest.mark.filterwarnings("ignore:An average is ill-defined")
+def test_a_label_that_weighs_nothing_counts_in_every_resample():
+    y, a, b = [0, 0, 1, 1, 2], [0, 1, 0, 1, 2], [0, 1, 1, 1, 2]
+    options = {"sample_weight": [400, 100, 100, 400, 0], "weights_are": "frequency", "rng": 0}
+    ci = ss.confidence_interval(y, a, metric="f1_macro", **options)
+    assert ci.value == pytest.approx(1.6 / 3)
+    assert ci.low < ci.value < ci.high < ci.low + 0.04
+    test = ss.compare(y, a, b, metric="f1_macro", **options)
+    assert (test.low + test.high) / 2 == pytest.approx(test.difference, abs=0.002)

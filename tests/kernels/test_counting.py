@@ -78,3 +78,18 @@ def test_the_logarithm_is_accurate(instruction_set):
     ]:
         got = ss.log_loss([1] * 8, [p] * 8, labels=[0, 1])
         assert got == pytest.approx(-np.log(p), rel=5e-16, abs=0)
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [0, 1, 10**12], ["a", "b", "c"], list(range(3000))])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_ignored_rows_bring_no_label_and_no_count(labels, weighted):
+    y, pred = np.array(labels)[np.random.default_rng(0).integers(0, len(labels), (2, 9000))]
+    pred = np.where(y == labels[-1], labels[-1], np.where(pred == labels[-1], labels[0], pred))
+    weights, kept = np.arange(9000) % 3 if weighted else np.ones(9000, int), y != labels[-1]
+    got = ss.Confusion(
+        y, pred, ignore_label=labels[-1], sample_weight=weights if weighted else None
+    )
+    want = ss.Confusion(y[kept], pred[kept], sample_weight=weights[kept])
+    np.testing.assert_equal(
+        (got.labels, got.tp, got.fp, got.tn), (want.labels, want.tp, want.fp, want.tn)
+    )

@@ -152,5 +152,5 @@ def test_errors(tmp_path):
     acc.update([0, 1], [1, 2])
     with pytest.raises(ValueError, match="needs a threshold"):
         acc.evaluate(["f1"])
-    with pytest.raises(ValueError, match="needs probabilities"):
+    with pytest.raises(ValueError, match="a probability lies in"):
         acc.evaluate(["brier"])

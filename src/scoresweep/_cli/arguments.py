@@ -41,6 +41,12 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--by", help="score each group of this column; holds the rows in memory", **one)
     add("--threshold", type=float, metavar="T", help="predict positive where score >= T")
     add("--metrics", metavar="NAME", help="such as roc_auc or f1_macro", **many)
+    add(
+        "--zero-division",
+        choices=["warn", "0", "1", "nan"],
+        default="warn",
+        help="what one label's 0 / 0 counts as in an average; nan leaves the label out",
+    )
     add("--json", action="store_true", help="print JSON, with null for an undefined metric")
     add("--plot", metavar="FILE.png", help="draw the curves, or the confusion matrix")
     add("--memory-limit", default="1GB", metavar="SIZE", help="spill beyond this (default: 1GB)")
@@ -53,6 +59,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(argv)
     if options.pred and options.threshold is not None:
         parser.error("--threshold goes with --score, not with --pred")
+    if options.zero_division != "warn":
+        options.zero_division = float(options.zero_division)
     if options.metrics:
         options.metrics = [name for names in options.metrics for name in names.split(",") if name]
     return options

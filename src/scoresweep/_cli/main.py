@@ -8,12 +8,13 @@ import warnings
 from collections.abc import Sequence
 from contextlib import closing
 
+from scoresweep._catalogue.names import read_names
+from scoresweep._catalogue.plan import Inputs, make_plan
 from scoresweep._cli import arguments, figures, output
 from scoresweep._cli.batches import read_batches
 from scoresweep._cli.scoring import score
 from scoresweep._display import printable
 from scoresweep._inputs.options import read_size
-from scoresweep._summaries import names
 
 # The library's words for what are flags here. Quoted text is the user's, and is left alone.
 _FLAGS = {
@@ -23,9 +24,11 @@ _FLAGS = {
     "y_score": "--score",
     "sample_weight": "the --weight column",
     "a threshold or predictions": "--threshold or --pred",
+    "zero_division=np.": "--zero-division ",
+    "zero_division=": "--zero-division ",
     "spill_dir": "TMPDIR",
 }
-_WORDS = re.compile("'[^']*'|" + "|".join(_FLAGS))
+_WORDS = re.compile("'[^']*'|" + "|".join(map(re.escape, _FLAGS)))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -51,8 +54,8 @@ def _run(options: argparse.Namespace) -> str:
     limit = read_size("--memory-limit", options.memory_limit)
     if options.metrics is not None:
         has_labels = options.pred is not None or options.threshold is not None
-        names.check_inputs(
-            names.read_metrics(options.metrics), bool(options.score), False, has_labels
+        make_plan(
+            read_names(options.metrics), Inputs("vector" if options.score else None, has_labels)
         )
     figure = figures.new_figure() if options.plot else None
     if options.score:

@@ -10,15 +10,15 @@ import numpy as np
 from scoresweep._cli.batches import Batch
 from scoresweep._cli.figures import Outline, outline
 from scoresweep._cli.spelling import read_groups, read_label
+from scoresweep._engines.counted import evaluate_cells
 from scoresweep._engines.groups import evaluate_groups
-from scoresweep._engines.problem import Problem
 from scoresweep._engines.streamed.accumulator import Accumulator
-from scoresweep._engines.whole import metric_values
 from scoresweep._extras import load
 from scoresweep._inputs.arrays import concatenate_exactly
+from scoresweep._inputs.settings import Settings
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.group_report import GroupReport
-from scoresweep._objects.report import Report, make_report
+from scoresweep._objects.report import Report
 from scoresweep._objects.sweep import Sweep
 from scoresweep._summaries.cells import Cells
 
@@ -38,7 +38,12 @@ def score(batches: Iterable[Batch], options: argparse.Namespace, memory_limit: i
         return [_from_labels(batches, options, pos_label)]
     with ExitStack() as stack:
         share = max(memory_limit // len(options.score), 1)
-        sums = [stack.enter_context(Accumulator(share, None, pos_label)) for _ in options.score]
+        sums = [
+            stack.enter_context(
+                Accumulator(share, None, pos_label, zero_division=options.zero_division)
+            )
+            for _ in options.score
+        ]
         for batch in batches:
             for accumulator, scores in zip(sums, batch.models, strict=True):
                 accumulator.update(batch.truth, scores, batch.weights)
@@ -60,11 +65,10 @@ def _outline(accumulator: Accumulator) -> Outline:
 def _from_labels(batches: Iterable[Batch], options: argparse.Namespace, pos_label: Any) -> Model:
     tables = (Confusion(b.truth, b.models[0], sample_weight=b.weights) for b in batches)
     table = sum(tables, Confusion([], []))
-    # Each cell is scored as one row that weighs its count.
-    labels, actual, called, amounts = Cells(*table._cells)
-    problem = Problem(labels[actual], None, labels[called], None, None, pos_label, amounts, None)
-    values = metric_values(problem, problem.choose(options.metrics))
-    report = make_report(values, problem.total, options.weight is not None, None)
+    settings = Settings(pos_label=pos_label, zero_division=options.zero_division)
+    report = evaluate_cells(
+        Cells(*table._cells), options.weight is not None, options.metrics, settings
+    )
     return Model(options.pred, report, table)
 
 
@@ -78,7 +82,9 @@ def _by_group(batches: list[Batch], options: argparse.Namespace, pos_label: Any)
         values = _joined([batch.models[index] for batch in batches])
         picture: Outline | Confusion | None = None
         chosen = {kind: values, "metrics": options.metrics, "threshold": options.threshold}
-        report = evaluate_groups(truth, groups=groups, **chosen, **shared)
+        report = evaluate_groups(
+            truth, groups=groups, zero_division=options.zero_division, **chosen, **shared
+        )
         if options.plot and options.score:
             sweep = Sweep(truth, values, **shared)
             picture = Outline(outline([sweep._tally]), sweep.roc_auc(), sweep.average_precision())

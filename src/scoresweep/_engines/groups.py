@@ -1,22 +1,71 @@
 """The same metrics for each group."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from scoresweep._catalogue.plan import Engine, Scope
+from scoresweep._catalogue.records import OfSums
 from scoresweep._docstrings import documented
-from scoresweep._engines.areas import area_values
-from scoresweep._engines.problem import Problem
+from scoresweep._engines.reports import make_group_report, solve
 from scoresweep._inputs.keys import read_keys
+from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.group_report import GroupReport
-from scoresweep._reduce.counting import class_numbers
+from scoresweep._problems.problem import Problem
+from scoresweep._problems.reading import read_problem
+from scoresweep._public import public
 from scoresweep._reduce.grouping import Grouping
-from scoresweep._reduce.rowwise import each_row, loss_of_rows
-from scoresweep._summaries.formulas import Counts, Ratio
-from scoresweep._summaries.names import LOSSES, Metric
-from scoresweep._types import Array, ArrayLike, Label
+from scoresweep._summaries.cells import CoveredCounts
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._types import Array, ArrayLike, Label, ZeroDivision
 
 
+class Groups(Engine):
+    def __init__(self, problem: Problem, grouping: Grouping) -> None:
+        self._problem, self._grouping = problem, grouping
+        self._binary: Swept | None = None
+
+    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
+        table, listed = self._problem.counts, self._problem.settings.labels is not None
+
+        def of_groups(counts: Counts, occurs: Array) -> Array:
+            return derive(
+                table._replace(counts=counts, covered=table.covered if listed else occurs)
+            )
+
+        return self._problem.count_groups(self._grouping, of_groups)
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        if scope is Scope.EACH_LABEL:
+            return self._problem.ranked.sweep_columns(
+                lambda rows: self._grouping.sweep(rows, reads)
+            )
+        swept = self._grouping.sweep(self._problem.rows_of(scope), reads)
+        if scope is Scope.POSITIVE:
+            self._binary = swept
+        return swept
+
+    def sums(self, formula: OfSums) -> Array:
+        return np.array([self._grouping.total(row) for row in self._problem.terms(formula).each()])
+
+    def sizes(self) -> tuple[Array, Array | None]:
+        """The weight of each group's rows and of its positives."""
+        if (swept := self._binary) is not None:
+            return swept.positives + swept.negatives, swept.positives
+        positives = self._problem.positives_of_rows()
+        return self._total(self._problem.kept), None if positives is None else self._total(
+            positives
+        )
+
+    def _total(self, times: Array | None) -> Array:
+        weights = self._problem.weights
+        if times is None or weights is None:
+            return self._grouping.total(weights if times is None else times)
+        return self._grouping.total(np.multiply(times, weights, dtype=np.float64))
+
+
+@public
 @documented
 def evaluate_groups(
     y_true: ArrayLike,
@@ -25,27 +74,37 @@ def evaluate_groups(
     groups: ArrayLike,
     y_pred: ArrayLike | None = None,
     metrics: str | Iterable[str] | None = None,
-    threshold: float | None = None,
+    threshold: float | ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
     ignore_label: Label | None = None,
+    task: Task = None,
+    class_axis: int | None = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
 ) -> GroupReport:
-    """Compute many metrics for each group, such as a user, a segment or a fold.
+    """Compute many metrics for each group of rows, such as a user, a segment or a fold.
 
     Parameters
     ----------
-    y_true/elements, y_score/evaluate
-    groups : array-like shaped like `y_true`
-        Each row's key, in any order: a label, a date, or an object such as a UUID or an interval.
-    y_pred/optional, metrics, threshold, labels/evaluate
-    pos_label/optional, sample_weight/elements, ignore_label
+    y_true/evaluate, y_score/evaluate
+    groups : array-like with one key for each row, or a dict or data frame of several
+        A key is a label, a date, or an object such as a UUID or an interval. With several columns,
+        each combination that occurs is a group.
+    y_pred/evaluate, metrics, threshold/evaluate, labels/evaluate
+    pos_label/optional, sample_weight/evaluate, ignore_label/evaluate
+    task, class_axis, from_logits, zero_division/evaluate
 
     Returns
     -------
     GroupReport
-        A read-only mapping from names to arrays, in the order of its sorted `groups`. Where a
-        metric is undefined it is NaN, and `mean` leaves that group out.
+        A read-only mapping from names to arrays. Groups are sorted by key, and ordered categories
+        keep their order. Where a metric is undefined it is NaN, and `mean` leaves that group out.
+
+    See Also
+    --------
+    evaluate : The same metrics of all the rows together.
 
     Examples
     --------
@@ -53,50 +112,11 @@ def evaluate_groups(
     >>> by["roc_auc"], by.mean("roc_auc")
     (array([ 1.,  0., nan]), 0.5)
     """
-    problem = Problem(
-        y_true, y_score, y_pred, threshold, labels, pos_label, sample_weight, ignore_label
+    settings = Settings(
+        task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    chosen = problem.choose(metrics)
-    grouping = Grouping(*read_keys("groups", groups, problem.shape, problem.kept))
-    values = area_values(problem, chosen, grouping.sweep)
-    sizes = grouping.total(problem.weights)
-    values |= _count_values(problem, [metric for metric in chosen if metric.of_counts], grouping)
-    for name in set(LOSSES).intersection(metric.name for metric in chosen):
-        losses = each_row(loss_of_rows(name, *problem.forecasts), problem.forecasts[1].shape)
-        weighed = losses if problem.weights is None else losses * problem.weights
-        values[name] = Ratio(grouping.total(weighed), sizes).value()
-    return GroupReport._of(
-        groups=grouping.keys,
-        threshold=threshold,
-        _values={name: np.array(values[name]) for name, *_ in chosen},
-        _sizes=sizes,
-        _weighted=sample_weight is not None,
-        _positives=_positives(problem, grouping),
-    )
-
-
-def _count_values(problem: Problem, metrics: list[Metric], grouping: Grouping) -> dict[str, Array]:
-    if not metrics:
-        return {}
-    pair, table, positive, covered = [problem.counted(metric) for metric in metrics][-1]
-
-    def derive(counts: Counts, occurs: Array) -> Array:
-        marks = occurs if problem.labels is None else covered
-        return np.array([metric.from_counts(counts, positive, marks) for metric in metrics])
-
-    actual, called = (class_numbers(side, table.labels) for side in (pair.truth, pair.pred))
-    values = grouping.count(actual, called, problem.weights, len(table.labels), derive)
-    return {metric.name: row for metric, row in zip(metrics, values, strict=True)}
-
-
-def _positives(problem: Problem, grouping: Grouping) -> Array | None:
-    """The weight of each group's positives, if there is a positive class."""
-    if problem.scores is not None and not problem.is_matrix:
-        if grouping.positives is not None:
-            return grouping.positives
-        marks = problem.positives
-    elif (hard := problem.hard).positive is not None:
-        marks = class_numbers(hard.pair.truth, hard.table.labels) == hard.positive
-    else:
-        return None
-    return grouping.total(marks if problem.weights is None else marks * problem.weights)
+    problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, groups=groups)
+    plan, keys = problem.plan(metrics), read_keys("groups", groups, problem.shape, problem.kept)
+    engine = Groups(problem, Grouping(keys.size, keys.numbers))
+    found = solve(problem, plan, engine)
+    return make_group_report(problem, found, "group", keys.columns, *engine.sizes())

@@ -84,7 +84,7 @@ def reject(name: str, values: Array, bad: Array, rule: str) -> None:
 def is_missing(value: Any) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
-    return (value != value) is True or (isinstance(value, np.floating) and bool(np.isnan(value)))
+    return (value != value) is True or (isinstance(value, np.generic) and bool(value != value))
 
 
 def changed_while_read() -> RuntimeError:

@@ -8,6 +8,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from scoresweep._inputs.alignment import warn_if_misaligned
 from scoresweep._inputs.arrays import (
     ONE_COLUMN,
     as_column,
@@ -32,6 +33,8 @@ from scoresweep._kernels.columns import NOT_WHOLE, Column
 from scoresweep._kernels.rows import Rows
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
+
+BINARY_ONLY = f"this call takes binary scores only: {ONE_COLUMN}"
 
 
 class BinaryTruth(NamedTuple):
@@ -59,6 +62,13 @@ class BinaryRows(NamedTuple):
             scores.with_values(scores.values[rows]),
             None if weights is None else weights[rows],
         )
+
+    def swapped(self) -> "BinaryRows":
+        """With the negative class as the positive one, and so the scores in reverse."""
+        (labels, positive, negative, ignored), (name, values, _) = self.truth, self.scores
+        assert negative is not None
+        reverse = Scores(name, -values if values.dtype.kind == "f" else ~values)
+        return BinaryRows(BinaryTruth(labels, negative, positive, ignored), reverse, self.weights)
 
     def check(self) -> None:
         """For callers that will not sweep these rows."""
@@ -242,12 +252,14 @@ def read_batch(
     pos_label: Label | None,
     sample_weight: ArrayLike | None,
     ignore_label: Label | None,
-) -> tuple[BinaryRows, Sides]:
-    """Arrays of any one shape, element by element."""
+) -> tuple[BinaryRows, Sides, Array]:
+    """Arrays of any one shape, element by element. Also gives the truth's codes in that shape."""
+    warn_if_misaligned(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     labels, scores = read_labels("y_true", y_true), read_scores("y_score", y_score)
-    weights = read_element_weights(sample_weight, labels.values.shape)
-    if scores.values.shape == (*labels.values.shape, 2):
-        raise ValueError(f"y_score has shape {scores.values.shape}, two scores a row: {ONE_COLUMN}")
-    values = flatten_like("y_score", scores.values, labels.values.shape)
+    shape, given = labels.values.shape, scores.values.shape
+    weights = read_element_weights(sample_weight, shape)
+    if given[:-1] == shape and given[-1] > 1:
+        raise ValueError(f"y_score has shape {given}, but {BINARY_ONLY}")
+    values = flatten_like("y_score", scores.values, shape)
     truth, sides = find_sides(labels.flat(), pos_label, ignore_label)
-    return BinaryRows(truth, scores.with_values(values), weights), sides
+    return BinaryRows(truth, scores.with_values(values), weights), sides, labels.values

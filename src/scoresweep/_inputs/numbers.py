@@ -1,19 +1,22 @@
 """Scores, probabilities and other arrays of real numbers."""
 
+import functools
 import math
 from numbers import Number
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scoresweep._inputs.arrays import changed_while_read, is_missing, reject
 from scoresweep._inputs.containers import as_array
+from scoresweep._inputs.matrices import all_rows
 from scoresweep._kernels import scanning
 from scoresweep._kernels.columns import Column
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
-from scoresweep._warnings import warn
 from scoresweep.exceptions import OptionError
+
+PROBABILITY_RULE = "a probability lies in [0, 1]"
 
 
 class Scores(NamedTuple):
@@ -35,6 +38,10 @@ class Scores(NamedTuple):
         """The scores to compute with, rounded to float64 if they must be."""
         return self.values if self.originals is None else _to_float64(self.name, self.exact())
 
+    @property
+    def dtype_of_numbers(self) -> np.dtype[np.generic]:
+        return self.values.dtype if self.originals is None else np.dtype(np.float64)
+
     def keys(self, start: int, stop: int) -> Array:
         """The sort keys of some rows."""
         rows = self.values[start:stop]
@@ -44,8 +51,16 @@ class Scores(NamedTuple):
             raise changed_while_read()
         return keys.reshape(rows.shape)
 
+    def at_least(self, cut: Any) -> Array:
+        """Marks of `score >= cut`, compared as NumPy compares them."""
+        with np.errstate(over="ignore"):
+            return np.asarray(self.exact() >= cut, bool)
+
     def reject_nan(self, among: Array | bool = True) -> None:
-        reject(self.name, self.values, np.isnan(self.values) & among, "it cannot be ranked")
+        values = all_rows(self.values)
+        if np.size(among) == values.size:
+            among = np.reshape(among, values.shape)
+        reject(self.name, values, np.isnan(values) & among, "it cannot be ranked")
 
 
 class Range(NamedTuple):
@@ -99,10 +114,17 @@ def _as_real(name: str, value: ArrayLike) -> Array:
     return np.array(items, np.int64 if whole else object).reshape(array.shape)
 
 
-def value_range(values: Array) -> Range:
-    """All NaN if any value is."""
+def value_range(values: Array, kept: Array | None = None) -> Range:
+    """Of all the values, or of those in a vector that `kept` marks. All NaN if any value is."""
+
+    def scan_kept(start: int, stop: int) -> tuple[float, float, float]:
+        assert kept is not None
+        part = Column(values[start:stop][kept[start:stop]])
+        return scanning.real_range(part, 0, part.size)
+
     column = Column(values)
-    parts = map_chunks(lambda a, b: scanning.real_range(column, a, b), column.size, SCAN_ROWS)
+    scan = functools.partial(scanning.real_range, column) if kept is None else scan_kept
+    parts = map_chunks(scan, column.size, SCAN_ROWS if kept is None else CACHED_ITEMS)
     lows, highs, totals = zip(*parts, strict=True)
     total = sum(totals)
     return Range(total, total, total) if math.isnan(total) else Range(min(lows), max(highs), total)
@@ -118,7 +140,12 @@ def check_finite(name: str, values: Array) -> Range:
 def check_probabilities(name: str, values: Array) -> None:
     found = value_range(values)
     if not (found.low >= 0 and found.high <= 1):
-        reject(name, values, ~((values >= 0) & (values <= 1)), "a probability lies in [0, 1]")
+        reject_improbable(name, values)
+
+
+def reject_improbable(name: str, values: Array, among: Array | bool = True, cure: str = "") -> None:
+    values = all_rows(values)
+    reject(name, values, ~((values >= 0) & (values <= 1)) & among, PROBABILITY_RULE + cure)
 
 
 def rounding_of(value: ArrayLike, array: Array) -> float:
@@ -140,14 +167,9 @@ def first_row_off_one(matrix: Array, tolerance: float) -> int | None:
         return int(np.argmin(np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) <= tolerance))
 
 
-def row_off_one(given: ArrayLike, matrix: Array) -> int | None:
-    """The first row whose sum is not 1, within what the dtype of `given` can round."""
-    return first_row_off_one(matrix, 1e-8 + math.sqrt(rounding_of(given, matrix)))
-
-
-def warn_unless_rows_add_to_one(name: str, given: ArrayLike, matrix: Array) -> None:
-    if (row := row_off_one(given, matrix)) is not None:
-        warn(f"The rows of {name} do not sum to one, the first being row {row}.")
+def row_sum_tolerance(given: ArrayLike, matrix: Array) -> float:
+    """How far from 1 a row of probabilities may sum, given what its dtype can round."""
+    return 1e-8 + math.sqrt(rounding_of(given, matrix))
 
 
 def rows_in_cache(width: int) -> int:

@@ -1,14 +1,16 @@
 """Truth with predicted labels."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scoresweep._inputs.arrays import check_same_rows, check_same_shape
 from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels, check_same_kind, read_labels, read_labels_like, union
+from scoresweep._inputs.matrices import take_rows
+from scoresweep._inputs.numbers import Scores
 from scoresweep._inputs.weights import check_countable, read_element_weights, read_weights
-from scoresweep._types import Array, ArrayLike
+from scoresweep._types import Array, ArrayLike, Label
 
 
 class LabelPair(NamedTuple):
@@ -19,6 +21,11 @@ class LabelPair(NamedTuple):
     weights: Array | None = None
     # Whether weights can hide a label, so that rows must be counted to see which ones occur.
     weights_hide: bool = False
+    ignore_label: Label | None = None  # rows with this truth are skipped
+
+    @property
+    def ignored(self) -> int | None:
+        return None if self.ignore_label is None else self.truth.code_of(self.ignore_label)
 
     def encoded(self) -> "LabelPair":
         truth, pred = self.truth.encoded(), self.pred.encoded()
@@ -27,9 +34,21 @@ class LabelPair(NamedTuple):
         return self._replace(truth=truth.recoded(names), pred=pred.recoded(names))
 
 
+class Thresholded(NamedTuple):
+    """The multilabel predictions `scores >= cuts`, which are made a block at a time."""
+
+    scores: Scores
+    cuts: Any
+    is_sparse: bool = False
+
+    def block(self, rows: slice | Array) -> Array:
+        scores = self.scores.with_values(take_rows(self.scores.values, rows))
+        return np.ascontiguousarray(scores.at_least(self.cuts)).view(np.uint8)
+
+
 class IndicatorPair(NamedTuple):
     truth: Indicator
-    pred: Indicator
+    pred: Indicator | Thresholded
     weights: Array | None
 
 

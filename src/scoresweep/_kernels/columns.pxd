@@ -8,7 +8,7 @@ cdef enum:
 cdef class Column:
     cdef Py_buffer view
     cdef readonly Py_ssize_t size
-    cdef Py_ssize_t width, stride, row_stride, itemsize
+    cdef Py_ssize_t width, height, stride, row_stride, plane_stride, itemsize
     cdef char kind
     cdef bint swapped, in_place
 

@@ -51,7 +51,7 @@ ctypedef fused wide_t:
 
 
 cdef class Column:
-    """A 1-D array, or a 2-D one taken row after row.
+    """An array of one to three dimensions, taken row after row.
 
     The layout is captured once, so it cannot change under a kernel. The values can: `items`,
     `integers` and `reals` may return the caller's own memory.
@@ -63,13 +63,16 @@ cdef class Column:
         self.kind = ord(dtype.kind)
         self.swapped = not dtype.isnative
         self.itemsize = self.view.itemsize
-        if self.view.ndim not in (1, 2) or not _is_readable(self.kind, self.itemsize):
+        if self.view.ndim not in (1, 2, 3) or not _is_readable(self.kind, self.itemsize):
             raise TypeError(f"cannot read a {self.view.ndim}-D array of {dtype}")
         self.size = self.view.len // self.itemsize
         self.width = self.view.shape[self.view.ndim - 1]
         self.stride = self.view.strides[self.view.ndim - 1]
-        self.row_stride = self.view.strides[0]
-        if self.width == 1:
+        self.row_stride = self.view.strides[max(self.view.ndim - 2, 0)]
+        self.height = self.view.shape[max(self.view.ndim - 2, 0)]
+        if self.view.ndim == 3 and self.view.shape[0] > 1:
+            self.plane_stride = self.view.strides[0]
+        elif self.width == 1:
             self.width, self.stride = self.size, self.row_stride
         elif self.row_stride == self.width * self.stride:
             self.width = self.size
@@ -188,6 +191,9 @@ cdef inline void _gather(
     cdef Py_ssize_t row = start // width, place = start % width, done = 0, run, i, byte
     cdef const char* source
     cdef uint8_t* item
+    if row >= column.height:
+        data += row // column.height * column.plane_stride
+        row %= column.height
     while done < count:
         run = min(count - done, width - place)
         source = data + row * column.row_stride + place * stride
@@ -196,6 +202,9 @@ cdef inline void _gather(
         done += run
         row += 1
         place = 0
+        if row == column.height and done < count:
+            data += column.plane_stride
+            row = 0
     if column.swapped:
         width = sizeof(unsigned_t)
         for i in range(count):

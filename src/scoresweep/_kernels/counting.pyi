@@ -10,6 +10,7 @@ def count_pairs(
     low: int,
     bits: int,
     real: bool,
+    ignored: int | None = None,
 ) -> Array | None: ...
 def count_margins(
     truth: Column,
@@ -20,6 +21,7 @@ def count_margins(
     low: int,
     bits: int,
     real: bool,
+    ignored: int | None = None,
 ) -> Array | None: ...
 def label_counts(
     margins: Array, row_margins: Array, low: int

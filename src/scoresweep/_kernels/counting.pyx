@@ -1,7 +1,8 @@
 """Count pairs of labels in one pass that also checks them.
 
 Labels are expected in a window of 2 ** bits integers from `low`. They are masked into it, so a
-stray label cannot write outside the table, and the functions return false if they met one.
+stray label cannot write outside the table, and the functions return false if they met one. Rows
+whose truth is `ignored` are skipped, whatever their prediction.
 """
 
 import numpy as np
@@ -21,20 +22,20 @@ cdef enum:
 
 def count_pairs(
     Column truth not None, Column pred not None, Column weights,
-    Py_ssize_t start, Py_ssize_t stop, int64_t low, int bits, bint real,
+    Py_ssize_t start, Py_ssize_t stop, int64_t low, int bits, bint real, ignored=None,
 ):
     """A table of counts with a row for each truth and a column for each prediction, or None."""
     if not 1 <= bits <= 15:
         raise ValueError("bits is out of range")
     table = np.zeros((1 << bits, 1 << bits), np.float64 if real else np.int64)
     cdef void* counters = _memory(table)
-    inside = _fill(truth, pred, weights, start, stop, low, bits, real, True, counters)
+    inside = _fill(truth, pred, weights, start, stop, low, bits, real, ignored, True, counters)
     return table if inside else None
 
 
 def count_margins(
     Column truth not None, Column pred not None, Column weights,
-    Py_ssize_t start, Py_ssize_t stop, int64_t low, int bits, bint real,
+    Py_ssize_t start, Py_ssize_t stop, int64_t low, int bits, bint real, ignored=None,
 ):
     """A table with a row of (FN, TP, FP, TP again) for each label, or None."""
     cdef int64_t pairs[1 << 2 * SMALL_BITS]
@@ -44,11 +45,11 @@ def count_margins(
     table = np.zeros((<int64_t>1 << bits, 4), np.float64 if real else np.int64)
     cdef void* counters = _memory(table)
     if real or bits > SMALL_BITS or stop - start < FEW_ROWS:
-        inside = _fill(truth, pred, weights, start, stop, low, bits, real, False, counters)
+        inside = _fill(truth, pred, weights, start, stop, low, bits, real, ignored, False, counters)
         return table if inside else None
     # Counting pairs takes one add a row instead of two.
     memset(pairs, 0, sizeof(pairs))
-    if not _fill(truth, pred, weights, start, stop, low, bits, real, True, pairs):
+    if not _fill(truth, pred, weights, start, stop, low, bits, real, ignored, True, pairs):
         return None
     for actual in range(1 << bits):
         for called in range(1 << bits):
@@ -126,27 +127,32 @@ cdef inline bint _is_table(Column table) noexcept:
 
 cdef bint _fill(
     Column truth, Column pred, Column weights, Py_ssize_t start, Py_ssize_t stop,
-    int64_t low, int bits, bint real, bint pairs, void* counters,
+    int64_t low, int bits, bint real, ignored, bint pairs, void* counters,
 ) except -1:
     cdef bint bools = truth.kind == b"b" and pred.kind == b"b" and low == 0
+    cdef bint plain = pairs and weights is None and ignored is None
+    cdef int64_t code = 0 if ignored is None else ignored
+    cdef const int64_t* skip = NULL if ignored is None else &code
     truth.check_range(start, stop)
     pred.check_range(start, stop)
     if weights is not None:
         weights.check_range(start, stop)
     with nogil:
         if real:
-            return _count(truth, pred, weights, start, stop, low, bits, pairs, <double*>counters)
-        if pairs and weights is None and bools:
+            return _count(
+                truth, pred, weights, start, stop, low, bits, skip, pairs, <double*>counters
+            )
+        if plain and bools:
             _count_bools(truth, pred, start, stop, bits, <int64_t*>counters)
             return True
-        if pairs and weights is None and bits <= SMALL_BITS:
+        if plain and bits <= SMALL_BITS:
             return _count_small(truth, pred, start, stop, low, bits, <int64_t*>counters)
-        return _count(truth, pred, weights, start, stop, low, bits, pairs, <int64_t*>counters)
+        return _count(truth, pred, weights, start, stop, low, bits, skip, pairs, <int64_t*>counters)
 
 
 cdef bint _count(
     Column truth, Column pred, Column weights, Py_ssize_t start, Py_ssize_t stop,
-    uint64_t low, int bits, bint pairs, count_t* table,
+    uint64_t low, int bits, const int64_t* ignored, bint pairs, count_t* table,
 ) noexcept nogil:
     cdef int64_t truth_buffer[BLOCK]
     cdef int64_t pred_buffer[BLOCK]
@@ -155,7 +161,8 @@ cdef bint _count(
     cdef const int64_t* preds
     cdef const count_t* amounts = weight_buffer
     cdef uint64_t mask = (<uint64_t>1 << bits) - 1, seen = 0, actual, called
-    cdef Py_ssize_t count, i
+    cdef Py_ssize_t count, kept, i
+    cdef int64_t label
     for i in range(BLOCK):
         weight_buffer[i] = 1
     while start < stop and seen <= mask:
@@ -167,7 +174,15 @@ cdef bint _count(
                 amounts = weights.reals(start, count, weight_buffer)
             else:
                 amounts = weights.integers(start, count, weight_buffer)
-        for i in range(count):
+        kept = 0 if ignored else count
+        if ignored:
+            for i in range(count):
+                label = truths[i]
+                truth_buffer[kept], pred_buffer[kept] = label, preds[i]
+                weight_buffer[kept] = amounts[i]
+                kept += label != ignored[0]
+            truths, preds, amounts = truth_buffer, pred_buffer, weight_buffer
+        for i in range(kept):
             actual, called = <uint64_t>truths[i] - low, <uint64_t>preds[i] - low
             seen |= actual | called
             if pairs:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.margins cimport add_margins, spread_margins
@@ -44,35 +44,28 @@ def add_by_group(
 
 def count_by_group(
     Column groups not None, Column truth not None, Column pred not None, Column amounts,
-    int64_t first, double[:, ::1] margins,
+    double[:, ::1] margins,
 ):
-    """Add to each row of `margins` the rows of its group, the groups being `first` and on."""
-    cdef int64_t buffer[BLOCK]
+    """Add each row to its group's row of `margins`, unless its truth is past the last label."""
+    cdef int64_t numbers[BLOCK]
     cdef int64_t actual[BLOCK]
     cdef int64_t called[BLOCK]
-    cdef double amount_buffer[BLOCK]
-    cdef const int64_t* numbers
+    cdef double buffer[BLOCK]
     cdef const double* values
-    cdef Py_ssize_t labels = margins.shape[1] // 4, start = 0, stop = groups.size, count, i, kept
-    cdef uint64_t places[BLOCK]
-    cdef int rows[BLOCK]
-    cdef int row
+    cdef Py_ssize_t labels = margins.shape[1] // 4, start = 0, stop = groups.size, count, i
+    check_places(groups, 0, stop, margins.shape[0])
     check_places(truth, 0, stop, labels)
     check_places(pred, 0, stop, labels)
-    check_amounts(amounts, 0, stop, amount_buffer)
+    check_amounts(amounts, 0, stop, buffer)
     with nogil:
         while start < stop:
-            count = read_places(truth, start, stop, 0, labels, actual)
+            count = read_places(groups, start, stop, 0, margins.shape[0], numbers)
+            read_places(truth, start, stop, 0, labels + 1, actual)
             read_places(pred, start, stop, 0, labels, called)
-            numbers = groups.integers(start, count, buffer)
-            values = read_amounts(amounts, start, count, amount_buffer)
-            kept = 0
+            values = read_amounts(amounts, start, count, buffer)
             for i in range(count):
-                places[kept], rows[kept] = <uint64_t>numbers[i] - <uint64_t>first, i
-                kept += places[kept] < <uint64_t>margins.shape[0]
-            for i in range(kept):
-                row = rows[i]
-                add_margins(&margins[places[i], 0], actual[row], called[row], values[row])
+                if actual[i] < labels:
+                    add_margins(&margins[numbers[i], 0], actual[i], called[i], values[i])
             start += count
 
 

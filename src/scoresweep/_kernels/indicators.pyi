@@ -1,4 +1,12 @@
+from scoresweep._kernels.columns import Column
 from scoresweep._types import Array
 
-def count_by_label(truth: Array, pred: Array, weights: Array, out: Array) -> None: ...
+MISSING: int
+
+def write_marks(
+    entries: Column, start: int, stop: int, ignored: int | None, out: Array
+) -> bool: ...
+def count_by_label(
+    truth: Array, pred: Array, weights: Array, groups: Array, out: Array
+) -> None: ...
 def count_by_row(truth: Array, pred: Array, out: Array) -> None: ...

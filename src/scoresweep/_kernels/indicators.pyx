@@ -1,39 +1,103 @@
-"""Count dense multilabel indicators, whose bytes are true unless zero."""
+"""Read multilabel indicators into marks, and count them.
 
-from libc.stdint cimport int64_t, uint8_t
+A mark is one byte: 0 for false, 1 for true, or MISSING. Marks are clamped before they index a table.
+"""
 
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+
+from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.margins cimport count_t
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_mark, (const int64_t *a, Py_ssize_t b, int64_t c, uint8_t *d), (a, b, c, d))
+    """
+    bint _mark_on "ss_mark_on"(bint, const int64_t*, Py_ssize_t, int64_t, uint8_t*)
+
+cpdef enum:
+    MISSING = 2
+
+
+def write_marks(
+    Column entries not None, Py_ssize_t start, Py_ssize_t stop, ignored, uint8_t[::1] out
+):
+    """Write these entries' marks to their places. False if one is not 0, 1 or `ignored`."""
+    cdef int64_t buffer[BLOCK]
+    cdef int64_t code = 0 if ignored is None else ignored
+    cdef const int64_t* values
+    cdef Py_ssize_t count
+    entries.check_range(start, stop)
+    if out.shape[0] != entries.size or (ignored is not None and code in (0, 1)):
+        raise ValueError("out or ignored does not fit the entries")
+    with nogil:
+        while start < stop:
+            count = min(BLOCK, stop - start)
+            values = entries.integers(start, count, buffer)
+            if not _mark_on(avx2_in_use(), values, count, code, &out[start]):
+                break
+            start += count
+    return start >= stop
+
+
+cdef inline int _mark "ss_mark"(
+    const int64_t* values, Py_ssize_t count, int64_t ignored, uint8_t* out
+) noexcept nogil:
+    """`ignored` is 0 if there is none."""
+    cdef uint64_t seen = 0, value
+    cdef Py_ssize_t i
+    cdef bint known = True
+    for i in range(count):
+        value = values[i]
+        seen |= value
+        out[i] = <uint8_t>value
+    if seen <= 1:
+        return True
+    for i in range(count):
+        value = values[i]
+        known &= (value <= 1) | (value == <uint64_t>ignored)
+        out[i] = <uint8_t>min(value, <uint64_t>MISSING)
+    return known
 
 
 def count_by_label(
-    const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred,
-    const count_t[::1] weights, count_t[:, ::1] out,
+    const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, const count_t[::1] weights,
+    const int64_t[::1] groups, count_t[:, :, ::1] out,
 ):
-    """Add TN, FP, FN and TP to each label's row of `out`."""
-    cdef Py_ssize_t row, label
-    _check(truth, pred, out.shape[0] == truth.shape[1] and out.shape[1] == 4)
-    if weights.shape[0] != truth.shape[0]:
-        raise ValueError("weights does not fit the rows")
+    """Add each row to `out[group, label]`: TN, FP, FN, TP, and two counters for missing truth."""
+    cdef Py_ssize_t row, label, width = truth.shape[1]
+    cdef count_t* counters
+    cdef count_t weight
+    _check(truth, pred, out.shape[0] > 0 and out.shape[1] == width > 0 and out.shape[2] == 6)
+    if not weights.shape[0] == groups.shape[0] == truth.shape[0]:
+        raise ValueError("weights or groups does not fit the rows")
     with nogil:
         for row in range(truth.shape[0]):
-            for label in range(truth.shape[1]):
-                out[label, 2 * (truth[row, label] != 0) + (pred[row, label] != 0)] += weights[row]
+            counters = &out[min(<uint64_t>groups[row], <uint64_t>out.shape[0] - 1), 0, 0]
+            weight = weights[row]
+            for label in range(width):
+                counters[
+                    6 * label + 2 * min(truth[row, label], <uint8_t>MISSING) + (pred[row, label] & 1)
+                ] += weight
 
 
 def count_by_row(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, int64_t[:, ::1] out):
     """Write TN, FP, FN and TP to each row's row of `out`."""
-    cdef Py_ssize_t row, label, width = truth.shape[1], actual, called, both
-    cdef bint is_actual, is_called
+    cdef Py_ssize_t row, label, width = truth.shape[1], present, actual, called, both
+    cdef uint8_t is_present, is_actual, is_called
     _check(truth, pred, out.shape[0] == truth.shape[0] and out.shape[1] == 4)
     with nogil:
         for row in range(truth.shape[0]):
-            actual = called = both = 0
+            present = actual = called = both = 0
             for label in range(width):
-                is_actual, is_called = truth[row, label] != 0, pred[row, label] != 0
+                is_present, is_actual = truth[row, label] < MISSING, truth[row, label] == 1
+                is_called = pred[row, label] & is_present
+                present += is_present
                 actual += is_actual
                 called += is_called
                 both += is_actual & is_called
-            out[row, 0] = width - actual - called + both
+            out[row, 0] = present - actual - called + both
             out[row, 1] = called - both
             out[row, 2] = actual - both
             out[row, 3] = both

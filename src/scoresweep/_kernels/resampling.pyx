@@ -91,37 +91,42 @@ def join_ranked(const int64_t[::1] numbers, const uint8_t[::1] begins, const uin
 
 
 def resampled_sums(
-    const draw_t[:, ::1] draws, const int64_t[::1] units, const int64_t[::1] cells,
+    const draw_t[:, ::1] draws, const int64_t[::1] units, const int64_t[::1] places,
     const double[::1] amounts, double[:, ::1] out,
 ):
-    """Add each entry's amount, as many times as its unit was drawn, to its cell of `out`."""
+    """Add each entry's amount, as many times as its unit was drawn, to its place of `out`."""
     cdef Py_ssize_t resample, i
-    cdef uint64_t last_unit = draws.shape[1] - 1, last_cell = out.shape[1] - 1, unit, cell
-    if not units.shape[0] == cells.shape[0] == amounts.shape[0] or out.shape[0] != draws.shape[0]:
+    cdef uint64_t last_unit = draws.shape[1] - 1, last_place = out.shape[1] - 1, unit, place
+    if not units.shape[0] == places.shape[0] == amounts.shape[0] or out.shape[0] != draws.shape[0]:
         raise ValueError("the entries, draws and out do not fit")
     if draws.shape[1] == 0 or out.shape[1] == 0:
         raise ValueError("there is no room for the entries")
     with nogil:
         for resample in range(draws.shape[0]):
             for i in range(units.shape[0]):
-                unit, cell = min(<uint64_t>units[i], last_unit), min(<uint64_t>cells[i], last_cell)
-                out[resample, cell] += amounts[i] * draws[resample, unit]
+                unit = min(<uint64_t>units[i], last_unit)
+                place = min(<uint64_t>places[i], last_place)
+                out[resample, place] += amounts[i] * draws[resample, unit]
 
 
-def resampled_areas(
+def sweep_resamples(
     const draw_t[:, ::1] draws, const int64_t[::1] entries, const double[::1] weights,
-    int area, double[::1] out,
+    int wanted, double[:, ::1] out,
 ):
-    """One area for each resample, or NaN.
+    """For each resample, write a column of `out`: the areas, then the weight of the positives and
+    of the negatives. Return TP and FP at the last resample's points, from point 0 on.
 
     `entries` holds ranked rows (see ranked.pxd) by falling score, each numbered by its unit.
     """
-    cdef Py_ssize_t size = entries.shape[0], resample, points, first
+    cdef Py_ssize_t size = entries.shape[0], resample, points = 0, first = 0
     cdef double areas[<int>AREA_COUNT]
-    if out.shape[0] != draws.shape[0] or (weights is not None and weights.shape[0] != size):
-        raise ValueError("the entries, draws and out do not fit")
-    if size == 0 or draws.shape[1] == 0 or not 0 <= area < AREA_COUNT:
-        raise ValueError("there is nothing to resample")
+    cdef int area
+    if weights is not None and weights.shape[0] != size:
+        raise ValueError("the weights do not fit the entries")
+    if out.shape[0] != AREA_COUNT + 2 or out.shape[1] != draws.shape[0]:
+        raise ValueError("out does not fit the draws")
+    if size == 0 or draws.shape[0] == 0 or draws.shape[1] == 0:
+        raise ValueError("there is no room for a resample")
     cdef const double* amounts = NULL
     if weights is not None:
         amounts = &weights[0]
@@ -134,8 +139,12 @@ def resampled_areas(
             first = 0  # leading points that no row was drawn for have no precision
             while first < points and tp[first + 1] + fp[first + 1] == 0:
                 first += 1
-            areas_of_points(&tp[first], &fp[first], points - first, True, 1 << area, areas)
-            out[resample] = areas[area]
+            areas_of_points(&tp[first], &fp[first], points - first, True, wanted, areas)
+            for area in range(AREA_COUNT):
+                out[area, resample] = areas[area]
+            out[<int>AREA_COUNT, resample] = tp[points]
+            out[<int>AREA_COUNT + 1, resample] = fp[points]
+    return np.asarray(tp)[first:points + 1], np.asarray(fp)[first:points + 1]
 
 
 cdef inline Py_ssize_t _sweep(

@@ -24,6 +24,10 @@ cdef class Rows:
     cdef readonly bint weighted
 
     cdef Py_ssize_t read(self, Py_ssize_t start, Py_ssize_t count, Block* block) noexcept nogil
+    cdef bint read_all(self, Py_ssize_t start, Py_ssize_t count, Block* block) noexcept nogil
+    cdef Py_ssize_t copy(
+        self, Py_ssize_t start, Py_ssize_t count, Block* block, bint close_gaps
+    ) noexcept nogil
 
 
 cdef inline void fetch_ahead(const Ahead* ahead, Py_ssize_t row, bint weighted) noexcept nogil:

@@ -42,6 +42,18 @@ cdef class Rows:
 
     cdef Py_ssize_t read(self, Py_ssize_t start, Py_ssize_t count, Block* block) noexcept nogil:
         """Copy up to BLOCK rows into `block`. Return how many are kept, or -1 at a bad row."""
+        return self.copy(start, count, block, True)
+
+    cdef bint read_all(self, Py_ssize_t start, Py_ssize_t count, Block* block) noexcept nogil:
+        """Like `read`, but every row gets a weight, and a dropped one stays with a weight of 0."""
+        cdef Py_ssize_t i
+        for i in range(0 if self.weighted else count):
+            block.weights[i] = 1
+        return self.copy(start, count, block, False) >= 0
+
+    cdef Py_ssize_t copy(
+        self, Py_ssize_t start, Py_ssize_t count, Block* block, bint close_gaps
+    ) noexcept nogil:
         cdef int64_t buffer[BLOCK]
         cdef const int64_t* truth = self.truth.integers(start, count, buffer)
         cdef double spare[BLOCK]
@@ -60,7 +72,7 @@ cdef class Rows:
         _point_ahead(block, 1, self.truth, start + 2 * BLOCK)
         if self.weighted:
             _point_ahead(block, 2, self.weights, start + 2 * BLOCK)
-        return count if plain else _sift(self, truth, count, block)
+        return count if plain else _sift(self, truth, count, block, close_gaps)
 
     def sample(self, int64_t[::1] keys):
         """Fill the front of `keys` from rows all over the input, and return how many there are."""
@@ -150,9 +162,9 @@ cdef inline int _copy_weights "ss_copy_weights"(
 
 
 cdef Py_ssize_t _sift(
-    Rows rows, const int64_t* truth, Py_ssize_t count, Block* block
+    Rows rows, const int64_t* truth, Py_ssize_t count, Block* block, bint close_gaps
 ) noexcept nogil:
-    """Close the gaps that dropped rows leave, and check the rows that stay."""
+    """Drop the rows that are ignored or weigh nothing, and check those that stay."""
     cdef bint float_truth = rows.truth.kind == b"f", bad = False, keep, wrong
     cdef Py_ssize_t i, kept = 0
     cdef int64_t label
@@ -166,6 +178,6 @@ cdef Py_ssize_t _sift(
         bad |= (keep & wrong) | (not (weight >= 0) & (weight < INFINITY))
         block.keys[kept] = block.keys[i]
         block.positive[kept] = block.positive[i]
-        block.weights[kept] = weight
-        kept += keep & (weight > 0)
+        block.weights[kept] = weight * keep
+        kept += (keep & (weight > 0)) | (not close_gaps)
     return -1 if bad else kept

@@ -27,8 +27,8 @@ def label_range(Column labels not None, Py_ssize_t start, Py_ssize_t stop):
     return low, high
 
 
-def sampled_label_range(Column truth not None, Column pred not None, Py_ssize_t draws):
-    """The lowest and highest label among a few rows from all over."""
+def sampled_label_range(Column truth not None, Column pred not None, Py_ssize_t draws, ignored):
+    """The lowest and highest label among a few rows from all over that are not ignored."""
     cdef int64_t low = INT64_MAX, high = INT64_MIN, buffer, actual, called
     cdef Py_ssize_t size = min(truth.size, pred.size), draw, row
     draws = min(draws, size)
@@ -36,8 +36,9 @@ def sampled_label_range(Column truth not None, Column pred not None, Py_ssize_t 
         row = sampled_row(draw, draws, size)
         actual = truth.integers(row, 1, &buffer)[0]
         called = pred.integers(row, 1, &buffer)[0]
-        low = min(low, actual, called)
-        high = max(high, actual, called)
+        if ignored is None or actual != ignored:
+            low = min(low, actual, called)
+            high = max(high, actual, called)
     return low, high
 
 

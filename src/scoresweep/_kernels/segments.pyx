@@ -4,11 +4,12 @@ import numpy as np
 
 from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
+from libc.string cimport memcpy
 
 from scoresweep._kernels.integrals cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.partition cimport Weighted
-from scoresweep._kernels.places cimport check_amounts, check_places, read_amounts, read_places
+from scoresweep._kernels.places cimport check_places, read_places
 from scoresweep._kernels.portable cimport prefetch_far
 from scoresweep._kernels.rows cimport Block, Rows
 from scoresweep._kernels.sorting cimport Sorter
@@ -39,7 +40,11 @@ cdef class Cursors:
 
 
 cdef class Segments:
-    """Records group after group, in row order. A negative row's weight has a minus sign."""
+    """Records group after group, in row order.
+
+    A negative row's weight has a minus sign, and a dropped row's is 0. One spare record at the end
+    takes any row whose group changed after the rows were counted.
+    """
 
     cdef int64_t[::1] limits
     cdef int64_t[:, ::1] memory
@@ -68,19 +73,16 @@ cdef class Segments:
         self.memory = np.empty((self.size + 1, 2), np.int64)
 
     def place(
-        self, Cursors lane not None, Rows rows not None, Column groups not None, Column weights,
+        self, Cursors lane not None, Rows rows not None, Column groups not None,
         Py_ssize_t start, Py_ssize_t stop,
     ):
-        """Copy these rows, of which `rows` must drop none, to their groups. False at a bad one."""
+        """Copy these rows to their groups. False at a bad one."""
         cdef Weighted* records = <Weighted*>&self.memory[0, 0]
         cdef int64_t places[BLOCK]
-        cdef double buffer[BLOCK]
-        cdef const double* amounts
         cdef uint64_t cursor, spare = self.size
         cdef Py_ssize_t count, i
         cdef Block block
         check_places(groups, start, stop, lane.cursors.shape[0])
-        check_amounts(weights, start, stop, buffer)
         rows.truth.check_range(start, stop)
         cdef int64_t* cursors = &lane.cursors[0]
         with nogil:
@@ -91,12 +93,11 @@ cdef class Segments:
                     cursors[places[i]] = cursor + 1
                     places[i] = min(cursor, spare)
                     prefetch_far(<uintptr_t>(records + places[i]))
-                if rows.read(start, count, &block) != count:
+                if not rows.read_all(start, count, &block):
                     break
-                amounts = read_amounts(weights, start, count, buffer)
                 for i in range(count):
                     records[places[i]].key = block.keys[i]
-                    records[places[i]].weight = amounts[i] * (2 * block.positive[i] - 1)
+                    records[places[i]].weight = block.weights[i] * (2 * block.positive[i] - 1)
                 start += count
         return start >= stop
 
@@ -110,37 +111,55 @@ cdef class Segments:
         return own[:, 0], own[:, 1].view(np.float64)
 
     def sweep(
-        self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t most, int wanted, double[:, ::1] out
+        self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t most, int wanted, double[:, ::1] out,
+        bint keep_points,
     ):
-        """For each of these groups of up to `most` rows, write a column: areas, then positives."""
+        """For each of these groups of up to `most` rows, write a column of `out`: the wanted areas,
+        then the weight of the positives and of the negatives.
+
+        With `keep_points`, return TP and FP at the groups' distinct scores, group after group, and
+        how many scores each group has. A larger group has none.
+        """
         cdef const Weighted* records = <const Weighted*>&self.memory[0, 0]
-        cdef Py_ssize_t group, start, size, largest = 0
-        cdef double areas[<int>AREA_COUNT + 1]
+        cdef Py_ssize_t group, start, size, points, largest = 0, rows = 0, written = 0
+        cdef double areas[<int>AREA_COUNT]
         cdef int area
         if not 0 <= first <= last <= self.limits.shape[0] == out.shape[1]:
             raise ValueError("the range or out does not fit the groups")
-        if out.shape[0] != AREA_COUNT + 1:
+        if out.shape[0] != AREA_COUNT + 2:
             raise ValueError("out does not fit the areas")
         for group in range(first, last):
             size = self.limits[group] - (self.limits[group - 1] if group else 0)
-            largest = max(largest, size if size <= most else 0)
+            if size <= most:
+                largest, rows = max(largest, size), rows + size
         cdef Sorter sorter = Sorter(largest, self.weighted)
+        cdef double[:, ::1] kept = np.empty((2, rows + 1 if keep_points else 0))
+        cdef int64_t[::1] counts = np.zeros(last - first if keep_points else 0, np.int64)
         with nogil:
             for group in range(first, last):
                 start = self.limits[group - 1] if group else 0
                 size = self.limits[group] - start
-                if size <= most:
-                    _sweep(records + start, size, sorter, wanted, areas)
-                    for area in range(AREA_COUNT + 1):
-                        if (wanted | 1 << AREA_COUNT) >> area & 1:
-                            out[area, group] = areas[area]
+                if size > most:
+                    continue
+                points = _tally(records + start, size, sorter)
+                areas_of_points(sorter.tp, sorter.fp, points, self.weighted, wanted, areas)
+                for area in range(AREA_COUNT):
+                    if wanted >> area & 1:
+                        out[area, group] = areas[area]
+                out[<int>AREA_COUNT, group] = sorter.tp[points]
+                out[<int>AREA_COUNT + 1, group] = sorter.fp[points]
+                if keep_points:
+                    memcpy(&kept[0, written], sorter.tp + 1, points * sizeof(double))
+                    memcpy(&kept[1, written], sorter.fp + 1, points * sizeof(double))
+                    counts[group - first] = points
+                    written += points
+        if keep_points:
+            return *np.asarray(kept)[:, :written], np.asarray(counts)
 
 
-cdef void _sweep(
-    const Weighted* records, Py_ssize_t size, Sorter sorter, int wanted, double* out
-) noexcept nogil:
+cdef Py_ssize_t _tally(const Weighted* records, Py_ssize_t size, Sorter sorter) noexcept nogil:
     cdef Block block
-    cdef Py_ssize_t count, kept, i, points
+    cdef Py_ssize_t count, kept, i
     sorter.clear()
     while size:
         count, kept = min(size, BLOCK), 0
@@ -152,6 +171,4 @@ cdef void _sweep(
         sorter.add(block.keys, block.positive, &block.weights[0] if sorter.weighted else NULL, kept)
         records += count
         size -= count
-    points = sorter.tally(0, 0)
-    areas_of_points(sorter.tp, sorter.fp, points, sorter.weighted, wanted, out)
-    out[<int>AREA_COUNT] = sorter.tp[points]
+    return sorter.tally(0, 0)

@@ -14,13 +14,16 @@ from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import Scores, first_row_off_one, read_scores, rounding_of
 from scoresweep._inputs.options import check_choice, check_label, check_real
 from scoresweep._inputs.weights import check_total, check_weights, read_weights
-from scoresweep._kernels import rankings
 from scoresweep._metrics.class_order import match_sorted_columns
-from scoresweep._reduce.matrices import ScoreMatrix, average_areas, marked
-from scoresweep._reduce.ordering import sweep_areas, sweep_tally
+from scoresweep._reduce.grouping import sweep_each_row
+from scoresweep._reduce.matrices import ScoreMatrix
+from scoresweep._reduce.ordering import read_sweep
 from scoresweep._reduce.rowwise import each_row
-from scoresweep._summaries.curves import partial_roc_auc, warn_no_positives, warn_one_class
-from scoresweep._summaries.tally import PR_METHODS, ROC_AUC
+from scoresweep._summaries.averaging import mean_over_labels
+from scoresweep._summaries.curves import warn_no_positives, warn_one_class
+from scoresweep._summaries.readings import OfSweep, Reads, Swept
+from scoresweep._summaries.roc import roc_area
+from scoresweep._summaries.tally import PR_METHODS
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError
 
@@ -31,25 +34,17 @@ _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 class _Area(NamedTuple):
     """Which area to take, and what to return and say where it is undefined."""
 
-    number: int
+    formula: OfSweep
     undefined: float
     warn: Callable[[], None]
-    max_fpr: float = 1.0
 
-    def sweep(self, rows: BinaryRows) -> tuple[float, float]:
-        """The area or NaN, and the weight of the positives."""
-        if self.max_fpr < 1:
-            tally = sweep_tally(rows)
-            value = partial_roc_auc(tally, self.max_fpr)
-            positives, negatives = tally.positives, tally.negatives
-        else:
-            values, positives, negatives = sweep_areas(rows, 1 << self.number)
-            value = values[self.number]
-        check_total(positives + negatives, zero=False)
-        return value, positives
+    def sweep(self, rows: BinaryRows) -> Swept:
+        swept = read_sweep(rows, Reads.of(self.formula.reads))
+        check_total(swept.positives + swept.negatives, zero=False)
+        return swept
 
     def of_rows(self, rows: BinaryRows) -> float:
-        value, _ = self.sweep(rows)
+        value = float(self.formula.value(self.sweep(rows)))
         if math.isnan(value):
             self.warn()
             return self.undefined
@@ -61,27 +56,24 @@ class _Area(NamedTuple):
         if average == "samples":
             values, weights = self._each_row(matrix), matrix.weights
         else:
-            values, positives = np.array(matrix.each_column(self.sweep)).T
-            weights = positives if average == "weighted" else None
+            swept = matrix.sweep_columns(self.sweep)
+            values = self.formula.value(swept)
+            weights = swept.positives if average == "weighted" else None
         if weights is not None and not weights.any():
             return 0.0
         if np.isnan(values).any():
             self.warn()
         values = np.where(np.isnan(values), self.undefined, values)
-        if average is None:
-            return values
-        return float(average_areas(values, None if weights is None else weights.astype(np.float64)))
+        return values if average is None else float(mean_over_labels(values, weights))
 
     def _each_row(self, matrix: ScoreMatrix) -> Array:
         def fill(start: int, stop: int, out: Array) -> None:
-            marks, keys = matrix.marks(start, stop), matrix.scores.keys(start, stop)
-            if self.max_fpr == 1:
-                rankings.row_areas(marks, keys, self.number, out)
-                return
-            for row, (truth, scores) in enumerate(zip(marks, ~keys, strict=True)):
-                out[row], _ = self.sweep(BinaryRows(marked(truth), Scores("y_score", scores), None))
+            part = matrix.part(slice(start, stop))
+            if np.isnan(part.scores.values).any():
+                matrix.scores.reject_nan()
+            out[:] = self.formula.value(sweep_each_row(part.pooled(), Reads.of(self.formula.reads)))
 
-        return each_row(fill, matrix.scores.values.shape)
+        return each_row(fill, matrix.shape)
 
 
 def _read(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Labels | Indicator, Scores]:
@@ -151,7 +143,7 @@ def roc_auc_score(
     check_choice("average", average, _AVERAGES)
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     max_fpr = 1.0 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
-    area = _Area(ROC_AUC, math.nan, warn_one_class, max_fpr)
+    area = _Area(roc_area(max_fpr), math.nan, warn_one_class)
     truth, scores = _read(y_true, y_score)
     if isinstance(truth, Labels):
         if not _is_matrix(scores):
@@ -167,7 +159,7 @@ def roc_auc_score(
     if not len(values):
         warn_one_class()
         return math.nan
-    return float(average_areas(values, rows if average == "weighted" else None))
+    return float(mean_over_labels(values, rows if average == "weighted" else None))
 
 
 def _check_multiclass_options(
@@ -280,7 +272,7 @@ def pr_auc_score(
     check_choice("method", method, PR_METHODS)
     check_choice("average", average, _AVERAGES)
     check_label("pos_label", pos_label, optional=False)
-    area = _Area(PR_METHODS[method], 0.0, warn_no_positives)
+    area = _Area(OfSweep((PR_METHODS[method],)), 0.0, warn_no_positives)
     truth, scores = _read(y_true, y_score)
     if isinstance(truth, Labels) and not _is_matrix(scores):
         positive = find_classes(truth).with_positive(pos_label)

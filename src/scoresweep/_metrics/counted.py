@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._inputs.arrays import reject
+from scoresweep._inputs.indicators import Indicator
 from scoresweep._inputs.labels import describe, kind_of, plain, positions, read_label_list
 from scoresweep._inputs.options import check_choice, check_label
 from scoresweep._inputs.pairs import IndicatorPair, read_label_pair, read_pair
@@ -100,6 +101,7 @@ def _select_columns(pair: IndicatorPair, labels: ArrayLike | None, by_row: bool)
         outside = (columns < 0) | (columns >= width)
         reject("labels", columns, outside, f"multilabel columns run from 0 to {width - 1}")
         columns = columns.astype(np.intp)
+        assert isinstance(pair.pred, Indicator)
         pair = IndicatorPair(pair.truth.select(columns), pair.pred.select(columns), pair.weights)
     if by_row:
         counts, weights = count_by_row(pair), pair.weights

@@ -18,6 +18,7 @@ from scoresweep._kernels import classwise
 from scoresweep._metrics.class_order import match_sorted_columns, sorted_labels
 from scoresweep._reduce.matrices import check_columns, match_classes
 from scoresweep._reduce.rowwise import sum_rows
+from scoresweep._summaries.losses import Forecasts, top_k_hits
 from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn_undefined
@@ -118,8 +119,10 @@ def top_k_accuracy_score(
         warn_undefined(f"k={k} covers all {columns} classes, so every row counts as right.")
 
     def fill(start: int, stop: int, out: Array) -> None:
-        own = block_of(numbers, start, stop, np.int64)
-        classwise.top_k_hits(own, scores.keys(start, stop), min(k, columns), out)
+        block = scores.with_values(scores.values[start:stop])
+        if np.isnan(block.values).any():
+            scores.reject_nan()
+        out[:] = top_k_hits(Forecasts(numbers[start:stop], block), k)
 
     return share(sum_rows(fill, (rows, columns), checked_weights(sample_weight, rows)), normalize)
 

@@ -37,7 +37,7 @@ def _mean_over_rows(
     weights = checked_weights(sample_weight, truth.shape[0])
 
     def fill(start: int, stop: int, out: Array) -> None:
-        kernel(truth.block(start, stop), scores.keys(start, stop), out)
+        kernel(truth.block(slice(start, stop)), scores.keys(start, stop), out)
 
     return share(sum_rows(fill, truth.shape, weights))
 

@@ -14,8 +14,9 @@ from scoresweep._inputs.labels import Labels, describe
 from scoresweep._inputs.numbers import (
     Scores,
     check_probabilities,
+    first_row_off_one,
     read_numbers,
-    warn_unless_rows_add_to_one,
+    row_sum_tolerance,
 )
 from scoresweep._inputs.options import check_flag, check_label
 from scoresweep._inputs.pairs import IndicatorPair
@@ -55,7 +56,7 @@ class _Predictions(NamedTuple):
                 out[:] = loss(Forecasts(self.truth[start:stop], Scores("y_proba", block)))
                 return
             # Each entry of an indicator matrix is scored as a binary row.
-            marks = self.truth.block(start, stop).reshape(-1)
+            marks = self.truth.block(slice(start, stop)).reshape(-1)
             entries = Forecasts(marks, Scores("y_proba", block.reshape(-1, 1)))
             values = log_losses(entries) * marks if loss is log_losses else brier_scores(entries)
             values.reshape(block.shape).sum(axis=1, out=out)
@@ -82,7 +83,9 @@ def _read(
     matrix = matrix.reshape(rows, -1)
     weights = checked_weights(sample_weight, rows)
     if matrix.shape[1] > 1:
-        warn_unless_rows_add_to_one("y_proba", y_proba, matrix)
+        row = first_row_off_one(matrix, row_sum_tolerance(y_proba, matrix))
+        if row is not None:
+            warn(f"The rows of y_proba do not sum to one, the first being row {row}.")
     if isinstance(truth, Labels):
         if binary and matrix.shape[1] == 1:
             return _Predictions(binary(truth), matrix, weights)

@@ -9,6 +9,7 @@ import numpy as np
 from scoresweep import _plotting
 from scoresweep._display import MOST_LINES, Printout, amount
 from scoresweep._docstrings import documented
+from scoresweep._inputs.alignment import warn_if_misaligned
 from scoresweep._inputs.labels import (
     check_label_kind,
     label_array,
@@ -81,13 +82,12 @@ class Confusion(Result):
         ignore_label: Label | None = None,
     ) -> None:
         check_label("pos_label", pos_label)
+        warn_if_misaligned(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
         pair = read_element_pair(y_true, y_pred, sample_weight)
-        cells, listed = count_cells(pair), None
-        if pos_label is not None:
-            check_label_kind("pos_label", pos_label, pair.truth)
-        if ignore_label is not None:
-            check_label_kind("ignore_label", ignore_label, pair.truth)
-            cells = cells.without_truth(ignore_label)
+        for name, label in ("pos_label", pos_label), ("ignore_label", ignore_label):
+            if label is not None:
+                check_label_kind(name, label, pair.truth)
+        cells, listed = count_cells(pair._replace(ignore_label=ignore_label)), None
         if labels is not None:
             listed = read_label_list(labels, pair.truth.kind if len(cells.labels) else None)
             cells = cells.relabel(union(cells.labels, listed))

@@ -1,16 +1,17 @@
-"""Metrics by name, for each group."""
+"""Metrics by name, for each group or each label."""
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from scoresweep._display import MOST_LINES, Printout, amount, number
 from scoresweep._extras import load
-from scoresweep._inputs.options import check_choice
+from scoresweep._inputs.options import check_choice, check_flag
 from scoresweep._objects.report import heading, look_up
-from scoresweep._objects.result import Result
+from scoresweep._objects.result import Result, frozen
 from scoresweep._public import public
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._types import Array
@@ -19,22 +20,56 @@ from scoresweep._warnings import warn_undefined
 
 @public
 class GroupReport(Result, Mapping[str, Array]):
-    """A read-only mapping from metric names to a value for each group, NaN where undefined.
+    """A read-only mapping from metric names to a value for each group or label, NaN if undefined.
 
     Attributes
     ----------
     groups : ndarray
-        The keys, sorted.
-    threshold : float or None
-        The threshold behind the metrics of hard labels.
+        The keys of the groups, or the labels. With several columns of keys, each is a tuple.
+    sizes : ndarray
+        The number of rows scored in each group, or their weight.
+    positives : ndarray or None
+        The number or the weight of each group's positives. Multiclass groups have none.
+    threshold : float, tuple of float or None
+        The threshold behind the metrics of hard labels, or one for each label.
     """
 
-    groups: Array
     threshold: Any
+    _keys: dict[Any, Array]  # a named column, or several
+    _unit: str  # "group" or "label"
     _values: dict[str, Array]
     _sizes: Array
-    _weighted: bool
     _positives: Array | None
+    _total: float
+    _weighted: bool
+    _reading: str
+
+    @staticmethod
+    def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
+        if version > 1:
+            return state
+        keys, total = {"group": state["groups"]}, float(state["sizes"].sum())
+        return state | {"keys": keys, "unit": "group", "total": total, "reading": ""}
+
+    @cached_property
+    def groups(self) -> Array:
+        """The keys of the groups, or the labels, in the order of the values."""
+        first, *others = self._keys.values()
+        if not others:
+            return first
+        tuples = np.fromiter(zip(*map(_as_objects, self._keys.values()), strict=True), object)
+        frozen(tuples)
+        return tuples
+
+    @property
+    def sizes(self) -> Array:
+        """The number of rows scored in each group, or their weight."""
+        return self._sizes
+
+    @property
+    def positives(self) -> Array | None:
+        """The number or the weight of each group's positives, if there is a positive class."""
+        return self._positives
 
     def __getitem__(self, name: str) -> Array:
         return look_up(self._values, name)
@@ -76,31 +111,89 @@ class GroupReport(Result, Mapping[str, Array]):
     def to_dict(self) -> dict[Any, dict[str, float]]:
         """For each group, a dict of its values."""
         rows = zip(*(values.tolist() for values in self._values.values()), strict=True)
-        # As Python objects, nanosecond times would be bare integers.
-        keys = list(self.groups) if self.groups.dtype.kind in "Mm" else self.groups.tolist()
-        pairs = zip(keys, rows, strict=True)
+        pairs = zip(_as_objects(self.groups), rows, strict=True)
         return {group: dict(zip(self._values, row, strict=True)) for group, row in pairs}
 
-    def to_pandas(self) -> Any:
-        """A pandas DataFrame with a row for each group and a column for each metric."""
-        pandas = load("pandas", "pandas")
-        return pandas.DataFrame(self._values, pandas.Index(self.groups, name="group"), copy=True)
+    def to_pandas(self, sizes: bool = False) -> Any:
+        """A pandas DataFrame with a row for each group and a column for each metric.
+
+        Parameters
+        ----------
+        sizes : bool, default False
+            Begin with the columns "size" and, if there are any, "positives".
+
+        Returns
+        -------
+        pandas.DataFrame
+            Indexed by group, with a level for each column of keys.
+        """
+        pandas, names = load("pandas", "pandas"), list(self._keys)
+        if len(names) == 1:
+            index = pandas.Index(self.groups, name=names[0])
+        else:
+            index = pandas.MultiIndex.from_arrays(list(self._keys.values()), names=names)
+        return pandas.DataFrame(self._columns(sizes), index, copy=True)
+
+    def to_polars(self, sizes: bool = False) -> Any:
+        """A Polars DataFrame with a row for each group, whose keys are the first columns.
+
+        Parameters
+        ----------
+        sizes : bool, default False
+            After the keys, add the columns "size" and, if there are any, "positives".
+
+        Returns
+        -------
+        polars.DataFrame
+        """
+        polars = load("polars", "polars")
+        columns = [*self._keys.items(), *self._columns(sizes).items()]
+        return polars.DataFrame([polars.Series(str(name), _for_polars(c)) for name, c in columns])
+
+    def to_markdown(self) -> str:
+        """A Markdown table of all the groups, rounded as they are printed."""
+        return self._printout(None).markdown()
+
+    def _columns(self, sizes: bool) -> dict[str, Array]:
+        check_flag("sizes", sizes)
+        amounts = {"size": self._sizes, "positives": self._positives} if sizes else {}
+        return {name: own for name, own in amounts.items() if own is not None} | self._values
 
     def _printout(self, most: int | None = MOST_LINES) -> Printout:
-        columns = self._values.values()
+        keys, columns, count = self._keys.values(), self._values.values(), len(self._sizes)
+        amounts = {"weight" if self._weighted else "rows": self._sizes}
+        if self._positives is not None:
+            amounts["positives"] = self._positives
         rows = [
-            [str(group), amount(self._sizes[i]), *(number(values[i]) for values in columns)]
-            for i, group in enumerate(self.groups[:most])
+            [
+                *(str(own[i]) for own in keys),
+                *(amount(own[i]) for own in amounts.values()),
+                *(number(own[i]) for own in columns),
+            ]
+            for i in range(count)[:most]
         ]
-        hidden = len(self.groups) - len(rows)
-        rows.append(["(mean)", "", *(number(_mean(values, None)) for values in columns)])
+        hidden, gap = count - len(rows), [""] * (len(keys) + len(amounts) - 1)
+        rows.append(["(mean)", *gap, *(number(_mean(values, None)) for values in columns)])
         undefined = [int(np.isnan(values).sum()) for values in columns]
         if any(undefined):
-            rows.append(["(undefined in)", "", *map(amount, undefined)])
-        total = heading(self._sizes.sum(), self._weighted, self.threshold)
-        header = ["group", "weight" if self._weighted else "rows", *self._values]
-        notes = [f"Groups not shown: {hidden:,}"] if hidden else []
-        return Printout(f"{len(self.groups):,} groups, {total}", header, rows, notes)
+            rows.append(["(undefined in)", *gap, *map(amount, undefined)])
+        title = heading(self._total, self._weighted, self._reading, self.threshold)
+        title = f"{count:,} groups, {title}" if self._unit == "group" else title
+        header = [*map(str, self._keys), *amounts, *self._values]
+        notes = [f"{self._unit.title()}s not shown: {hidden:,}"] if hidden else []
+        return Printout(title, header, rows, notes, left=len(keys))
+
+
+def _as_objects(keys: Array) -> list[Any]:
+    """As Python objects, nanosecond times would be bare integers."""
+    return list(keys if keys.dtype.kind in "Mm" else keys.tolist())
+
+
+def _for_polars(values: Array) -> Any:
+    """Polars has no type for most objects, nor for times in whole seconds and the like."""
+    if values.dtype.kind in "Mm" and np.datetime_data(values.dtype)[0] not in ("ms", "us", "ns"):
+        return values.tolist()
+    return values.tolist() if values.dtype.kind == "O" else values
 
 
 def _mean(values: Array, weights: Array | None) -> float:

@@ -1,6 +1,5 @@
 """Metrics by name."""
 
-import math
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -8,7 +7,6 @@ from scoresweep._display import Printout, amount, number
 from scoresweep._extras import load
 from scoresweep._objects.result import Result
 from scoresweep._public import public
-from scoresweep._warnings import warn_undefined
 
 T = TypeVar("T")
 
@@ -17,16 +15,23 @@ T = TypeVar("T")
 class Report(Result, Mapping[str, float]):
     """A read-only mapping from metric names to values. An undefined metric is NaN.
 
+    Its printed heading says how the input was read.
+
     Attributes
     ----------
-    threshold : float or None
-        The threshold behind the metrics of hard labels.
+    threshold : float, tuple of float or None
+        The threshold behind the metrics of hard labels, or one for each label.
     """
 
     threshold: Any
     _values: dict[str, float]
     _total: float
     _weighted: bool
+    _reading: str
+
+    @staticmethod
+    def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
+        return state | {"reading": ""} if version == 1 else state
 
     def __getitem__(self, name: str) -> float:
         return look_up(self._values, name)
@@ -45,27 +50,31 @@ class Report(Result, Mapping[str, float]):
         """The values as a pandas Series, indexed by metric."""
         return load("pandas", "pandas").Series(self._values, name="value").rename_axis("metric")
 
+    def to_polars(self) -> Any:
+        """A Polars DataFrame with the columns "metric" and "value"."""
+        columns = {"metric": list(self._values), "value": list(self._values.values())}
+        return load("polars", "polars").DataFrame(columns)
+
+    def to_markdown(self) -> str:
+        """A Markdown table of the values, rounded as they are printed."""
+        return self._printout()._replace(header=["metric", "value"]).markdown()
+
     def _printout(self) -> Printout:
         rows = [[name, number(value)] for name, value in self._values.items()]
-        return Printout(heading(self._total, self._weighted, self.threshold), [], rows)
-
-
-def make_report(values: Mapping[str, Any], total: float, weighted: bool, threshold: Any) -> Report:
-    floats = {name: float(value) for name, value in values.items()}
-    if undefined := [name for name, value in floats.items() if math.isnan(value)]:
-        warn_undefined(
-            f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "
-            "class, so NaN is used."
+        return Printout(
+            heading(self._total, self._weighted, self._reading, self.threshold), [], rows
         )
-    return Report._of(threshold=threshold, _values=floats, _total=float(total), _weighted=weighted)
 
 
-def heading(total: float, weighted: bool, threshold: Any) -> str:
-    size = f"total weight {amount(total)}" if weighted else f"{amount(total)} rows"
-    return size + ("" if threshold is None else f", threshold {threshold}")
+def heading(total: float, weighted: bool, reading: str, threshold: Any) -> str:
+    parts = [f"total weight {amount(total)}" if weighted else f"{amount(total)} rows", reading]
+    if threshold is not None:
+        listed = isinstance(threshold, tuple)
+        parts.append("a threshold for each label" if listed else f"threshold {threshold}")
+    return ", ".join(filter(None, parts))
 
 
 def look_up(values: Mapping[str, T], name: str) -> T:
     if name not in values:
-        raise KeyError(f"{name!r} is not in this report, which has {', '.join(values)}")
+        raise KeyError(f"{name!r} is not in this result, which has {', '.join(values)}")
     return values[name]

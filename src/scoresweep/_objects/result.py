@@ -11,7 +11,7 @@ import numpy as np
 
 from scoresweep._display import Printout
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Result:

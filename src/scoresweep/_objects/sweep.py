@@ -4,7 +4,12 @@ import math
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
+
 from scoresweep import _plotting
+from scoresweep._catalogue import values
+from scoresweep._catalogue.names import read_name
+from scoresweep._catalogue.plan import Engine, Inputs, Scope, default_names, make_plan
 from scoresweep._display import Printout, amount, number
 from scoresweep._docstrings import documented
 from scoresweep._inputs.binary import Sides, read_batch
@@ -16,8 +21,11 @@ from scoresweep._objects.result import Result
 from scoresweep._public import public
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries import curves, formulas
+from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.curves import PrCurve, RocCurve
-from scoresweep._summaries.names import AREAS, read_metric
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.roc import roc_area
 from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC, Tally
 from scoresweep._types import Array, ArrayLike, Label
 
@@ -53,7 +61,7 @@ class Sweep(Result):
         sample_weight: ArrayLike | None = None,
         ignore_label: Label | None = None,
     ) -> None:
-        rows, sides = read_batch(y_true, y_score, pos_label, sample_weight, ignore_label)
+        rows, sides, _ = read_batch(y_true, y_score, pos_label, sample_weight, ignore_label)
         self._set(_points=tuple(sweep_tally(rows)), _classes=tuple(sides))
 
     @property
@@ -76,7 +84,8 @@ class Sweep(Result):
         float
         """
         limit = 1 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
-        value = self._area(ROC_AUC) if limit == 1 else curves.partial_roc_auc(self._tally, limit)
+        formula = roc_area(limit)
+        value = float(formula.value(self._tally.read(Reads.of(formula.reads))))
         return _or_else(value, math.nan, curves.warn_one_class)
 
     def average_precision(self) -> float:
@@ -162,7 +171,7 @@ class Sweep(Result):
         min_recall: float | None = None,
         max_fpr: float | None = None,
     ) -> OperatingPoint:
-        """The threshold at which a metric is highest.
+        """The threshold at which a metric is best: highest or, for one such as "fnr", lowest.
 
         Of tied thresholds, the one with the fewest false positives wins, and then the one with
         the most true positives.
@@ -184,9 +193,15 @@ class Sweep(Result):
         ValueError
             If no threshold meets the limits. The message gives the best value within reach.
         """
-        chosen = read_metric(metric)
-        if not chosen.of_counts:
+        if not read_name(metric).of_predictions:
             raise ValueError(f"metric must depend on the threshold, which {metric!r} does not")
+        (chosen,) = make_plan((metric,), Inputs("vector", True)).choices
+        direction = 1 if chosen.metric.higher_is_better else -1
+
+        def objective(counts: Counts) -> Array:
+            table = CoveredCounts(np.arange(2), counts, 1, counts.occurs)
+            return np.asarray(direction * values.of_counts(chosen, table).value)
+
         limits = [
             Limit(name, check_real(name, bound, 0, 1), formula, sign)
             for name, bound, formula, sign in [
@@ -196,7 +211,8 @@ class Sweep(Result):
             ]
             if bound is not None
         ]
-        return self._point(metric, *best_point(self._tally, metric, chosen.from_counts, limits))
+        point, value = best_point(self._tally, metric, objective, limits)
+        return self._point(metric, point, direction * value)
 
     def cheapest(self, fp_cost: float = 1, fn_cost: float = 1) -> OperatingPoint:
         """The threshold with the lowest total cost of errors. Ties break as in `best`.
@@ -272,12 +288,22 @@ class Sweep(Result):
 
     def _printout(self) -> Printout:
         tally = self._tally
-        values = tally.areas(sum(1 << area for area in AREAS.values())).values
+        inputs = Inputs("vector", False)
+        names = default_names(inputs)
+        found = make_plan(names, inputs).run(_OneSweep(tally)).values
         title = (
             f"Sweep of {amount(tally.positives)} positives ({self._classes[0]!r}) and "
             f"{amount(tally.negatives)} negatives, at {len(tally.thresholds):,} thresholds"
         )
-        return Printout(title, [], [[name, number(values[area])] for name, area in AREAS.items()])
+        return Printout(title, [], [[name, number(value)] for name, value in found.items()])
+
+
+class _OneSweep(Engine):
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        return self._tally.read(reads)
 
 
 def _or_else(value: float, stand_in: float, warn: Callable[[], None]) -> float:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._inputs.arrays import changed_while_read
-from scoresweep._inputs.labels import Labels, positions, translate
+from scoresweep._inputs.labels import Labels, label_array, plain, positions, translate
 from scoresweep._inputs.pairs import LabelPair
 from scoresweep._kernels import counting, scanning
 from scoresweep._kernels.columns import Column
 from scoresweep._summaries.cells import Cells, LabelCounts, fold_cells
 from scoresweep._summaries.formulas import Counts
 from scoresweep._threads import SCAN_ROWS, map_chunks
-from scoresweep._types import Array
+from scoresweep._types import Array, Label
 
 MOST_TABLES = 64
 
@@ -64,14 +64,21 @@ def count_cells(pair: LabelPair) -> Cells:
     return Cells(_decode(pair, present + low), *places, table[actual, called])
 
 
-def count_classes(labels: Labels, weights: Array | None = None) -> tuple[Array, Array]:
+def count_classes(
+    labels: Labels, weights: Array | None = None, ignore_label: Label | None = None
+) -> tuple[Array, Array]:
     """The labels that occur, sorted, and the weight of each."""
-    found = count_labels(LabelPair(labels, labels, weights, weights is not None))
+    found = count_labels(LabelPair(labels, labels, weights, weights is not None, ignore_label))
     return found.labels, found.counts.tp
 
 
-def class_numbers(labels: Labels, classes: Array) -> Array:
-    """Each row's place in `classes`, which holds every label that occurs."""
+def class_numbers(labels: Labels, classes: Array, ignore_label: Label | None = None) -> Array:
+    """Each row's place in `classes`, which holds every label that occurs.
+
+    An ignored row gets the place after the last, even if its label is among the classes.
+    """
+    if ignore_label is not None and labels.code_of(ignore_label) is not None:
+        classes = label_array([*classes.tolist(), plain(ignore_label)])
     if labels.names is None and classes.dtype.kind != "O":
         low, high = int(classes.min()), int(classes.max())
         if high - low < 1 << 16 and max(-low, high) < 2**53:
@@ -87,7 +94,8 @@ def _count_in_window(kernel: _Kernel, pair: LabelPair) -> tuple[int, Array, Arra
     """None if the codes are too far apart. A guess from a sample usually saves a pass."""
     rows = pair.truth.values.size
     columns = Column(pair.truth.values), Column(pair.pred.values)
-    guess = _window(pair, *scanning.sampled_label_range(*columns, min(rows // 64 + 4, 64)))
+    draws = min(rows // 64 + 4, 64)
+    guess = _window(pair, *scanning.sampled_label_range(*columns, draws, pair.ignored))
     if not (guess and kernel.fits(guess, rows)):
         return None
     if found := _count(kernel, pair, columns, guess):
@@ -128,24 +136,28 @@ def _count(
     kernel: _Kernel, pair: LabelPair, columns: tuple[Column, Column], window: _Window
 ) -> tuple[int, Array, Array] | None:
     """The window's start, the table, and a table that is non-zero wherever there are rows."""
-    table = _fill(kernel, columns, window, pair.weights)
+    table = _fill(kernel, columns, window, pair.weights, pair.ignored)
     if table is None:
         return None
-    row_table = _fill(kernel, columns, window, None) if pair.weights_hide else table
+    row_table = _fill(kernel, columns, window, None, pair.ignored) if pair.weights_hide else table
     return None if row_table is None else (window.low, table, row_table)
 
 
 def _fill(
-    kernel: _Kernel, columns: tuple[Column, Column], window: _Window, weights: Array | None
+    kernel: _Kernel,
+    columns: tuple[Column, Column],
+    window: _Window,
+    weights: Array | None,
+    ignored: int | None,
 ) -> Array | None:
     (truth, pred), (low, bits), rows = columns, window, columns[0].size
     amounts = None if weights is None else Column(weights)
     real = weights is not None and weights.dtype.kind == "f"
     if rows <= SCAN_ROWS:
-        return kernel.run(truth, pred, amounts, 0, rows, low, bits, real)
+        return kernel.run(truth, pred, amounts, 0, rows, low, bits, real, ignored)
     grain = max(SCAN_ROWS, rows // MOST_TABLES, 16 * kernel.counters(bits))
     total, *others = map_chunks(
-        lambda a, b: kernel.run(truth, pred, amounts, a, b, low, bits, real), rows, grain
+        lambda a, b: kernel.run(truth, pred, amounts, a, b, low, bits, real, ignored), rows, grain
     )
     for table in others:
         total = None if total is None or table is None else np.add(total, table, out=total)
@@ -164,14 +176,18 @@ def _decode(pair: LabelPair, codes: Array) -> Array:
 
 def _count_sparse_cells(pair: LabelPair) -> Cells:
     """For so many labels that a square table would dwarf the rows."""
-    labels = pair.truth.names
+    labels, ignored = pair.truth.names, pair.ignored
     assert labels is not None
     actual, called = pair.truth.values.reshape(-1), pair.pred.values.reshape(-1)
     weights = None if pair.weights is None else pair.weights.reshape(-1)
 
     def fold(start: int, stop: int) -> Cells:
-        amounts = None if weights is None else weights[start:stop]
-        return fold_cells(labels, actual[start:stop], called[start:stop], amounts)
+        rows: slice | Array = slice(start, stop)
+        if ignored is not None:
+            rows = start + np.flatnonzero(actual[rows] != ignored)
+        amounts = None if weights is None else weights[rows]
+        return fold_cells(labels, actual[rows], called[rows], amounts)
 
     parts = map_chunks(fold, len(actual), SCAN_ROWS)
-    return fold_cells(labels, *(np.concatenate([part[i] for part in parts]) for i in (1, 2, 3)))
+    cells = fold_cells(labels, *(np.concatenate([part[i] for part in parts]) for i in (1, 2, 3)))
+    return cells if ignored is None else cells.relabel(labels[np.union1d(*cells[1:3])])

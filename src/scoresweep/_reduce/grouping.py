@@ -1,37 +1,43 @@
-"""Both summaries, for each of many groups at once."""
+"""Counts, sweeps and sums for each of many groups at once."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
 from scoresweep._inputs.arrays import changed_while_read
-from scoresweep._inputs.binary import BinaryRows
-from scoresweep._inputs.numbers import Scores
-from scoresweep._kernels import grouping, integrals
+from scoresweep._inputs.binary import BinaryRows, BinaryTruth
+from scoresweep._inputs.labels import Labels
+from scoresweep._inputs.numbers import Scores, rows_in_cache
+from scoresweep._inputs.pairs import IndicatorPair
+from scoresweep._kernels import grouping
 from scoresweep._kernels.columns import Column
 from scoresweep._kernels.segments import Cursors, Segments
-from scoresweep._reduce.matrices import marked
-from scoresweep._reduce.ordering import sweep_areas
+from scoresweep._reduce import multilabel
+from scoresweep._reduce.ordering import read_sweep
 from scoresweep._summaries.formulas import Counts
-from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, fill_lanes, map_chunks, thread_count
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.tally import AREA_COUNT
+from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, fill_lanes, map_chunks
 from scoresweep._types import Array
 
 LARGE_GROUP = 1 << 17  # swept on its own, by all the threads
-MOST_COUNTERS = 1 << 22  # groups x labels in one table
+MOST_COUNTERS = 1 << 24  # in one table of groups by labels
+MOST_TABLES = 16  # that threads fill side by side
+
+# From the counts of some groups, and marks of the labels that have any row in each, to an array
+# whose last axis runs over those groups.
+Derive = Callable[[Counts, Array], Array]
 
 
 class Grouping:
     """Rows numbered by group."""
 
-    def __init__(self, keys: Array, numbers: Array) -> None:
-        self.keys, self.numbers, self.size = keys, numbers, len(keys)
-        self.positives: Array | None = None  # of the last sweep
-        self._rows: Array | None = None
+    def __init__(self, size: int, numbers: Array) -> None:
+        self.size, self.numbers = size, numbers
 
     def total(self, amounts: Array | None) -> Array:
         """The sum for each group, or its number of rows."""
-        if amounts is None and self._rows is not None:
-            return self._rows
         totals, column = np.zeros(self.size), None if amounts is None else Column(amounts)
         numbers = Column(self.numbers)
         for start in range(0, numbers.size, 16 * SCAN_ROWS):
@@ -39,36 +45,37 @@ class Grouping:
             grouping.add_by_group(numbers, column, start, stop, totals)
         return totals
 
-    def sweep(self, rows: BinaryRows, wanted: int) -> tuple[Array, Array]:
-        """The areas of each group, along the second axis, and the weight of its positives."""
+    def sweep(self, rows: BinaryRows, reads: Reads) -> Swept:
         segments = self._gather(rows)
-        out = np.empty(
-            (int(integrals.AREA_COUNT) + 1, self.size)
-        )  # only the wanted rows are touched
-        ends = segments.ends
-        sizes = np.diff(ends, prepend=0)
-        if rows.scores.values.ndim == 1:
-            self._rows = sizes.astype(np.float64)
+        out = np.empty((AREA_COUNT + 2, self.size))  # only the wanted rows are touched
+        folded, ends = np.empty((len(reads.folds), self.size)), segments.ends
         # Tasks of about equal rows, so that a giant does not keep the small groups waiting.
         cuts = np.unique([0, *ends.searchsorted(np.arange(0, ends[-1], 1 << 18)), self.size])
-        map_chunks(
-            lambda i, _: segments.sweep(cuts[i], cuts[i + 1], LARGE_GROUP, wanted, out),
-            len(cuts) - 1,
-            1,
-        )
-        for group in np.flatnonzero(sizes > LARGE_GROUP).tolist():
+
+        def sweep_small(task: int, _: int) -> None:
+            first, last = cuts[task : task + 2]
+            points = segments.sweep(first, last, LARGE_GROUP, reads.wanted, out, bool(reads.folds))
+            if points:
+                folded[:, first:last] = reads.fold_sweeps(*points)
+
+        map_chunks(sweep_small, len(cuts) - 1, 1)
+        swept = reads.answer(out, folded, out[-2], out[-1])
+        for group in np.flatnonzero(np.diff(ends, prepend=0) > LARGE_GROUP).tolist():
             keys, signed = segments.records(group)
+            signs = (signed > 0).view(np.int8) - (signed < 0).view(np.int8)
+            truth = BinaryTruth(Labels("y_true", signs), 1, -1, 0)
             weights = None if rows.weights is None else np.abs(signed)
-            own = BinaryRows(marked(signed > 0), Scores("y_score", ~keys), weights)
-            out[:-1, group], out[-1, group], _ = sweep_areas(own, wanted)
-        self.positives = out[-1].copy()
-        return out[:-1], self.positives
+            own = read_sweep(BinaryRows(truth, Scores("y_score", ~keys), weights), reads)
+            out[-2:, group] = own.positives, own.negatives
+            for read, value in own.values.items():
+                swept.values[read][group] = value
+        return swept
 
     def _gather(self, rows: BinaryRows) -> Segments:
-        shape = rows.scores.values.shape
-        numbers = self.numbers if len(shape) == 1 else np.broadcast_to(self.numbers[:, None], shape)
-        source, column = rows._replace(weights=None).for_kernel(), Column(numbers)
-        weights = None if rows.weights is None else Column(rows.weights)
+        source, numbers = rows.for_kernel(), self.numbers
+        if source.size != len(numbers):  # each row has an entry for every label
+            numbers = np.broadcast_to(numbers[:, None], (len(numbers), source.size // len(numbers)))
+        column = Column(numbers)
         # Each lane has a cursor for every group, so many groups get few lanes.
         grain = max(SCAN_ROWS, self.size)
         lanes = fill_lanes(
@@ -78,12 +85,12 @@ class Grouping:
             grain,
         )
         assert lanes is not None
-        segments = Segments(lanes, weights is not None)
+        segments = Segments(lanes, source.weighted)
 
         def place(index: int, _: int) -> bool:
             lane = lanes[index]
             return all(
-                segments.place(lane, source, column, weights, start, min(start + grain, lane.stop))
+                segments.place(lane, source, column, start, min(start + grain, lane.stop))
                 for start in range(lane.start, lane.stop, grain)
             )
 
@@ -93,35 +100,90 @@ class Grouping:
             raise changed_while_read()
         return segments
 
-    def count(
-        self,
-        actual: Array,
-        called: Array,
-        weights: Array | None,
-        labels: int,
-        derive: Callable[[Counts, Array], Array],
+    def count_classes(
+        self, actual: Array, called: Array, weights: Array | None, labels: int, derive: Derive
     ) -> Array:
-        """`derive(counts, marks of the labels with any row)`, joined along its last axis."""
-        columns = Column(self.numbers), Column(actual), Column(called)
-        amounts = None if weights is None else Column(weights)
-        hidden = weights is not None and not weights.all()
-        step = max(1, CACHED_ITEMS // labels)
+        """Rows whose `actual` is `labels` are ignored."""
+        # Where a weight is zero, a second table counts the rows, to see which labels occur.
+        layers = [weights] if weights is None or weights.all() else [weights, None]
 
-        def count(first: int, last: int) -> Array:
-            # Each task reads every row, so that a group's weights are added in row order.
-            margins = np.zeros((last - first, 4 * labels))
-            grouping.count_by_group(*columns, amounts, first, margins)
-            rows = margins
-            if hidden:
-                rows = np.zeros_like(margins)
-                grouping.count_by_group(*columns, None, first, rows)
-            parts = []
-            for start in range(0, last - first, step):
-                out = np.empty((4, labels, len(margins[start : start + step]))).transpose(0, 2, 1)
-                grouping.spread_groups(margins[start : start + step], out)
-                own = rows[start : start + step]
-                parts.append(derive(Counts(*out), own[:, 0::4] + own[:, 1::4] + own[:, 2::4] > 0))
+        def add(rows: slice | Array, groups: Array, table: Array) -> None:
+            columns = Column(groups), Column(actual[rows]), Column(called[rows])
+            for amounts, margins in zip(layers, table, strict=True):
+                own = None if amounts is None else Column(amounts[rows])
+                grouping.count_by_group(*columns, own, margins)
+
+        def finish(table: Array) -> Array:
+            out = np.empty((4, labels, table.shape[1])).transpose(0, 2, 1)
+            grouping.spread_groups(table[0], out)
+            rows = table[-1]
+            return derive(Counts(*out), rows[:, 0::4] + rows[:, 1::4] + rows[:, 2::4] > 0)
+
+        return self._tabulate(len(layers), 4 * labels, SCAN_ROWS, add, finish)
+
+    def count_indicators(self, pair: IndicatorPair, derive: Derive) -> Array:
+        labels = pair.truth.shape[1]
+
+        def add(rows: slice | Array, groups: Array, table: Array) -> None:
+            multilabel.add_rows(pair, rows, groups, table.reshape(-1, labels, multilabel.COUNTERS))
+
+        def finish(table: Array) -> Array:
+            counts = multilabel.counts_of(table.reshape(-1, labels, multilabel.COUNTERS))
+            return derive(counts, np.ones(labels, bool))
+
+        return self._tabulate(1, labels * multilabel.COUNTERS, rows_in_cache(labels), add, finish)
+
+    def _tabulate(
+        self,
+        layers: int,
+        width: int,
+        step: int,
+        add: Callable[[slice | Array, Array, Array], None],
+        finish: Callable[[Array], Array],
+    ) -> Array:
+        """Fill a table of layers by groups by `width`, `step` rows at a time, and finish it.
+
+        Each row is read once. If one table would be too large, the rows are first sorted into
+        spans of groups that fit.
+        """
+        numbers, span = self.numbers, max(1, MOST_COUNTERS // (layers * width))
+
+        def fill(first: int, size: int, start: int, stop: int, order: Array | None) -> Array:
+            table = np.zeros((layers, size, width))
+            for at in range(start, stop, step):
+                rows = slice(at, min(at + step, stop))
+                if order is None:
+                    add(rows, numbers[rows], table)
+                else:
+                    add(order[rows], numbers[order[rows]].astype(np.int64) - first, table)
+            return table
+
+        def finish_all(table: Array) -> Array:
+            grain = max(1, 4 * CACHED_ITEMS // width)
+            parts = map_chunks(lambda a, b: finish(table[:, a:b]), table.shape[1], grain)
             return np.concatenate(parts, axis=-1)
 
-        grain = min(max(1, MOST_COUNTERS // labels), max(step, -(-self.size // thread_count())))
-        return np.concatenate(map_chunks(count, self.size, grain), axis=-1)
+        if self.size <= span:
+            tables = min(MOST_TABLES, span // self.size, max(1, len(numbers) // (4 * self.size)))
+            grain = max(step, -(-len(numbers) // tables))
+            total, *others = map_chunks(
+                lambda a, b: fill(0, self.size, a, b, None), len(numbers), grain
+            )
+            for table in others:
+                total += table
+            return finish_all(total)
+        span = max(1, span // MOST_TABLES)
+        spans = (numbers.astype(np.int64) // span).astype(np.min_scalar_type(self.size // span))
+        order = np.argsort(spans, kind="stable")
+        bounds = list(pairwise([0, *np.bincount(spans, minlength=-(-self.size // span)).cumsum()]))
+
+        def count_span(first: int, last: int) -> Array:
+            return finish_all(fill(first, last - first, *bounds[first // span], order))
+
+        return np.concatenate(map_chunks(count_span, self.size, span), axis=-1)
+
+
+def sweep_each_row(rows: BinaryRows, reads: Reads) -> Swept:
+    """The sweep of each row of a block of marks and scores, over that row's labels."""
+    size = len(rows.scores.values)
+    return Grouping(size, np.arange(size)).sweep(rows._replace(weights=None), reads)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from scoresweep._inputs.indicators import Indicator
-from scoresweep._inputs.numbers import block_of, rows_in_cache
+from scoresweep._inputs.numbers import as_block, rows_in_cache
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._kernels import indicators
 from scoresweep._summaries.formulas import Counts
@@ -13,48 +13,62 @@ from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
 MOST_TABLES = 64
+COUNTERS = 6  # for each label: see `indicators.count_by_label`
 
 
 def count_by_label(pair: IndicatorPair) -> Counts:
-    truth, pred, weights = pair
-    rows, width = truth.shape
+    weights, (rows, width) = pair.weights, pair.truth.shape
     dtype = np.float64 if weights is not None and weights.dtype.kind == "f" else np.int64
-    amounts = np.broadcast_to(np.int64(1), rows) if weights is None else weights
-    if truth.is_sparse or pred.is_sparse:
-        return _sparse_by_label(pair, amounts.astype(dtype))
+    if _is_sparse(pair):
+        return _sparse_by_label(
+            pair, np.ones(rows, dtype) if weights is None else weights.astype(dtype)
+        )
     step = rows_in_cache(width)
 
     def count(first: int, last: int) -> Array:
-        table = np.zeros((width, 4), dtype)
+        table = np.zeros((1, width, COUNTERS), dtype)
         for start in range(first, last, step):
             stop = min(start + step, last)
-            blocks = truth.block(start, stop), pred.block(start, stop)
-            indicators.count_by_label(*blocks, block_of(amounts, start, stop, dtype), table)
+            add_rows(pair, slice(start, stop), np.zeros(stop - start, np.int64), table)
         return table
 
     tables = map_chunks(count, rows, max(step, rows // MOST_TABLES))
-    return _from_table(sum(tables[1:], tables[0]))
+    return counts_of(sum(tables[1:], tables[0])[0])
+
+
+def add_rows(pair: IndicatorPair, rows: slice | Array, groups: Array, table: Array) -> None:
+    """Add a block of rows to `table[group, label]`."""
+    truth, pred, weights = pair
+    amounts = np.ones(len(groups)) if weights is None else weights[rows]
+    blocks = truth.block(rows), pred.block(rows), as_block(amounts, table.dtype.type)
+    indicators.count_by_label(*blocks, as_block(groups, np.int64), table)
 
 
 def count_by_row(pair: IndicatorPair) -> Counts:
     """Unweighted: a row's weight matters only when rows are averaged."""
-    truth, pred, _ = pair
-    rows, width = truth.shape
-    if truth.is_sparse or pred.is_sparse:
+    rows, width = pair.truth.shape
+    if _is_sparse(pair):
         tp, fp, fn = (np.diff(part.indptr).astype(np.int64) for part in _sparse_parts(pair))
         return Counts(tp, fp, fn, width - tp - fp - fn)
-    table = np.empty((rows, 4), np.int64)
-    map_chunks(
-        lambda a, b: indicators.count_by_row(truth.block(a, b), pred.block(a, b), table[a:b]),
-        rows,
-        rows_in_cache(width),
-    )
-    return _from_table(table)
+    truth, pred, table = pair.truth, pair.pred, np.empty((rows, 4), np.int64)
+
+    def count(start: int, stop: int) -> None:
+        block = slice(start, stop)
+        indicators.count_by_row(truth.block(block), pred.block(block), table[block])
+
+    map_chunks(count, rows, rows_in_cache(width))
+    return counts_of(table)
 
 
-def _from_table(table: Array) -> Counts:
-    tn, fp, fn, tp = table.T
-    return Counts(tp, fp, fn, tn)
+def counts_of(table: Array) -> Counts:
+    return Counts(table[..., 3], table[..., 1], table[..., 2], table[..., 0])
+
+
+def _is_sparse(pair: IndicatorPair) -> bool:
+    """Whether to count the stored entries alone."""
+    truth, pred, _ = pair
+    stored = isinstance(pred, Indicator) and not truth.has_missing
+    return stored and (truth.is_sparse or pred.is_sparse)
 
 
 def _sparse_by_label(pair: IndicatorPair, weights: Array) -> Counts:
@@ -67,10 +81,7 @@ def _sparse_by_label(pair: IndicatorPair, weights: Array) -> Counts:
 
 def _sparse_parts(pair: IndicatorPair) -> tuple[Any, Any, Any]:
     """CSR matrices of the true positives, false positives and false negatives."""
+    assert isinstance(pair.pred, Indicator)
     like = type((pair.truth if pair.truth.is_sparse else pair.pred).matrix)
-
-    def as_csr(indicator: Indicator) -> Any:
-        return like(indicator.matrix if indicator.is_sparse else indicator.matrix > 0)
-
-    truth, pred = as_csr(pair.truth), as_csr(pair.pred)
+    truth, pred = (like(side.matrix > 0) for side in (pair.truth, pair.pred))
     return truth.multiply(pred), pred > truth, truth > pred

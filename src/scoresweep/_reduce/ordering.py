@@ -12,6 +12,7 @@ from scoresweep._kernels.partition import BucketMap, Lane
 from scoresweep._kernels.rows import Rows
 from scoresweep._kernels.sweeping import Buckets, Direct
 from scoresweep._kernels.ties import TieTable
+from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._summaries.tally import SUM_COUNT, Areas, Tally, finish_areas
 from scoresweep._threads import fill_lanes, map_chunks, share_lanes
 from scoresweep._types import Array
@@ -30,6 +31,13 @@ def sweep_areas(rows: BinaryRows, wanted: int) -> Areas:
     if isinstance(ordered, Direct):
         return Areas(ordered.areas(wanted), ordered.positives, ordered.negatives)
     return ordered.areas(wanted)
+
+
+def read_sweep(rows: BinaryRows, reads: Reads) -> Swept:
+    if reads.folds:
+        return sweep_tally(rows).read(reads)
+    areas, positives, negatives = sweep_areas(rows, reads.wanted)
+    return reads.answer(areas, (), positives, negatives)
 
 
 def sweep_tally(rows: BinaryRows) -> Tally:

@@ -1,13 +1,13 @@
 """Metrics that are a weighted mean of one value a row."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.numbers import Scores, rows_in_cache
+from scoresweep._inputs.numbers import rows_in_cache
 from scoresweep._summaries.formulas import Ratio
-from scoresweep._summaries.losses import Forecasts, brier_scores, log_losses
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
@@ -15,20 +15,59 @@ from scoresweep._types import Array
 Fill = Callable[[int, int, Array], object]
 
 
+class RowTerms(NamedTuple):
+    """The terms of a metric for each row of a matrix of this shape, made a block at a time.
+
+    `block(rows)` gives an array for each term, and how many times each row counts in a mean: None
+    for once, and 0 if it is ignored. Each array may have a second axis, for the labels.
+    """
+
+    block: Callable[[slice], tuple[Sequence[Array], Array | None]]
+    shape: tuple[int, ...]
+    weights: Array | None
+
+    def total(self) -> Array:
+        """The weighted sum of each term, and then the total weight."""
+
+        def sum_chunk(start: int, stop: int) -> Array:
+            terms, times = self._weighed(slice(start, stop))
+            sums = [term.sum(axis=0) for term in terms]
+            weight = stop - start if times is None else times.sum(axis=0)
+            return np.array([*sums, weight + np.zeros_like(sums[0])], np.float64)
+
+        parts = map_chunks(sum_chunk, self.shape[0], rows_in_cache(math.prod(self.shape[1:])))
+        return np.sum(parts, axis=0) if len(parts) > 1 else parts[0]
+
+    def each(self) -> Array:
+        """What each row, along the last axis, adds to `total`."""
+        out = np.empty((len(self.block(slice(1))[0]) + 1, self.shape[0]))
+
+        def fill(start: int, stop: int) -> None:
+            terms, times = self._weighed(slice(start, stop))
+            out[:-1, start:stop], out[-1, start:stop] = terms, 1 if times is None else times
+
+        map_chunks(fill, self.shape[0], rows_in_cache(math.prod(self.shape[1:])))
+        return out
+
+    def _weighed(self, rows: slice) -> tuple[Sequence[Array], Array | None]:
+        terms, times = self.block(rows)
+        if self.weights is None:
+            return terms, times
+        weights = self.weights[rows].astype(np.float64).reshape(-1, *[1] * (terms[0].ndim - 1))
+        if not weights.all():  # a row that weighs nothing may be undefined
+            terms = [np.where(weights == 0, 0, term) for term in terms]
+        return [term * weights for term in terms], weights if times is None else times * weights
+
+
 def sum_rows(fill: Fill, shape: tuple[int, ...], weights: Array | None) -> Ratio:
     """The weighted sum of the values over the sum of the weights, for a matrix of this shape."""
 
-    def sum_chunk(start: int, stop: int) -> tuple[float, float]:
-        values = np.empty(stop - start)
-        fill(start, stop, values)
-        if weights is None:
-            return values.sum(), stop - start
-        part = weights[start:stop].astype(np.float64)
-        values[part == 0] = 0  # a row that weighs nothing may be undefined
-        return (values * part).sum(), part.sum()
+    def block(rows: slice) -> tuple[list[Array], None]:
+        values = np.empty(rows.stop - rows.start)
+        fill(rows.start, rows.stop, values)
+        return [values], None
 
-    parts = map_chunks(sum_chunk, shape[0], rows_in_cache(math.prod(shape[1:])))
-    return Ratio(*np.array(parts).sum(axis=0))
+    return Ratio(*RowTerms(block, shape, weights).total())
 
 
 def each_row(fill: Fill, shape: tuple[int, ...]) -> Array:
@@ -36,12 +75,3 @@ def each_row(fill: Fill, shape: tuple[int, ...]) -> Array:
     step = rows_in_cache(math.prod(shape[1:]))
     map_chunks(lambda start, stop: fill(start, stop, values[start:stop]), shape[0], step)
     return values
-
-
-def loss_of_rows(name: str, truth: Array, probabilities: Array) -> Fill:
-    loss = log_losses if name == "log_loss" else brier_scores
-
-    def fill(start: int, stop: int, out: Array) -> None:
-        out[:] = loss(Forecasts(truth[start:stop], Scores("y_score", probabilities[start:stop])))
-
-    return fill

@@ -9,16 +9,31 @@ from scoresweep._types import Array, Average, ZeroDivision
 from scoresweep._warnings import warn_undefined
 
 
-def mean_of_defined(values: Array, weights: Array | None = None) -> Array:
-    """The mean along the last axis, leaving out NaN. Weights that add up to zero count as equal."""
-    defined = ~np.isnan(values)
-    values = np.where(defined, values, 0.0)
-    plain = Ratio(values.sum(axis=-1), defined.sum(axis=-1)).value()
+def mean_over_labels(
+    values: Array, weights: Array | None = None, among: Array | None = None
+) -> Array:
+    """The mean along the last axis, of the labels that `among` marks.
+
+    A NaN spoils the mean, unless it weighs nothing. Weights that add up to zero count as equal.
+    """
+    if among is None:
+        among = np.ones(values.shape, bool)
+    plain = Ratio(np.where(among, values, 0.0).sum(axis=-1), among.sum(axis=-1)).value()
     if weights is None:
         return plain
-    weights = np.where(defined, weights, np.float64(0))
-    weighted = Ratio((values * weights).sum(axis=-1), weights.sum(axis=-1))
+    weights = np.where(among, weights, np.float64(0))
+    weighed = np.where(weights == 0, 0.0, values) * weights
+    weighted = Ratio(weighed.sum(axis=-1), weights.sum(axis=-1))
     return np.where(weighted.denominator == 0, plain, weighted.value())
+
+
+def mean_with_stand_in(
+    values: Array, weights: Array | None, among: Array | None, value: float
+) -> Array:
+    """The mean over labels, with `value` for those that are undefined. NaN leaves them out."""
+    values = np.where(np.isnan(values), value, values)
+    defined = ~np.isnan(values)
+    return mean_over_labels(values, weights, defined if among is None else defined & among)
 
 
 def score(
@@ -45,7 +60,7 @@ def score(
     weights = counts.support if average == "weighted" else row_weights
     if weights is None and not lacking and values.ndim == 1 and size:
         return float(np.add.reduce(values)) / size
-    return as_result(mean_of_defined(values, weights))
+    return as_result(mean_over_labels(values, weights, ~np.isnan(values)))
 
 
 def as_result(values: Array) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._inputs.binary import has_default_positive, needs_pos_label
-from scoresweep._inputs.labels import describe, plain, positions, union
+from scoresweep._inputs.labels import describe, label_array, plain, positions, union
 from scoresweep._inputs.weights import check_countable
 from scoresweep._kernels import counting
 from scoresweep._summaries.formulas import Counts
@@ -26,6 +26,10 @@ class LabelCounts(NamedTuple):
             absent = Counts(0 * total, 0 * total, 0 * total, total)
             counts = Counts(*(np.concatenate(two, -1) for two in zip(counts, absent, strict=True)))
         return counts.map(lambda values: values[..., places])
+
+    def sorted(self) -> "LabelCounts":
+        order = np.argsort(self.labels)
+        return LabelCounts(self.labels[order], self.counts.map(lambda values: values[..., order]))
 
     def positive(self, pos_label: Label) -> Counts:
         """The counts of the positive class of a binary table."""
@@ -50,6 +54,47 @@ def positive_label(labels: Array, pos_label: Label | None) -> Label:
     positive = 1 if pos_label is None else plain(pos_label)
     check_positive(labels, positive)
     return positive
+
+
+class CoveredCounts(NamedTuple):
+    """Counts that know which label is the positive one, and which labels an average covers.
+
+    `counts` and `covered` may have a leading axis: many tables over the same labels.
+    """
+
+    labels: Array
+    counts: Counts
+    positive: int | None
+    covered: Array
+
+
+def cover(
+    found: LabelCounts, listed: Array | None, pos_label: Label | None, binary: bool | None
+) -> CoveredCounts:
+    """From the counts of the labels that any row has, even a row that weighs nothing.
+
+    Averages cover those labels, or else the `listed` ones. `binary` says whether there must be a
+    positive class, must not be, or may be (None).
+    """
+    labels, positive = found.labels if listed is None else union(found.labels, listed), None
+    if len(labels) > 2:
+        if binary:
+            raise ValueError(
+                f"task='binary', but there are {len(labels)} classes, {describe(labels)}"
+            )
+        if pos_label is not None and positions([pos_label], labels)[0] < 0:
+            raise ValueError(f"pos_label={pos_label!r} is not among the labels, {describe(labels)}")
+    elif binary or (
+        binary is None and (pos_label is not None or has_default_positive(labels.tolist()))
+    ):
+        pos_label = positive_label(labels, pos_label)
+        if pos_label not in labels.tolist():
+            labels = union(labels, label_array([pos_label]))
+        positive = labels.tolist().index(pos_label)
+    if labels is found.labels:
+        return CoveredCounts(labels, found.counts, positive, np.ones(len(labels), bool))
+    covered = positions(labels, found.labels if listed is None else listed) >= 0
+    return CoveredCounts(labels, found.select(labels), positive, covered)
 
 
 class Cells(NamedTuple):
@@ -79,11 +124,6 @@ class Cells(NamedTuple):
 
     def keep(self, kept: Array) -> "Cells":
         return Cells(self.labels, self.actual[kept], self.called[kept], self.amounts[..., kept])
-
-    def without_truth(self, label: Label) -> "Cells":
-        """Drop the rows of this true label, and any label that only they brought."""
-        cells = self.keep(self.actual != positions([label], self.labels)[0])
-        return cells.relabel(self.labels[np.union1d(cells.actual, cells.called)])
 
     def merge(self, other: "Cells") -> "Cells":
         labels = union(self.labels, other.labels)

@@ -1,4 +1,4 @@
-"""The points of the ROC, PR and DET curves of a Tally, and the partial ROC area."""
+"""The points of the ROC, PR and DET curves of a Tally."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -153,18 +153,6 @@ def det_curve(tally: Tally, points: Points) -> tuple[Array, Array, Array]:
 
     map_chunks(fill, len(kept), CACHED_ITEMS)
     return curve
-
-
-def partial_roc_auc(tally: Tally, max_fpr: float) -> float:
-    """The area up to `max_fpr`, rescaled after McClish (1989) so that chance is 0.5."""
-    if tally.positives == 0 or tally.negatives == 0:
-        return math.nan
-    stop = int(tally.fp.searchsorted(max_fpr * tally.negatives, "right")) + 1
-    fpr, missed = tally.fp[:stop] / tally.negatives, 1 - tally.tp[:stop] / tally.positives
-    if fpr[-1] > max_fpr:
-        missed[-1], fpr[-1] = np.interp(max_fpr, fpr[-2:], missed[-2:]), max_fpr
-    # Measured above the curve, so that a perfect ranking gives exactly 1.
-    return max(0.0, 1 - trapezoid(fpr, missed)[0] / (max_fpr * (2 - max_fpr)))
 
 
 def trapezoid(x: Array, y: Array) -> tuple[float, bool, bool]:

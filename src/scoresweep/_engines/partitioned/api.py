@@ -7,11 +7,12 @@ from typing import Any
 
 from scoresweep._docstrings import documented
 from scoresweep._engines.partitioned.blocks import dask, reduce_tree, task_of, with_blocks
-from scoresweep._engines.partitioned.ranges import Rules, evaluate_blocks
-from scoresweep._engines.streamed.ranges import check_request
+from scoresweep._engines.partitioned.ranges import evaluate_blocks
+from scoresweep._engines.streamed.ranges import plan_ahead
+from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.report import Report
-from scoresweep._types import ArrayLike, Label
+from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 
 @documented
@@ -24,6 +25,9 @@ def evaluate(
     pos_label: Label | None = None,
     sample_weight: Any = None,
     ignore_label: Label | None = None,
+    task: Task = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
 ) -> Report:
     """Compute binary metrics now, as `scoresweep.evaluate` would on the gathered rows.
 
@@ -35,7 +39,7 @@ def evaluate(
         The labels and scores. Rows are matched by position, however they are partitioned.
     metrics, threshold, pos_label/optional
     sample_weight : Dask array or Series, optional
-    ignore_label
+    ignore_label, task/binary, from_logits/binary, zero_division/evaluate
 
     Returns
     -------
@@ -49,10 +53,14 @@ def evaluate(
     >>> scoresweep.dask.evaluate(y, score)["roc_auc"]
     0.75
     """
-    chosen, rules = check_request(metrics, threshold), Rules(pos_label, ignore_label)
+    settings = Settings(
+        task, None, from_logits, threshold, None, pos_label, ignore_label, zero_division
+    )
+    settings.require_binary("evaluate on Dask")
+    plan = plan_ahead(metrics, settings)
     return with_blocks(
         {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight},
-        lambda blocks: evaluate_blocks(blocks, rules, chosen, threshold),
+        lambda blocks: evaluate_blocks(blocks, plan, settings),
     )
 
 

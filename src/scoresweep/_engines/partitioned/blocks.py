@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from scoresweep._extras import load
 from scoresweep._inputs.arrays import check_same_rows, check_same_shape
+from scoresweep._inputs.binary import BINARY_ONLY
 from scoresweep._inputs.containers import is_from
 from scoresweep._threads import threads
 
@@ -33,6 +34,9 @@ def with_blocks(inputs: dict[str, Any], compute: Callable[[list[Any]], T]) -> T:
         if not (_is_array(value) or _is_series(value)):
             kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}"
             raise TypeError(f"{name} must be a Dask array or Dask Series, not a {kind}")
+    scores = given.get("y_score", given["y_true"])
+    if scores.ndim > given["y_true"].ndim and scores.shape[-1] > 1:
+        raise ValueError(f"y_score has shape {scores.shape}, but {BINARY_ONLY}")
     try:
         return compute(_as_partitioned(given))
     except Misaligned:

@@ -11,43 +11,40 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.plan import Plan
 from scoresweep._engines.partitioned.blocks import dask, reduce_tree, task_of
 from scoresweep._engines.streamed.entries import Entries
-from scoresweep._engines.streamed.ranges import Extent, RangeSums, Request, make_request
+from scoresweep._engines.streamed.extents import Extent, Seen
+from scoresweep._engines.streamed.ranges import RangeSums, Request, make_request
 from scoresweep._extras import load
-from scoresweep._inputs.binary import Sides, read_batch
+from scoresweep._inputs.binary import read_batch
+from scoresweep._inputs.settings import Settings
 from scoresweep._objects.report import Report
+from scoresweep._problems.masks import Mask
 from scoresweep._reduce.ordering import sweep_tally
-from scoresweep._summaries.names import Metric
 from scoresweep._summaries.tally import Tally
 from scoresweep._threads import threads
-from scoresweep._types import Array, Label
+from scoresweep._types import Array
 
 SAMPLES_A_PARTITION = 128
 
 
-class Rules(NamedTuple):
-    pos_label: Label | None
-    ignore_label: Label | None
-
-
 class Survey(NamedTuple):
     extent: Extent
-    sides: Sides
+    seen: Seen
     scores: list[Array]
     shares: list[Array]  # how many entries each sampled score stands for
 
 
-def evaluate_blocks(
-    blocks: list[Any], rules: Rules, metrics: list[Metric] | None, threshold: Any
-) -> Report:
-    surveys = [dask.delayed(_survey)(block, rules, i) for i, block in enumerate(blocks)]
+def evaluate_blocks(blocks: list[Any], plan: Plan | None, settings: Settings) -> Report:
+    reading = dask.delayed(_Reader(settings), traverse=False)
+    surveys = [dask.delayed(_survey)(block, reading, i) for i, block in enumerate(blocks)]
     survey = reduce_tree(_join_surveys, surveys).compute()
-    request = make_request(metrics, threshold, survey.extent)
+    request = make_request(plan, settings, survey.extent, survey.seen)
     if request.extent.ends.dtype.kind == "O" or request.extent.ends.itemsize > 8:
         raise TypeError("y_score must have a dtype of at most 64 bits to be shuffled")
     floors = _floors(survey, len(blocks))
-    shared = dask.delayed(_Shared(rules, request, floors), traverse=False)
+    shared = dask.delayed(_Shared(request, floors), traverse=False)
     frames = load("dask.dataframe", "dask").from_delayed(
         [dask.delayed(_entries_by_range)(block, shared, i) for i, block in enumerate(blocks)],
         meta=_frame(request, *np.empty((5, 0))),
@@ -59,36 +56,45 @@ def evaluate_blocks(
     )
 
 
+# Dask leaves objects of these two classes unopened.
+
+
+class _Reader:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def sweep(self, block: tuple[Any, ...], partition: int) -> tuple[Tally, Seen]:
+        (y_true, y_score, weights), settings = (*block, None)[:3], self._settings
+        with task_of(partition):
+            rows, sides, codes = read_batch(
+                y_true, y_score, settings.pos_label, weights, settings.ignore_label
+            )
+            return sweep_tally(rows), Seen.of(rows, sides, Mask.of(y_true, codes, settings.task))
+
+
 class _Shared:
-    """What every task of the second pass needs. Dask leaves an object of this class unopened."""
+    """What every task of the second pass needs."""
 
-    def __init__(self, rules: Rules, request: Request, floors: Array) -> None:
-        self.rules, self.request, self.floors = rules, request, floors
-
-
-def _sweep(block: tuple[Any, ...], rules: Rules, partition: int) -> tuple[Tally, Sides]:
-    y_true, y_score, weights = (*block, None)[:3]
-    with task_of(partition):
-        rows, sides = read_batch(y_true, y_score, rules.pos_label, weights, rules.ignore_label)
-        return sweep_tally(rows), sides
+    def __init__(self, request: Request, floors: Array) -> None:
+        self.reader, self.request, self.floors = _Reader(request.settings), request, floors
 
 
-def _survey(block: tuple[Any, ...], rules: Rules, partition: int) -> Survey:
-    tally, sides = _sweep(block, rules, partition)
+def _survey(block: tuple[Any, ...], reader: _Reader, partition: int) -> Survey:
+    tally, seen = reader.sweep(block, partition)
     size = len(tally.thresholds)
     count = min(size, SAMPLES_A_PARTITION)
     # Partitions are often alike, so each samples at its own offset.
     offset = np.random.default_rng(partition).random()
     places = ((np.arange(count) + offset) * size / max(count, 1)).astype(np.int64)
     shares = np.full(count, size / max(count, 1))
-    return Survey(Extent.of(tally), sides, [tally.thresholds.take(places, mode="clip")], [shares])
+    return Survey(Extent.of(tally), seen, [tally.thresholds.take(places, mode="clip")], [shares])
 
 
 def _join_surveys(*surveys: Survey) -> Survey:
-    extents, sides, scores, shares = zip(*surveys, strict=True)
+    extents, seen, scores, shares = zip(*surveys, strict=True)
     return Survey(
         functools.reduce(Extent.join, extents),
-        functools.reduce(Sides.join, sides),
+        functools.reduce(Seen.join, seen),
         [part for parts in scores for part in parts],
         [part for parts in shares for part in parts],
     )
@@ -105,7 +111,7 @@ def _floors(survey: Survey, ranges: int) -> Array:
 
 def _entries_by_range(block: tuple[Any, ...], shared: _Shared, partition: int) -> Any:
     """Each range also gets one row that holds this partition's counts above the range."""
-    tally, _ = _sweep(block, shared.rules, partition)
+    tally, _ = shared.reader.sweep(block, partition)
     scores = tally.thresholds.astype(shared.floors.dtype, copy=False)
     starts = np.r_[0, len(scores) - scores[::-1].searchsorted(shared.floors)]
     numbers = np.arange(len(starts))

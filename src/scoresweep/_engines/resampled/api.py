@@ -2,25 +2,24 @@
 
 from typing import Any, Literal
 
+from scoresweep._catalogue.names import CATALOGUE
 from scoresweep._docstrings import documented
 from scoresweep._engines.resampled.bootstrap import bootstrap
 from scoresweep._engines.resampled.delong import delong
 from scoresweep._engines.resampled.estimate import Estimate
-from scoresweep._engines.resampled.proportions import PROPORTIONS, mcnemar, wilson
+from scoresweep._engines.resampled.proportions import mcnemar, wilson
 from scoresweep._engines.resampled.study import Study
 from scoresweep._inputs.options import check_choice, check_count, check_real
+from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.intervals import Comparison, Interval
-from scoresweep._types import ArrayLike, Label
+from scoresweep._public import public
+from scoresweep._types import ArrayLike, Label, ZeroDivision
 from scoresweep._warnings import warn
 
-# Each closed-form method with the metrics that it fits.
-_CLOSED_FORMS = {
-    "delong": (delong, ("roc_auc",)),
-    "wilson": (wilson, PROPORTIONS),
-    "mcnemar": (mcnemar, ("accuracy",)),
-}
+_CLOSED_FORMS = {"delong": delong, "wilson": wilson, "mcnemar": mcnemar}
 
 
+@public
 @documented
 def confidence_interval(
     y_true: ArrayLike,
@@ -35,6 +34,9 @@ def confidence_interval(
     clusters: ArrayLike | None = None,
     n_resamples: int = 2000,
     rng: Any = None,
+    task: Task = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
 ) -> Interval:
     """Estimate how far a metric may lie from its value on the whole population.
 
@@ -45,9 +47,10 @@ def confidence_interval(
         The scores or, for a metric of hard labels, the predicted labels.
     metric
     method : {"auto", "delong", "wilson", "bootstrap"}
-        "auto" takes DeLong for "roc_auc"; Wilson for accuracy, precision, recall and specificity,
+        "auto" takes DeLong for "roc_auc"; Wilson for a share of rows, such as accuracy or recall,
         unless there are clusters or sampling weights; and otherwise the bootstrap.
     level, pos_label/optional, sample_weight/elements, weights_are, clusters, n_resamples, rng
+    task/single, from_logits/binary, zero_division/evaluate
 
     Returns
     -------
@@ -64,11 +67,13 @@ def confidence_interval(
     stderr  0.0566
     """
     models = {"y_score": y_score}
-    study = Study(y_true, models, metric, pos_label, sample_weight, weights_are, clusters)
+    settings = Settings(task, None, from_logits, pos_label=pos_label, zero_division=zero_division)
+    study = Study(y_true, models, metric, settings, sample_weight, weights_are, clusters)
     found, shared = _estimate(study, method, ("delong", "wilson"), level, n_resamples, rng)
     return Interval._of(value=found.value, stderr=found.stderr, **shared)
 
 
+@public
 @documented
 def compare(
     y_true: ArrayLike,
@@ -84,6 +89,9 @@ def compare(
     clusters: ArrayLike | None = None,
     n_resamples: int = 2000,
     rng: Any = None,
+    task: Task = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
 ) -> Comparison:
     """Test whether two models, scored on the same rows, really differ.
 
@@ -97,6 +105,7 @@ def compare(
         "auto" takes DeLong for "roc_auc"; McNemar for "accuracy", unless there are clusters or
         sampling weights; and otherwise the bootstrap.
     level, pos_label/optional, sample_weight/elements, weights_are, clusters, n_resamples, rng
+    task/single, from_logits/binary, zero_division/evaluate
 
     Returns
     -------
@@ -111,7 +120,8 @@ def compare(
     (0.3, 0.03125, 'mcnemar')
     """
     models = {"y_score": y_score, "y_score_b": y_score_b}
-    study = Study(y_true, models, metric, pos_label, sample_weight, weights_are, clusters)
+    settings = Settings(task, None, from_logits, pos_label=pos_label, zero_division=zero_division)
+    study = Study(y_true, models, metric, settings, sample_weight, weights_are, clusters)
     found, shared = _estimate(study, method, ("delong", "mcnemar"), level, n_resamples, rng)
     return Comparison._of(
         difference=found.value, statistic=found.statistic, p_value=found.p_value, **shared
@@ -132,7 +142,7 @@ def _estimate(
     elif reason := _misfit(method, study):
         raise ValueError(f"method={method!r} {reason}: use method='bootstrap'")
     else:
-        found = _CLOSED_FORMS[method][0](study, level)
+        found = _CLOSED_FORMS[method](study, level)
     if found.high - found.low <= 1e-13 * abs(found.value) and (
         found.value or len(study.problems) == 1
     ):
@@ -140,14 +150,14 @@ def _estimate(
             "The interval has zero width, as after perfect separation or with constant scores. "
             "It understates the uncertainty."
         )
-    shared = {"metric": study.metric.name, "method": method, "level": level}
+    shared = {"metric": study.choice.name, "method": method, "level": level}
     return found, shared | {"low": found.low, "high": found.high, "n_undefined": found.n_undefined}
 
 
 def _misfit(method: str, study: Study) -> str | None:
-    metrics = _CLOSED_FORMS[method][1]
-    if study.metric.name not in metrics:
-        return f"fits only {', '.join(metrics)}, not {study.metric.name}"
+    if study.choice.average or method not in study.choice.metric.closed_forms:
+        fitting = [metric.name for metric in CATALOGUE if method in metric.closed_forms]
+        return f"fits only {', '.join(fitting)}, not {study.choice.name}"
     if method != "delong" and (study.sampled or study.clusters is not None):
         return "takes neither clusters nor sampling weights"
     return None

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._engines.resampled.designs import Design, design_for
 from scoresweep._engines.resampled.estimate import Estimate, z_score
-from scoresweep._engines.resampled.plans import Plan, plan_for
 from scoresweep._engines.resampled.study import Study
 from scoresweep._kernels.resampling import poisson_draws
-from scoresweep._summaries.names import AREAS
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
@@ -23,10 +22,10 @@ BATCH_ITEMS = 1 << 20
 
 def bootstrap(study: Study, level: float, n_resamples: int, rng: Any) -> Estimate:
     """The percentile interval, corrected for bias, and a difference's p-value."""
-    if study.metric.base in AREAS:
+    if study.plan.swept:
         study.independent_units()
-    value, name = study.value, study.metric.name
-    drawn = _resample(plan_for(study), n_resamples, rng)
+    value, name = study.value, study.choice.name
+    drawn = _resample(design_for(study), n_resamples, rng)
     defined = drawn[~np.isnan(drawn)]
     undefined = n_resamples - len(defined)
     if len(defined) < 2:
@@ -39,15 +38,16 @@ def bootstrap(study: Study, level: float, n_resamples: int, rng: Any) -> Estimat
     if len(study.problems) == 1:
         # KS and macro averages are biased, and resampling adds that bias once more. In a difference
         # it mostly cancels, and a shift would move the resamples that lie exactly at 0.
-        shift, (least, most) = 2 * float((defined - value).mean()), study.metric.bounds
-        low, high = max(min(low - shift, value), least), min(max(high - shift, value), most)
+        shift, (least, most) = 2 * float((defined - value).mean()), study.choice.metric.bounds
+        low, high = max(low - shift, least), min(high - shift, most)
+    low, high = min(low, value), max(high, value)
     stderr = float((defined - defined[0]).std(ddof=1))
     beyond = min(int((defined <= 0).sum()), int((defined >= 0).sum()))
     p_value = min(1.0, 2 * (beyond + 1) / (len(defined) + 1))
     return Estimate(value, low, high, stderr, z_score(value, stderr), p_value, undefined)
 
 
-def _resample(plan: Plan, n_resamples: int, rng: Any) -> Array:
+def _resample(design: Design, n_resamples: int, rng: Any) -> Array:
     try:
         seed = np.random.default_rng(rng).integers(2**63, size=2).tolist()
     except (TypeError, ValueError):
@@ -55,14 +55,14 @@ def _resample(plan: Plan, n_resamples: int, rng: Any) -> Array:
 
     def batch(start: int, stop: int) -> Array:
         generator = np.random.Generator(np.random.SFC64([*seed, start]))  # NumPy's quickest
-        shape = stop - start, plan.units
-        if plan.expected is None:
+        shape = stop - start, design.units
+        if design.expected is None:
             size = shape[0] * shape[1]
             bits = generator.bit_generator.random_raw(size // 4 + 1)
             draws = poisson_draws(bits.view(np.uint16)[:size]).reshape(shape)
         else:
-            draws = generator.poisson(plan.expected, shape).astype(np.float64)
-        first, *others = plan.values(draws)
+            draws = generator.poisson(design.expected, shape).astype(np.float64)
+        first, *others = design.values(draws)
         return np.asarray(first - sum(others))
 
-    return np.concatenate(map_chunks(batch, n_resamples, max(1, BATCH_ITEMS // plan.work)))
+    return np.concatenate(map_chunks(batch, n_resamples, max(1, BATCH_ITEMS // design.work)))

@@ -31,14 +31,14 @@ def delong(study: Study, level: float) -> Estimate:
 def _from_sweep(study: Study) -> tuple[float, float]:
     """Rows that tie share a placement, so one model's plain variance needs only the sweep."""
     wanted = 1 << ROC_AUC | 1 << POSITIVE_SPREAD
-    values, positives, negatives = sweep_areas(study.first.binary[0], wanted)
+    values, positives, negatives = sweep_areas(study.first.scores.binary, wanted)
     study.check_enough(positives, negatives)
     variance = values[POSITIVE_SPREAD] / (positives - 1) + values[NEGATIVE_SPREAD] / (negatives - 1)
     return values[ROC_AUC], variance
 
 
 def _from_rows(study: Study) -> tuple[float, float]:
-    units, positive = study.independent_units(), study.first.positives
+    units, positive = study.independent_units(), study.positives
     weights = study.weights
     if weights is None:
         totals = float(np.count_nonzero(positive)), float(np.count_nonzero(~positive))
@@ -92,7 +92,7 @@ def _place(study: Study, positives: float, negatives: float) -> tuple[float, Arr
         own = placements[start:stop]
         for other in others:
             own -= other[start:stop]
-        return float((own * study.first.positives[start:stop]).sum())
+        return float((own * study.positives[start:stop]).sum())
 
     wrong_pairs = math.fsum(map_chunks(combine, study.rows, CACHED_ITEMS))
     if study.weights is not None:

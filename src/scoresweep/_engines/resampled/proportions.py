@@ -2,22 +2,18 @@
 
 import math
 
+import numpy as np
+
+from scoresweep._catalogue.values import ratio_of
 from scoresweep._engines.resampled.estimate import Estimate, normal_quantile, two_sided_p
 from scoresweep._engines.resampled.study import Study
-from scoresweep._reduce.counting import class_numbers
-from scoresweep._summaries.names import PER_LABEL, WHOLE_TABLE
 
-PROPORTIONS = ("accuracy", "precision", "recall", "specificity")
 MOST_EXACT = 1000
 
 
 def wilson(study: Study, level: float) -> Estimate:
-    share, name = study.value, study.metric.name
-    _, (_, counts), positive, _ = study.first.hard
-    if name in WHOLE_TABLE:
-        trials = float(WHOLE_TABLE[name](counts).denominator)
-    else:
-        trials = float(PER_LABEL[name].ratio(counts).denominator[positive])
+    share = study.value
+    trials = float(ratio_of(study.choice, study.first.counts).denominator)
     z, variance = normal_quantile(level), share * (1 - share) / trials
     pull = z * z / trials
     centre = (share + pull / 2) / (1 + pull)
@@ -28,10 +24,7 @@ def wilson(study: Study, level: float) -> Estimate:
 
 def mcnemar(study: Study, level: float) -> Estimate:
     """The statistic is chi-squared with Edwards' continuity correction."""
-    right_a, right_b = (
-        class_numbers(pair.truth, table.labels) == class_numbers(pair.pred, table.labels)
-        for pair, table, _, _ in (problem.hard for problem in study.problems)
-    )
+    right_a, right_b = (np.equal(*problem.class_numbers) for problem in study.problems)
     only_a, only_b = (
         int(study.weigh(rows).sum()) for rows in (right_a > right_b, right_b > right_a)
     )

@@ -9,15 +9,18 @@ from weakref import WeakSet
 
 from scoresweep._docstrings import documented
 from scoresweep._engines.streamed.buffer import Buffer
-from scoresweep._engines.streamed.ranges import RangeSums, check_request, make_request
+from scoresweep._engines.streamed.extents import Seen
+from scoresweep._engines.streamed.ranges import RangeSums, make_request, plan_ahead
 from scoresweep._engines.streamed.store import Budget, Store
-from scoresweep._inputs.binary import BinaryRows, Sides, read_batch
-from scoresweep._inputs.options import check_label, read_size
+from scoresweep._inputs.binary import BinaryRows, read_batch
+from scoresweep._inputs.options import read_size
+from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.report import Report
+from scoresweep._problems.masks import Mask
 from scoresweep._public import public
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
-from scoresweep._types import ArrayLike, Label
+from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 
 @public
@@ -34,7 +37,7 @@ class Accumulator:
         Bytes, or text such as "256MB" or "2GiB". It does not cover the batches themselves.
     spill_dir : path, optional
         Where the temporary files go. By default, the system's folder for them.
-    pos_label/optional, ignore_label
+    pos_label/optional, ignore_label, task/binary, from_logits/binary, zero_division/evaluate
 
     Examples
     --------
@@ -51,9 +54,19 @@ class Accumulator:
         spill_dir: str | os.PathLike[str] | None = None,
         pos_label: Label | None = None,
         ignore_label: Label | None = None,
+        *,
+        task: Task = None,
+        from_logits: bool = False,
+        zero_division: ZeroDivision = "warn",
     ) -> None:
-        check_label("pos_label", pos_label)
-        check_label("ignore_label", ignore_label)
+        self._settings = Settings(
+            task,
+            from_logits=from_logits,
+            pos_label=pos_label,
+            ignore_label=ignore_label,
+            zero_division=zero_division,
+        )
+        self._settings.require_binary("Accumulator")
         limit = read_size("memory_limit", memory_limit)
         if limit <= 0:
             raise ValueError(f"memory_limit must be more than 0 bytes, not {memory_limit!r}")
@@ -61,8 +74,7 @@ class Accumulator:
             raise NotADirectoryError(f"spill_dir is not a folder: {os.fspath(spill_dir)!r}")
         folder = None if spill_dir is None else os.path.abspath(spill_dir)
         self._store = Store(Budget.of(limit, folder), WeakSet())
-        self._pos_label, self._ignore_label = pos_label, ignore_label
-        self._sides: Sides | None = None
+        self._seen: Seen | None = None
         self._buffer: Buffer | None = None
         self._closed = False
         self._lock = threading.Lock()
@@ -77,18 +89,21 @@ class Accumulator:
         ----------
         y_true/elements, y_score, sample_weight/elements
         """
-        rows, sides = read_batch(
-            y_true, y_score, self._pos_label, sample_weight, self._ignore_label
+        settings = self._settings
+        rows, sides, codes = read_batch(
+            y_true, y_score, settings.pos_label, sample_weight, settings.ignore_label
         )
         with self._lock:
             self._check_open()
-            sides = sides if self._sides is None else self._sides.join(sides)
+            if self._seen:
+                self._seen.sides.join(sides)  # raises for a third class, before any row is added
             if self._buffer and self._buffer.takes(rows):
                 self._buffer.append(rows)
             elif len(rows.scores.values):
                 with self._disk():
                     self._add(rows)
-            self._sides = sides
+            seen = Seen.of(rows, sides, Mask.of(y_true, codes, settings.task))
+            self._seen = self._seen.join(seen) if self._seen else seen
 
     def _add(self, rows: BinaryRows) -> None:
         self._flush()
@@ -124,9 +139,10 @@ class Accumulator:
         -------
         Report
         """
-        chosen = check_request(metrics, threshold)
+        settings = self._settings._replace(threshold=threshold)
+        plan = plan_ahead(metrics, settings)
         with self._swept() as store:
-            request = make_request(chosen, threshold, store.extent)
+            request = make_request(plan, settings, store.extent, self._seen)
             sums: list[RangeSums] = []
             before = 0.0, 0.0
             for tally in store.ranges():

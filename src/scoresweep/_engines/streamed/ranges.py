@@ -1,131 +1,143 @@
 """Metrics from one range of scores at a time, for the accumulator and for Dask alike."""
 
 import math
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import concatenate_exactly
-from scoresweep._inputs.numbers import read_numbers
-from scoresweep._inputs.options import check_threshold
+from scoresweep._catalogue.names import read_names
+from scoresweep._catalogue.plan import Engine, Inputs, Plan, Scope, default_names, make_plan
+from scoresweep._catalogue.records import OfSums
+from scoresweep._engines.reports import make_report, run_plan
+from scoresweep._engines.streamed.extents import Extent, Seen
+from scoresweep._inputs.numbers import PROBABILITY_RULE, Scores, read_numbers
+from scoresweep._inputs.settings import LOGITS_CURE, Settings
 from scoresweep._inputs.weights import check_total
-from scoresweep._objects.report import Report, make_report
-from scoresweep._reduce.rowwise import loss_of_rows, sum_rows
-from scoresweep._summaries import names
+from scoresweep._objects.report import Report
+from scoresweep._problems.problem import are_probabilities, describe_reading
+from scoresweep._problems.terms import Terms
+from scoresweep._reduce.rowwise import RowTerms
+from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
 from scoresweep._summaries.formulas import binary_counts
-from scoresweep._summaries.names import Metric
+from scoresweep._summaries.losses import Forecasts
+from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._summaries.tally import Tally, finish_areas
 from scoresweep._types import Array
 
 
-class Extent(NamedTuple):
-    """What must be known of all the rows before any range is scored."""
-
-    positives: float
-    negatives: float
-    ends: Array  # the lowest and the highest score; empty if there are no rows
-    weighted: bool
-
-    @classmethod
-    def of(cls, tally: Tally) -> "Extent":
-        ends = tally.thresholds[[-1, 0] if len(tally.thresholds) else []]
-        return cls(tally.positives, tally.negatives, ends, tally.weighted)
-
-    def join(self, other: "Extent") -> "Extent":
-        if not len(self.ends) or not len(other.ends):
-            return self if len(self.ends) else other
-        ends = np.sort(concatenate_exactly([self.ends, other.ends]))
-        totals = self.positives + other.positives, self.negatives + other.negatives
-        check_total(sum(totals), zero=True)
-        return Extent(*totals, ends[[0, -1]], self.weighted or other.weighted)
-
-
-NO_ROWS = Extent(0.0, 0.0, np.empty(0), False)
-
-
 class RangeSums(NamedTuple):
+    counts: Array  # TP and FP, then the same at or above the threshold
     areas: Array
-    # TP and FP, the same at or above the threshold, then the sum of each loss.
-    amounts: Array
+    folds: list[float]
+    sums: list[Array]  # for each of the plan's sums
 
 
 class Request(NamedTuple):
-    metrics: list[Metric]
-    threshold: Any
+    plan: Plan
+    settings: Settings
     extent: Extent
+    seen: Seen
+
+    @property
+    def reads(self) -> Reads:
+        return self.plan.reads.get(Scope.POSITIVE, Reads.of(()))
 
     def sum_range(self, tally: Tally, tp_before: float, fp_before: float) -> RangeSums:
         """`tally` is the range's own sweep. It is used up."""
-        amounts = [tally.positives, tally.negatives, 0.0, 0.0]
-        if self.threshold is not None:
-            # Compared in the dtype of all the scores, as one array of them would be.
-            scores = tally.thresholds.astype(self.extent.ends.dtype, copy=False)
-            point = tally._replace(thresholds=scores).point_at(self.threshold)
-            amounts[2:] = tally.tp[point], tally.fp[point]
-        amounts += [self._loss(tally, name) for name in self.losses_wanted]
+        # In the dtype of all the scores, as one array of them would be.
+        scores = tally.thresholds.astype(self.extent.ends.dtype, copy=False)
+        cut = self.settings.cut()
+        point = 0 if cut is None else tally._replace(thresholds=scores).point_at(cut)
+        counts = np.array([tally.positives, tally.negatives, tally.tp[point], tally.fp[point]])
+        sums = [self._sum(formula, scores, tally) for _, formula in self.plan.summed]
         np.add(tally.tp, tp_before, out=tally.tp)
         np.add(tally.fp, fp_before, out=tally.fp)
-        tally = tally._replace(weighted=self.extent.weighted)
-        areas = tally.sums(names.wanted_areas(self.metrics), *self.extent[:2])
-        return RangeSums(areas, np.array(amounts))
+        tally, totals = tally._replace(weighted=self.extent.weighted), self.extent[:2]
+        areas = tally.sums(self.reads.wanted, *totals)
+        return RangeSums(counts, areas, tally.folds(self.reads, *totals), sums)
 
-    @property
-    def losses_wanted(self) -> list[str]:
-        return [metric.name for metric in self.metrics if metric.name in names.LOSSES]
+    def _sum(self, formula: OfSums, scores: Array, tally: Tally) -> Array:
+        """Each distinct score stands for two rows, which weigh its negatives and its positives."""
+        column = read_numbers("y_score", scores)[:, None]
 
-    def _loss(self, tally: Tally, name: str) -> float:
-        scores = tally.thresholds.astype(self.extent.ends.dtype, copy=False)
-        column, total = read_numbers("y_score", scores)[:, None], 0.0
-        for label, counts in enumerate([tally.fp, tally.tp]):
-            losses = loss_of_rows(name, np.broadcast_to(label, len(column)), column)
-            total += float(sum_rows(losses, column.shape, np.diff(counts)).numerator)
-        return total
+        def of_class(label: int, counts: Array) -> Array:
+            def block(rows: slice) -> Terms:
+                own = Scores("y_score", column[rows])
+                truth = np.broadcast_to(label, len(own.values))
+                return formula.terms(Forecasts(truth, own, self.settings.from_logits)), None
+
+            return RowTerms(block, column.shape, np.diff(counts)).total()
+
+        return np.asarray(of_class(0, tally.fp) + of_class(1, tally.tp))
 
     def report(self, ranges: Iterable[RangeSums]) -> Report:
-        areas, amounts = zip(*ranges, strict=True)
-        positives, negatives, tp, fp, *losses = np.sum(amounts, axis=0)
-        for found, expected in zip((positives, negatives), self.extent[:2], strict=True):
-            if not math.isclose(found, expected, rel_tol=1e-9 * self.extent.weighted):
+        engine, (plan, settings, extent, seen) = _Streamed(self, list(ranges)), self
+        seen.mask.warn_if_indicators()
+        if plan.counted:
+            seen.mask.warn_if_averaged(plan, engine.table().labels)
+        reading = describe_reading("binary", seen.mask, settings.from_logits)
+        found, total = run_plan(plan, engine), extent.positives + extent.negatives
+        return make_report(plan, found, total, extent.weighted, reading, settings.threshold)
+
+
+class _Streamed(Engine):
+    """The answers of all the ranges, joined."""
+
+    def __init__(self, request: Request, ranges: list[RangeSums]) -> None:
+        self._request, self._ranges = request, ranges
+        self._counts, extent = np.sum([own.counts for own in ranges], axis=0), request.extent
+        for found, expected in zip(self._counts[:2], extent[:2], strict=True):
+            if not math.isclose(found, expected, rel_tol=1e-9 * extent.weighted):
                 raise RuntimeError("the input gave different rows when it was read a second time")
-        found, _, _ = finish_areas(np.concatenate(areas), *self.extent[:2], self.extent.weighted)
-        counts = binary_counts(tp, fp, positives - tp, negatives - fp)
-        sums = dict(zip(self.losses_wanted, losses, strict=True))
 
-        def value(metric: Metric) -> Any:
-            if metric.of_counts:
-                return metric.from_counts(counts)
-            if metric.name in sums:
-                return sums[metric.name] / (positives + negatives)
-            return found[names.AREAS[metric.base]]
+    def table(self) -> CoveredCounts:
+        (positives, negatives, tp, fp), (_, settings, extent, seen) = self._counts, self._request
+        whole = extent.join(seen.weightless)
+        lowest, highest = Scores("y_score", whole.ends).at_least(settings.cut())
+        occurs = np.array([whole.negatives > 0 or not lowest, whole.positives > 0 or highest])
+        labels, place = seen.sides.as_labels()
+        counts = binary_counts(tp, fp, positives - tp, negatives - fp).map(lambda own: own[occurs])
+        found = LabelCounts((labels if place else labels[::-1])[occurs], counts).sorted()
+        return cover(found, None, seen.sides.positive, True)
 
-        values = {metric.name: value(metric) for metric in self.metrics}
-        return make_report(values, positives + negatives, self.extent.weighted, self.threshold)
+    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
+        return derive(self.table())
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        extent = self._request.extent
+        runs = np.concatenate([own.areas for own in self._ranges])
+        areas = finish_areas(runs, *extent[:2], extent.weighted).values
+        return reads.answer(areas, reads.join([own.folds for own in self._ranges]), *extent[:2])
+
+    def sums(self, formula: OfSums) -> Array:
+        place = [own for _, own in self._request.plan.summed].index(formula)
+        return np.asarray(np.sum([own.sums[place] for own in self._ranges], axis=0))
 
 
-def check_request(metrics: str | Iterable[str] | None, threshold: Any) -> list[Metric] | None:
-    """What can be checked before any row is read."""
-    if threshold is not None:
-        check_threshold(threshold)
-    if metrics is None:
-        return None
-    chosen = names.read_metrics(metrics)
-    names.check_inputs(chosen, scores=True, matrix=False, hard_labels=threshold is not None)
-    return chosen
+def plan_ahead(metrics: str | Iterable[str] | None, settings: Settings) -> Plan | None:
+    """Check what can be checked before any row is read. The default plan depends on the rows."""
+    inputs = Inputs("vector", settings.cut() is not None)
+    return (
+        None if metrics is None else make_plan(read_names(metrics), inputs, settings.zero_division)
+    )
 
 
-def make_request(metrics: list[Metric] | None, threshold: Any, extent: Extent) -> Request:
-    if not len(extent.ends):
-        raise ValueError("there is nothing to score: no row has been counted")
-    low, high = extent.ends.tolist()
-    if metrics is None:
-        chosen = list(names.AREAS)
-        chosen += names.LOSSES if names.are_probabilities(extent.ends.dtype, low, high) else []
-        chosen += names.HEADLINE_BINARY if threshold is not None else []
-        metrics = names.read_metrics(chosen)
-    request = Request(metrics, threshold, extent)
-    if request.losses_wanted and not 0 <= low <= high <= 1:
-        raise ValueError(
-            f"{request.losses_wanted[0]} needs probabilities, but y_score spans {low} to {high}"
+def make_request(
+    plan: Plan | None, settings: Settings, extent: Extent, seen: Seen | None
+) -> Request:
+    ends = extent.ends if seen is None else extent.join(seen.weightless).ends
+    if seen is None or not len(ends):
+        raise ValueError("y_true is empty: there is nothing to score")
+    check_total(extent.positives + extent.negatives, zero=False)
+    low, high = ends.tolist()
+    if plan is None:
+        inputs = Inputs("vector", settings.threshold is not None)
+        dtype = read_numbers("y_score", ends).dtype
+        probabilities = settings.from_logits or are_probabilities(dtype, low, high)
+        plan = make_plan(
+            default_names(inputs, probabilities=probabilities), inputs, settings.zero_division
         )
-    return request
+    if plan.summed and not (settings.from_logits or 0 <= low <= high <= 1):
+        raise ValueError(f"y_score spans {low} to {high}: {PROBABILITY_RULE}{LOGITS_CURE}")
+    return Request(plan, settings, extent, seen)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from weakref import WeakSet
 
-from scoresweep._engines.streamed.ranges import NO_ROWS, Extent
+from scoresweep._engines.streamed.extents import NO_ROWS, Extent
 from scoresweep._engines.streamed.runs import Run, cut, merge
 from scoresweep._summaries.tally import Tally
 

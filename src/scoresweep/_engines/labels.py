@@ -1,0 +1,125 @@
+"""Each label as a binary problem of its own."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Engine, Scope
+from scoresweep._catalogue.records import OfSums
+from scoresweep._docstrings import documented
+from scoresweep._engines.reports import make_group_report, run_plan
+from scoresweep._engines.whole import Whole
+from scoresweep._inputs.labels import positions
+from scoresweep._inputs.settings import Settings, Task
+from scoresweep._objects.group_report import GroupReport
+from scoresweep._problems.problem import Problem
+from scoresweep._problems.reading import read_problem
+from scoresweep._public import public
+from scoresweep._reduce.ordering import read_sweep
+from scoresweep._summaries.cells import CoveredCounts, LabelCounts
+from scoresweep._summaries.formulas import Counts, binary_counts
+from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
+from scoresweep._types import Array, ArrayLike, Label, ZeroDivision
+
+
+class EachLabel(Engine):
+    """It looks like a binary engine, with a leading axis for the labels."""
+
+    def __init__(self, problem: Problem, scored: bool) -> None:
+        """`scored` says whether the scores will be read."""
+        self._problem, self.labels = problem, problem.each_label(scored)
+        self._columns = np.arange(len(self.labels))
+        if scored and problem.inputs.scores == "vector":
+            self._columns = positions(self.labels, problem.scored_labels())
+        self._sizes: tuple[Array, Array] | None = None
+
+    def _counts(self) -> Counts:
+        table = self._problem.counts
+        if table.labels is self.labels:
+            return table.counts
+        return LabelCounts(table.labels, table.counts).select(self.labels)
+
+    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
+        own = self._counts()
+        self._sizes = own.support + own.fp + own.tn, own.support
+        return derive(CoveredCounts(np.arange(2), binary_counts(*own), 1, np.ones(2, bool)))
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        if self._problem.inputs.scores == "vector":
+            rows = self._problem.rows_of(Scope.POSITIVE)
+            sides = [rows if column else rows.swapped() for column in self._columns]
+            swept = stack_sweeps([read_sweep(side, reads) for side in sides])
+        else:
+            swept = Whole(self._problem).sweep(Scope.EACH_LABEL, reads)
+        self._sizes = swept.positives + swept.negatives, swept.positives
+        return swept
+
+    def sums(self, formula: OfSums) -> Array:
+        return self._problem.terms(formula, by_label=True).total()[:, self._columns]
+
+    def sizes(self) -> tuple[Array, Array]:
+        """The weight of the rows that each label is scored on, and of its positives."""
+        if self._sizes is not None:
+            return self._sizes
+        positives, sizes = self.sums(OfSums(lambda rows: [rows.classes]))
+        return sizes, positives
+
+
+@public
+@documented
+def evaluate_labels(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None = None,
+    *,
+    y_pred: ArrayLike | None = None,
+    metrics: str | Iterable[str] | None = None,
+    threshold: float | ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    ignore_label: Label | None = None,
+    task: Task = None,
+    class_axis: int | None = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
+) -> GroupReport:
+    """Compute binary metrics for each class or label, scored against the rest.
+
+    The names take no average. A `zero_division` of 0 or 1 stands in for each label's own 0 / 0.
+
+    Parameters
+    ----------
+    y_true/evaluate, y_score/evaluate
+    y_pred/evaluate, metrics, threshold/evaluate, labels/evaluate
+    pos_label/optional, sample_weight/evaluate, ignore_label/evaluate
+    task, class_axis, from_logits, zero_division/evaluate
+
+    Returns
+    -------
+    GroupReport
+        A read-only mapping from names to arrays, whose `groups` are the labels. Where a metric is
+        undefined it is NaN, and `mean` leaves that label out.
+
+    See Also
+    --------
+    evaluate : Averages over the labels.
+
+    Examples
+    --------
+    >>> ss.evaluate_labels(["a", "b", "c", "c"], y_pred=["a", "c", "c", "c"], metrics="recall")
+    4 rows, multiclass, 3 classes
+    label   rows  positives  recall
+    a          4          1  1.0000
+    b          4          1  0.0000
+    c          4          2  1.0000
+    (mean)                   0.6667
+    """
+    settings = Settings(
+        task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
+    )
+    problem = read_problem(y_true, y_score, y_pred, sample_weight, settings)
+    plan = problem.plan(metrics, by_label=True)
+    engine = EachLabel(problem, scored=bool(plan.swept or plan.summed))
+    problem.mask.warn_if_two_classes("The labels are", engine.labels)
+    found = run_plan(plan, engine)
+    return make_group_report(problem, found, "label", {"label": engine.labels}, *engine.sizes())

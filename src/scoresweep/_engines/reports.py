@@ -1,0 +1,72 @@
+"""Run a plan on an engine, with the warnings that every engine gives alike."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Engine, Plan, Scope
+from scoresweep._objects.group_report import GroupReport
+from scoresweep._objects.report import Report
+from scoresweep._problems.problem import Problem
+from scoresweep._types import Array
+from scoresweep._warnings import warn_undefined
+
+
+def run_plan(plan: Plan, engine: Engine) -> dict[str, Any]:
+    values, zeroed = plan.run(engine)
+    if zeroed:
+        causes = "; ".join(f"{name} is 0 / 0 for {whose}" for name, whose in zeroed.items())
+        warn_undefined(
+            f"An average is ill-defined: {causes}, which counts as 0. Pass zero_division=0 to keep "
+            "that without this warning, or zero_division=np.nan to leave those out."
+        )
+    return values
+
+
+def make_report(
+    plan: Plan, found: dict[str, Any], total: float, weighted: bool, reading: str, threshold: Any
+) -> Report:
+    values = {name: float(value) for name, value in found.items()}
+    if undefined := [name for name, value in values.items() if math.isnan(value)]:
+        spoiled = {choice.name for choice in plan.swept.get(Scope.EACH_LABEL, ())}
+        spoiled |= {choice.name for choice in plan.choices if choice.average == "samples"}
+        cure = " Pass zero_division=np.nan to average over the rest."
+        warn_undefined(
+            f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "
+            "class, so NaN is used."
+            + (cure if plan.zero_division == "warn" and spoiled.intersection(undefined) else "")
+        )
+    facts = {"_total": float(total), "_weighted": weighted, "_reading": reading}
+    return Report._of(threshold=threshold, _values=values, **facts)
+
+
+def solve(problem: Problem, plan: Plan, engine: Engine) -> dict[str, Any]:
+    """`run_plan`, for an engine that reads these rows."""
+    if problem.mask and plan.counted:
+        problem.mask.warn_if_averaged(plan, problem.counts.labels)
+    return run_plan(plan, engine)
+
+
+def make_group_report(
+    problem: Problem,
+    found: dict[str, Any],
+    unit: str,
+    keys: dict[Any, Array],
+    sizes: Array,
+    positives: Array | None,
+) -> GroupReport:
+    def own(amounts: Array) -> Array:
+        return np.array(amounts, np.int64 if problem.weights is None else np.float64)
+
+    return GroupReport._of(
+        threshold=problem.threshold,
+        _keys={name: column.copy() for name, column in keys.items()},
+        _unit=unit,
+        _values={name: np.array(values, np.float64) for name, values in found.items()},
+        _sizes=own(sizes),
+        _positives=None if positives is None else own(positives),
+        _total=float(problem.total),
+        _weighted=problem.weights is not None,
+        _reading=problem.describe(),
+    )
