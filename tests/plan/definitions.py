@@ -1,0 +1,223 @@
+"""Every named metric by brute force, from its definition. None stands for an undefined value."""
+
+import math
+import re
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from tests import oracles
+
+
+def divide(top, bottom):
+    return top / bottom if bottom else None
+
+
+def mean(values, weights):
+    return divide(sum(v * w for v, w in zip(values, weights, strict=True) if w), sum(weights))
+
+
+def f_score(beta):
+    b2 = Fraction(beta) ** 2
+    return lambda tp, fp, fn, tn: divide((1 + b2) * tp, (1 + b2) * tp + b2 * fn + fp)
+
+
+OF_COUNTS = {
+    "precision": lambda tp, fp, fn, tn: divide(tp, tp + fp),
+    "recall": lambda tp, fp, fn, tn: divide(tp, tp + fn),
+    "specificity": lambda tp, fp, fn, tn: divide(tn, tn + fp),
+    "npv": lambda tp, fp, fn, tn: divide(tn, tn + fn),
+    "fpr": lambda tp, fp, fn, tn: divide(fp, fp + tn),
+    "fnr": lambda tp, fp, fn, tn: divide(fn, fn + tp),
+    "jaccard": lambda tp, fp, fn, tn: divide(tp, tp + fp + fn),
+    "f1": f_score(1),
+    "f2": f_score(2),
+}
+ALIASES = {"sensitivity": "recall", "ppv": "precision", "iou": "jaccard", "dice": "f1"}
+
+
+def rates(y, score, weights):
+    """The corners of the ROC curve, as (FPR, TPR)."""
+    curve = oracles.points(y, score, weights)
+    _, positives, negatives = curve[-1]
+    return [(0, 0)] + [(Fraction(fp) / negatives, Fraction(tp) / positives) for _, tp, fp in curve]
+
+
+def partial_auc(y, score, weights, limit=Fraction(0.1)):
+    area = 0
+    for (x0, y0), (x1, y1) in pairwise(rates(y, score, weights)):
+        if x0 < min(x1, limit):
+            end = min(x1, limit)
+            area += (end - x0) * (2 * y0 + (y1 - y0) * (end - x0) / (x1 - x0)) / 2
+    return (1 + (area - limit**2 / 2) / (limit - limit**2 / 2)) / 2
+
+
+def equal_error_rate(y, score, weights):
+    for (x0, y0), (x1, y1) in pairwise(rates(y, score, weights)):
+        if x1 + y1 >= 1:
+            return x0 + (x1 - x0) * (1 - x0 - y0) / (x1 + y1 - x0 - y0)
+
+
+# Each with the classes that it needs.
+OF_SWEEP = {
+    "roc_auc": (oracles.roc_auc, {0, 1}),
+    "roc_auc@fpr=0.1": (partial_auc, {0, 1}),
+    "gini": (lambda *rows: 2 * oracles.roc_auc(*rows) - 1, {0, 1}),
+    "eer": (equal_error_rate, {0, 1}),
+    "ks": (oracles.ks, {0, 1}),
+    "average_precision": (oracles.pr_auc, {1}),
+    "pr_auc": (lambda *rows: oracles.pr_auc(*rows, "trapezoid"), {1}),
+}
+
+
+def _right(y, pred, weights):
+    return mean([a == b for a, b in zip(y, pred, strict=True)], weights)
+
+
+def _share(labels, label, weights):
+    return mean([own == label for own in labels], weights)
+
+
+def _recalls(y, pred, weights):
+    found = [OF_COUNTS["recall"](*oracles.counts(y, pred, label, weights)) for label in set(y)]
+    return [value for value in found if value is not None]
+
+
+def _by_chance(a, b, weights):
+    return sum(_share(a, label, weights) * _share(b, label, weights) for label in {*a, *b})
+
+
+def _mcc(y, pred, w):
+    spread = (1 - _by_chance(y, y, w)) * (1 - _by_chance(pred, pred, w))
+    return divide(_right(y, pred, w) - _by_chance(y, pred, w), math.sqrt(spread))
+
+
+def _kappa(y, pred, w):
+    return divide(_right(y, pred, w) - _by_chance(y, pred, w), 1 - _by_chance(y, pred, w))
+
+
+OF_TABLE = {
+    "accuracy": _right,
+    "hamming_loss": lambda *rows: 1 - _right(*rows),
+    "balanced_accuracy": lambda *rows: sum(_recalls(*rows)) / len(_recalls(*rows)),
+    "mcc": _mcc,
+    "kappa": _kappa,
+    "youden": lambda *rows: sum(_recalls(*rows)) - 1 if len(_recalls(*rows)) == 2 else None,
+}
+
+
+def _top_five(label, row):
+    return label in sorted(range(len(row)), key=lambda c: (row[c], c))[-5:]
+
+
+def _brier(label, row):
+    return sum((p - (c == label)) ** 2 for c, p in enumerate(row)) / (2 if len(row) == 2 else 1)
+
+
+# Of a row's class number and its probability for each class.
+OF_ROWS = {
+    "log_loss": lambda label, row: -math.log(row[label]),
+    "brier": _brier,
+    "accuracy@5": _top_five,
+}
+
+
+def split(name):
+    found = re.fullmatch(r"(.*?)(?:_(micro|macro|weighted|samples))?(@.*)?", name)
+    stem = found[1] + (found[3] or "")
+    return ALIASES.get(stem, stem), found[2]
+
+
+def of_entries(stem, entries):
+    """One binary problem, from entries of (truth, probability, prediction, weight)."""
+    if not any(entry[3] for entry in entries):
+        return None
+    y, score, pred, weights = zip(*entries, strict=True)
+    if stem in OF_COUNTS:
+        return OF_COUNTS[stem](*oracles.counts(y, pred, 1, weights))
+    if stem in OF_TABLE:
+        return OF_TABLE[stem](y, pred, weights)
+    if stem in OF_ROWS:
+        return mean([OF_ROWS[stem](a, [1 - p, p]) for a, p in zip(y, score, strict=True)], weights)
+    formula, needed = OF_SWEEP[stem]
+    present = {label for label, weight in zip(y, weights, strict=True) if weight}
+    return formula(y, score, weights) if needed <= present else None
+
+
+class Definition:
+    """The metrics of a case, which is first written out as a grid of rows by labels."""
+
+    def __init__(self, case):
+        self.case, self.task = case, case.task
+        self.width = 2 if self.task == "binary" else case.probabilities.shape[1]
+        weights = [1] * len(case.y) if case.weights is None else case.weights.tolist()
+        self.rows, self.grid = [], []
+        for y, p, weight in zip(case.y.tolist(), case.probabilities.tolist(), weights, strict=True):
+            if self.task == "multilabel":
+                entries = [(a, b, int(b >= case.threshold)) for a, b in zip(y, p, strict=True)]
+            elif y == case.ignore_label:
+                continue
+            else:
+                called = int(p >= case.threshold) if self.task == "binary" else p.index(max(p))
+                p = [1 - p, p] if self.task == "binary" else p
+                self.rows.append((y, p, called, Fraction(weight)))
+                entries = [(int(y == c), p[c], int(called == c)) for c in range(self.width)]
+            kept = [(*e, Fraction(weight)) if e[0] != case.ignore_label else None for e in entries]
+            self.grid += [kept] if any(kept) else []
+
+    def column(self, label):
+        return [row[label] for row in self.grid if row[label]]
+
+    def value(self, name):
+        found = self._value(*split(name))
+        return math.nan if found is None else float(found)
+
+    def each_label(self, name):
+        stem, _ = split(name)
+        found = [of_entries(stem, self.column(label)) for label in range(self.width)]
+        can_fill = stem in OF_COUNTS or stem in OF_SWEEP
+        fill = (
+            math.nan
+            if self.case.zero_division == "warn" or not can_fill
+            else self.case.zero_division
+        )
+        return np.array([fill if value is None else value for value in found], float)
+
+    def _value(self, stem, average):
+        everything = [entry for row in self.grid for entry in row if entry]
+        if average or (stem in OF_SWEEP and self.task != "binary"):
+            return self._average(stem, average or "macro")
+        if self.task == "binary":
+            return of_entries(stem, self.column(1))
+        if self.task == "multilabel" and stem != "accuracy":
+            return of_entries(stem, everything)
+        if self.task == "multilabel":
+            rows = [list(filter(None, row)) for row in self.grid]
+            return mean([all(e[0] == e[2] for e in row) for row in rows], [r[0][3] for r in rows])
+        y, probabilities, pred, weights = zip(*self.rows, strict=True)
+        if stem in OF_TABLE:
+            return OF_TABLE[stem](y, pred, weights)
+        return mean([OF_ROWS[stem](*row) for row in zip(y, probabilities, strict=True)], weights)
+
+    def _average(self, stem, average):
+        fill = self.case.zero_division
+        parts = [self.column(label) for label in range(self.width)]
+        if stem in OF_COUNTS and self.task != "multilabel" and self.case.labels is None:
+            parts = [part for part in parts if any(entry[0] or entry[2] for entry in part)]
+        weights = [sum(e[0] * e[3] for e in part) if average == "weighted" else 1 for part in parts]
+        if average == "micro":
+            parts, weights = [[entry for part in parts for entry in part]], [1]
+        if average == "samples":
+            rows = [list(filter(None, row)) for row in self.grid]
+            parts, weights = [[(*e[:3], 1) for e in row] for row in rows], [r[0][3] for r in rows]
+        if fill == "warn":
+            fill = 0 if stem in OF_COUNTS and average != "micro" else None
+        found = [of_entries(stem, part) for part in parts]
+        pairs = [(fill if v is None else v, w) for v, w in zip(found, weights, strict=True)]
+        pairs = [(value, weight) for value, weight in pairs if value == value]
+        if not any(weight for _, weight in pairs):
+            pairs = [(value, 1) for value, _ in pairs]
+        if not pairs or any(value is None and weight for value, weight in pairs):
+            return None
+        return mean(*zip(*pairs, strict=True))

@@ -1,0 +1,165 @@
+"""Every name, task and engine against the definitions.
+
+A new metric needs only its definition in definitions.py, and a new engine its function in
+engines.py. What is refused is listed here, with the reason that the error must give.
+"""
+
+import functools
+import re
+import warnings
+
+import numpy as np
+import pytest
+
+import scoresweep as ss
+from scoresweep._catalogue.names import AVERAGES, read_name
+from tests.plan import definitions
+from tests.plan.cases import TASKS, TWISTS, make_case
+from tests.plan.engines import ENGINES, whole
+
+BARE = list(ss.list_metrics()["name"])
+NAMES = BARE + [read_name(name).with_average(average) for name in BARE for average in AVERAGES]
+
+
+def any_of(names):
+    return "(" + "|".join(name.partition("@")[0] for name in names) + ")"
+
+
+RATIO = any_of([*definitions.OF_COUNTS, *definitions.ALIASES])
+AREA = any_of(definitions.OF_SWEEP)
+WHOLE = any_of([*definitions.OF_TABLE, *definitions.OF_ROWS])
+AVERAGE = f"_{any_of(AVERAGES)}(@.*)?"
+NOT_AN_AVERAGE = {WHOLE + AVERAGE: "is not an average over labels"}
+NO_ROW_AVERAGE = {".*_samples(@.*)?": "needs task='multilabel'"}
+NO_CLASS_RANKING = {"accuracy@5": "is multiclass only"}
+
+# For each task, the patterns of the names that have no meaning. The first that matches applies.
+MEANINGLESS = {
+    "binary": NOT_AN_AVERAGE
+    | NO_ROW_AVERAGE
+    | NO_CLASS_RANKING
+    | {AREA + AVERAGE: "needs a matrix"},
+    "multiclass": NOT_AN_AVERAGE | NO_ROW_AVERAGE | {f"{RATIO}|youden": "is binary, but"},
+    "multilabel": NOT_AN_AVERAGE
+    | NO_CLASS_RANKING
+    | {
+        RATIO: "is binary, but",
+        "balanced_accuracy|mcc|kappa|youden": "needs one class in each row",
+    },
+    "each label": NOT_AN_AVERAGE
+    | NO_CLASS_RANKING
+    | {".*" + AVERAGE: "each label is scored on its own"},
+}
+OF_SCORES = f"{AREA}({AVERAGE}|@.*)?|{any_of(definitions.OF_ROWS)}@.*|log_loss|brier"
+# The names with a meaning that an engine cannot score for a task.
+OUT_OF_REACH = {
+    ("accumulator", "multiclass"): {".*": "binary scores only"},
+    ("accumulator", "multilabel"): {".*": "binary scores only"},
+    ("partitioned", "multiclass"): {".*": "binary scores only"},
+    ("partitioned", "multilabel"): {".*": "binary scores only"},
+    ("resampled", "multiclass"): {OF_SCORES: "binary scores only"},
+    ("resampled", "multilabel"): {".*": "one class in each row"},
+    ("command", "multiclass"): {OF_SCORES: "needs --score"},
+}
+# The command has no flag for a multilabel task, so there is no way to ask.
+PAIRS = [(e, task) for e in ENGINES for task in TASKS if (e, task) != ("command", "multilabel")]
+
+
+def reason(name, refusals):
+    return next((why for pattern, why in refusals.items() if re.fullmatch(pattern, name)), None)
+
+
+def scorable(engine, task):
+    refusals = MEANINGLESS[task] | OUT_OF_REACH.get((engine, task), {})
+    return [name for name in NAMES if not reason(name, refusals)]
+
+
+def heard(engine, case, names):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        values = engine(case, names)
+    return values, [str(warning.message) for warning in caught]
+
+
+@functools.cache
+def defined(task, twist, listed):
+    case = make_case(task, twist)
+    definition = definitions.Definition(case if listed else case._replace(labels=None))
+    return functools.cache(definition.value)
+
+
+@pytest.mark.parametrize("twist", TWISTS)
+@pytest.mark.parametrize(("engine", "task"), [pair for pair in PAIRS if scorable(*pair)])
+def test_values_and_warnings(engine, task, twist):
+    case, names = make_case(task, twist), scorable(engine, task)
+    listed = engine not in ("resampled", "command")  # those two have no `labels`
+    if engine == "resampled" and task == "multiclass":
+        case = case._replace(from_logits=False)
+    values, said = heard(ENGINES[engine], case, names)
+    want = {name: defined(task, twist, listed)(name) for name in names}
+    assert dict(values) == pytest.approx(want, rel=1e-11, abs=1e-14, nan_ok=True)
+    assert list(values) == names
+
+    undefined = [name for name in names if np.isnan(want[name])]
+    about_nan = [text for text in said if "NaN is used" in text]
+    if engine in ("groups", "resampled"):  # one shows NaN in its table, and the other raises
+        assert about_nan == []
+    else:
+        assert [text.partition(":")[0] for text in about_nan] == [", ".join(undefined)] * bool(
+            undefined
+        )
+    if listed or case.labels is None:
+        _, expected = heard(whole, case, names)
+        causes = (
+            set(re.findall(r"\S+ is 0 / 0 for [^;]*?(?=;|, which)", " ".join(t)))
+            for t in (said, expected)
+        )
+        assert next(causes) == next(causes)
+        if engine not in ("groups", "resampled"):
+            assert said == expected
+
+
+@pytest.mark.parametrize(("engine", "task"), PAIRS)
+def test_refusals(engine, task):
+    case, out_of_reach = make_case(task, "plain"), OUT_OF_REACH.get((engine, task), {})
+    refused = [name for name in NAMES if name not in scorable(engine, task)]
+    assert refused
+    for name in refused[:: 9 if engine == "command" else 1]:
+        meaningless, beyond = reason(name, MEANINGLESS[task]), reason(name, out_of_reach)
+        with pytest.raises(
+            ValueError, match="|".join(filter(None, [meaningless, beyond]))
+        ) as caught:
+            ENGINES[engine](case, [name])
+        if not beyond:
+            with pytest.raises(ValueError) as expected:
+                whole(case, [name])
+            assert str(caught.value) == str(expected.value)
+
+
+@pytest.mark.parametrize("twist", TWISTS)
+@pytest.mark.parametrize("task", TASKS)
+def test_each_label(task, twist):
+    case = make_case(task, twist)
+    definition = definitions.Definition(case)
+    call = functools.partial(
+        ss.evaluate_labels, case.y, case.score, sample_weight=case.weights, **case.all_options()
+    )
+    columns = [definition.column(label) for label in range(definition.width)]
+    for name in NAMES:
+        if why := reason(name, MEANINGLESS["each label"]):
+            with pytest.raises(ValueError, match=why):
+                call(metrics=name)
+            continue
+        by = call(metrics=name)
+        assert by.groups.tolist() == list(range(definition.width))
+        np.testing.assert_allclose(by[name], definition.each_label(name), rtol=1e-10, atol=1e-14)
+        assert by.sizes.tolist() == [sum(entry[3] for entry in column) for column in columns]
+        assert by.positives.tolist() == [sum(e[0] * e[3] for e in column) for column in columns]
+
+
+def test_the_twists_reach_what_they_are_for():
+    for task in TASKS:
+        _, said = heard(whole, make_case(task, "weightless label"), scorable("whole", task))
+        assert len(said) == 2
+        assert "f1_macro is 0 / 0 for the labels" in said[0]
+        assert "zero_division=0" in said[0]
+        assert not heard(whole, make_case(task, "absent label as 1"), ["f1_macro"])[1]
