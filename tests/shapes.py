@@ -61,3 +61,9 @@ def softmax(n, classes=10, seed=0):
     y = rng.permutation(np.arange(n) % classes)
     odds = np.exp(rng.normal(size=(n, classes)) + 2 * np.eye(classes)[y])
     return y, odds / odds.sum(axis=1, keepdims=True)
+
+
+def tagged(n, labels=527, prevalence=0.02, seed=0):
+    rng = np.random.default_rng(seed)
+    y = (rng.random((n, labels)) < prevalence).astype(np.int64)
+    return y, _sigmoid(3 * y - 3 + rng.normal(size=y.shape))
