@@ -1,5 +1,6 @@
 """Every example in the docs and the docstrings runs, and every link leads somewhere."""
 
+import ast
 import doctest
 import inspect
 import pickle
@@ -91,3 +92,14 @@ def test_errors_and_warnings_show_public_names(options):
     for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
         assert traceback.format_exception_only(error)[0].startswith("scoresweep.exceptions.")
         assert type(error) is caught.type
+
+
+def test_docstrings_read_whole_in_the_source():
+    """An editor shows a docstring as it is written, so none may be put together at import."""
+    kinds = ast.FunctionDef, ast.ClassDef
+    trees = [ast.parse(path.read_text("utf-8")) for path in (ROOT / "src").rglob("*.py")]
+    nodes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, kinds)]
+    written = set(map(ast.get_docstring, nodes))
+    assert [
+        name for name, value in DOCUMENTED.items() if inspect.getdoc(value) not in written
+    ] == []

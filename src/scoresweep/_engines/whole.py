@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 
 from scoresweep._catalogue.plan import Engine, Scope
 from scoresweep._catalogue.records import OfSums
-from scoresweep._docstrings import documented
 from scoresweep._engines.reports import make_report, solve
 from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.report import Report
@@ -34,7 +33,6 @@ class Whole(Engine):
 
 
 @public
-@documented
 def evaluate(
     y_true: ArrayLike,
     y_score: ArrayLike | None = None,
@@ -58,10 +56,43 @@ def evaluate(
 
     Parameters
     ----------
-    y_true/evaluate, y_score/evaluate
-    y_pred/evaluate, metrics, threshold/evaluate, labels/evaluate
-    pos_label/optional, sample_weight/evaluate, ignore_label/evaluate
-    task, class_axis, from_logits, zero_division/evaluate
+    y_true : array-like
+        The true class of each row, in an array of any shape. For a multilabel task, a dense or
+        sparse matrix of 0 and 1, with a column for each label.
+    y_score : array-like, optional
+        Higher means more likely. Binary and multilabel scores have the shape of `y_true`.
+        Multiclass scores have one more axis, with a score for each class.
+    y_pred : array-like shaped like `y_true`, optional
+        The predicted classes, or the predicted multilabel matrix.
+    metrics : str or list of str, optional
+        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
+        define.
+    threshold : float or list of float, optional
+        Predict a positive where ``y_score >= threshold``. A multilabel task may have one threshold
+        for each label.
+    labels : array-like, optional
+        The class of each column of `y_score`, and the classes that averages cover; by default those
+        that occur, sorted. In a multilabel task, a name for each column.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like with one entry for each row, optional
+        How much each row counts; 0 or more.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
+        single entries as missing, and may be NaN.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
+        scores of its own shape are binary, element by element. Only sparse truth is taken as
+        multilabel without this.
+    class_axis : int, optional
+        The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
+        (N, C, H, W).
+    from_logits : bool, default False
+        Whether the scores are logits. They then go through a softmax if they are multiclass, and
+        otherwise through a sigmoid, and `threshold` is a probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
 
     Returns
     -------

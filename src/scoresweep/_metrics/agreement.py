@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.labels import describe
 from scoresweep._inputs.options import check_choice, check_flag, check_real
 from scoresweep._inputs.pairs import IndicatorPair
@@ -30,7 +29,6 @@ def _wrong_labels(pair: IndicatorPair) -> Array:
     return wrong
 
 
-@documented
 def accuracy_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -42,7 +40,14 @@ def accuracy_score(
 
     Parameters
     ----------
-    y_true, y_pred, normalize, sample_weight
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    normalize : bool, default True
+        If false, return the weighted sum instead of the mean.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -60,7 +65,6 @@ def accuracy_score(
     return whole_table.share(formulas.accuracy(counted.counts), normalize)
 
 
-@documented
 def zero_one_loss(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -72,7 +76,14 @@ def zero_one_loss(
 
     Parameters
     ----------
-    y_true, y_pred, normalize, sample_weight
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    normalize : bool, default True
+        If false, return the weighted sum instead of the mean.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -90,7 +101,6 @@ def zero_one_loss(
     return whole_table.share(formulas.error_rate(counted.counts), normalize)
 
 
-@documented
 def hamming_loss(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -98,7 +108,12 @@ def hamming_loss(
 
     Parameters
     ----------
-    y_true, y_pred, sample_weight
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -116,7 +131,6 @@ def hamming_loss(
     return whole_table.share(formulas.error_rate(counted.counts))
 
 
-@documented
 def balanced_accuracy_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -128,7 +142,12 @@ def balanced_accuracy_score(
 
     Parameters
     ----------
-    y_true/single, y_pred, sample_weight
+    y_true : array-like of shape (n,)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     adjusted : bool, default False
         Rescale so that guessing scores 0.
 
@@ -145,7 +164,6 @@ def balanced_accuracy_score(
     return whole_table.balanced_accuracy(count_single(y_true, y_pred, sample_weight), adjusted)
 
 
-@documented
 def matthews_corrcoef(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -153,7 +171,12 @@ def matthews_corrcoef(
 
     Parameters
     ----------
-    y_true/single, y_pred, sample_weight
+    y_true : array-like of shape (n,)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -167,7 +190,6 @@ def matthews_corrcoef(
     return whole_table.matthews(count_single(y_true, y_pred, sample_weight))
 
 
-@documented
 def cohen_kappa_score(
     y1: ArrayLike,
     y2: ArrayLike,
@@ -187,7 +209,8 @@ def cohen_kappa_score(
         The labels in their natural order. Rows with any other label are left out.
     weights : {"linear", "quadratic"}, optional
         Make a disagreement cost the distance between the two labels' places, or its square.
-    sample_weight
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     replace_undefined_by : float in [-1, 1] or NaN
         The result, with a warning, when no disagreement is possible.
 
@@ -208,7 +231,6 @@ def cohen_kappa_score(
     return whole_table.kappa(cells, weights, undefined)
 
 
-@documented
 def class_likelihood_ratios(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -221,10 +243,14 @@ def class_likelihood_ratios(
 
     Parameters
     ----------
-    y_true/binary, y_pred
+    y_true : array-like of shape (n,)
+        The true labels, of two classes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
     labels : array-like, optional
         The negative and the positive label. By default the greater is the positive.
-    sample_weight
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     replace_undefined_by : NaN, 1.0 or dict
         What stands in for LR+ when FP is 0 and for LR- when TN is 0. A dict gives "LR+" (1 or
         more) and "LR-" (0 to 1) apart.

@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.arrays import ONE_COLUMN, check_same_rows, check_same_shape
 from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
 from scoresweep._inputs.indicators import Indicator, read_target
@@ -107,7 +106,6 @@ def _matrix(
     return ScoreMatrix(numbers, scores, weights)
 
 
-@documented
 def roc_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -125,11 +123,23 @@ def roc_auc_score(
 
     Parameters
     ----------
-    y_true, y_score/columns, average/areas, sample_weight, max_fpr
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_score : array-like of shape (n,) or (n, labels)
+        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
+        otherwise a column a label, in sorted order.
+    average : {"macro", "weighted", "micro", "samples"} or None
+        For a matrix of scores: the mean over labels, that mean weighted by true rows, the area of
+        all entries pooled, the mean over rows, or a value for each label.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    max_fpr : float in (0, 1], optional
+        Take the area only up to this false positive rate, rescaled so that chance is 0.5.
     multi_class : {"raise", "ovr", "ovo"}
         For three or more classes: score each against the rest, or each pair against each other.
         The rows of `y_score` must then add up to 1.
-    labels/columns
+    labels : array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.
 
     Returns
     -------
@@ -188,7 +198,6 @@ def _check_rows_add_to_one(scores: Scores, y_score: ArrayLike) -> None:
         )
 
 
-@documented
 def average_precision_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -204,10 +213,18 @@ def average_precision_score(
 
     Parameters
     ----------
-    y_true, y_score/columns, average/areas
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_score : array-like of shape (n,) or (n, labels)
+        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
+        otherwise a column a label, in sorted order.
+    average : {"macro", "weighted", "micro", "samples"} or None
+        For a matrix of scores: the mean over labels, that mean weighted by true rows, the area of
+        all entries pooled, the mean over rows, or a value for each label.
     pos_label : label, default 1
         The positive class of binary input.
-    sample_weight
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -228,7 +245,6 @@ def average_precision_score(
     )
 
 
-@documented
 def pr_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -245,17 +261,24 @@ def pr_auc_score(
 
     Parameters
     ----------
-    y_true, y_score/columns
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_score : array-like of shape (n,) or (n, labels)
+        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
+        otherwise a column a label, in sorted order.
     method : {"trapezoid", "step", "interpolated"}
         "trapezoid" draws straight lines, as ``auc(recall, precision)`` does. No classifier reaches
         the points on them, so it flatters tied scores. "step" is average precision: tied rows all
         get the precision at the end of their tie, which is harsh on coarse scores. "interpolated"
         is the exact integral as TP and FP grow linearly (Davis and Goadrich, 2006). It assumes
         that ties are broken at random, and few other tools report it.
-    average/areas
+    average : {"macro", "weighted", "micro", "samples"} or None
+        For a matrix of scores: the mean over labels, that mean weighted by true rows, the area of
+        all entries pooled, the mean over rows, or a value for each label.
     pos_label : label, default 1
         The positive class of binary input.
-    sample_weight
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------

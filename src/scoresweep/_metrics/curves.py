@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.arrays import as_column, check_same_rows
 from scoresweep._inputs.binary import find_classes, one_against_rest, read_rows
 from scoresweep._inputs.labels import Labels
@@ -60,7 +59,6 @@ def _options_by_position(function: Callable[P, T]) -> Callable[P, T]:
 
 
 @_options_by_position
-@documented
 def confusion_matrix_at_thresholds(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -72,7 +70,14 @@ def confusion_matrix_at_thresholds(
 
     Parameters
     ----------
-    y_true/binary, y_score, pos_label/optional, sample_weight
+    y_true : array-like of shape (n,)
+        The true labels, of two classes.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -91,7 +96,6 @@ def confusion_matrix_at_thresholds(
     return tally.negatives - fp, fp, tally.positives - tp, tp, tally.thresholds
 
 
-@documented
 def roc_curve(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -104,7 +108,14 @@ def roc_curve(
 
     Parameters
     ----------
-    y_true/binary, y_score, pos_label/optional, sample_weight
+    y_true : array-like of shape (n,)
+        The true labels, of two classes.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     drop_intermediate : bool, default True
         Leave out points that lie midway between their neighbours. The shape does not change.
 
@@ -123,7 +134,6 @@ def roc_curve(
     return fpr, tpr, thresholds
 
 
-@documented
 def precision_recall_curve(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -136,7 +146,14 @@ def precision_recall_curve(
 
     Parameters
     ----------
-    y_true/binary, y_score, pos_label/optional, sample_weight
+    y_true : array-like of shape (n,)
+        The true labels, of two classes.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     drop_intermediate : bool, default False
         Keep only the ends of each stretch of equal recall.
 
@@ -160,7 +177,6 @@ def precision_recall_curve(
     return precision, recall, thresholds
 
 
-@documented
 def det_curve(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -172,7 +188,14 @@ def det_curve(
 
     Parameters
     ----------
-    y_true/binary, y_score, pos_label/optional, sample_weight
+    y_true : array-like of shape (n,)
+        The true labels, of two classes.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     drop_intermediate : bool, default False
         Keep only the ends of each stretch of equal false negative rate.
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.arrays import check_matrix, check_same_rows
 from scoresweep._inputs.numbers import (
     Scores,
@@ -35,7 +34,6 @@ def _as_matrix(name: str, values: Array, rows: int) -> Array:
     return matrix
 
 
-@documented
 def hinge_loss(
     y_true: ArrayLike,
     pred_decision: ArrayLike,
@@ -47,10 +45,14 @@ def hinge_loss(
 
     Parameters
     ----------
-    y_true/single
+    y_true : array-like of shape (n,)
+        The true labels: bools, integers, whole floats, strings or bytes.
     pred_decision : array-like of shape (n,) or (n, classes)
         For two classes, the decision value of the greater; otherwise a column a class, sorted.
-    labels/columns, sample_weight
+    labels : array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -76,7 +78,6 @@ def hinge_loss(
     return share(sum_rows(fill, matrix.shape, checked_weights(sample_weight, len(matrix))))
 
 
-@documented
 def top_k_accuracy_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -93,10 +94,19 @@ def top_k_accuracy_score(
 
     Parameters
     ----------
-    y_true/single, y_score/columns
+    y_true : array-like of shape (n,)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_score : array-like of shape (n,) or (n, labels)
+        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
+        otherwise a column a label, in sorted order.
     k : int, default 2
         How many guesses each row gets.
-    normalize, sample_weight, labels/columns
+    normalize : bool, default True
+        If false, return the weighted sum instead of the mean.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    labels : array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.
 
     Returns
     -------

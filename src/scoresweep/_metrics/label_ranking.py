@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.arrays import check_matrix, check_not_empty, check_same_shape, reject
 from scoresweep._inputs.indicators import read_indicator
 from scoresweep._inputs.numbers import Scores, block_of, check_finite, read_numbers, read_scores
@@ -42,7 +41,6 @@ def _mean_over_rows(
     return share(sum_rows(fill, truth.shape, weights))
 
 
-@documented
 def coverage_error(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -52,7 +50,12 @@ def coverage_error(
 
     Parameters
     ----------
-    y_true/multilabel, y_score, sample_weight
+    y_true : indicator matrix of shape (n, labels), dense or sparse
+        1 where a label applies to a row.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -66,7 +69,6 @@ def coverage_error(
     return _mean_over_rows(rankings.coverages, y_true, y_score, sample_weight)
 
 
-@documented
 def label_ranking_loss(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -74,7 +76,12 @@ def label_ranking_loss(
 
     Parameters
     ----------
-    y_true/multilabel, y_score, sample_weight
+    y_true : indicator matrix of shape (n, labels), dense or sparse
+        1 where a label applies to a row.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -88,7 +95,6 @@ def label_ranking_loss(
     return _mean_over_rows(rankings.misordered_shares, y_true, y_score, sample_weight)
 
 
-@documented
 def label_ranking_average_precision_score(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
@@ -96,7 +102,12 @@ def label_ranking_average_precision_score(
 
     Parameters
     ----------
-    y_true/multilabel, y_score, sample_weight
+    y_true : indicator matrix of shape (n, labels), dense or sparse
+        1 where a label applies to a row.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -136,7 +147,6 @@ class _Queries:
         rankings.discounted_gains(gains, keys, self.discounts, share_ties, out)
 
 
-@documented
 def dcg_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -150,10 +160,18 @@ def dcg_score(
 
     Parameters
     ----------
-    y_true/gains, y_score, k
+    y_true : array-like of shape (n, items)
+        The relevance of each item to each query.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    k : int, optional
+        Count only the k highest-ranked items.
     log_base : float, default 2
         The base of the logarithm.
-    sample_weight, ignore_ties
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    ignore_ties : bool, default False
+        If true, tied items do not share their gains: the later column ranks first.
 
     Returns
     -------
@@ -174,7 +192,6 @@ def dcg_score(
     return share(sum_rows(fill, queries.gains.shape, weights))
 
 
-@documented
 def ndcg_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -187,7 +204,16 @@ def ndcg_score(
 
     Parameters
     ----------
-    y_true/gains, y_score, k, sample_weight, ignore_ties
+    y_true : array-like of shape (n, items)
+        The relevance of each item to each query.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    k : int, optional
+        Count only the k highest-ranked items.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    ignore_ties : bool, default False
+        If true, tied items do not share their gains: the later column ranks first.
 
     Returns
     -------

@@ -4,7 +4,6 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.options import check_real, check_zero_division
 from scoresweep._metrics.counted import count, in_sklearn_dtype, select_for_average
 from scoresweep._summaries.averaging import score
@@ -40,7 +39,6 @@ def _unwarned(zero_division: ZeroDivision) -> ZeroDivision:
     return 0.0 if isinstance(zero_division, str) and zero_division == "warn" else zero_division
 
 
-@documented
 def precision_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -55,7 +53,23 @@ def precision_score(
 
     Parameters
     ----------
-    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, default 1
+        The positive class for ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------
@@ -71,7 +85,6 @@ def precision_score(
     )
 
 
-@documented
 def recall_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -86,7 +99,23 @@ def recall_score(
 
     Parameters
     ----------
-    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, default 1
+        The positive class for ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------
@@ -100,7 +129,6 @@ def recall_score(
     return _score(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
-@documented
 def specificity_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -115,7 +143,23 @@ def specificity_score(
 
     Parameters
     ----------
-    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, default 1
+        The positive class for ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------
@@ -131,7 +175,6 @@ def specificity_score(
     )
 
 
-@documented
 def f1_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -146,7 +189,23 @@ def f1_score(
 
     Parameters
     ----------
-    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, default 1
+        The positive class for ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------
@@ -160,7 +219,6 @@ def f1_score(
     return _score(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
-@documented
 def fbeta_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -176,10 +234,25 @@ def fbeta_score(
 
     Parameters
     ----------
-    y_true, y_pred
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
     beta : float in [0, inf]
         How many times as much recall matters as precision.
-    labels, pos_label, average, sample_weight, zero_division
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, default 1
+        The positive class for ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------
@@ -198,7 +271,6 @@ def fbeta_score(
     )
 
 
-@documented
 def jaccard_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -213,7 +285,23 @@ def jaccard_score(
 
     Parameters
     ----------
-    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, default 1
+        The positive class for ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------
@@ -227,7 +315,6 @@ def jaccard_score(
     return _score(JACCARD, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
-@documented
 def precision_recall_fscore_support(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -244,13 +331,27 @@ def precision_recall_fscore_support(
 
     Parameters
     ----------
-    y_true, y_pred
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
     beta : float in [0, inf]
         How many times as much recall matters as precision.
-    labels, pos_label, average
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, default 1
+        The positive class for ``average="binary"``.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
+        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
+        the rows of multilabel input. None gives a value for each label.
     warn_for : list, tuple or set
         Which of "precision", "recall" and "f-score" warn when they are undefined.
-    sample_weight, zero_division
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------

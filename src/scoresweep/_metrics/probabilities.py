@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.arrays import check_matrix, check_same_rows, check_same_shape
 from scoresweep._inputs.binary import find_classes
 from scoresweep._inputs.indicators import Indicator, read_target
@@ -168,7 +167,6 @@ def _is_one_row(y_true: ArrayLike, y_proba: ArrayLike) -> bool:
     return lone
 
 
-@documented
 def log_loss(
     y_true: ArrayLike,
     y_proba: ArrayLike | None = None,
@@ -185,7 +183,18 @@ def log_loss(
 
     Parameters
     ----------
-    y_true, y_proba, normalize, sample_weight, labels/columns, y_pred/renamed
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_proba : array-like of shape (n,) or (n, classes)
+        The probability of the positive class, or of each class in sorted order.
+    normalize : bool, default True
+        If false, return the weighted sum instead of the mean.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    labels : array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.
+    y_pred : array-like
+        The deprecated name of `y_proba`.
 
     Returns
     -------
@@ -201,7 +210,6 @@ def log_loss(
     return share(forecasts.total(log_losses), normalize)
 
 
-@documented
 def brier_score_loss(
     y_true: ArrayLike,
     y_proba: ArrayLike,
@@ -215,11 +223,17 @@ def brier_score_loss(
 
     Parameters
     ----------
-    y_true, y_proba, sample_weight
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_proba : array-like of shape (n,) or (n, classes)
+        The probability of the positive class, or of each class in sorted order.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     pos_label : label, optional
         The class that a single column of probabilities is for. By default 1, or else the greater
         of two numbers.
-    labels/columns
+    labels : array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.
     scale_by_half : bool or "auto"
         Halve the result so that it lies in [0, 1]. "auto" does so for two classes.
 
@@ -241,7 +255,6 @@ def brier_score_loss(
     return share(forecasts.total(squared_errors)) / (2 if scale_by_half else 1)
 
 
-@documented
 def d2_log_loss_score(
     y_true: ArrayLike,
     y_proba: ArrayLike | None = None,
@@ -254,7 +267,16 @@ def d2_log_loss_score(
 
     Parameters
     ----------
-    y_true, y_proba, sample_weight, labels/columns, y_pred/renamed
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_proba : array-like of shape (n,) or (n, classes)
+        The probability of the positive class, or of each class in sorted order.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    labels : array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.
+    y_pred : array-like
+        The deprecated name of `y_proba`.
 
     Returns
     -------
@@ -273,7 +295,6 @@ def d2_log_loss_score(
     return _skill(forecasts, log_losses, log_loss_of_shares)
 
 
-@documented
 def d2_brier_score(
     y_true: ArrayLike,
     y_proba: ArrayLike,
@@ -286,10 +307,16 @@ def d2_brier_score(
 
     Parameters
     ----------
-    y_true, y_proba, sample_weight
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_proba : array-like of shape (n,) or (n, classes)
+        The probability of the positive class, or of each class in sorted order.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     pos_label : label, optional
         As for `brier_score_loss`.
-    labels/columns
+    labels : array-like, optional
+        The class of each column, sorted. Needed when `y_true` lacks a class.
 
     Returns
     -------

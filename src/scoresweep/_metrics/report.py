@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.containers import as_array
 from scoresweep._inputs.labels import positions
 from scoresweep._inputs.options import check_count, check_flag, check_zero_division
@@ -21,7 +20,6 @@ class _Line(NamedTuple):
     values: tuple[Any, ...]
 
 
-@documented
 def classification_report(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -37,15 +35,23 @@ def classification_report(
 
     Parameters
     ----------
-    y_true, y_pred, labels
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
     target_names : array-like, optional
         What to call the labels, in their order.
-    sample_weight
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     digits : int, default 2
         Decimal places in the text.
     output_dict : bool, default False
         Return a dict of unrounded values, keyed by line and then by column.
-    zero_division
+    zero_division : "warn", 0, 1 or NaN
+        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
     Returns
     -------

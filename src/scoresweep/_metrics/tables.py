@@ -4,7 +4,6 @@ from typing import Literal
 
 import numpy as np
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.options import check_choice, check_flag
 from scoresweep._metrics.counted import count, in_sklearn_dtype, restrict, select, tabulate
 from scoresweep._summaries.formulas import Ratio
@@ -13,7 +12,6 @@ from scoresweep._types import Array, ArrayLike
 _NORMALIZED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1), None: ()}
 
 
-@documented
 def confusion_matrix(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -26,7 +24,15 @@ def confusion_matrix(
 
     Parameters
     ----------
-    y_true/single, y_pred, labels, sample_weight
+    y_true : array-like of shape (n,)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     normalize : {"true", "pred", "all"}, optional
         Divide by the total of each true label, of each predicted label, or of the whole table.
 
@@ -49,7 +55,6 @@ def confusion_matrix(
     return Ratio(matrix, np.broadcast_to(totals, matrix.shape)).value(0.0)
 
 
-@documented
 def multilabel_confusion_matrix(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -62,7 +67,15 @@ def multilabel_confusion_matrix(
 
     Parameters
     ----------
-    y_true, y_pred, sample_weight, labels
+    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
+        The true labels: bools, integers, whole floats, strings or bytes.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
     samplewise : bool, default False
         Make a table for each row of multilabel input.
 

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._docstrings import documented
 from scoresweep._inputs.arrays import as_column, check_not_empty
 from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
 from scoresweep._inputs.containers import as_array
@@ -31,7 +30,6 @@ _COUNT_BASED = [
 ]
 
 
-@documented
 def metric_at_thresholds(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -49,10 +47,12 @@ def metric_at_thresholds(
     ----------
     y_true : array-like of shape (n,)
         The true labels. The predictions that they are compared with are 0 and 1.
-    y_score
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
     metric_func : callable
         Called as ``metric_func(y_true, y_pred, **metric_params)``.
-    sample_weight
+    sample_weight : array-like of shape (n,), optional
+        How much each row counts.
     metric_params : dict, optional
         Options for `metric_func`.
 

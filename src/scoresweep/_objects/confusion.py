@@ -8,7 +8,6 @@ import numpy as np
 
 from scoresweep import _plotting
 from scoresweep._display import MOST_LINES, Printout, amount
-from scoresweep._docstrings import documented
 from scoresweep._inputs.alignment import warn_if_misaligned
 from scoresweep._inputs.labels import (
     check_label_kind,
@@ -32,7 +31,6 @@ from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
 
 
 @public
-@documented
 class Confusion(Result):
     r"""The counts of true against predicted labels.
 
@@ -41,11 +39,19 @@ class Confusion(Result):
 
     Parameters
     ----------
-    y_true/elements, y_pred
+    y_true : array-like of any shape
+        The true labels. Each element counts as a row.
+    y_pred : array-like, shaped like `y_true`
+        The predicted labels.
     labels : array-like, optional
         The labels to show and to average over, in order. Rows of other labels still count as the
         errors they are. By default, all that occur, sorted.
-    pos_label/optional, sample_weight/elements, ignore_label
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like shaped like `y_true`, optional
+        How much each row counts; 0 or more.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out.
 
     Attributes
     ----------
@@ -120,7 +126,6 @@ class Confusion(Result):
         return cls.from_matrix([[tn, fp], [fn, tp]])
 
     @classmethod
-    @documented
     def from_matrix(
         cls, matrix: ArrayLike, labels: ArrayLike | None = None, *, pos_label: Label | None = None
     ) -> "Confusion":
@@ -132,7 +137,8 @@ class Confusion(Result):
             A row for each true label and a column for each predicted one.
         labels : array-like, optional
             By default 0, 1, 2 and so on.
-        pos_label/optional
+        pos_label : label, optional
+            The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
 
         Returns
         -------
@@ -221,13 +227,17 @@ class Confusion(Result):
             counts = self._all.select([positive_label(self._all.labels, self._pos_label)])
         return score(formula, counts, average, zero_division)
 
-    @documented
     def precision(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
         """TP / (TP + FP).
 
         Parameters
         ----------
-        average/table, zero_division
+        average : {"binary", "micro", "macro", "weighted"} or None
+            "binary" scores the positive class alone. "micro" pools the counts of all labels.
+            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
+            a value for each label.
+        zero_division : "warn", 0, 1 or NaN
+            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
         Returns
         -------
@@ -235,13 +245,17 @@ class Confusion(Result):
         """
         return self._score(formulas.PRECISION, average, zero_division)
 
-    @documented
     def recall(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
         """TP / (TP + FN).
 
         Parameters
         ----------
-        average/table, zero_division
+        average : {"binary", "micro", "macro", "weighted"} or None
+            "binary" scores the positive class alone. "micro" pools the counts of all labels.
+            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
+            a value for each label.
+        zero_division : "warn", 0, 1 or NaN
+            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
         Returns
         -------
@@ -249,13 +263,17 @@ class Confusion(Result):
         """
         return self._score(formulas.RECALL, average, zero_division)
 
-    @documented
     def specificity(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
         """TN / (TN + FP).
 
         Parameters
         ----------
-        average/table, zero_division
+        average : {"binary", "micro", "macro", "weighted"} or None
+            "binary" scores the positive class alone. "micro" pools the counts of all labels.
+            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
+            a value for each label.
+        zero_division : "warn", 0, 1 or NaN
+            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
         Returns
         -------
@@ -263,13 +281,17 @@ class Confusion(Result):
         """
         return self._score(formulas.SPECIFICITY, average, zero_division)
 
-    @documented
     def jaccard(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
         """Intersection over union: TP / (TP + FP + FN).
 
         Parameters
         ----------
-        average/table, zero_division
+        average : {"binary", "micro", "macro", "weighted"} or None
+            "binary" scores the positive class alone. "micro" pools the counts of all labels.
+            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
+            a value for each label.
+        zero_division : "warn", 0, 1 or NaN
+            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
 
         Returns
         -------
@@ -277,7 +299,6 @@ class Confusion(Result):
         """
         return self._score(formulas.JACCARD, average, zero_division)
 
-    @documented
     def fscore(
         self,
         beta: float | None = None,
@@ -292,7 +313,12 @@ class Confusion(Result):
         ----------
         beta : float in [0, inf], optional
             How many times as much recall matters as precision.
-        average/table, zero_division
+        average : {"binary", "micro", "macro", "weighted"} or None
+            "binary" scores the positive class alone. "micro" pools the counts of all labels.
+            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
+            a value for each label.
+        zero_division : "warn", 0, 1 or NaN
+            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
         alpha : float in [0, 1], optional
             In place of `beta`, the weight of precision in 1 / (alpha / P + (1 - alpha) / R).
 
@@ -311,13 +337,13 @@ class Confusion(Result):
             raise ValueError("beta and alpha say the same thing: pass only one")
         return self._score(formula, average, zero_division)
 
-    @documented
     def plot(self, ax: Any = None) -> Any:
         """Draw the table as a heat map. This needs the ``plot`` extra.
 
         Parameters
         ----------
-        ax
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
 
         Returns
         -------

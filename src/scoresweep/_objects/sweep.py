@@ -11,7 +11,6 @@ from scoresweep._catalogue import values
 from scoresweep._catalogue.names import read_name
 from scoresweep._catalogue.plan import Engine, Inputs, Scope, default_names, make_plan
 from scoresweep._display import Printout, amount, number
-from scoresweep._docstrings import documented
 from scoresweep._inputs.binary import Sides, read_batch
 from scoresweep._inputs.labels import plain
 from scoresweep._inputs.options import check_choice, check_count, check_real, check_threshold
@@ -31,7 +30,6 @@ from scoresweep._types import Array, ArrayLike, Label
 
 
 @public
-@documented
 class Sweep(Result):
     """The true and false positives at every distinct score of a binary problem.
 
@@ -40,7 +38,16 @@ class Sweep(Result):
 
     Parameters
     ----------
-    y_true/elements, y_score, pos_label/optional, sample_weight/elements, ignore_label
+    y_true : array-like of any shape
+        The true labels. Each element counts as a row.
+    y_score : array-like, shaped like `y_true`
+        Real numbers, higher meaning more likely positive. Only their order matters.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like shaped like `y_true`, optional
+        How much each row counts; 0 or more.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out.
 
     Examples
     --------
@@ -71,13 +78,13 @@ class Sweep(Result):
     def _area(self, area: int) -> float:
         return self._tally.areas(1 << area).values[area]
 
-    @documented
     def roc_auc(self, max_fpr: float | None = None) -> float:
         """The area under the ROC curve; NaN, with a warning, if a class is absent.
 
         Parameters
         ----------
-        max_fpr
+        max_fpr : float in (0, 1], optional
+            Take the area only up to this false positive rate, rescaled so that chance is 0.5.
 
         Returns
         -------
@@ -92,13 +99,13 @@ class Sweep(Result):
         """The mean precision at the positives' scores; 0, with a warning, if there are none."""
         return self.pr_auc("step")
 
-    @documented
     def pr_auc(self, method: Literal["trapezoid", "step", "interpolated"] = "trapezoid") -> float:
         """The area under the PR curve; 0, with a warning, if there are no positives.
 
         Parameters
         ----------
-        method/pr
+        method : {"trapezoid", "step", "interpolated"}
+            How precision runs between two thresholds: see `pr_auc_score`.
 
         Returns
         -------
@@ -111,13 +118,13 @@ class Sweep(Result):
         """The Kolmogorov-Smirnov distance between the classes: the largest of abs(TPR - FPR)."""
         return _or_else(self._area(KS), math.nan, curves.warn_one_class)
 
-    @documented
     def roc_curve(self, max_points: int | None = None) -> "RocCurve":
         """The ROC curve, with a point for each distinct score.
 
         Parameters
         ----------
-        max_points
+        max_points : int, optional
+            Thin the curve to at most this many of its own points, keeping its ends and its shape.
 
         Returns
         -------
@@ -130,13 +137,13 @@ class Sweep(Result):
         kept = curves.spaced_points(*curve[:2], check_count("max_points", max_points, 2))
         return RocCurve(*(array[kept] for array in curve))
 
-    @documented
     def pr_curve(self, max_points: int | None = None) -> "PrCurve":
         """The precision-recall curve, with a point for each distinct score.
 
         Parameters
         ----------
-        max_points
+        max_points : int, optional
+            Thin the curve to at most this many of its own points, keeping its ends and its shape.
 
         Returns
         -------
@@ -245,13 +252,15 @@ class Sweep(Result):
         cells = self._tally.cells(point, *sides.as_labels())
         return Confusion._from_cells(cells, None, sides.positive)
 
-    @documented
     def plot_roc(self, ax: Any = None, *, label: str | None = None) -> Any:
         """Draw the ROC curve and the chance line. This needs the ``plot`` extra.
 
         Parameters
         ----------
-        ax, label
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend.
 
         Returns
         -------
@@ -261,13 +270,15 @@ class Sweep(Result):
         fpr, tpr, _ = self.roc_curve(_plotting.CURVE_POINTS)
         return _plotting.draw_roc(ax, fpr, tpr, self._area(ROC_AUC), label)
 
-    @documented
     def plot_pr(self, ax: Any = None, *, label: str | None = None) -> Any:
         """Draw the PR curve and the chance line. This needs the ``plot`` extra.
 
         Parameters
         ----------
-        ax, label
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend.
 
         Returns
         -------

@@ -5,7 +5,6 @@ import operator
 from collections.abc import Iterable
 from typing import Any
 
-from scoresweep._docstrings import documented
 from scoresweep._engines.partitioned.blocks import dask, reduce_tree, task_of, with_blocks
 from scoresweep._engines.partitioned.ranges import evaluate_blocks
 from scoresweep._engines.streamed.ranges import plan_ahead
@@ -15,7 +14,6 @@ from scoresweep._objects.report import Report
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 
-@documented
 def evaluate(
     y_true: Any,
     y_score: Any,
@@ -37,9 +35,24 @@ def evaluate(
     ----------
     y_true, y_score : Dask array or Series
         The labels and scores. Rows are matched by position, however they are partitioned.
-    metrics, threshold, pos_label/optional
+    metrics : str or list of str, optional
+        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
+        define.
+    threshold : float, optional
+        Predict the positive class where ``y_score >= threshold``.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
     sample_weight : Dask array or Series, optional
-    ignore_label, task/binary, from_logits/binary, zero_division/evaluate
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out.
+    task : {"binary"}, optional
+        Says that truth of several columns is a mask, to be scored element by element.
+    from_logits : bool, default False
+        Whether the scores are logits. The losses then take their sigmoid, and a threshold is a
+        probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
 
     Returns
     -------
@@ -64,7 +77,6 @@ def evaluate(
     )
 
 
-@documented
 def confusion(
     y_true: Any,
     y_pred: Any,
@@ -80,9 +92,14 @@ def confusion(
     ----------
     y_true, y_pred : Dask array or Series
         The labels. Rows are matched by position, however they are partitioned.
-    labels, pos_label/optional
+    labels : array-like, optional
+        The labels to report, in order; for multilabel input, column numbers. By default, all that
+        occur, sorted.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
     sample_weight : Dask array or Series, optional
-    ignore_label
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out.
 
     Returns
     -------

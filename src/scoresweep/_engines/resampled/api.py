@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 from scoresweep._catalogue.names import CATALOGUE
-from scoresweep._docstrings import documented
 from scoresweep._engines.resampled.bootstrap import bootstrap
 from scoresweep._engines.resampled.delong import delong
 from scoresweep._engines.resampled.estimate import Estimate
@@ -20,7 +19,6 @@ _CLOSED_FORMS = {"delong": delong, "wilson": wilson, "mcnemar": mcnemar}
 
 
 @public
-@documented
 def confidence_interval(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -42,15 +40,38 @@ def confidence_interval(
 
     Parameters
     ----------
-    y_true/elements
+    y_true : array-like of any shape
+        The true labels. Each element counts as a row.
     y_score : array-like shaped like `y_true`
         The scores or, for a metric of hard labels, the predicted labels.
-    metric
+    metric : str, default "roc_auc"
+        Any binary metric that `evaluate` knows, or an averaged count-based one.
     method : {"auto", "delong", "wilson", "bootstrap"}
         "auto" takes DeLong for "roc_auc"; Wilson for a share of rows, such as accuracy or recall,
         unless there are clusters or sampling weights; and otherwise the bootstrap.
-    level, pos_label/optional, sample_weight/elements, weights_are, clusters, n_resamples, rng
-    task/single, from_logits/binary, zero_division/evaluate
+    level : float in (0, 1), default 0.95
+        The confidence level.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like shaped like `y_true`, optional
+        How much each row counts; 0 or more.
+    weights_are : {"sampling", "frequency"}
+        "sampling" weights undo unequal sampling, and their scale does not matter. A "frequency"
+        weight is a whole number of identical rows.
+    clusters : array-like shaped like `y_true`, optional
+        A key that rows share if they are not independent, such as a patient or a user.
+    n_resamples : int, default 2000
+        How many resamples the bootstrap draws.
+    rng : int or numpy.random.Generator, optional
+        The bootstrap's seed. The result does not depend on the number of threads.
+    task : {"binary", "multiclass"}, optional
+        By default the labels decide. Either value says that truth of several columns is a mask.
+    from_logits : bool, default False
+        Whether the scores are logits. The losses then take their sigmoid, and a threshold is a
+        probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
 
     Returns
     -------
@@ -74,7 +95,6 @@ def confidence_interval(
 
 
 @public
-@documented
 def compare(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -97,15 +117,38 @@ def compare(
 
     Parameters
     ----------
-    y_true/elements
+    y_true : array-like of any shape
+        The true labels. Each element counts as a row.
     y_score, y_score_b : array-like shaped like `y_true`
         Each model's scores or, for a metric of hard labels, its predicted labels.
-    metric
+    metric : str, default "roc_auc"
+        Any binary metric that `evaluate` knows, or an averaged count-based one.
     method : {"auto", "delong", "mcnemar", "bootstrap"}
         "auto" takes DeLong for "roc_auc"; McNemar for "accuracy", unless there are clusters or
         sampling weights; and otherwise the bootstrap.
-    level, pos_label/optional, sample_weight/elements, weights_are, clusters, n_resamples, rng
-    task/single, from_logits/binary, zero_division/evaluate
+    level : float in (0, 1), default 0.95
+        The confidence level.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like shaped like `y_true`, optional
+        How much each row counts; 0 or more.
+    weights_are : {"sampling", "frequency"}
+        "sampling" weights undo unequal sampling, and their scale does not matter. A "frequency"
+        weight is a whole number of identical rows.
+    clusters : array-like shaped like `y_true`, optional
+        A key that rows share if they are not independent, such as a patient or a user.
+    n_resamples : int, default 2000
+        How many resamples the bootstrap draws.
+    rng : int or numpy.random.Generator, optional
+        The bootstrap's seed. The result does not depend on the number of threads.
+    task : {"binary", "multiclass"}, optional
+        By default the labels decide. Either value says that truth of several columns is a mask.
+    from_logits : bool, default False
+        Whether the scores are logits. The losses then take their sigmoid, and a threshold is a
+        probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
 
     Returns
     -------

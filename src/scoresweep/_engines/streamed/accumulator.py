@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import NoReturn, Self
 from weakref import WeakSet
 
-from scoresweep._docstrings import documented
 from scoresweep._engines.streamed.buffer import Buffer
 from scoresweep._engines.streamed.extents import Seen
 from scoresweep._engines.streamed.ranges import RangeSums, make_request, plan_ahead
@@ -24,7 +23,6 @@ from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 
 @public
-@documented
 class Accumulator:
     """Collect batches of binary predictions, and score them exactly in bounded memory.
 
@@ -37,7 +35,18 @@ class Accumulator:
         Bytes, or text such as "256MB" or "2GiB". It does not cover the batches themselves.
     spill_dir : path, optional
         Where the temporary files go. By default, the system's folder for them.
-    pos_label/optional, ignore_label, task/binary, from_logits/binary, zero_division/evaluate
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out.
+    task : {"binary"}, optional
+        Says that truth of several columns is a mask, to be scored element by element.
+    from_logits : bool, default False
+        Whether the scores are logits. The losses then take their sigmoid, and a threshold is a
+        probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
 
     Examples
     --------
@@ -79,7 +88,6 @@ class Accumulator:
         self._closed = False
         self._lock = threading.Lock()
 
-    @documented
     def update(
         self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> None:
@@ -87,7 +95,12 @@ class Accumulator:
 
         Parameters
         ----------
-        y_true/elements, y_score, sample_weight/elements
+        y_true : array-like of any shape
+            The true labels. Each element counts as a row.
+        y_score : array-like, shaped like `y_true`
+            Real numbers, higher meaning more likely positive. Only their order matters.
+        sample_weight : array-like shaped like `y_true`, optional
+            How much each row counts; 0 or more.
         """
         settings = self._settings
         rows, sides, codes = read_batch(
@@ -125,7 +138,6 @@ class Accumulator:
             store = self._store.plus(self._buffer.tally(), self._buffer.size)
             self._store, self._buffer = store, None
 
-    @documented
     def evaluate(
         self, metrics: str | Iterable[str] | None = None, *, threshold: float | None = None
     ) -> Report:
@@ -133,7 +145,11 @@ class Accumulator:
 
         Parameters
         ----------
-        metrics, threshold
+        metrics : str or list of str, optional
+            Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
+            define.
+        threshold : float, optional
+            Predict the positive class where ``y_score >= threshold``.
 
         Returns
         -------
