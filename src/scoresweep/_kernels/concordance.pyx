@@ -202,7 +202,8 @@ cdef bint _add_weighted(
         next_page(&pages)
 
     cdef double ranked = partials[WINDOW + 1], all_pairs = 2 * placed * ranked
-    cdef double ahead = 2 * partials[WINDOW] + ((partials[0] + partials[1]) + (partials[2] + partials[3]))
+    cdef double in_window = (partials[0] + partials[1]) + (partials[2] + partials[3])
+    cdef double ahead = 2 * partials[WINDOW] + in_window
     cdef double behind = all_pairs - ahead
     if behind < all_pairs / 1024:
         return False  # the difference has lost digits, and a perfect ranking must be exactly 1

@@ -1,6 +1,6 @@
 """Read multilabel indicators into marks, and count them.
 
-A mark is one byte: 0 for false, 1 for true, or MISSING. Marks are clamped before they index a table.
+A mark is one byte: 0 for false, 1 for true, or MISSING. It is clamped before it indexes a table.
 """
 
 from libc.stdint cimport int64_t, uint8_t, uint64_t
@@ -69,6 +69,7 @@ def count_by_label(
     cdef Py_ssize_t row, label, width = truth.shape[1]
     cdef count_t* counters
     cdef count_t weight
+    cdef uint8_t mark
     _check(truth, pred, out.shape[0] > 0 and out.shape[1] == width > 0 and out.shape[2] == 6)
     if not weights.shape[0] == groups.shape[0] == truth.shape[0]:
         raise ValueError("weights or groups does not fit the rows")
@@ -77,9 +78,8 @@ def count_by_label(
             counters = &out[min(<uint64_t>groups[row], <uint64_t>out.shape[0] - 1), 0, 0]
             weight = weights[row]
             for label in range(width):
-                counters[
-                    6 * label + 2 * min(truth[row, label], <uint8_t>MISSING) + (pred[row, label] & 1)
-                ] += weight
+                mark = min(truth[row, label], <uint8_t>MISSING)
+                counters[6 * label + 2 * mark + (pred[row, label] & 1)] += weight
 
 
 def count_by_row(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, int64_t[:, ::1] out):

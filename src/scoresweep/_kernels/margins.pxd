@@ -1,4 +1,4 @@
-# A margins table has four counters per label: FN, TP, FP, and TP again so that no add needs a branch.
+# A margins table has four counters per label: FN, TP, FP, and TP again, so no add needs a branch.
 
 from libc.stdint cimport int64_t, uint64_t
 
