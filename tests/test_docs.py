@@ -6,6 +6,7 @@ import inspect
 import pickle
 import re
 import traceback
+import typing
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -13,6 +14,7 @@ import pytest
 
 import scoresweep as ss
 import scoresweep.dask
+from scoresweep._types import Array
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -103,3 +105,18 @@ def test_docstrings_read_whole_in_the_source():
     assert [
         name for name, value in DOCUMENTED.items() if inspect.getdoc(value) not in written
     ] == []
+
+
+@pytest.mark.parametrize(
+    "name",
+    [name for name, value in DOCUMENTED.items() if callable(value) and not inspect.isclass(value)],
+)
+def test_numbers_are_typed(name):
+    """Only an object of an optional library, which we must not import to name, is typed Any."""
+    function = DOCUMENTED[name]
+    signature = inspect.signature(function)
+    assert signature.return_annotation is not typing.Any or re.search("plot|pandas|polars", name)
+    if signature.return_annotation == float | Array:
+        forms = list(map(inspect.signature, typing.get_overloads(function)))
+        assert forms[0].return_annotation is float
+        assert all(list(form.parameters) == list(signature.parameters) for form in forms)

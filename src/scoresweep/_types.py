@@ -8,5 +8,6 @@ Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 # Lists, NumPy arrays, and the containers of libraries that we must not import to name them.
 ArrayLike: TypeAlias = Any
 Label: TypeAlias = Any
-Average: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"] | None
+NamedAverage: TypeAlias = Literal["binary", "micro", "macro", "weighted", "samples"]
+Average: TypeAlias = NamedAverage | None
 ZeroDivision: TypeAlias = Literal["warn"] | float

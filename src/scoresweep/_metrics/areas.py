@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, overload
 
 import numpy as np
 
@@ -26,7 +26,8 @@ from scoresweep._summaries.tally import PR_METHODS
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError
 
-AreaAverage = Literal["micro", "macro", "weighted", "samples"] | None
+NamedAreaAverage = Literal["micro", "macro", "weighted", "samples"]
+AreaAverage = NamedAreaAverage | None
 _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 
 
@@ -49,7 +50,7 @@ class _Area(NamedTuple):
             return self.undefined
         return value
 
-    def of_matrix(self, matrix: ScoreMatrix, average: AreaAverage) -> Any:
+    def of_matrix(self, matrix: ScoreMatrix, average: AreaAverage) -> float | Array:
         if average == "micro":
             return self.of_rows(matrix.pooled())
         if average == "samples":
@@ -106,6 +107,28 @@ def _matrix(
     return ScoreMatrix(numbers, scores, weights)
 
 
+@overload
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: NamedAreaAverage = ...,
+    sample_weight: ArrayLike | None = ...,
+    max_fpr: float | None = ...,
+    multi_class: Literal["raise", "ovr", "ovo"] = ...,
+    labels: ArrayLike | None = ...,
+) -> float: ...
+@overload
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    max_fpr: float | None = ...,
+    multi_class: Literal["raise", "ovr", "ovo"] = ...,
+    labels: ArrayLike | None = ...,
+) -> float | Array: ...
 def roc_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -115,7 +138,7 @@ def roc_auc_score(
     max_fpr: float | None = None,
     multi_class: Literal["raise", "ovr", "ovo"] = "raise",
     labels: ArrayLike | None = None,
-) -> Any:
+) -> float | Array:
     """The area under the ROC curve: the chance that a positive outscores a negative.
 
     A tie counts as half. Guessing scores 0.5 and a reversed ranking 0. Of two labels, the greater
@@ -198,6 +221,24 @@ def _check_rows_add_to_one(scores: Scores, y_score: ArrayLike) -> None:
         )
 
 
+@overload
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: NamedAreaAverage = ...,
+    pos_label: Label = ...,
+    sample_weight: ArrayLike | None = ...,
+) -> float: ...
+@overload
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: None,
+    pos_label: Label = ...,
+    sample_weight: ArrayLike | None = ...,
+) -> float | Array: ...
 def average_precision_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -205,7 +246,7 @@ def average_precision_score(
     average: AreaAverage = "macro",
     pos_label: Label = 1,
     sample_weight: ArrayLike | None = None,
-) -> Any:
+) -> float | Array:
     """The mean, over the positives, of the precision at each one's score.
 
     Guessing scores about the share of positives. With no positives, the result is 0 and comes with
@@ -245,6 +286,26 @@ def average_precision_score(
     )
 
 
+@overload
+def pr_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    method: Literal["trapezoid", "step", "interpolated"] = ...,
+    average: NamedAreaAverage = ...,
+    pos_label: Label = ...,
+    sample_weight: ArrayLike | None = ...,
+) -> float: ...
+@overload
+def pr_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    method: Literal["trapezoid", "step", "interpolated"] = ...,
+    average: None,
+    pos_label: Label = ...,
+    sample_weight: ArrayLike | None = ...,
+) -> float | Array: ...
 def pr_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -253,7 +314,7 @@ def pr_auc_score(
     average: AreaAverage = "macro",
     pos_label: Label = 1,
     sample_weight: ArrayLike | None = None,
-) -> Any:
+) -> float | Array:
     """The area under the precision-recall curve.
 
     The methods differ in how precision runs between two thresholds, which matters when scores are

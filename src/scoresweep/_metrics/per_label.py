@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import Any
+from typing import Any, overload
 
 from scoresweep._inputs.options import check_real, check_zero_division
 from scoresweep._metrics.counted import count, in_sklearn_dtype, select_for_average
@@ -16,7 +16,7 @@ from scoresweep._summaries.formulas import (
     Formula,
     f_beta,
 )
-from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
+from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, ZeroDivision
 from scoresweep.exceptions import OptionError
 
 
@@ -29,7 +29,7 @@ def _score(
     average: Average,
     sample_weight: ArrayLike | None,
     zero_division: ZeroDivision,
-) -> Any:
+) -> float | Array:
     check_zero_division(zero_division)
     chosen = select_for_average(count(y_true, y_pred, sample_weight), labels, pos_label, average)
     return score(formula, chosen.counts, average, zero_division, chosen.row_weights)
@@ -39,6 +39,28 @@ def _unwarned(zero_division: ZeroDivision) -> ZeroDivision:
     return 0.0 if isinstance(zero_division, str) and zero_division == "warn" else zero_division
 
 
+@overload
+def precision_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: NamedAverage = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> float: ...
+@overload
+def precision_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> Array: ...
 def precision_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -48,7 +70,7 @@ def precision_score(
     average: Average = "binary",
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Array:
     """The share of predicted positives that are right: TP / (TP + FP).
 
     Parameters
@@ -85,6 +107,28 @@ def precision_score(
     )
 
 
+@overload
+def recall_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: NamedAverage = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> float: ...
+@overload
+def recall_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> Array: ...
 def recall_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -94,7 +138,7 @@ def recall_score(
     average: Average = "binary",
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Array:
     """The share of true positives that are found: TP / (TP + FN).
 
     Parameters
@@ -129,6 +173,28 @@ def recall_score(
     return _score(RECALL, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@overload
+def specificity_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: NamedAverage = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> float: ...
+@overload
+def specificity_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> Array: ...
 def specificity_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -138,7 +204,7 @@ def specificity_score(
     average: Average = "binary",
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Array:
     """The share of true negatives that are left alone: TN / (TN + FP).
 
     Parameters
@@ -175,6 +241,28 @@ def specificity_score(
     )
 
 
+@overload
+def f1_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: NamedAverage = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> float: ...
+@overload
+def f1_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> Array: ...
 def f1_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -184,7 +272,7 @@ def f1_score(
     average: Average = "binary",
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Array:
     """The harmonic mean of precision and recall: 2 TP / (2 TP + FP + FN).
 
     Parameters
@@ -219,6 +307,30 @@ def f1_score(
     return _score(F1, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@overload
+def fbeta_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: NamedAverage = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> float: ...
+@overload
+def fbeta_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> Array: ...
 def fbeta_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -229,7 +341,7 @@ def fbeta_score(
     average: Average = "binary",
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Array:
     """The weighted harmonic mean of precision and recall: (1 + b^2) P R / (b^2 P + R).
 
     Parameters
@@ -271,6 +383,28 @@ def fbeta_score(
     )
 
 
+@overload
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: NamedAverage = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> float: ...
+@overload
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> Array: ...
 def jaccard_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -280,7 +414,7 @@ def jaccard_score(
     average: Average = "binary",
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> float | Array:
     """Intersection over union of the true and predicted positives: TP / (TP + FP + FN).
 
     Parameters
@@ -315,6 +449,32 @@ def jaccard_score(
     return _score(JACCARD, y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
 
 
+@overload
+def precision_recall_fscore_support(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float = ...,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: None = ...,
+    warn_for: Collection[str] = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> tuple[Array, Array, Array, Array]: ...
+@overload
+def precision_recall_fscore_support(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    beta: float = ...,
+    labels: ArrayLike | None = ...,
+    pos_label: Label = ...,
+    average: NamedAverage,
+    warn_for: Collection[str] = ...,
+    sample_weight: ArrayLike | None = ...,
+    zero_division: ZeroDivision = ...,
+) -> tuple[float, float, float, None]: ...
 def precision_recall_fscore_support(
     y_true: ArrayLike,
     y_pred: ArrayLike,

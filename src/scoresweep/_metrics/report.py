@@ -1,6 +1,6 @@
 """Precision, recall and F1 of every label, as text or as a dict."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 from scoresweep._inputs.containers import as_array
 from scoresweep._inputs.labels import positions
@@ -20,6 +20,42 @@ class _Line(NamedTuple):
     values: tuple[Any, ...]
 
 
+@overload
+def classification_report(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    target_names: ArrayLike | None = ...,
+    sample_weight: ArrayLike | None = ...,
+    digits: int = ...,
+    output_dict: Literal[False] = ...,
+    zero_division: ZeroDivision = ...,
+) -> str: ...
+@overload
+def classification_report(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    target_names: ArrayLike | None = ...,
+    sample_weight: ArrayLike | None = ...,
+    digits: int = ...,
+    output_dict: Literal[True],
+    zero_division: ZeroDivision = ...,
+) -> dict[str, Any]: ...
+@overload
+def classification_report(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = ...,
+    target_names: ArrayLike | None = ...,
+    sample_weight: ArrayLike | None = ...,
+    digits: int = ...,
+    output_dict: bool,
+    zero_division: ZeroDivision = ...,
+) -> str | dict[str, Any]: ...
 def classification_report(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -30,7 +66,7 @@ def classification_report(
     digits: int = 2,
     output_dict: bool = False,
     zero_division: ZeroDivision = "warn",
-) -> Any:
+) -> str | dict[str, Any]:
     """Tabulate precision, recall, F1 and support for each label, with their averages.
 
     Parameters

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from scoresweep._summaries import formulas, whole_table
 from scoresweep._summaries.averaging import score
 from scoresweep._summaries.cells import Cells, LabelCounts, positive_label
 from scoresweep._summaries.formulas import Counts, Formula
-from scoresweep._types import Array, ArrayLike, Average, Label, ZeroDivision
+from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, ZeroDivision
 
 
 @public
@@ -219,7 +219,9 @@ class Confusion(Result):
         """Cohen's agreement beyond chance; NaN, with a warning, if only one label occurs."""
         return whole_table.kappa(self._all.counts, None, math.nan)
 
-    def _score(self, formula: Formula, average: Average, zero_division: ZeroDivision) -> Any:
+    def _score(
+        self, formula: Formula, average: Average, zero_division: ZeroDivision
+    ) -> float | Array:
         check_choice("average", average, ("binary", "micro", "macro", "weighted", None))
         check_zero_division(zero_division)
         counts = self._shown
@@ -227,7 +229,15 @@ class Confusion(Result):
             counts = self._all.select([positive_label(self._all.labels, self._pos_label)])
         return score(formula, counts, average, zero_division)
 
-    def precision(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+    @overload
+    def precision(
+        self, average: NamedAverage = ..., zero_division: ZeroDivision = ...
+    ) -> float: ...
+    @overload
+    def precision(self, average: None, zero_division: ZeroDivision = ...) -> Array: ...
+    def precision(
+        self, average: Average = "binary", zero_division: ZeroDivision = "warn"
+    ) -> float | Array:
         """TP / (TP + FP).
 
         Parameters
@@ -245,7 +255,13 @@ class Confusion(Result):
         """
         return self._score(formulas.PRECISION, average, zero_division)
 
-    def recall(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+    @overload
+    def recall(self, average: NamedAverage = ..., zero_division: ZeroDivision = ...) -> float: ...
+    @overload
+    def recall(self, average: None, zero_division: ZeroDivision = ...) -> Array: ...
+    def recall(
+        self, average: Average = "binary", zero_division: ZeroDivision = "warn"
+    ) -> float | Array:
         """TP / (TP + FN).
 
         Parameters
@@ -263,7 +279,15 @@ class Confusion(Result):
         """
         return self._score(formulas.RECALL, average, zero_division)
 
-    def specificity(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+    @overload
+    def specificity(
+        self, average: NamedAverage = ..., zero_division: ZeroDivision = ...
+    ) -> float: ...
+    @overload
+    def specificity(self, average: None, zero_division: ZeroDivision = ...) -> Array: ...
+    def specificity(
+        self, average: Average = "binary", zero_division: ZeroDivision = "warn"
+    ) -> float | Array:
         """TN / (TN + FP).
 
         Parameters
@@ -281,7 +305,13 @@ class Confusion(Result):
         """
         return self._score(formulas.SPECIFICITY, average, zero_division)
 
-    def jaccard(self, average: Average = "binary", zero_division: ZeroDivision = "warn") -> Any:
+    @overload
+    def jaccard(self, average: NamedAverage = ..., zero_division: ZeroDivision = ...) -> float: ...
+    @overload
+    def jaccard(self, average: None, zero_division: ZeroDivision = ...) -> Array: ...
+    def jaccard(
+        self, average: Average = "binary", zero_division: ZeroDivision = "warn"
+    ) -> float | Array:
         """Intersection over union: TP / (TP + FP + FN).
 
         Parameters
@@ -299,6 +329,33 @@ class Confusion(Result):
         """
         return self._score(formulas.JACCARD, average, zero_division)
 
+    @overload
+    def fscore(
+        self,
+        beta: float | None = ...,
+        average: NamedAverage = ...,
+        zero_division: ZeroDivision = ...,
+        *,
+        alpha: float | None = ...,
+    ) -> float: ...
+    @overload
+    def fscore(
+        self,
+        beta: float | None,
+        average: None,
+        zero_division: ZeroDivision = ...,
+        *,
+        alpha: float | None = ...,
+    ) -> Array: ...
+    @overload
+    def fscore(
+        self,
+        beta: float | None = ...,
+        *,
+        average: None,
+        zero_division: ZeroDivision = ...,
+        alpha: float | None = ...,
+    ) -> Array: ...
     def fscore(
         self,
         beta: float | None = None,
@@ -306,7 +363,7 @@ class Confusion(Result):
         zero_division: ZeroDivision = "warn",
         *,
         alpha: float | None = None,
-    ) -> Any:
+    ) -> float | Array:
         """The weighted harmonic mean of precision and recall; by default F1.
 
         Parameters

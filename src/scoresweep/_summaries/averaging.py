@@ -1,6 +1,6 @@
 """From a metric's value for each label to one number."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def score(
     average: Average,
     zero_division: ZeroDivision,
     row_weights: Array | None = None,
-) -> Any:
+) -> float | Array:
     """A float for one table and one average, or else an array.
 
     For the "samples" average, the last axis of `counts` runs over rows.
