@@ -126,3 +126,40 @@ def test_named_axes_in_another_order():
     with pytest.warns(UserWarning, match="same axes"):
         ss.evaluate(y.to_pandas(), score.to_pandas().T, task="binary")
     assert ss.evaluate(y, xr.concat([1 - score, score], "class"), class_axis=0)["roc_auc"] > 0.5
+
+
+def test_one_hot_labels_are_not_a_multiclass_mask():
+    with pytest.warns(UserWarning, match="pass its argmax"):
+        ss.evaluate(np.eye(3), y_pred=np.eye(3), task="multiclass")
+    with pytest.raises(ValueError, match="task='multilabel' if that axis"):
+        ss.evaluate(Y, y_pred=PRED, class_axis=1)
+
+
+def test_classes_along_another_named_axis():
+    y, scores = xr.DataArray([0, 1, 2], dims="n"), xr.DataArray(np.eye(3), dims=["c", "n"])
+    with pytest.warns(UserWarning, match="pass class_axis=0"):
+        ss.evaluate(y, scores)
+    assert ss.evaluate(y, scores, class_axis=0)["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        pd.DataFrame(np.eye(2), columns=["b", "a"]),
+        pl.DataFrame(np.eye(2), ["b", "a"]).to_struct(),
+        xr.DataArray(np.eye(2), dims=["n", "c"], coords={"c": ["b", "a"]}),
+    ],
+)
+def test_columns_named_for_the_labels_in_another_order(scores):
+    with pytest.raises(ValueError, match="reorder them"):
+        ss.evaluate(["b", "a"], scores)
+    with pytest.raises(ValueError, match="reorder them"):
+        ss.evaluate(np.eye(2), scores, labels=["a", "b"], task="multilabel")
+    assert ss.evaluate_labels(np.eye(2), scores, task="multilabel").groups.tolist() == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    "index", [pd.MultiIndex.from_arrays([[1, 0]]), pd.Index([None, None], "Int64"), ["a", 1]]
+)
+def test_indexes_that_cannot_be_compared(index):
+    assert ss.evaluate(pd.Series([0, 1], index), pd.Series([1, 2]))["roc_auc"] == 1

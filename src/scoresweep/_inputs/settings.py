@@ -53,6 +53,10 @@ class Settings(NamedTuple):
             raise ValueError(f"{engine} takes binary scores only, so task cannot be {self.task!r}")
 
     @property
+    def axis(self) -> int:
+        return -1 if self.class_axis is None else int(self.class_axis)
+
+    @property
     def is_binary(self) -> bool | None:
         """None if the input decides."""
         return None if self.task is None else self.task == "binary"

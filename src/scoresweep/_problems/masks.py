@@ -29,11 +29,11 @@ class Mask(IntEnum):
     def of(cls, y_true: ArrayLike, values: Array, task: Task) -> "Mask":
         if values.shape[1:] in ((), (1,)):
             return cls.NONE
-        if task is not None or values.ndim > 2:
+        if task == "binary" or values.ndim > 2:
             return cls.PLAIN
-        if min(values.shape) >= 2 and (is_frame(y_true) or _is_one_hot(values)):
+        if min(values.shape) >= 2 and ((is_frame(y_true) and not task) or _is_one_hot(values)):
             return cls.INDICATORS
-        return cls.MATRIX
+        return cls.PLAIN if task else cls.MATRIX
 
     def join(self, other: "Mask") -> "Mask":
         """One small batch may look one-hot by chance, so the likeness must hold for all."""
@@ -41,7 +41,7 @@ class Mask(IntEnum):
 
     def warn_if_indicators(self) -> None:
         if self is Mask.INDICATORS:
-            warn(f"y_true looks one-hot or multilabel, but {_CURE}")
+            warn(f"y_true looks one-hot or multilabel, but {_CURE} If one-hot, pass its argmax.")
 
     def warn_if_averaged(self, plan: Plan, labels: Array) -> None:
         averaged = [choice.name for choice in plan.counted if choice.average]

@@ -5,9 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._inputs.alignment import warn_if_misaligned
+from scoresweep._inputs.alignment import (
+    check_column_order,
+    names_along,
+    warn_if_classes_elsewhere,
+    warn_if_misaligned,
+)
 from scoresweep._inputs.arrays import ONE_COLUMN, check_not_empty, flatten_like
-from scoresweep._inputs.containers import column_names, is_frame, is_sparse
+from scoresweep._inputs.containers import is_sparse
 from scoresweep._inputs.indicators import Indicator, dense_indicator, sparse_indicator
 from scoresweep._inputs.labels import (
     Labels,
@@ -68,7 +73,14 @@ def read_single_label(
     if is_matrix and settings.threshold is not None:
         raise ValueError(f"threshold needs one score for each row: {ONE_COLUMN}")
     pred = None if y_pred is None else read_labels_like(name or "y_pred", y_pred, shape)
-    mask = Mask.of(y_true, truth.values, "multiclass" if is_matrix else settings.task)
+    if is_matrix:
+        warn_if_classes_elsewhere(y_true, y_score, settings.axis)
+    elif scores is None and settings.class_axis is not None and settings.task is None:
+        raise ValueError(
+            "class_axis is given, but there are no scores: pass task='multilabel' if that axis of "
+            "y_true holds labels, or else leave class_axis out"
+        )
+    mask = Mask.of(y_true, truth.values, "binary" if is_matrix else settings.task)
     mask.warn_if_indicators()
     return SingleLabel(settings, truth, scores, y_score, pred, sample_weight, mask)
 
@@ -104,7 +116,7 @@ def _lay_out(scores: Scores, truth: Shape, settings: Settings) -> Scores:
 
 
 def _axis(settings: Settings, name: str, shape: Shape) -> int:
-    axis = -1 if settings.class_axis is None else int(settings.class_axis)
+    axis = settings.axis
     if not -len(shape) <= axis < len(shape):
         raise ValueError(f"class_axis={axis} is not an axis of {name}, which has shape {shape}")
     return axis % len(shape)
@@ -132,8 +144,8 @@ def _read_multilabel(
     if y_pred is not None:
         pred, own = _read_indicator("y_pred", y_pred, settings)
         _check_shape("y_pred", own, shape)
-    frames = [value for value in (y_true, y_score, y_pred) if is_frame(value) and axis == 1]
-    labels = _name_columns(settings.labels, frames, shape[axis])
+    given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
+    labels = _name_columns(settings.labels, given, axis, shape[axis])
     return Multilabel(settings, _without(shape, axis), truth, scores, pred, sample_weight, labels)
 
 
@@ -160,13 +172,15 @@ def _check_shape(name: str, shape: Shape, truth: Shape) -> None:
         raise ValueError(f"{name} has shape {shape}, but y_true has {truth}")
 
 
-def _name_columns(labels: ArrayLike | None, frames: list[Any], width: int) -> Array:
+def _name_columns(labels: ArrayLike | None, given: dict[str, Any], axis: int, width: int) -> Array:
     if labels is not None:
         listed = read_label_list(labels, None)
         if len(listed) != width:
             raise ValueError(f"labels must name each of the {width} columns, but has {len(listed)}")
+        for name, value in given.items():
+            check_column_order(name, value, axis, listed)
         return listed
-    names = column_names(frames[0]) if frames else []
-    if len(names) == width and len({type(name) for name in names}) == 1:
+    names = next(filter(None, (names_along(value, axis) for value in given.values())), [])
+    if len(set(names)) == width and len({type(name) for name in names}) == 1:
         return np.array(names) if type(names[0]) is int else np.fromiter(names, object)
     return np.arange(width)

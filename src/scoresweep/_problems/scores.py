@@ -1,15 +1,14 @@
 """The scores of a single-label problem: one for each row, or one for each row and class."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._inputs.alignment import check_column_order
 from scoresweep._inputs.binary import BinaryRows, Sides, find_sides, has_default_positive, holds
-from scoresweep._inputs.containers import column_names, is_frame
 from scoresweep._inputs.indicators import MISSING
-from scoresweep._inputs.labels import Labels, describe
+from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import (
     Scores,
     reject_improbable,
@@ -139,7 +138,7 @@ class ClassScores:
         ignore_label = self._settings.ignore_label if ignores else None
         classes, numbers = match_classes(self._truth, self._labels, ignore_label)
         check_columns("y_score", self._scores.values.shape[-1], classes, self._labels is not None)
-        _check_column_names(self._given, classes)
+        check_column_order("y_score", self._given, self._settings.axis, classes)
         return ScoreMatrix(numbers, self._scores, self._weights, ignores), classes
 
     @property
@@ -229,15 +228,3 @@ class ClassScores:
             return terms_of_entries(formula, entries, None if kept is None else marks != MISSING)
 
         return RowTerms(each_class if by_label else block, matrix.shape, self._weights)
-
-
-def _check_column_names(y_score: Any, classes: Array) -> None:
-    if not is_frame(y_score):
-        return
-    columns, expected = list(map(str, column_names(y_score))), list(map(str, classes.tolist()))
-    unnamed = list(map(str, range(len(columns))))
-    if columns not in (expected, unnamed) and set(columns) == set(expected):
-        raise ValueError(
-            f"y_score has the columns {describe(columns)}, but they stand for {describe(classes)} "
-            "in turn: reorder them, or list their classes in labels"
-        )
