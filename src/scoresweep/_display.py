@@ -79,3 +79,8 @@ def number(value: float) -> str:
 def amount(value: float) -> str:
     """A count, or a sum of weights."""
     return f"{int(value):,}" if value == int(value) and abs(value) < 1e19 else f"{value:,.6g}"
+
+
+def counted(count: float, noun: str) -> str:
+    plural = noun + ("es" if noun.endswith("s") else "s")
+    return f"{amount(count)} {noun if count == 1 else plural}"

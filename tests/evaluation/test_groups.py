@@ -6,6 +6,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import xarray as xr
 
 import scoresweep as ss
 from scoresweep._reduce import grouping
@@ -174,6 +175,7 @@ def test_groups_of_several_columns(wrap):
 SIZES = ["small", "medium", "unused", "large"]
 ORDERED = {
     "pandas": lambda keys: pd.Series(pd.Categorical(keys, SIZES, ordered=True)),
+    "xarray": lambda keys: xr.DataArray(pd.Categorical(keys, SIZES, ordered=True)),
     "polars": lambda keys: pl.Series(keys, dtype=pl.Enum(SIZES)),
     "arrow": lambda keys: pa.chunked_array([pa.array(pd.Categorical(keys, SIZES, ordered=True))]),
 }
@@ -226,3 +228,9 @@ def test_dates_in_any_container(wrap, make):
     by = ss.evaluate_groups([0, 1, 0, 1], [1, 2, 2, 1], groups=keys, metrics="roc_auc")
     assert by["roc_auc"].tolist() == by.to_polars()["roc_auc"].to_list() == [0, 1]
     assert len(by.to_dict()) == len(by.to_pandas()) == 2
+
+
+def test_a_key_named_like_another_column():
+    by = ss.evaluate_groups([0, 1], [1, 2], groups={"size": ["s", "s"]}, metrics="ks")
+    assert by.to_polars(sizes=True).columns == ["size_key", "size", "positives", "ks"]
+    assert str(by).startswith("1 group, 2 rows")

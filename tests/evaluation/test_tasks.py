@@ -1,5 +1,6 @@
 """Saying what the input is: tasks, axes, logits, missing entries and thresholds."""
 
+import enum
 import math
 import tracemalloc
 
@@ -287,3 +288,40 @@ def test_errors(y, score, options, message):
     for call in ss.evaluate, ss.evaluate_labels:
         with pytest.raises(ValueError, match=message):
             call(y, score, **options)
+
+
+def test_each_threshold_is_rounded_as_it_would_be_alone():
+    y, scores = [[1, 1], [0, 0]], np.float32([[0.7, 0.7], [0.1, 0.1]])
+    by = ss.evaluate_labels(
+        y, scores, threshold=[0.7, np.float64(0.7)], metrics="recall", **MULTILABEL
+    )
+    assert by["recall"].tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("zero_division", ["warn", 0])
+def test_a_label_with_no_known_entry_is_left_out(zero_division):
+    y, score = tagged(50, 4, 0.4)
+    options = {"threshold": 0.4, "ignore_label": -1, "zero_division": zero_division, **MULTILABEL}
+    want = ss.evaluate(y[:, :3], score[:, :3], **options)
+    y[:, 3] = -1
+    assert ss.evaluate(y, score, **options).to_dict() == approx(want.to_dict())
+
+
+def test_a_negative_class_that_only_the_labels_or_predictions_name():
+    by = ss.evaluate_labels([1, 1], [0.2, 0.9], y_pred=[-1, 1], metrics=["precision", "brier"])
+    assert (by.groups.tolist(), by["precision"].tolist()) == ([-1, 1], [0, 1])
+    by = ss.evaluate_labels(["a", "a"], [0.2, 0.9], pos_label="a", labels=["b", "a"], threshold=0.5)
+    assert (by.groups.tolist(), by["precision"].tolist()) == (["b", "a"], [0, 1])
+
+
+def test_ignoring_the_positive_class_leaves_the_negatives():
+    options = {"ignore_label": 1, "threshold": 0.5, "metrics": "specificity"}
+    assert ss.evaluate([0, 1, 0], [0.1, 0.9, 0.6], **options)["specificity"] == 0.5
+
+
+def test_column_names_that_repeat_or_cannot_be_sorted():
+    y = pd.DataFrame(Y, columns=["a", "a", "b"])
+    assert ss.evaluate_labels(y, y_pred=PRED, **MULTILABEL).groups.tolist() == [0, 1, 2]
+    y.columns = list(enum.Enum("Tag", "a b c"))
+    with pytest.warns(UndefinedMetricWarning, match="Tag.c"):
+        ss.evaluate(y, y_pred=PRED, metrics="precision_macro", **MULTILABEL)

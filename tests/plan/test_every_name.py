@@ -47,7 +47,7 @@ MEANINGLESS = {
         "balanced_accuracy|mcc|kappa|youden": "needs one class in each row",
     },
     "each label": NOT_AN_AVERAGE
-    | NO_CLASS_RANKING
+    | {"accuracy@5": "has no value for one label"}
     | {".*" + AVERAGE: "each label is scored on its own"},
 }
 OF_SCORES = f"{AREA}({AVERAGE}|@.*)?|{any_of(definitions.OF_ROWS)}@.*|log_loss|brier"

@@ -109,14 +109,14 @@ class Plan:
             outcome.values[choice.name] = value
 
     def _count(self, engine: Engine, outcome: Outcome) -> None:
-        zeroed: dict[str, list[Array]] = {}
+        zeroed: dict[str, list[tuple[Array, Array]]] = {}
 
         def derive(table: CoveredCounts) -> Array:
             found = [values.of_counts(choice, table, self.zero_division) for choice in self.counted]
             for choice, (_, marks) in zip(self.counted, found, strict=True):
                 if marks is not False and marks.any():
                     anywhere = marks.reshape(-1, len(table.labels)).any(axis=0)
-                    zeroed.setdefault(choice.name, []).append(table.labels[anywhere])
+                    zeroed.setdefault(choice.name, []).append((table.labels, anywhere))
             return np.array([value for value, _ in found])
 
         for choice, value in zip(self.counted, engine.counts(derive), strict=True):
@@ -124,7 +124,7 @@ class Plan:
                 value = values.filled(value, self.zero_division)
             outcome.values[choice.name] = value
             if parts := zeroed.get(choice.name):
-                labels = np.unique(np.concatenate(parts))
+                labels = parts[0][0][np.any([marks for _, marks in parts], axis=0)]
                 outcome.zeroed[choice.name] = f"the labels {describe(labels)}"
 
 
@@ -177,11 +177,12 @@ def _misfit(choice: Choice, inputs: Inputs) -> str | None:
     if isinstance(formula, OfSweep) and choice.average and inputs.scores == "vector":
         return (
             f"needs a matrix of scores. For binary scores use {bare}; for a matrix of true labels, "
-            "pass task='multilabel'"
+            "use evaluate with task='multilabel'"
         )
     if isinstance(formula, OfSums) and formula.sees is Sees.MATRIX:
         is_multiclass = inputs.scores != "vector" and not inputs.multilabel
-        return None if is_multiclass else "ranks the classes of each row, so it is multiclass only"
+        where = "has no value for one label" if inputs.by_label else "is multiclass only"
+        return None if is_multiclass else f"ranks the classes of each row, so it {where}"
     if inputs.multilabel and not choice.metric.multilabel:
         if isinstance(formula, OfTable):
             return "needs one class in each row. For each label's own value, use evaluate_labels"

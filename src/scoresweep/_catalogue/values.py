@@ -48,7 +48,7 @@ def of_counts(choice: Choice, table: CoveredCounts, zero_division: ZeroDivision 
         )
     assert isinstance(choice.formula, OfEachLabel)
     ratio, counts = choice.formula.ratio, table.counts
-    # A table that weighs nothing has no average, whatever stands in for its labels.
+    # A label with no known entry is left out, as are all those of a table that weighs nothing.
     covered = table.covered & (sum(counts) != 0)
     if choice.average == "micro":
         pooled = ratio(counts.map(lambda values: values * covered).pooled()).value()[..., 0]
@@ -71,9 +71,9 @@ def of_each_sweep(choice: Choice, swept: Swept, zero_division: ZeroDivision) -> 
     assert isinstance(choice.formula, OfSweep)
     values = choice.formula.value(swept)
     weights = swept.positives if choice.average == "weighted" else None
+    weighs = swept.positives + swept.negatives > 0  # a label with no known entry is left out
     if zero_division == "warn":
-        return mean_over_labels(values, weights)
-    weighs = (swept.positives + swept.negatives).any(axis=-1, keepdims=True)
+        return mean_over_labels(values, weights, weighs)
     return mean_with_stand_in(values, weights, weighs, stand_in(zero_division))
 
 

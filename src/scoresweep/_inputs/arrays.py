@@ -59,7 +59,7 @@ def flatten_like(name: str, array: Array, shape: tuple[int, ...]) -> Array:
     """As a vector, given the truth's shape. A single column may stand for a vector."""
     if array.shape != shape:
         if array.shape[1:] not in ((), (1,)) or shape[1:] not in ((), (1,)):
-            raise ValueError(f"{name} has shape {array.shape}, but y_true has {shape}")
+            raise ValueError(f"{name} has shape {array.shape}, but y_true's rows have {shape}")
         check_same_rows(name, len(array), "y_true", shape[0])
     return array.reshape(-1)
 

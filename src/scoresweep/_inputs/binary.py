@@ -162,8 +162,6 @@ def find_sides(
     classes = find_classes(labels, ignore_label)
     truth = classes.with_default() if pos_label is None else classes.with_positive(pos_label)
     positive, negative = 1 if pos_label is None else plain(pos_label), None
-    if ignore_label is not None and positive == ignore_label:
-        raise ValueError(f"ignore_label={ignore_label!r} is the positive class")
     for label in classes.labels:
         positive, negative = (label, negative) if label == positive else (positive, label)
     if negative is not None:

@@ -124,5 +124,5 @@ def _check_values(name: str, distinct: Array) -> None:
     if not (set(found) <= {-1, 1} or not marks or (one_mark and marks[0] > 0)):
         raise ValueError(
             f"{name} has several columns, so it must be a multilabel indicator matrix of 0 and 1, "
-            f"but it holds {describe(found)}"
+            f"but it holds {describe(found)}. In evaluate, ignore_label marks missing entries"
         )

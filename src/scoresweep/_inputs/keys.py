@@ -103,7 +103,8 @@ def _ordered_categories(value: Any) -> tuple[Array, Any] | None:
     """Each row's place among the categories, or -1 if it has none, and the categories."""
     dtype: Any = getattr(value, "dtype", None)
     if is_from("pandas", "CategoricalDtype", dtype) and dtype.ordered:
-        return getattr(value, "array", value).codes, dtype.categories
+        column = value.data if is_from("xarray", "DataArray", value) else value
+        return getattr(column, "array", column).codes, dtype.categories
     if is_from("polars", "Enum", dtype):
         codes = value.to_physical().cast(sys.modules["polars"].Int64).fill_null(-1)
         return codes.to_numpy(), dtype.categories

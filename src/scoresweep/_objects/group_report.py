@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scoresweep._display import MOST_LINES, Printout, amount, number
+from scoresweep._display import MOST_LINES, Printout, amount, counted, number
 from scoresweep._extras import load
 from scoresweep._inputs.options import check_choice, check_flag
 from scoresweep._objects.report import heading, look_up
@@ -145,9 +145,12 @@ class GroupReport(Result, Mapping[str, Array]):
         Returns
         -------
         polars.DataFrame
+            A column of keys gets the suffix "_key" if another column has its name.
         """
         polars = load("polars", "polars")
-        columns = [*self._keys.items(), *self._columns(sizes).items()]
+        values = self._columns(sizes)
+        keys = [(f"{name}_key" if name in values else name, c) for name, c in self._keys.items()]
+        columns = [*keys, *values.items()]
         return polars.DataFrame([polars.Series(str(name), _for_polars(c)) for name, c in columns])
 
     def to_markdown(self) -> str:
@@ -178,7 +181,7 @@ class GroupReport(Result, Mapping[str, Array]):
         if any(undefined):
             rows.append(["(undefined in)", *gap, *map(amount, undefined)])
         title = heading(self._total, self._weighted, self._reading, self.threshold)
-        title = f"{count:,} groups, {title}" if self._unit == "group" else title
+        title = f"{counted(count, 'group')}, {title}" if self._unit == "group" else title
         header = [*map(str, self._keys), *amounts, *self._values]
         notes = [f"{self._unit.title()}s not shown: {hidden:,}"] if hidden else []
         return Printout(title, header, rows, notes, left=len(keys))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
-from scoresweep._display import Printout, amount, number
+from scoresweep._display import Printout, amount, counted, number
 from scoresweep._extras import load
 from scoresweep._objects.result import Result
 from scoresweep._public import public
@@ -67,7 +67,7 @@ class Report(Result, Mapping[str, float]):
 
 
 def heading(total: float, weighted: bool, reading: str, threshold: Any) -> str:
-    parts = [f"total weight {amount(total)}" if weighted else f"{amount(total)} rows", reading]
+    parts = [f"total weight {amount(total)}" if weighted else counted(total, "row"), reading]
     if threshold is not None:
         listed = isinstance(threshold, tuple)
         parts.append("a threshold for each label" if listed else f"threshold {threshold}")

@@ -8,10 +8,12 @@ import numpy as np
 
 from scoresweep._catalogue.plan import Inputs
 from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._display import counted
 from scoresweep._inputs.alignment import warn_if_reordered
 from scoresweep._inputs.arrays import first_place
 from scoresweep._inputs.containers import is_from
 from scoresweep._inputs.indicators import MISSING, Indicator
+from scoresweep._inputs.labels import plain
 from scoresweep._inputs.numbers import Scores, reject_improbable, rows_in_cache, value_range
 from scoresweep._inputs.pairs import IndicatorPair, Thresholded
 from scoresweep._inputs.settings import LOGITS_CURE, Settings, cut_of, is_listed, listed_thresholds
@@ -85,9 +87,10 @@ class Multilabel(Problem):
             )
         cuts = [cut_of(value, logits) for value in listed]
         dtype = self._scores.dtype_of_numbers
-        weak = dtype.kind == "f" and all(type(cut) in (int, float) for cut in cuts)
-        with np.errstate(over="ignore"):  # each is compared as it would be alone
-            return tuple(np.asarray(listed).tolist()), np.array(cuts, dtype if weak else None)
+        if dtype.kind == "f":
+            with np.errstate(over="ignore"):  # NumPy rounds a Python number to the scores' dtype
+                cuts = [dtype.type(cut) if type(cut) in (int, float) else cut for cut in cuts]
+        return tuple(map(plain, listed)), np.array(cuts)
 
     @cached_property
     def ranked(self) -> ScoreMatrix:
@@ -171,6 +174,5 @@ class Multilabel(Problem):
         return self._count_marks(1)
 
     def describe(self) -> str:
-        size = len(self.labels)
-        title = f"multilabel, {size:,} {'label' if size == 1 else 'labels'}"
+        title = f"multilabel, {counted(len(self.labels), 'label')}"
         return describe_reading(title, Mask.NONE, self.settings.from_logits)

@@ -1,5 +1,6 @@
 """The scores of a single-label problem: one for each row, or one for each row and class."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -37,9 +38,12 @@ class BinaryScores:
         scores: Scores,
         weights: Array | None,
         kept: Array | None,
+        other_labels: Callable[[], Array | None],
     ) -> None:
+        """`other_labels` may name the negative class, if no row of the truth has it."""
         self._settings, self._truth, self._scores = settings, truth, scores
         self._weights, self._kept, self._cut = weights, kept, settings.cut()
+        self._other_labels = other_labels
 
     @property
     def is_read(self) -> bool:
@@ -65,7 +69,11 @@ class BinaryScores:
     @cached_property
     def classes(self) -> Array:
         """The negative and the positive label."""
-        labels, place = self.sides.as_labels()
+        sides = self.sides
+        if sides.negative is None and (listed := self._other_labels()) is not None:
+            others = [label for label in listed.tolist() if label != sides.positive]
+            sides = Sides(sides.positive, others[0]) if len(others) == 1 else sides
+        labels, place = sides.as_labels()
         return labels if place else labels[::-1]
 
     @cached_property

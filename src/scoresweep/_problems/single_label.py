@@ -1,11 +1,14 @@
 """Binary and multiclass problems: one true class in each row."""
 
+import functools
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 
 from scoresweep._catalogue.plan import Inputs, Scope
 from scoresweep._catalogue.records import OfSums
+from scoresweep._display import counted
 from scoresweep._inputs.binary import BinaryRows, holds
 from scoresweep._inputs.labels import (
     Labels,
@@ -21,7 +24,7 @@ from scoresweep._inputs.settings import Settings
 from scoresweep._problems.masks import Mask
 from scoresweep._problems.problem import Problem, describe_reading
 from scoresweep._problems.scores import BinaryScores, ClassScores
-from scoresweep._reduce.counting import class_numbers, count_labels
+from scoresweep._reduce.counting import class_numbers, count_classes, count_labels
 from scoresweep._reduce.grouping import Derive, Grouping
 from scoresweep._reduce.matrices import ScoreMatrix
 from scoresweep._reduce.rowwise import RowTerms
@@ -53,7 +56,10 @@ class SingleLabel(Problem):
         self._scores: BinaryScores | ClassScores | None = None
         self.inputs = Inputs(None, True)
         if scores is not None and scores.values.ndim == 1:
-            self._scores = BinaryScores(settings, self.truth, scores, self.weights, self.kept)
+            others = functools.partial(_other_labels, self.labels, pred)
+            self._scores = BinaryScores(
+                settings, self.truth, scores, self.weights, self.kept, others
+            )
             self.inputs = Inputs("vector", pred is not None or self.threshold is not None)
         elif scores is not None:
             rows = self.truth, scores, self.weights, self.kept
@@ -152,20 +158,24 @@ class SingleLabel(Problem):
     def positives_of_rows(self) -> Array | None:
         if self.pred is None and self.inputs.scores != "vector":
             return self.scores.positives if self.scores_are_binary else None
-        if self.inputs.scores == "vector" and (self.pred is None or self.scores.is_read):
-            return self.scores.positives
+        if self.inputs.scores == "vector":
+            with suppress(ValueError):  # if no metric has read the scores, they need not fit
+                return self.scores.positives
         positive = self.counts.positive
         return None if positive is None else np.asarray(self.class_numbers[0] == positive)
 
     def describe(self) -> str:
         if self._scores is not None and (self.pred is None or self._scores.is_read):
-            binary, classes = self.scores_are_binary, len(self.scores.classes)
+            binary = self.scores_are_binary
+            classes = 2 if binary else len(self.scores.classes)
         else:
             binary, classes = self.counts.positive is not None, len(self.counts.labels)
         return describe_reading(task_title(binary, classes), self.mask, self.settings.from_logits)
 
 
+def _other_labels(listed: Array | None, pred: Labels | None) -> Array | None:
+    return count_classes(pred)[0] if listed is None and pred is not None else listed
+
+
 def task_title(binary: bool, classes: int) -> str:
-    return (
-        "binary" if binary else f"multiclass, {classes:,} {'class' if classes == 1 else 'classes'}"
-    )
+    return "binary" if binary else f"multiclass, {counted(classes, 'class')}"
