@@ -247,3 +247,35 @@ def test_a_column_of_lists_that_is_no_matrix(wrap):
 def test_columns_of_unlike_types_round_nothing(frame):
     scores = frame({"a": [2**53, 2**53 + 1], "b": [0.5, 0.25]})
     assert ss.roc_auc_score([[0, 1], [1, 0]], scores) == 1
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0.5, -1.0, np.inf],
+        (3, -(2**63), 3, 2**63 - 1, 300),
+        [True, False],
+        [[1, 2], (3, 4)],
+        [[0.5], [1.5]],
+        [[], []],
+        [1, 2.5],
+        [2.5, 1],
+        [1, True],
+        [True, 2],
+        [1, 2**63],
+        [[1, 2], [0.5, 1]],
+        [[[1]], [[2]]],
+        [1.5, np.float32(2)],
+        list(range(1000, 1300)),
+    ],
+)
+def test_a_list_reads_as_numpy_would(values):
+    got, want = as_array("y_score", values), np.asarray(values)
+    assert got.tolist() == list(values) if got.dtype == object else got.dtype == want.dtype
+    np.testing.assert_array_equal(got, want)
+
+
+@pytest.mark.parametrize("values", [[[1, 2], [3]], [[1, 2], 3], [1, [2]]])
+def test_a_ragged_list_is_refused(values):
+    with pytest.raises(ValueError, match="unequal lengths"):
+        as_array("y_score", values)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from scoresweep._inputs.arrays import LARGEST_EXACT_FLOAT, brief, exact_common_type, first_place
+from scoresweep._kernels.lists import plain_numbers
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import OptionError
 
@@ -174,6 +175,8 @@ def _as_rows(name: str, items: Array, lengths: Array) -> Array:
 
 
 def _from_sequence(name: str, value: Sequence[Any]) -> Array:
+    if (plain := plain_numbers(value)) is not None:
+        return plain
     if len(value) and is_from("torch", "Tensor", value[0]):
         value = [_from_tensor(item) if is_from("torch", "Tensor", item) else item for item in value]
     starts_with_text = len(value) and isinstance(value[0], (str, bytes))
