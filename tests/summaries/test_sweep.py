@@ -74,7 +74,8 @@ def youden(table):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_operating_points(seed, monkeypatch):
-    monkeypatch.setattr(operating, "CACHED_ITEMS", 4)
+    monkeypatch.setattr(operating, "RUN_POINTS", 2)
+    monkeypatch.setattr(operating, "TASK_RUNS", 2)
     y, score = scored(30, "usual", seed=seed)
     score = score.round(1 + seed % 2).astype("f4")
     score[np.argmax(y)] = 2
@@ -141,3 +142,30 @@ def test_batches_of_one_class():
         both + ss.Sweep(["eggs"], [0], pos_label="spam")
     with pytest.raises(ValueError, match=r"\['ham'\], so pos_label"):
         ss.Sweep(["ham"], [0])
+
+
+OF_COUNTS = [
+    name for name, needs, *_ in zip(*ss.list_metrics().values(), strict=True) if "labels" in needs
+]
+OF_COUNTS += ["precision_macro", "npv_weighted", "f1_macro", "iou_micro"]
+
+
+@pytest.mark.parametrize("metric", OF_COUNTS)
+def test_runs_that_are_passed_over_hold_no_better_point(metric, monkeypatch):
+    """This holds every metric of counts to the promise that the search relies on."""
+    sweeps = [
+        ss.Sweep(*scored(300, shape, share, 3))
+        for shape in ("usual", "sorted")
+        for share in (0.1, 0.9)
+    ]
+    y, score = scored(300)
+    sweeps += [ss.Sweep(1 - y, score), ss.Sweep(y, y + score / 2)]
+
+    def points():
+        limits = [{}, {"min_recall": 0.4}, {"max_fpr": 0.3}]
+        found = [sweep.best(metric, **limit) for sweep in sweeps for limit in limits]
+        return [(point.threshold, point.value) for point in found]
+
+    want = points()
+    monkeypatch.setattr(operating, "RUN_POINTS", 5)
+    assert points() == want

@@ -10,10 +10,13 @@ from scoresweep._display import Printout, number
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.result import Result
 from scoresweep._public import public
-from scoresweep._summaries.formulas import Counts, Formula
+from scoresweep._summaries.formulas import Counts, Formula, binary_counts
 from scoresweep._summaries.tally import Tally
-from scoresweep._threads import CACHED_ITEMS, map_chunks
+from scoresweep._threads import map_chunks
 from scoresweep._types import Array
+
+RUN_POINTS, TASK_RUNS = 512, 32
+SLACK = 1e-9  # far more than a metric's rounding, so that no bound on it is too low
 
 Objective = Callable[[Counts], Array]
 
@@ -75,22 +78,47 @@ def best_point(
 
 
 def _search(tally: Tally, objective: Objective, limits: list[Limit]) -> tuple[int, float] | None:
-    # No threshold lies above an infinite score, so there point 0 is out of reach.
-    first = int(len(tally.thresholds) > 0 and tally.thresholds[0] == math.inf)
-
-    def search(start: int, stop: int) -> tuple[float, float, int] | None:
-        points = slice(first + start, first + stop)
-        counts = tally.counts(points)
+    def values_at(tp: Array, fp: Array, slack: float = 0) -> Array:
+        counts = binary_counts(tp, fp, tally.positives - tp, tally.negatives - fp)
         values = objective(counts)
         for limit in limits:
-            values = np.where(limit.signed(counts) >= limit.sign * limit.bound, values, np.nan)
+            met = limit.signed(counts) >= limit.sign * limit.bound - slack
+            values = np.where(met, values, np.nan)
+        return values
+
+    # No threshold lies above an infinite score, so there point 0 is out of reach.
+    first = int(len(tally.thresholds) > 0 and tally.thresholds[0] == math.inf)
+    starts = _promising_runs(tally, first, values_at)
+
+    def search(start: int, stop: int) -> tuple[float, float, int] | None:
+        points = (starts[start:stop, None] + np.arange(RUN_POINTS)).reshape(-1)
+        points = points[points < len(tally.tp)]
+        fp = tally.fp[points]
+        values = values_at(tally.tp[points], fp)
         best = np.fmax.reduce(values)
         if np.isnan(best):
             return None
         # Ties go to the fewest false positives, and then to the most true positives.
-        tied, fp = np.flatnonzero(values == best), tally.fp[points]
+        tied = np.flatnonzero(values == best)
         chosen = int(tied[fp[tied] == fp[tied[0]]][-1])
-        return float(best), -float(fp[chosen]), first + start + chosen
+        return float(best), -float(fp[chosen]), int(points[chosen])
 
-    found = max(filter(None, map_chunks(search, len(tally.tp) - first, CACHED_ITEMS)), default=None)
+    found = max(filter(None, map_chunks(search, len(starts), TASK_RUNS)), default=None)
     return found and (found[2], found[0])
+
+
+def _promising_runs(tally: Tally, first: int, values_at: Callable[..., Array]) -> Array:
+    """The first points of the runs that may hold the best point.
+
+    No metric of counts gets worse when an error turns into a hit, so no point of a run beats its
+    most TP paired with its fewest FP. The runs at the ends, where a metric may be 0 / 0, all stay.
+    """
+    starts = np.arange(first, len(tally.tp), RUN_POINTS)
+    if len(starts) <= 2:
+        return starts
+    ends = np.minimum(starts + RUN_POINTS, len(tally.tp)) - 1
+    tp, fp = tally.tp[ends], tally.fp[starts]
+    reached = np.fmax.reduce(values_at(tp, tally.fp[ends]), initial=-np.inf)
+    kept = values_at(tp, fp, SLACK) >= reached - SLACK * max(1, abs(reached))
+    kept[[0, -1]] = True
+    return np.asarray(starts[kept])

@@ -9,7 +9,6 @@ from scoresweep._inputs.arrays import exact_common_type
 from scoresweep._inputs.weights import check_total
 from scoresweep._kernels import integrals
 from scoresweep._summaries.cells import Cells, binary_cells
-from scoresweep._summaries.formulas import Counts, binary_counts
 from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -61,11 +60,6 @@ class Tally(NamedTuple):
         tp, fp = self.tp[points], self.fp[points]
         cells = binary_cells(labels, positive, tp, fp, self.positives - tp, self.negatives - fp)
         return cells if self.weighted else cells._replace(amounts=cells.amounts.astype(np.int64))
-
-    def counts(self, points: slice) -> Counts:
-        """The counts of the negative and the positive class at these points."""
-        tp, fp = self.tp[points], self.fp[points]
-        return binary_counts(tp, fp, self.positives - tp, self.negatives - fp)
 
     def point_at(self, threshold: Any) -> int:
         """The point of `score >= threshold`, compared as NumPy would compare the scores."""
