@@ -24,7 +24,7 @@ LAYERS = [
     "_inputs _config",
     "_kernels",
     "_plotting",
-    "_threads _warnings _display _extras _public",
+    "_threads _warnings _display _extras _public _lazy",
     "exceptions _types __version__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}

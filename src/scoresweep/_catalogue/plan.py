@@ -133,6 +133,7 @@ def make_plan(names: tuple[str, ...], inputs: Inputs, zero_division: ZeroDivisio
     return Plan(names, inputs, zero_division)
 
 
+@functools.cache
 def default_names(
     inputs: Inputs,
     *,

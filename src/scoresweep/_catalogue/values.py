@@ -10,7 +10,7 @@ from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Sees
 from scoresweep._inputs.labels import describe
 from scoresweep._summaries.averaging import mean_over_labels, mean_with_stand_in, stand_in
 from scoresweep._summaries.cells import CoveredCounts, positive_label
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._summaries.readings import OfSweep, Reads, Swept
 from scoresweep._types import Array, ZeroDivision
 
@@ -37,15 +37,17 @@ def ratio_of(choice: Choice, table: CoveredCounts) -> Ratio:
         )
     if isinstance(formula, OfTable):
         return formula.ratio(counts)
-    return formula.ratio(counts.map(lambda values: values[..., positive]))
+    # Numbers, where there is one table: NumPy is slow with arrays of no dimensions.
+    place = positive if counts.tp.ndim == 1 else (..., positive)
+    return formula.ratio(Counts(*(values[place] for values in counts)))
 
 
 def of_counts(choice: Choice, table: CoveredCounts, zero_division: ZeroDivision = "warn") -> Value:
     if choice.average is None:
-        value = ratio_of(choice, table).value()
-        return Value(
-            value.clip(*choice.metric.bounds) if isinstance(choice.formula, OfTable) else value
-        )
+        value, (low, high) = ratio_of(choice, table).value(), choice.metric.bounds
+        if isinstance(choice.formula, OfTable):  # its sums may round past a bound
+            return Value(value.clip(low, high) if value.ndim else min(max(float(value), low), high))
+        return Value(value)
     assert isinstance(choice.formula, OfEachLabel)
     ratio, counts = choice.formula.ratio, table.counts
     # A label with no known entry is left out, as are all those of a table that weighs nothing.

@@ -71,6 +71,8 @@ class Settings(NamedTuple):
 
 
 def is_listed(threshold: Any) -> bool:
+    if threshold is None or type(threshold) is float:
+        return False
     listed = isinstance(threshold, Iterable) and not isinstance(threshold, (str, bytes, Mapping))
     return listed and getattr(threshold, "ndim", 1) > 0
 

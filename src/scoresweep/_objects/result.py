@@ -12,6 +12,7 @@ import numpy as np
 from scoresweep._display import Printout
 
 FORMAT_VERSION = 2
+_HOLDERS = dict, tuple
 
 
 class Result:
@@ -72,7 +73,8 @@ def frozen(value: Any) -> Any:
     """Arrays, which must be the result's own, become read-only."""
     if isinstance(value, np.ndarray):
         value.flags.writeable = False
-    elif isinstance(value, dict | tuple):
+    elif isinstance(value, _HOLDERS):
         for item in value.values() if isinstance(value, dict) else value:
-            frozen(item)
+            if type(item) is not float:
+                frozen(item)
     return value

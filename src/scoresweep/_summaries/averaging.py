@@ -1,5 +1,6 @@
 """From a metric's value for each label to one number."""
 
+import math
 from typing import cast
 
 import numpy as np
@@ -18,7 +19,7 @@ def mean_over_labels(
     """
     if among is None:
         among = np.ones(values.shape, bool)
-    plain = Ratio(np.where(among, values, 0.0).sum(axis=-1), among.sum(axis=-1)).value()
+    plain = Ratio(np.add.reduce(np.where(among, values, 0.0), -1), np.add.reduce(among, -1)).value()
     if weights is None:
         return plain
     weights = np.where(among, weights, np.float64(0))
@@ -31,9 +32,12 @@ def mean_with_stand_in(
     values: Array, weights: Array | None, among: Array | None, value: float
 ) -> Array:
     """The mean over labels, with `value` for those that are undefined. NaN leaves them out."""
-    values = np.where(np.isnan(values), value, values)
-    defined = ~np.isnan(values)
-    return mean_over_labels(values, weights, defined if among is None else defined & among)
+    undefined = np.isnan(values)
+    if math.isnan(value):
+        return mean_over_labels(
+            values, weights, ~undefined if among is None else among & ~undefined
+        )
+    return mean_over_labels(np.where(undefined, value, values), weights, among)
 
 
 def score(

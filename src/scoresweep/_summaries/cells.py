@@ -28,6 +28,8 @@ class LabelCounts(NamedTuple):
         return counts.map(lambda values: values[..., places])
 
     def sorted(self) -> "LabelCounts":
+        if len(self.labels) == 2 and self.labels[0] < self.labels[1]:
+            return self
         order = np.argsort(self.labels)
         return LabelCounts(self.labels[order], self.counts.map(lambda values: values[..., order]))
 

@@ -5,7 +5,7 @@ Labels run along the last axis. Leading axes (thresholds, groups, resamples) are
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -59,7 +59,11 @@ class Ratio(NamedTuple):
     denominator: Array
 
     def value(self, undefined: float = math.nan) -> Array:
-        out = np.full(np.shape(self.denominator), undefined, np.float64)
+        if not getattr(self.denominator, "ndim", 0):  # one table, where a ufunc is most of the cost
+            top, bottom = float(self.numerator), float(self.denominator)
+            return cast(Array, np.float64(top / bottom if bottom else undefined))
+        out = np.empty(self.denominator.shape)
+        out.fill(undefined)
         np.divide(self.numerator, self.denominator, out=out, where=self.denominator != 0)
         return out
 
@@ -106,11 +110,11 @@ F1 = f_beta(1.0)
 
 
 def accuracy(counts: Counts) -> Ratio:
-    return Ratio(counts.tp.sum(axis=-1), counts.support.sum(axis=-1))
+    return Ratio(_total(counts.tp), _total(counts.support))
 
 
 def error_rate(counts: Counts) -> Ratio:
-    return Ratio(counts.fn.sum(axis=-1), counts.support.sum(axis=-1))
+    return Ratio(_total(counts.fn), _total(counts.support))
 
 
 def entry_error_rate(counts: Counts) -> Ratio:
@@ -122,7 +126,7 @@ def entry_error_rate(counts: Counts) -> Ratio:
 def balanced_accuracy(counts: Counts) -> Ratio:
     """The mean recall of the labels that occur in the truth."""
     recall = RECALL.ratio(counts)
-    return Ratio(recall.value(0.0).sum(axis=-1), np.count_nonzero(recall.denominator, axis=-1))
+    return Ratio(_total(recall.value(0.0)), _total(recall.denominator != 0))
 
 
 def youden(counts: Counts) -> Ratio:
@@ -133,11 +137,9 @@ def youden(counts: Counts) -> Ratio:
 
 def matthews(counts: Counts) -> Ratio:
     """Summed label by label, so that nothing cancels when one class dwarfs the others."""
-    counts = _near_one(counts)
-    covariance = (counts.tp * counts.tn - counts.fp * counts.fn).sum(axis=-1)
-    truth_spread = (counts.support * (counts.fp + counts.tn)).sum(axis=-1)
-    pred_spread = (counts.predicted * (counts.fn + counts.tn)).sum(axis=-1)
-    return Ratio(covariance, np.sqrt(np.abs(truth_spread * pred_spread)))
+    tp, fp, fn, tn = _near_one(counts)
+    spreads = _total((tp + fn) * (fp + tn)) * _total((tp + fp) * (fn + tn))
+    return Ratio(_total(tp * tn - fp * fn), np.sqrt(abs(spreads)))
 
 
 def kappa(counts: Counts) -> Ratio:
@@ -163,6 +165,11 @@ def weighted_kappa(counts: Counts, gaps: Array, amounts: Array, power: int) -> R
     return _beyond_chance((np.abs(gaps) ** power * amounts * total).sum(axis=-1), by_chance)
 
 
+def _total(values: Array) -> Array:
+    total: Array = np.add.reduce(values, -1)
+    return total
+
+
 def _beyond_chance(disagreement: Array, by_chance: Array) -> Ratio:
     return Ratio(by_chance - disagreement, by_chance)
 
@@ -175,5 +182,7 @@ def _scale(counts: Counts) -> Array:
 
 
 def _near_one(counts: Counts) -> Counts:
+    if counts.tp.dtype.kind != "f":  # products of 64-bit counts are always in range
+        return counts.real()
     scale = _scale(counts)
     return counts.map(lambda values: values * scale)

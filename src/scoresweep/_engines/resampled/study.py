@@ -1,7 +1,6 @@
 """One or two models' predictions for the same rows, and how those rows were sampled."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from scoresweep._inputs.binary import BINARY_ONLY
 from scoresweep._inputs.keys import read_keys
 from scoresweep._inputs.options import check_choice
 from scoresweep._inputs.settings import Settings
+from scoresweep._lazy import lazy
 from scoresweep._problems.reading import read_single_label
 from scoresweep._problems.single_label import SingleLabel
 from scoresweep._reduce.grouping import Grouping
@@ -72,7 +72,7 @@ class Study:
             self.clusters = Grouping(keys.size, keys.numbers)
             _check_enough("clusters", self.count_clusters(self.weights))
 
-    @cached_property
+    @lazy
     def value(self) -> float:
         """The first model's metric, less the second's if there is one."""
         name = self.choice.name
