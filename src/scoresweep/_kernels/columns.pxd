@@ -21,5 +21,11 @@ cdef class Column:
         self, Py_ssize_t start, Py_ssize_t count, double* buffer
     ) noexcept nogil
     cdef bint keys(self, Py_ssize_t start, Py_ssize_t count, int64_t* out) noexcept nogil
+    cdef void widen(self, const void* items, Py_ssize_t count, double* out) noexcept nogil
+    cdef bint to_keys(self, const void* items, Py_ssize_t count, int64_t* out) noexcept nogil
     cdef bint is_nan(self, int64_t key) noexcept nogil
     cdef void store_scores(self, const int64_t* keys, Py_ssize_t count, char* out) noexcept nogil
+
+
+cdef bint keys_of_reals(const double* values, Py_ssize_t count, int64_t* out) noexcept nogil
+cdef void swap_bytes(void* items, Py_ssize_t count, Py_ssize_t itemsize) noexcept nogil

@@ -5,7 +5,7 @@ Keys of dtypes of up to four bytes fit an int32.
 """
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport INFINITY, NAN, fabs, ldexp
+from libc.math cimport fabs
 from libc.stdint cimport (
     INT64_MIN, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t,
 )
@@ -18,7 +18,10 @@ cdef extern from "vector.h" nogil:
     """
     SS_TWIN(int, ss_float_keys, (const void *a, Py_ssize_t b, Py_ssize_t c, int64_t *d),
         (a, b, c, d))
+    SS_TWIN(int, ss_widen_floats, (const void *a, Py_ssize_t b, Py_ssize_t c, double *d),
+        (a, b, c, d))
     """
+    int _widen_floats_on "ss_widen_floats_on"(bint, const void*, Py_ssize_t, Py_ssize_t, double*)
     bint _any_float_keys_on "ss_float_keys_on"(bint, const void*, Py_ssize_t, Py_ssize_t, int64_t*)
 
 NOT_WHOLE = INT64_MIN  # what a fraction, NaN or huge float reads as when taken for a label
@@ -131,34 +134,33 @@ cdef class Column:
         self, Py_ssize_t start, Py_ssize_t count, double* buffer
     ) noexcept nogil:
         cdef double spare[BLOCK]
-        cdef const void* items
-        cdef Py_ssize_t i
         if self.kind == b"f" and self.itemsize == 8:
             return <const double*>self.items(start, count, buffer)
-        items = self.items(start, count, spare)
-        if self.kind != b"f":
-            _widen_integers(self, items, count, buffer)
-        elif self.itemsize == 4:
-            _widen(<const float*>items, count, buffer)
-        else:
-            for i in range(count):
-                buffer[i] = _from_half((<const uint16_t*>items)[i])
+        self.widen(self.items(start, count, spare), count, buffer)
         return buffer
 
     cdef bint keys(self, Py_ssize_t start, Py_ssize_t count, int64_t* out) noexcept nogil:
         """Write the keys of up to BLOCK scores; false if one of them is NaN."""
         cdef int64_t spare[BLOCK]
-        cdef const void* items
-        cdef const int64_t* values
+        return self.to_keys(self.items(start, count, spare), count, out)
+
+    cdef void widen(self, const void* items, Py_ssize_t count, double* out) noexcept nogil:
+        """From any number of items, laid out as `items` gives them."""
+        if self.kind == b"f":
+            _widen_floats_on(avx2_in_use(), items, self.itemsize, count, out)
+        else:
+            _widen_integers(self, items, count, out)
+
+    cdef bint to_keys(self, const void* items, Py_ssize_t count, int64_t* out) noexcept nogil:
+        """From any number of items, laid out as `items` gives them; false if one is NaN."""
         cdef uint64_t middle = _middle(self)
         cdef Py_ssize_t i
-        if self.kind != b"f":
-            values = self.integers(start, count, spare)
-            for i in range(count):
-                out[i] = <int64_t>~(<uint64_t>values[i] - middle)
-            return True
-        items = self.items(start, count, spare)
-        return _any_float_keys_on(avx2_in_use(), items, self.itemsize, count, out)
+        if self.kind == b"f":
+            return _any_float_keys_on(avx2_in_use(), items, self.itemsize, count, out)
+        _widen_integers(self, items, count, out)
+        for i in range(count):
+            out[i] = <int64_t>~(<uint64_t>out[i] - middle)
+        return True
 
     cdef bint is_nan(self, int64_t key) noexcept nogil:
         cdef int64_t infinity = _infinity_bits(self.itemsize)
@@ -176,6 +178,19 @@ cdef class Column:
             _store_scores(self, keys, count, <uint8_t*>out)
 
 
+cdef bint keys_of_reals(const double* values, Py_ssize_t count, int64_t* out) noexcept nogil:
+    return _any_float_keys_on(avx2_in_use(), values, 8, count, out)
+
+
+cdef void swap_bytes(void* items, Py_ssize_t count, Py_ssize_t itemsize) noexcept nogil:
+    cdef uint8_t* item
+    cdef Py_ssize_t i, byte
+    for i in range(count):
+        item = <uint8_t*>items + i * itemsize
+        for byte in range(itemsize // 2):
+            item[byte], item[itemsize - 1 - byte] = item[itemsize - 1 - byte], item[byte]
+
+
 cdef inline bint _is_readable(char kind, Py_ssize_t itemsize) noexcept:
     if kind == b"b":
         return itemsize == 1
@@ -188,9 +203,8 @@ cdef inline void _gather(
     Column column, const char* data, Py_ssize_t start, Py_ssize_t count, unsigned_t* out
 ) noexcept nogil:
     cdef Py_ssize_t width = column.width, stride = column.stride
-    cdef Py_ssize_t row = start // width, place = start % width, done = 0, run, i, byte
+    cdef Py_ssize_t row = start // width, place = start % width, done = 0, run, i
     cdef const char* source
-    cdef uint8_t* item
     if row >= column.height:
         data += row // column.height * column.plane_stride
         row %= column.height
@@ -206,11 +220,7 @@ cdef inline void _gather(
             data += column.plane_stride
             row = 0
     if column.swapped:
-        width = sizeof(unsigned_t)
-        for i in range(count):
-            item = <uint8_t*>(out + i)
-            for byte in range(width // 2):
-                item[byte], item[width - 1 - byte] = item[width - 1 - byte], item[byte]
+        swap_bytes(out, count, sizeof(unsigned_t))
 
 
 cdef inline void _widen(const number_t* items, Py_ssize_t count, wide_t* out) noexcept nogil:
@@ -245,14 +255,34 @@ cdef void _widen_integers(
         _widen(<const uint8_t*>items, count, out)
 
 
-cdef inline double _from_half(uint16_t bits) noexcept nogil:
-    cdef int exponent = (bits >> 10) & 31, fraction = bits & 1023
-    cdef double size
-    if exponent == 31:
-        size = NAN if fraction else INFINITY
+cdef inline int _widen_floats "ss_widen_floats"(
+    const void* items, Py_ssize_t itemsize, Py_ssize_t count, double* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if itemsize == 8:
+        memcpy(out, items, 8 * count)
+    elif itemsize == 4:
+        _widen(<const float*>items, count, out)
     else:
-        size = ldexp(fraction + 1024, exponent - 25) if exponent else ldexp(fraction, -24)
-    return -size if bits >> 15 else size
+        for i in range(count):
+            out[i] = _from_half((<const uint16_t*>items)[i])
+    return 0
+
+
+cdef inline float _from_half(uint32_t half) noexcept nogil:
+    """With no branch. A subnormal gets a leading 1, which is then taken away as a float."""
+    cdef uint32_t exponent = half & 0x7C00, subnormal = -<uint32_t>(exponent == 0)
+    cdef uint32_t bits = ((half & 0x7FFF) << 13) + (112 << 23) + (subnormal & (1 << 23))
+    cdef uint32_t lead_bits = subnormal & (113 << 23)
+    cdef float size, lead
+    bits += -<uint32_t>(exponent == 0x7C00) & (112 << 23)
+    memcpy(&size, &bits, 4)
+    memcpy(&lead, &lead_bits, 4)
+    size -= lead
+    memcpy(&bits, &size, 4)
+    bits |= (half & 0x8000) << 16
+    memcpy(&size, &bits, 4)
+    return size
 
 
 cdef inline int64_t _infinity_bits(Py_ssize_t itemsize) noexcept nogil:

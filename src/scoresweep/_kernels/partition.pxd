@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint16_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint64_t, uintptr_t
 
 from scoresweep._kernels.rows cimport Block
 
@@ -93,3 +93,11 @@ cdef inline Pages first_page(const Bucket* bucket, int positive) noexcept nogil:
     pages.left = bucket.lanes[0].counts[pages.stream]
     next_page(&pages)
     return pages
+
+
+cdef Ruler fit_ruler(
+    const int64_t* sample, Py_ssize_t n, Py_ssize_t tail, int slot_bits
+) noexcept nogil
+cdef void find_slots(
+    const Ruler* ruler, const int64_t* keys, Py_ssize_t count, uint64_t* out
+) noexcept nogil

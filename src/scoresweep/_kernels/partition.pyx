@@ -13,7 +13,7 @@ from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint16_t, uint6
 
 from scoresweep._kernels.columns cimport BLOCK
 from scoresweep._kernels.portable cimport bit_length, prefetch, unlikely
-from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead
+from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead, is_packed
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -41,7 +41,10 @@ cdef class BucketMap:
     def __cinit__(self, const int64_t[::1] sorted_sample, Py_ssize_t wanted):
         cdef Py_ssize_t n = sorted_sample.shape[0]
         wanted = max(1, min(wanted, n // 2, MOST_BUCKETS))
-        self.ruler = _fit_ruler(sorted_sample, wanted)
+        self.ruler = fit_ruler(
+            &sorted_sample[0] if n else NULL, n, n // wanted // 2,
+            bit_length(wanted) + SLOT_BITS_A_BUCKET,
+        )
         # The padding lets the search step past the last floor.
         self.floors = np.full(8 * wanted + 8, INT64_MAX, np.int64)
         self.slots = np.empty(_slot(self.ruler, self.ruler.high) + 1, np.uint16)
@@ -55,7 +58,7 @@ cdef class BucketMap:
         cdef uint64_t last = self.size - 1
         cdef Py_ssize_t i, reach
         cdef int step
-        _slots_on(avx2_in_use(), block.keys, count, &self.ruler, found)
+        find_slots(&self.ruler, block.keys, count, found)
         if not self.steps:
             for i in range(count):
                 streams[i] = 2 * slots[found[i]] + block.positive[i]
@@ -70,9 +73,14 @@ cdef class BucketMap:
             streams[i] = 2 * min(found[i], last) + block.positive[i]
 
 
-cdef Ruler _fit_ruler(const int64_t[::1] sample, Py_ssize_t wanted) noexcept:
-    """Scores of both signs, such as logits, leave most keys between them unused: skip those."""
-    cdef Py_ssize_t n = sample.shape[0], tail = n // wanted // 2, i
+cdef Ruler fit_ruler(
+    const int64_t* sample, Py_ssize_t n, Py_ssize_t tail, int slot_bits
+) noexcept nogil:
+    """At most 2 ** slot_bits slots over these sorted keys, less `tail` of them at each end.
+
+    Scores of both signs, such as logits, leave most keys between them unused: those are skipped.
+    """
+    cdef Py_ssize_t i
     cdef Ruler ruler
     ruler.low = sample[tail] if n else 0
     ruler.high = max(ruler.low, sample[n - 1 - tail]) if n else 0
@@ -87,8 +95,14 @@ cdef Ruler _fit_ruler(const int64_t[::1] sample, Py_ssize_t wanted) noexcept:
             widest = _distance(ruler.gap_low, ruler.gap_high)
     ruler.shift = 0
     cdef int span_bits = bit_length(_slot(ruler, ruler.high))
-    ruler.shift = max(0, span_bits - bit_length(wanted) - SLOT_BITS_A_BUCKET)
+    ruler.shift = max(0, span_bits - slot_bits)
     return ruler
+
+
+cdef void find_slots(
+    const Ruler* ruler, const int64_t* keys, Py_ssize_t count, uint64_t* out
+) noexcept nogil:
+    _slots_on(avx2_in_use(), keys, count, ruler, out)
 
 
 cdef inline uint64_t _distance(int64_t low, int64_t high) noexcept nogil:
@@ -248,19 +262,31 @@ cdef inline void _append(
     Lane lane, const Block* block, const uint16_t* numbers, Py_ssize_t count, record_t* record
 ) noexcept nogil:
     cdef Stream* streams = lane.streams
-    cdef Stream* stream
     cdef Ahead ahead = block.ahead
-    cdef Py_ssize_t i
-    for i in range(count):
+    cdef Py_ssize_t eights = count - count % 8 if is_packed(&ahead, record_t is Weighted) else 0
+    cdef Py_ssize_t i = 0, j
+    while i < eights:
         fetch_ahead(&ahead, i, record_t is Weighted)
-        stream = streams + numbers[i]
-        record = <record_t*>stream.next
-        if record_t is Weighted:
-            record.key = block.keys[i]
-            record.weight = block.weights[i]
-        else:
-            record[0] = <record_t>block.keys[i]
-        prefetch(<uintptr_t>record + CACHE_LINE)
-        stream.next = <char*>(record + 1)
-        if unlikely(<char*>(record + 1) == stream.end):
-            _turn_page(lane, numbers[i])
+        for j in range(8):
+            _append_row(lane, streams, block, numbers[i + j], i + j, record)
+        i += 8
+    for i in range(eights, count):
+        fetch_ahead(&ahead, i, record_t is Weighted)
+        _append_row(lane, streams, block, numbers[i], i, record)
+
+
+cdef inline void _append_row(
+    Lane lane, Stream* streams, const Block* block, Py_ssize_t number, Py_ssize_t row,
+    record_t* record,
+) noexcept nogil:
+    cdef Stream* stream = streams + number
+    record = <record_t*>stream.next
+    if record_t is Weighted:
+        record.key = block.keys[row]
+        record.weight = block.weights[row]
+    else:
+        record[0] = <record_t>block.keys[row]
+    prefetch(<uintptr_t>(record + 1))  # no further, or each stream would hold two cache lines
+    stream.next = <char*>(record + 1)
+    if unlikely(<char*>(record + 1) == stream.end):
+        _turn_page(lane, number)

@@ -1,4 +1,5 @@
 from libc.stdint cimport uint64_t, uintptr_t
+from libc.string cimport memcpy
 
 
 cdef extern from "portable.h" nogil:
@@ -23,3 +24,21 @@ cdef inline Py_ssize_t sampled_row(Py_ssize_t draw, Py_ssize_t draws, Py_ssize_t
     cdef Py_ssize_t stretch = n // draws
     cdef uint64_t fraction = scramble(scramble(draw + 1)) >> 40
     return draw * stretch + <Py_ssize_t>(fraction * <uint64_t>stretch >> 24)
+
+
+cdef inline uint64_t bits_of(double value) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &value, 8)
+    return bits
+
+
+cdef inline double from_bits(uint64_t bits) noexcept nogil:
+    cdef double value
+    memcpy(&value, &bits, 8)
+    return value
+
+
+cdef inline double choose(bint condition, double if_true, double if_false) noexcept nogil:
+    """By masks, since compilers will not vectorise a choice between floats that may trap."""
+    cdef uint64_t mask = -<uint64_t>condition
+    return from_bits((bits_of(if_true) & mask) | (bits_of(if_false) & ~mask))

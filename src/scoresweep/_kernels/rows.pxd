@@ -39,3 +39,8 @@ cdef inline void fetch_ahead(const Ahead* ahead, Py_ssize_t row, bint weighted) 
     prefetch(ahead.starts[1] + ahead.strides[1] * row)
     if weighted:
         prefetch(ahead.starts[2] + ahead.strides[2] * row)
+
+
+cdef inline bint is_packed(const Ahead* ahead, bint weighted) noexcept nogil:
+    """Whether eight rows share a cache line in each array, so that one `fetch_ahead` serves all."""
+    return max(ahead.strides[0], ahead.strides[1], ahead.strides[2] if weighted else 0) <= 8

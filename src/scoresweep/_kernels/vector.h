@@ -12,7 +12,7 @@
 
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <immintrin.h>
-#define SS_AVX2 __attribute__((target("avx2,bmi,bmi2"), flatten, unused)) static
+#define SS_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten, unused)) static
 #define SS_LOAD(address) _mm256_loadu_si256((const __m256i *)(address))
 #define SS_TWIN(type, name, parameters, arguments) \
     static inline type name parameters; \
@@ -98,7 +98,95 @@ SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t 
     out[5] = total;
 }
 
+/* See `_keep_up_to` in ladders.pyx. */
+SS_AVX2 ptrdiff_t ss_keep_up_to(int64_t *keys, ptrdiff_t count, int64_t last) {
+    /* For each mask of the dropped among four keys, the halves of the others, to the front. */
+    static const int32_t fronts[16][8] = {
+        {0, 1, 2, 3, 4, 5, 6, 7}, {2, 3, 4, 5, 6, 7}, {0, 1, 4, 5, 6, 7}, {4, 5, 6, 7},
+        {0, 1, 2, 3, 6, 7},       {2, 3, 6, 7},       {0, 1, 6, 7},       {6, 7},
+        {0, 1, 2, 3, 4, 5},       {2, 3, 4, 5},       {0, 1, 4, 5},       {4, 5},
+        {0, 1, 2, 3},             {2, 3},             {0, 1},             {0}};
+    const __m256i limit = _mm256_set1_epi64x(last);
+    ptrdiff_t kept = 0, i = 0;
+    for (; i + 4 <= count; i += 4) {
+        __m256i four = SS_LOAD(keys + i);
+        unsigned dropped = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpgt_epi64(four, limit)));
+        _mm256_storeu_si256((__m256i *)(keys + kept),
+                            _mm256_permutevar8x32_epi32(four, SS_LOAD(fronts[dropped])));
+        kept += 4 - __builtin_popcount(dropped);
+    }
+    for (; i < count; i++) {
+        int64_t key = keys[i];
+        keys[kept] = key;
+        kept += key <= last;
+    }
+    return kept;
+}
+
+/* Move the floats that are not below `lowest` to the front, and return how many there are. */
+SS_AVX2 ptrdiff_t ss_keep_floats(float *values, ptrdiff_t count, float lowest) {
+    /* For each mask of the kept among four floats, their places as bytes. */
+    static const uint32_t fronts[16] = {0, 0, 1, 0x100, 2, 0x200, 0x201, 0x20100, 3, 0x300, 0x301,
+                                        0x30100, 0x302, 0x30200, 0x30201, 0x3020100};
+    const __m256 limit = _mm256_set1_ps(lowest);
+    ptrdiff_t kept = 0, i = 0;
+    for (; i + 8 <= count; i += 8) {
+        __m256 eight = _mm256_loadu_ps(values + i);
+        unsigned mask = _mm256_movemask_ps(_mm256_cmp_ps(eight, limit, _CMP_NLT_UQ));
+        uint64_t places = fronts[mask & 15] | (uint64_t)(fronts[mask >> 4] + 0x04040404)
+                                                  << 8 * __builtin_popcount(mask & 15);
+        __m256i order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)places));
+        _mm256_storeu_ps(values + kept, _mm256_permutevar8x32_ps(eight, order));
+        kept += __builtin_popcount(mask);
+    }
+    for (; i < count; i++) {
+        float value = values[i];
+        values[kept] = value;
+        kept += !(value < lowest);
+    }
+    return kept;
+}
+
+/* See `_place_in_windows` in ladders.pyx. */
+SS_AVX2 ptrdiff_t ss_place_in_windows(const int64_t *rungs, const int64_t *keys, ptrdiff_t i,
+                                      ptrdiff_t count, uint64_t *places) {
+    for (; i < count; i++) {
+        uint64_t at = places[i];
+        __m256i before = _mm256_cmpgt_epi64(_mm256_set1_epi64x(keys[i]), SS_LOAD(rungs + at));
+        unsigned mask = _mm256_movemask_pd(_mm256_castsi256_pd(before));
+        if (__builtin_expect(mask == 15, 0)) break;
+        at += (unsigned)__builtin_popcount(mask);
+        places[i] = 2 * at + (rungs[at] == keys[i]);
+    }
+    return i;
+}
+
+/* Turn eight rows of four-byte items, at these offsets from `data`, into `columns` columns that lie
+   `pitch` bytes apart. `columns` is a multiple of four. */
+SS_AVX2 void ss_turn_eight_rows(const char *data, const ptrdiff_t *offsets, ptrdiff_t columns,
+                                char *out, ptrdiff_t pitch) {
+    for (; columns > 0; columns -= 4, data += 16, out += 4 * pitch) {
+        __m256 r[4], t[4];
+        for (int i = 0; i < 4; i++)
+            r[i] = _mm256_insertf128_ps(
+                _mm256_castps128_ps256(_mm_loadu_ps((const float *)(data + offsets[i]))),
+                _mm_loadu_ps((const float *)(data + offsets[i + 4])), 1);
+        t[0] = _mm256_unpacklo_ps(r[0], r[1]);
+        t[1] = _mm256_unpacklo_ps(r[2], r[3]);
+        t[2] = _mm256_unpackhi_ps(r[0], r[1]);
+        t[3] = _mm256_unpackhi_ps(r[2], r[3]);
+        _mm256_storeu_ps((float *)out, _mm256_shuffle_ps(t[0], t[1], 0x44));
+        _mm256_storeu_ps((float *)(out + pitch), _mm256_shuffle_ps(t[0], t[1], 0xEE));
+        _mm256_storeu_ps((float *)(out + 2 * pitch), _mm256_shuffle_ps(t[2], t[3], 0x44));
+        _mm256_storeu_ps((float *)(out + 3 * pitch), _mm256_shuffle_ps(t[2], t[3], 0xEE));
+    }
+}
+
 #else
+#define ss_keep_up_to(keys, count, last) 0
+#define ss_keep_floats(values, count, lowest) 0
+#define ss_place_in_windows(rungs, keys, i, count, places) 0
+#define ss_turn_eight_rows(...) (void)0
 #define ss_weighted_ranks(...) (void)0
 #define SS_TWIN(type, name, parameters, arguments) \
     static inline type name parameters; \
