@@ -4,6 +4,7 @@ A mark is one byte: 0 for false, 1 for true, or MISSING. It is clamped before it
 """
 
 from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memset
 
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.margins cimport count_t
@@ -82,6 +83,47 @@ def count_by_label(
                 counters[6 * label + 2 * mark + (pred[row, label] & 1)] += weight
 
 
+def count_unweighted(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, int64_t[:, ::1] out):
+    """Add TN, FP, FN and TP to each label's row of `out`.
+
+    Sums of bytes, which compilers turn into vector code, run down as many rows as they hold.
+    """
+    cdef uint8_t sums[4][BLOCK]
+    cdef const uint8_t* marks
+    cdef const uint8_t* calls
+    cdef uint8_t actual, called, known
+    cdef Py_ssize_t rows = truth.shape[0], width = truth.shape[1], start = 0, first, count, row, i
+    _check(truth, pred, out.shape[0] == width and out.shape[1] >= 4)
+    with nogil:
+        while start < rows:
+            first = 0
+            while first < width:
+                count = min(BLOCK, width - first)
+                memset(sums, 0, sizeof(sums))
+                for row in range(start, min(start + 255, rows)):
+                    marks, calls = &truth[row, first], &pred[row, first]
+                    for i in range(count):
+                        known, actual = marks[i] < <uint8_t>MISSING, marks[i] == 1
+                        called = calls[i] & known
+                        sums[0][i] += known
+                        sums[1][i] += called
+                        sums[2][i] += actual
+                        sums[3][i] += actual & called
+                for i in range(count):
+                    _spread(sums[0][i], sums[1][i], sums[2][i], sums[3][i], &out[first + i, 0])
+                first += count
+            start += 255
+
+
+cdef inline void _spread(
+    int64_t known, int64_t called, int64_t actual, int64_t both, int64_t* out
+) noexcept nogil:
+    out[0] += known - actual - called + both
+    out[1] += called - both
+    out[2] += actual - both
+    out[3] += both
+
+
 def count_by_row(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, int64_t[:, ::1] out):
     """Write TN, FP, FN and TP to each row's row of `out`."""
     cdef Py_ssize_t row, label, width = truth.shape[1], present, actual, called, both
@@ -97,10 +139,8 @@ def count_by_row(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, int64_
                 actual += is_actual
                 called += is_called
                 both += is_actual & is_called
-            out[row, 0] = present - actual - called + both
-            out[row, 1] = called - both
-            out[row, 2] = actual - both
-            out[row, 3] = both
+            memset(&out[row, 0], 0, 4 * sizeof(int64_t))
+            _spread(present, called, actual, both, &out[row, 0])
 
 
 cdef int _check(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, bint out_fits) except -1:

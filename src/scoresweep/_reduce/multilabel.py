@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from scoresweep._inputs.indicators import Indicator
-from scoresweep._inputs.numbers import as_block, rows_in_cache
+from scoresweep._inputs.numbers import as_block, rows_in_cache, rows_in_task
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._kernels import indicators
 from scoresweep._summaries.formulas import Counts
@@ -23,13 +23,18 @@ def count_by_label(pair: IndicatorPair) -> Counts:
         return _sparse_by_label(
             pair, np.ones(rows, dtype) if weights is None else weights.astype(dtype)
         )
-    step = rows_in_cache(width)
+    step = rows_in_task(width)
 
     def count(first: int, last: int) -> Array:
         table = np.zeros((1, width, COUNTERS), dtype)
         for start in range(first, last, step):
-            stop = min(start + step, last)
-            add_rows(pair, slice(start, stop), np.zeros(stop - start, np.int64), table)
+            block = slice(start, min(start + step, last))
+            if weights is None:
+                indicators.count_unweighted(
+                    pair.truth.block(block), pair.pred.block(block), table[0]
+                )
+            else:
+                add_rows(pair, block, np.zeros(block.stop - start, np.int64), table)
         return table
 
     tables = map_chunks(count, rows, max(step, rows // MOST_TABLES))
