@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import changed_while_read, is_missing, reject
+from scoresweep._inputs.arrays import LARGEST_EXACT_FLOAT, changed_while_read, is_missing, reject
 from scoresweep._inputs.containers import as_array
 from scoresweep._inputs.matrices import all_rows
-from scoresweep._kernels import scanning
+from scoresweep._kernels import rowscan, scanning
 from scoresweep._kernels.columns import Column
+from scoresweep._kernels.tiles import Matrix
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import OptionError
@@ -42,6 +43,14 @@ class Scores(NamedTuple):
     def dtype_of_numbers(self) -> np.dtype[np.generic]:
         return self.values.dtype if self.originals is None else np.dtype(np.float64)
 
+    def comparable(self) -> Array:
+        """Values in the scores' order that float64 holds exactly."""
+        values = self.values
+        is_wide = values.dtype.kind in "iu" and values.itemsize == 8 and values.size > 0
+        if is_wide and max(-int(values.min()), int(values.max())) > LARGEST_EXACT_FLOAT:
+            return np.unique(values, return_inverse=True)[1].reshape(values.shape)
+        return values
+
     def keys(self, start: int, stop: int) -> Array:
         """The sort keys of some rows."""
         rows = self.values[start:stop]
@@ -67,6 +76,16 @@ class Range(NamedTuple):
     low: float
     high: float
     total_size: float
+
+
+class Survey(NamedTuple):
+    low: float  # NaN if any value is
+    high: float
+    furthest: float  # the largest distance of a row's sum from 1
+
+    @property
+    def is_probable(self) -> bool:
+        return self.low >= 0 and self.high <= 1
 
 
 def read_scores(name: str, value: ArrayLike) -> Scores:
@@ -155,16 +174,32 @@ def rounding_of(value: ArrayLike, array: Array) -> float:
     return float(np.finfo(array.dtype if array.dtype.kind == "f" else np.float64).eps)
 
 
-def first_row_off_one(matrix: Array, tolerance: float) -> int | None:
-    """The first row whose sum is further than `tolerance` from 1."""
+def survey_rows(
+    matrix: Array, kept: Array | None = None, tops: Array | None = None, only_tops: bool = False
+) -> Survey:
+    """Of the rows that `kept` marks. `tops`, of int32, gets every row's highest column.
 
-    def furthest(start: int, stop: int) -> float:
-        return scanning.furthest_row_sum(block_of(matrix, start, stop, np.float64))
+    With `only_tops`, all that the result tells is whether a score is NaN.
+    """
+    source = Matrix(matrix)
 
-    if max(map_chunks(furthest, len(matrix), rows_in_cache(matrix.shape[1]))) <= tolerance:
-        return None
+    def survey(start: int, stop: int) -> tuple[float, float, float]:
+        marks = None if kept is None else kept[start:stop].view(np.uint8)
+        return rowscan.survey(
+            source, start, stop, marks, None if tops is None else tops[start:stop], only_tops
+        )
+
+    lows, highs, furthest = zip(
+        *map_chunks(survey, source.rows, rows_in_task(source.width)), strict=True
+    )
+    return Survey(math.nan if any(map(math.isnan, lows)) else min(lows), max(highs), max(furthest))
+
+
+def first_row_off_one(matrix: Array, tolerance: float, kept: Array | None = None) -> int:
+    """The first row whose sum is further than `tolerance` from 1, once a survey has met one."""
     with np.errstate(all="ignore"):
-        return int(np.argmin(np.abs(matrix.sum(axis=1, dtype=np.float64) - 1) <= tolerance))
+        fine = np.abs(matrix.sum(axis=-1, dtype=np.float64).reshape(-1) - 1) <= tolerance
+    return int(np.argmin(fine if kept is None else fine | ~kept))
 
 
 def row_sum_tolerance(given: ArrayLike, matrix: Array) -> float:
@@ -174,6 +209,11 @@ def row_sum_tolerance(given: ArrayLike, matrix: Array) -> float:
 
 def rows_in_cache(width: int) -> int:
     return max(1, CACHED_ITEMS // width)
+
+
+def rows_in_task(width: int) -> int:
+    """For a pass that reads each entry once, and so needs no cache."""
+    return max(1, 2 * SCAN_ROWS // width)
 
 
 def block_of(array: Array, start: int, stop: int, dtype: type) -> Array:

@@ -1,61 +1,93 @@
-"""One value a row from the row's true class and its score for each class.
+"""One loss for each row, from its true class and its scores.
 
-`classes` holds column numbers, which are clamped before use. A matrix of one column scores class
-1 of two.
+For two classes, `truth` holds the two `codes` of the negative and the positive class, and
+`probabilities` is the positive's. Such a function returns None if a row holds anything else.
 """
+
+import numpy as np
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memcpy
 
+from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.portable cimport bits_of, choose, from_bits
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
 cdef extern from "vector.h" nogil:
     """
-    SS_TWIN(int, ss_negate_logs, (double *a, Py_ssize_t b), (a, b))
+    SS_TWIN(int, ss_negate_logs, (double *a, Py_ssize_t b, double c), (a, b, c))
+    SS_TWIN(int, ss_binary_losses,
+        (const int64_t *a, const double *b, Py_ssize_t c, int64_t d, int64_t e, double f,
+            double *g),
+        (a, b, c, d, e, f, g))
     """
-    int _negate_logs_on "ss_negate_logs_on"(bint, double*, Py_ssize_t)
+    int _negate_logs_on "ss_negate_logs_on"(bint, double*, Py_ssize_t, double)
+    bint _binary_losses_on "ss_binary_losses_on"(
+        bint, const int64_t*, const double*, Py_ssize_t, int64_t, int64_t, double, double*
+    )
 
 
-def log_losses(const int64_t[::1] classes, const double[:, ::1] rows, double eps, double[::1] out):
-    cdef Py_ssize_t row, width = rows.shape[1]
-    cdef double sides[2]
-    _check(classes, rows.shape[0], width, out)
+def binary_log_losses(Column truth not None, Column probabilities not None, codes, double eps):
+    if not 0 < eps < 1:
+        raise ValueError("eps does not fit a probability")
+    return _of_two_classes(truth, probabilities, codes[0], codes[1], eps)
+
+
+def binary_squared_errors(Column truth not None, Column probabilities not None, codes):
+    """Of the positive class alone."""
+    return _of_two_classes(truth, probabilities, codes[0], codes[1], 0)
+
+
+def negate_logs(double[::1] values, double eps):
+    """Replace each probability by minus its log, keeping it `eps` away from 0 and 1."""
+    if values.shape[0]:
+        with nogil:
+            _negate_logs_on(avx2_in_use(), &values[0], values.shape[0], eps)
+
+
+cdef _of_two_classes(
+    Column truth, Column probabilities, int64_t negative, int64_t positive, double eps
+):
+    cdef int64_t classes[BLOCK]
+    cdef double buffer[BLOCK]
+    cdef Py_ssize_t start = 0, count
+    cdef bint fine = True
+    probabilities.check_range(0, truth.size)
+    out = np.empty(truth.size)
+    cdef double[::1] losses = out
     with nogil:
-        for row in range(rows.shape[0]):
-            if width == 1:
-                sides[0], sides[1] = 1 - rows[row, 0], rows[row, 0]
-                out[row] = sides[classes[row] != 0]
-            else:
-                out[row] = rows[row, _column(classes[row], width)]
-        for row in range(rows.shape[0]):
-            out[row] = min(max(out[row], eps), 1 - eps)
-        if rows.shape[0]:
-            _negate_logs_on(avx2_in_use(), &out[0], rows.shape[0])
+        while start < truth.size and fine:
+            count = min(BLOCK, truth.size - start)
+            fine = _binary_losses_on(
+                avx2_in_use(), truth.integers(start, count, classes),
+                probabilities.reals(start, count, buffer), count, negative, positive, eps,
+                &losses[start],
+            )
+            start += count
+    return out if fine else None
 
 
-def squared_errors(const int64_t[::1] classes, const double[:, ::1] rows, double[::1] out):
-    """The squared distance from the one-hot truth, over all classes."""
-    cdef Py_ssize_t row, column, own, width = rows.shape[1]
-    cdef double total, error
-    cdef double one_hot[2]  # looked up, because a comparison here compiles to a branch
-    one_hot[0], one_hot[1] = 0, 1
-    _check(classes, rows.shape[0], width, out)
-    with nogil:
-        for row in range(rows.shape[0]):
-            if width == 1:
-                error = rows[row, 0] - one_hot[classes[row] != 0]
-                out[row] = 2 * (error * error)
-                continue
-            own, total = classes[row], 0
-            for column in range(width):
-                error = rows[row, column] - one_hot[column == own]
-                total += error * error
-            out[row] = total
+cdef inline int _binary_losses "ss_binary_losses"(
+    const int64_t* truth, const double* probabilities, Py_ssize_t count, int64_t negative,
+    int64_t positive, double eps, double* out,
+) noexcept nogil:
+    """Log losses or, if `eps` is 0, squared errors. True if every row is good."""
+    cdef int64_t good = 0, label
+    cdef double p, error
+    cdef Py_ssize_t i
+    for i in range(count):
+        label, p = truth[i], probabilities[i]
+        good += ((label == positive) | (label == negative)) & (p >= 0) & (p <= 1)
+        error = choose(label == positive, 1, 0) - p
+        out[i] = choose(eps > 0, choose(label == positive, p, 1 - p), error * error)
+    if eps > 0:
+        _negate_logs(out, count, eps)
+    return good == count
 
 
 def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[::1] out):
+    """`classes` holds column numbers, which are clamped. A single column scores class 1 of two."""
     cdef Py_ssize_t row, column, own, width = rows.shape[1]
     cdef double margin, rival
     cdef double handicap[2]
@@ -76,25 +108,10 @@ def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[:
             out[row] = max(out[row], 0.0)
 
 
-def top_k_hits(
-    const int64_t[::1] classes, const int64_t[:, ::1] keys, Py_ssize_t k, double[::1] out
-):
-    """1 where the true class is among the k best. Of tied classes, the later ranks first."""
-    cdef Py_ssize_t row, column, own, ahead, width = keys.shape[1]
-    cdef int64_t key
-    _check(classes, keys.shape[0], width, out)
-    with nogil:
-        for row in range(keys.shape[0]):
-            own = _column(classes[row], width)
-            key = keys[row, own]
-            ahead = 0
-            for column in range(width):
-                ahead += (keys[row, column] < key) | ((keys[row, column] == key) & (column > own))
-            out[row] = ahead < k
-
-
-cdef inline int _negate_logs "ss_negate_logs"(double* values, Py_ssize_t count) noexcept nogil:
-    """Replace positive, normal x by -ln x, to within 2 ulps.
+cdef inline int _negate_logs "ss_negate_logs"(
+    double* values, Py_ssize_t count, double eps
+) noexcept nogil:
+    """Clip each x, and replace it by -ln x, to within 2 ulps.
 
     The C library's log took most of log loss's time, and its last bit varies with the processor.
     With x = m * 2 ** e and m within a factor of sqrt(2) of 1, ln m = 2 atanh((m - 1) / (m + 1)).
@@ -105,10 +122,10 @@ cdef inline int _negate_logs "ss_negate_logs"(double* values, Py_ssize_t count) 
     cdef Py_ssize_t i
     cdef int term
     for i in range(count):
-        memcpy(&bits, values + i, 8)
+        m = choose(values[i] > eps, values[i], eps)
+        bits = bits_of(choose(m < 1 - eps, m, 1 - eps))
         exponent = <int32_t>((bits - root_half) >> 32) >> 20
-        bits -= (bits - root_half) & 0xFFF0000000000000ULL
-        memcpy(&m, &bits, 8)
+        m = from_bits(bits - ((bits - root_half) & 0xFFF0000000000000ULL))
         s = (m - 1) / (m + 1)
         series = 0
         for term in range(10, 0, -1):

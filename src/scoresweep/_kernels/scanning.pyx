@@ -88,19 +88,6 @@ def real_range(Column column not None, Py_ssize_t start, Py_ssize_t stop):
     return low, high, total
 
 
-def furthest_row_sum(const double[:, ::1] rows):
-    """The largest distance of a row's sum from 1; infinite if a sum is NaN."""
-    cdef double furthest = 0, total
-    cdef Py_ssize_t row, i
-    with nogil:
-        for row in range(rows.shape[0]):
-            total = 0
-            for i in range(rows.shape[1]):
-                total += rows[row, i]
-            furthest = max(furthest, fabs(total - 1) if total == total else INFINITY)
-    return furthest
-
-
 def score_keys(Column scores not None):
     """The key of every score, or None if one is NaN."""
     out = np.empty(scores.size, np.int64)

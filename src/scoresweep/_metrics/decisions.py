@@ -130,9 +130,9 @@ def top_k_accuracy_score(
 
     def fill(start: int, stop: int, out: Array) -> None:
         block = scores.with_values(scores.values[start:stop])
-        if np.isnan(block.values).any():
-            scores.reject_nan()
         out[:] = top_k_hits(Forecasts(numbers[start:stop], block), k)
+        if np.isnan(out).any():
+            scores.reject_nan()
 
     return share(sum_rows(fill, (rows, columns), checked_weights(sample_weight, rows)), normalize)
 

@@ -1,5 +1,6 @@
 """Proper scoring rules: log loss, the Brier score, and their D2 skill scores."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -7,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from scoresweep._inputs.arrays import check_matrix, check_same_rows, check_same_shape
-from scoresweep._inputs.binary import find_classes
+from scoresweep._inputs.binary import BinaryTruth, Classes, find_classes
 from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels, describe
 from scoresweep._inputs.numbers import (
@@ -15,7 +16,9 @@ from scoresweep._inputs.numbers import (
     check_probabilities,
     first_row_off_one,
     read_numbers,
+    reject_improbable,
     row_sum_tolerance,
+    survey_rows,
 )
 from scoresweep._inputs.options import check_flag, check_label
 from scoresweep._inputs.pairs import IndicatorPair
@@ -24,7 +27,7 @@ from scoresweep._metrics.class_order import sorted_labels
 from scoresweep._reduce.counting import count_classes
 from scoresweep._reduce.matrices import check_columns, match_classes
 from scoresweep._reduce.multilabel import count_by_label
-from scoresweep._reduce.rowwise import sum_rows
+from scoresweep._reduce.rowwise import RowTerms
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.losses import (
     Forecasts,
@@ -32,7 +35,6 @@ from scoresweep._summaries.losses import (
     log_loss_of_shares,
     log_losses,
     squared_error_of_shares,
-    squared_errors,
 )
 from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike, Label
@@ -42,27 +44,42 @@ Loss = Callable[[Forecasts], Array]
 
 
 class _Predictions(NamedTuple):
-    """Checked probabilities: a column for each class, or one column for class 1 of two."""
+    """Probabilities, with a column for each class or one column for class 1 of two.
+
+    With `unchecked`, the loss's own pass checks the rows, and that function names a bad one.
+    """
 
     truth: Array | Indicator  # column numbers, or a matrix that marks the true columns
     probabilities: Array
     weights: Array | None
+    codes: tuple[int, int] = (0, 1)
+    unchecked: Callable[[], object] | None = None
 
     def total(self, loss: Loss) -> Ratio:
-        def fill(start: int, stop: int, out: Array) -> None:
-            block = self.probabilities[start:stop]
-            if not isinstance(self.truth, Indicator):
-                out[:] = loss(Forecasts(self.truth[start:stop], Scores("y_proba", block)))
-                return
-            # Each entry of an indicator matrix is scored as a binary row.
-            marks = self.truth.block(slice(start, stop)).reshape(-1)
-            entries = Forecasts(marks, Scores("y_proba", block.reshape(-1, 1)))
-            values = log_losses(entries) * marks if loss is log_losses else brier_scores(entries)
-            values.reshape(block.shape).sum(axis=1, out=out)
-            if loss is brier_scores and block.shape[1] <= 2:
-                out /= 2
+        try:
+            block = functools.partial(self._block, loss)
+            return Ratio(*RowTerms(block, self.probabilities.shape, self.weights).total())
+        except RuntimeError:
+            if self.unchecked:
+                self.unchecked()
+            raise
 
-        return sum_rows(fill, self.probabilities.shape, self.weights)
+    def _block(self, loss: Loss, rows: slice) -> tuple[list[Array], None]:
+        block = self.probabilities[rows]
+        if not isinstance(self.truth, Indicator):
+            return [
+                loss(Forecasts(self.truth[rows], Scores("y_proba", block), codes=self.codes))
+            ], None
+        # Each entry of an indicator matrix is scored as a binary row.
+        marks = self.truth.block(rows).reshape(-1)
+        values = loss(Forecasts(marks, Scores("y_proba", block.reshape(-1, 1))))
+        values = (values * marks if loss is log_losses else values).reshape(block.shape).sum(axis=1)
+        return [values / 2 if loss is brier_scores and block.shape[1] == 2 else values], None
+
+    def squared_error(self) -> Ratio:
+        """Over all the classes, so that two count one error twice."""
+        total, weight = self.total(brier_scores)
+        return Ratio(total * (2 if self.probabilities.shape[1] <= 2 else 1), weight)
 
 
 def _read(
@@ -70,24 +87,35 @@ def _read(
     y_proba: ArrayLike,
     sample_weight: ArrayLike | None,
     labels: ArrayLike | None,
-    binary: Callable[[Labels], Array] | None = None,
+    binary: Callable[[Classes], BinaryTruth] | None = None,
 ) -> _Predictions:
-    """`binary` marks the positives for a single column; by default they are the greater class."""
-    truth, matrix = read_target("y_true", y_true), read_numbers("y_proba", y_proba)
-    if matrix.ndim != 1:
-        check_matrix("y_proba", matrix)
+    """`binary` picks the positive class of a single column; by default it is the greater."""
+    truth, given = read_target("y_true", y_true), read_numbers("y_proba", y_proba)
+    if given.ndim != 1:
+        check_matrix("y_proba", given)
     rows = truth.shape[0] if isinstance(truth, Indicator) else len(truth.values)
-    check_same_rows("y_true", rows, "y_proba", len(matrix))
-    check_probabilities("y_proba", matrix)
-    matrix = matrix.reshape(rows, -1)
-    weights = checked_weights(sample_weight, rows)
-    if matrix.shape[1] > 1:
-        row = first_row_off_one(matrix, row_sum_tolerance(y_proba, matrix))
-        if row is not None:
-            warn(f"The rows of y_proba do not sum to one, the first being row {row}.")
+    check_same_rows("y_true", rows, "y_proba", len(given))
+    matrix, weights = given.reshape(rows, -1), checked_weights(sample_weight, rows)
+    if isinstance(truth, Labels) and matrix.shape[1] == 1:
+        found = find_classes(truth)
+        if binary or (labels is None and len(found.codes) == 2):
+            _, positive, negative, _ = binary(found) if binary else found.with_greater()
+            assert negative is not None
+
+            def explain() -> None:
+                check_probabilities("y_proba", given)
+                if binary is None:
+                    _column_numbers(truth, labels, 2)
+                found.check_binary()
+
+            return _Predictions(truth.values, matrix, weights, (negative, positive), explain)
+    survey = survey_rows(matrix)
+    if not survey.is_probable:
+        reject_improbable("y_proba", given)
+    if matrix.shape[1] > 1 and survey.furthest > (tolerance := row_sum_tolerance(y_proba, matrix)):
+        row = first_row_off_one(matrix, tolerance)
+        warn(f"The rows of y_proba do not sum to one, the first being row {row}.")
     if isinstance(truth, Labels):
-        if binary and matrix.shape[1] == 1:
-            return _Predictions(binary(truth), matrix, weights)
         return _Predictions(
             _column_numbers(truth, labels, max(matrix.shape[1], 2)), matrix, weights
         )
@@ -108,27 +136,18 @@ def _column_numbers(truth: Labels, labels: ArrayLike | None, columns: int) -> Ar
     return numbers
 
 
-def _positives(pos_label: Label | None) -> Callable[[Labels], Array]:
+def _positives(pos_label: Label | None) -> Callable[[Classes], BinaryTruth]:
     """The Brier score's rule: by default 1, or else the greater of two numbers."""
     check_label("pos_label", pos_label)
 
-    def mark(truth: Labels) -> Array:
-        found = find_classes(truth)
-        present, numbers = match_classes(truth, None)
-        if len(present) > 2:
-            found.check_binary()
+    def choose(found: Classes) -> BinaryTruth:
         if pos_label is not None:
-            chosen = found.with_positive(pos_label)
-        elif truth.kind == "numbers" and not found.has_default():
-            chosen = found.with_greater()
-        else:
-            chosen = found.with_default()
-        if chosen.positive not in found.codes:
-            return np.broadcast_to(0, len(numbers))
-        marks: Array = numbers == found.codes.index(chosen.positive)
-        return marks
+            return found.with_positive(pos_label)
+        if found.source.kind == "numbers" and not found.has_default():
+            return found.with_greater()
+        return found.with_default()
 
-    return mark
+    return choose
 
 
 def _renamed(y_proba: ArrayLike | None, y_pred: ArrayLike) -> ArrayLike:
@@ -140,11 +159,8 @@ def _renamed(y_proba: ArrayLike | None, y_pred: ArrayLike) -> ArrayLike:
     return y_pred
 
 
-def _skill(
-    forecasts: _Predictions, losses: Loss, loss_of_shares: Callable[[Array], float]
-) -> float:
-    truth, _, weights = forecasts
-    loss = forecasts.total(losses)
+def _skill(forecasts: _Predictions, loss: Ratio, loss_of_shares: Callable[[Array], float]) -> float:
+    truth, weights = forecasts.truth, forecasts.weights
     mean = share(loss)
     if isinstance(truth, Indicator):
         amounts = count_by_label(IndicatorPair(truth, truth, weights)).tp
@@ -252,7 +268,7 @@ def brier_score_loss(
     forecasts = _read(y_true, y_proba, sample_weight, labels, _positives(pos_label))
     if automatic:
         return share(forecasts.total(brier_scores))
-    return share(forecasts.total(squared_errors)) / (2 if scale_by_half else 1)
+    return share(forecasts.squared_error()) / (2 if scale_by_half else 1)
 
 
 def d2_log_loss_score(
@@ -292,7 +308,7 @@ def d2_log_loss_score(
     if _is_one_row(y_true, y_proba):
         return math.nan
     forecasts = _read(y_true, y_proba, sample_weight, labels)
-    return _skill(forecasts, log_losses, log_loss_of_shares)
+    return _skill(forecasts, forecasts.total(log_losses), log_loss_of_shares)
 
 
 def d2_brier_score(
@@ -331,4 +347,4 @@ def d2_brier_score(
     if _is_one_row(y_true, y_proba):
         return math.nan
     forecasts = _read(y_true, y_proba, sample_weight, labels, _positives(pos_label))
-    return _skill(forecasts, squared_errors, squared_error_of_shares)
+    return _skill(forecasts, forecasts.squared_error(), squared_error_of_shares)

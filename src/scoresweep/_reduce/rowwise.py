@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.numbers import rows_in_cache
+from scoresweep._inputs.numbers import rows_in_cache, rows_in_task
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
@@ -31,11 +31,13 @@ class RowTerms(NamedTuple):
 
         def sum_chunk(start: int, stop: int) -> Array:
             terms, times = self._weighed(slice(start, stop))
-            sums = [term.sum(axis=0) for term in terms]
-            weight = stop - start if times is None else times.sum(axis=0)
-            return np.array([*sums, weight + np.zeros_like(sums[0])], np.float64)
+            sums = np.empty((len(terms) + 1, *terms[0].shape[1:]))
+            for place, term in enumerate(terms):
+                sums[place] = np.add.reduce(term)
+            sums[-1] = stop - start if times is None else np.add.reduce(times)
+            return sums
 
-        parts = map_chunks(sum_chunk, self.shape[0], rows_in_cache(math.prod(self.shape[1:])))
+        parts = map_chunks(sum_chunk, self.shape[0], self._step)
         return np.sum(parts, axis=0) if len(parts) > 1 else parts[0]
 
     def each(self) -> Array:
@@ -46,8 +48,14 @@ class RowTerms(NamedTuple):
             terms, times = self._weighed(slice(start, stop))
             out[:-1, start:stop], out[-1, start:stop] = terms, 1 if times is None else times
 
-        map_chunks(fill, self.shape[0], rows_in_cache(math.prod(self.shape[1:])))
+        map_chunks(fill, self.shape[0], self._step)
         return out
+
+    @property
+    def _step(self) -> int:
+        """Rows that stay in cache, but enough long ones to pay for a block's Python calls."""
+        width = math.prod(self.shape[1:])
+        return max(rows_in_cache(width), min(rows_in_task(width), 1 << 14))
 
     def _weighed(self, rows: slice) -> tuple[Sequence[Array], Array | None]:
         terms, times = self.block(rows)

@@ -5,35 +5,60 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._inputs.arrays import changed_while_read
 from scoresweep._inputs.numbers import Scores, as_block
-from scoresweep._kernels import classwise
+from scoresweep._kernels import classwise, rowscan
+from scoresweep._kernels.columns import Column
+from scoresweep._kernels.entries import rank_logits
+from scoresweep._kernels.tiles import Matrix
 from scoresweep._types import Array
+
+_EPSILONS = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
 
 
 class Softmax(NamedTuple):
-    """For each row of multiclass logits, what it takes to turn them into probabilities."""
+    """What it takes to turn rows of multiclass logits into probabilities: the rows of `table`."""
 
-    peaks: Array  # the highest logit
-    shifts: Array  # minus the log of the highest probability
-    leads: Array  # the log odds of the highest probability, which never saturates
+    table: Array
+
+    @property
+    def peaks(self) -> Array:
+        """A column of the highest logits."""
+        return self.table[0, :, None]
+
+    @property
+    def shifts(self) -> Array:
+        """A column of minus the log of the highest probability."""
+        return self.table[1, :, None]
+
+    @property
+    def leads(self) -> Array:
+        """A column of the log odds of the highest probability, which never saturate."""
+        return self.table[2, :, None]
+
+    @property
+    def other_squares(self) -> Array:
+        """A column of the sum of the squares of all the other probabilities."""
+        return self.table[3, :, None]
 
     def part(self, rows: slice | Array) -> "Softmax":
-        return Softmax(*(values[rows] for values in self))
+        return Softmax(self.table[:, rows])
 
     def log_probabilities(self, logits: Array) -> Array:
         with np.errstate(over="ignore"):
-            return np.asarray((logits - self.peaks[:, None]) - self.shifts[:, None])
+            return np.asarray((logits - self.peaks) - self.shifts)
 
     def ranks(self, logits: Array) -> Array:
-        """Values in the order of the probabilities: their logs, or above a half their log odds."""
-        leading = (logits == self.peaks[:, None]) & (self.leads[:, None] > 0)
-        return np.where(leading, self.leads[:, None], self.log_probabilities(logits))
+        """For one logit from each row, a value in the order of its probability."""
+        values = logits.astype(np.float64, order="C").reshape(-1)
+        rank_logits(values, np.ascontiguousarray(self.table))
+        return values
 
     def log_odds(self, logits: Array) -> Array:
         logs = self.log_probabilities(logits)
         with np.errstate(divide="ignore"):
             odds = logs - np.log(-np.expm1(logs))
-        return np.where(logits == self.peaks[:, None], self.leads[:, None], odds)
+        return np.where(logits == self.peaks, self.leads, odds)
 
 
 class Forecasts(NamedTuple):
@@ -48,6 +73,7 @@ class Forecasts(NamedTuple):
     logits: bool = False
     softmax: Softmax | None = None  # of these rows, if the logits are multiclass
     swapped: bool = False  # whether class 0 of two is taken as the positive one
+    codes: tuple[int, int] = (0, 1)  # how `truth` spells two classes, for the two losses alone
 
     @property
     def classes(self) -> Array:
@@ -71,41 +97,62 @@ class Forecasts(NamedTuple):
 
 
 def log_losses(rows: Forecasts) -> Array:
-    """Probabilities are kept one epsilon from 0 and 1. Logits need no such limit."""
-    classes = as_block(rows.truth, np.int64)  # swapping the classes changes nothing
-    if rows.softmax is not None:
-        own = np.take_along_axis(rows.scores.numbers(), classes[:, None], axis=1)
-        return -rows.softmax.log_probabilities(own)[:, 0]
+    """Probabilities are kept one epsilon from 0 and 1. Logits need no such limit.
+
+    Swapping two classes changes neither this loss nor the next.
+    """
+    truth, values = Column(rows.truth), rows.scores.numbers()
+    eps = _EPSILONS[values.itemsize if values.dtype.kind == "f" else 8]
+    if values.shape[1] > 1:
+        own = rowscan.own_scores(Matrix(values), truth)
+        if rows.softmax is not None:
+            return -rows.softmax.log_probabilities(own[:, None])[:, 0]
+        classwise.negate_logs(own, eps)
+        return own
     if rows.logits:
-        return np.asarray(np.logaddexp(0, rows.numbers[:, 0] * (1 - 2 * classes)))
-    out, dtype = np.empty(len(classes)), rows.scores.values.dtype
-    eps = float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
-    classwise.log_losses(classes, rows.numbers, eps, out)
-    return out
-
-
-def squared_errors(rows: Forecasts) -> Array:
-    """Summed over all the classes, so that two classes count one error twice."""
-    out = np.empty(len(rows.truth))
-    classwise.squared_errors(rows.classes, rows.probabilities, out)
-    return out
+        return np.asarray(np.logaddexp(0, np.where(rows.truth, -1.0, 1.0) * values[:, 0]))
+    return _checked(classwise.binary_log_losses(truth, Column(values), rows.codes, eps))
 
 
 def brier_scores(rows: Forecasts) -> Array:
-    errors = squared_errors(rows)
-    return np.divide(errors, 2, out=errors) if rows.scores.values.shape[1] <= 2 else errors
+    """The squared error over all the classes, but halved for two, whose errors are the same."""
+    truth, values = Column(rows.truth), rows.scores.numbers()
+    if values.shape[1] == 1:
+        column = Column(rows._replace(swapped=False).probabilities if rows.logits else values)
+        return _checked(classwise.binary_squared_errors(truth, column, rows.codes))
+    if rows.softmax is None:
+        errors = rowscan.squared_errors(Matrix(values), truth)
+    else:
+        errors = _squared_errors_of_logits(rows.softmax, rowscan.own_scores(Matrix(values), truth))
+    return errors / 2 if values.shape[1] == 2 else errors
+
+
+def _squared_errors_of_logits(softmax: Softmax, own: Array) -> Array:
+    """The highest probability is kept apart, so that nothing cancels when it is near 1."""
+    own, top = own[:, None], np.exp(-softmax.shifts)
+    if_top = np.square(np.expm1(-softmax.shifts))
+    if_other = 1 - 2 * np.exp(softmax.log_probabilities(own)) + np.square(top)
+    return np.asarray(np.where(own == softmax.peaks, if_top, if_other) + softmax.other_squares)[
+        :, 0
+    ]
+
+
+def _checked(losses: Array | None) -> Array:
+    if losses is None:
+        raise changed_while_read()
+    return losses
 
 
 def top_k_hits(rows: Forecasts, k: int) -> Array:
-    """1 where the true class is among the k highest scored. Of tied classes, the later is ahead."""
-    out, (size, width) = np.empty(len(rows.truth)), rows.scores.values.shape
-    classwise.top_k_hits(rows.classes, rows.scores.keys(0, size), min(k, width), out)
-    return out
+    """1 where the true class is among the k highest scored, and NaN for a row that has a NaN."""
+    ahead = rowscan.classes_ahead(Matrix(rows.scores.comparable()), Column(rows.truth))
+    return np.where(np.isnan(ahead), ahead, ahead < min(k, rows.scores.values.shape[1]))
 
 
 def log_loss_of_shares(shares: Array) -> float:
     """The mean log loss of always forecasting each class's share."""
-    rows = Forecasts(np.ones(len(shares), np.int64), Scores("shares", shares.reshape(-1, 1)))
+    column = shares.clip(0, 1).reshape(-1, 1)  # negative weights can put a share outside
+    rows = Forecasts(np.ones(len(shares), np.int64), Scores("shares", column))
     return math.fsum(shares * log_losses(rows))
 
 
