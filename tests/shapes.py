@@ -67,3 +67,59 @@ def tagged(n, labels=527, prevalence=0.02, seed=0):
     rng = np.random.default_rng(seed)
     y = (rng.random((n, labels)) < prevalence).astype(np.int64)
     return y, _sigmoid(3 * y - 3 + rng.normal(size=y.shape))
+
+
+def wide(rows=50_000, classes=1000, skill=3.0, seed=0, y=None):
+    """Multiclass logits in float32."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.arange(rows) % classes) if y is None else y
+    logits = rng.standard_normal((rows, classes), "f4")
+    logits[np.arange(rows), y] += skill
+    return y, logits
+
+
+def as_probabilities(y, logits):
+    odds = np.exp(logits)
+    return y, odds / odds.sum(axis=1, keepdims=True)
+
+
+def _usual_matrix(rows, classes, **options):
+    return as_probabilities(*wide(rows, classes, **options))
+
+
+def _long_tailed(rows, classes):
+    shares = 1 / np.arange(1, classes + 1)
+    y = np.random.default_rng(1).choice(classes, rows, p=shares / shares.sum())
+    y[:classes] = np.arange(classes)
+    return _usual_matrix(rows, classes, y=y)
+
+
+def _changed(change):
+    def make(rows, classes):
+        y, matrix = _usual_matrix(rows, classes)
+        return y, change(matrix)
+
+    return make
+
+
+def _votes(matrix):
+    """As a forest of 100 trees gives them, but for rounding: most are 0."""
+    return (matrix * 100).round() / 100
+
+
+# Each makes the truth and a score matrix of some size. The benchmarks time the same ones.
+MATRIX_SHAPES = {
+    "usual": _usual_matrix,
+    "untrained": lambda rows, classes: _usual_matrix(rows, classes, skill=0),
+    "reversed": lambda rows, classes: _usual_matrix(rows, classes, skill=-3),
+    "long-tailed classes": _long_tailed,
+    "sorted by class": lambda rows, classes: _usual_matrix(
+        rows, classes, y=np.arange(rows) * classes // rows
+    ),
+    "logits": wide,
+    "tied votes": _changed(_votes),
+    "float16": _changed(lambda matrix: matrix.astype("f2")),
+    "float64": _changed(lambda matrix: matrix.astype("f8")),
+    "column-major": _changed(np.asfortranarray),
+    "strided": _changed(lambda matrix: np.repeat(matrix, 2, axis=1)[:, ::2]),
+}

@@ -182,10 +182,10 @@ def test_ignored_rows_and_logits_are_not_copied(task):
         y, scores = scored(3_000_000, "many ties")
         options = {"threshold": 0.6}
     else:
-        y, matrix = softmax(4 * 100 * 200, 60)
+        y, matrix = softmax(4 * 300 * 200, 60)
         y, scores = (
-            y.reshape(4, 100, 200),
-            np.moveaxis(matrix.reshape(4, 100, 200, 60), -1, 1).copy(),
+            y.reshape(4, 300, 200),
+            np.moveaxis(matrix.reshape(4, 300, 200, 60), -1, 1).copy(),
         )
         options = {"class_axis": 1}
     y[..., ::9] = -100

@@ -1,5 +1,6 @@
 """The same metrics for each group."""
 
+import functools
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -16,7 +17,7 @@ from scoresweep._public import public
 from scoresweep._reduce.grouping import Grouping
 from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.formulas import Counts
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
 from scoresweep._types import Array, ArrayLike, Label, ZeroDivision
 
 
@@ -37,9 +38,11 @@ class Groups(Engine):
 
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
         if scope is Scope.EACH_LABEL:
-            return self._problem.ranked.sweep_columns(
-                lambda rows: self._grouping.sweep(rows, reads)
+            matrix, sweep = (
+                self._problem.ranked,
+                functools.partial(self._grouping.sweep, reads=reads),
             )
+            return stack_sweeps(matrix.sweep_columns(np.arange(matrix.shape[1]), sweep))
         swept = self._grouping.sweep(self._problem.rows_of(scope), reads)
         if scope is Scope.POSITIVE:
             self._binary = swept

@@ -10,6 +10,7 @@ from scoresweep._objects.report import Report
 from scoresweep._problems.problem import Problem
 from scoresweep._problems.reading import read_problem
 from scoresweep._public import public
+from scoresweep._reduce.columnwise import read_columns, read_pooled
 from scoresweep._reduce.ordering import read_sweep
 from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.readings import Reads, Swept
@@ -24,9 +25,10 @@ class Whole(Engine):
         return derive(self._problem.counts)
 
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        if scope is Scope.EACH_LABEL:
-            return self._problem.ranked.sweep_columns(lambda rows: read_sweep(rows, reads))
-        return read_sweep(self._problem.rows_of(scope), reads)
+        if scope is Scope.POSITIVE:
+            return read_sweep(self._problem.rows_of(scope), reads)
+        read = read_columns if scope is Scope.EACH_LABEL else read_pooled
+        return read(self._problem.ranked, reads)
 
     def sums(self, formula: OfSums) -> Array:
         return self._problem.terms(formula).total()

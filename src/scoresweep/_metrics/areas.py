@@ -10,10 +10,17 @@ from scoresweep._inputs.arrays import ONE_COLUMN, check_same_rows, check_same_sh
 from scoresweep._inputs.binary import BinaryRows, find_classes, read_rows
 from scoresweep._inputs.indicators import Indicator, read_target
 from scoresweep._inputs.labels import Labels
-from scoresweep._inputs.numbers import Scores, first_row_off_one, read_scores, rounding_of
+from scoresweep._inputs.numbers import (
+    Scores,
+    first_row_off_one,
+    read_scores,
+    rounding_of,
+    survey_rows,
+)
 from scoresweep._inputs.options import check_choice, check_label, check_real
 from scoresweep._inputs.weights import check_total, check_weights, read_weights
 from scoresweep._metrics.class_order import match_sorted_columns
+from scoresweep._reduce.columnwise import pairwise_roc_auc, read_columns, read_pooled
 from scoresweep._reduce.grouping import sweep_each_row
 from scoresweep._reduce.matrices import ScoreMatrix
 from scoresweep._reduce.ordering import read_sweep
@@ -38,13 +45,16 @@ class _Area(NamedTuple):
     undefined: float
     warn: Callable[[], None]
 
-    def sweep(self, rows: BinaryRows) -> Swept:
-        swept = read_sweep(rows, Reads.of(self.formula.reads))
-        check_total(swept.positives + swept.negatives, zero=False)
-        return swept
+    @property
+    def reads(self) -> Reads:
+        return Reads.of(self.formula.reads)
 
     def of_rows(self, rows: BinaryRows) -> float:
-        value = float(self.formula.value(self.sweep(rows)))
+        return self._of_sweep(read_sweep(rows, self.reads))
+
+    def _of_sweep(self, swept: Swept) -> float:
+        check_total(swept.positives + swept.negatives, zero=False)
+        value = float(self.formula.value(swept))
         if math.isnan(value):
             self.warn()
             return self.undefined
@@ -52,11 +62,11 @@ class _Area(NamedTuple):
 
     def of_matrix(self, matrix: ScoreMatrix, average: AreaAverage) -> float | Array:
         if average == "micro":
-            return self.of_rows(matrix.pooled())
+            return self._of_sweep(read_pooled(matrix, self.reads))
         if average == "samples":
             values, weights = self._each_row(matrix), matrix.weights
         else:
-            swept = matrix.sweep_columns(self.sweep)
+            swept = read_columns(matrix, self.reads)
             values = self.formula.value(swept)
             weights = swept.positives if average == "weighted" else None
         if weights is not None and not weights.any():
@@ -71,7 +81,7 @@ class _Area(NamedTuple):
             part = matrix.part(slice(start, stop))
             if np.isnan(part.scores.values).any():
                 matrix.scores.reject_nan()
-            out[:] = self.formula.value(sweep_each_row(part.pooled(), Reads.of(self.formula.reads)))
+            out[:] = self.formula.value(sweep_each_row(part.pooled(), self.reads))
 
         return each_row(fill, matrix.shape)
 
@@ -188,7 +198,7 @@ def roc_auc_score(
     matrix = _matrix(truth, scores, sample_weight, labels)
     if isinstance(truth, Indicator) or multi_class == "ovr":
         return area.of_matrix(matrix, average)
-    values, rows = matrix.pairwise_roc_auc()
+    values, rows = pairwise_roc_auc(matrix)
     if not len(values):
         warn_one_class()
         return math.nan
@@ -212,9 +222,10 @@ def _check_multiclass_options(
 
 def _check_rows_add_to_one(scores: Scores, y_score: ArrayLike) -> None:
     values = scores.numbers()
-    row = first_row_off_one(values, max(1.001e-5, 2 * rounding_of(y_score, values)))
-    if row is not None:
+    tolerance = max(1.001e-5, 2 * rounding_of(y_score, values))
+    if survey_rows(values).furthest > tolerance:
         scores.reject_nan()
+        row = first_row_off_one(values, tolerance)
         raise ValueError(
             f"y_score must hold probabilities for multiclass ROC AUC, but row {row} adds up to "
             f"{sum(values[row].tolist())}"

@@ -1,7 +1,6 @@
 """Multilabel problems: any number of true labels in each row."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,16 @@ from scoresweep._inputs.arrays import first_place
 from scoresweep._inputs.containers import is_from
 from scoresweep._inputs.indicators import MISSING, Indicator
 from scoresweep._inputs.labels import plain
-from scoresweep._inputs.numbers import Scores, reject_improbable, rows_in_cache, value_range
+from scoresweep._inputs.numbers import (
+    Scores,
+    reject_improbable,
+    rows_in_task,
+    survey_rows,
+    value_range,
+)
 from scoresweep._inputs.pairs import IndicatorPair, Thresholded
 from scoresweep._inputs.settings import LOGITS_CURE, Settings, cut_of, is_listed, listed_thresholds
+from scoresweep._lazy import lazy
 from scoresweep._problems.masks import Mask
 from scoresweep._problems.problem import Problem, are_probabilities, describe_reading
 from scoresweep._problems.terms import Terms, pool_labels, terms_of_entries
@@ -92,32 +98,34 @@ class Multilabel(Problem):
                 cuts = [dtype.type(cut) if type(cut) in (int, float) else cut for cut in cuts]
         return tuple(map(plain, listed)), np.array(cuts)
 
-    @cached_property
+    @lazy
     def ranked(self) -> ScoreMatrix:
         truth, scores = self._truth, self._scores
         assert scores is not None
         return ScoreMatrix(truth.block(slice(None)), scores, self.weights, truth.has_missing)
 
-    @cached_property
+    @lazy
     def _range(self) -> tuple[float, float]:
         """The lowest and the highest score of the known entries, of which none is NaN."""
         matrix = self.ranked
 
         def scan(start: int, stop: int) -> tuple[float, float]:
             part = matrix.part(slice(start, stop))
-            values = part.scores.numbers()
-            return value_range(values[part.truth != MISSING] if matrix.ignores else values)[:2]
+            return value_range(part.scores.numbers()[part.truth != MISSING])[:2]
 
-        lows, highs = np.array(map_chunks(scan, self.rows, 4 * rows_in_cache(len(self.labels)))).T
+        if matrix.ignores:
+            lows, highs = np.array(map_chunks(scan, self.rows, rows_in_task(len(self.labels)))).T
+        else:
+            lows, highs = np.array([survey_rows(matrix.scores.numbers())[:2]]).T
         if math.isnan(low := lows.min()):
             matrix.scores.reject_nan(matrix.truth != MISSING)
         return low, highs.max()
 
-    @cached_property
+    @lazy
     def are_probabilities(self) -> bool:
         return are_probabilities(self.ranked.scores.dtype_of_numbers, *self._range)
 
-    @cached_property
+    @lazy
     def _pair(self) -> IndicatorPair:
         if self._pred is not None:
             return IndicatorPair(self._truth, self._pred, self.weights)
@@ -125,7 +133,7 @@ class Multilabel(Problem):
         truth = self._truth._replace(matrix=self.ranked.truth)
         return IndicatorPair(truth, Thresholded(self.ranked.scores, self._cuts), self.weights)
 
-    @cached_property
+    @lazy
     def counts(self) -> CoveredCounts:
         covered = np.ones(len(self.labels), bool)
         return CoveredCounts(self.labels, count_by_label(self._pair), None, covered)
@@ -133,7 +141,7 @@ class Multilabel(Problem):
     def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
         return grouping.count_indicators(self._pair, derive)
 
-    @cached_property
+    @lazy
     def _row_counts(self) -> Counts:
         return count_by_row(self._pair)
 

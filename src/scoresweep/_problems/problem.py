@@ -1,7 +1,6 @@
 """What the engines ask of a problem, whatever its task."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from scoresweep._inputs.arrays import check_not_empty
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.settings import Settings
 from scoresweep._inputs.weights import check_countable, check_total, read_element_weights
+from scoresweep._lazy import lazy
 from scoresweep._problems.masks import Mask
 from scoresweep._reduce.grouping import Derive, Grouping
 from scoresweep._reduce.matrices import ScoreMatrix
@@ -57,8 +57,7 @@ class Problem:
             scores_binary=by_label or self.scores_are_binary,
             probabilities=bool(inputs.scores)
             and (self.settings.from_logits or self.are_probabilities),
-            predictions_binary=by_label
-            or (inputs.predictions and self.counts.positive is not None),
+            predictions_binary=by_label or (inputs.predictions and self.predictions_are_binary),
         )
         return make_plan(names, inputs, self.settings.zero_division)
 
@@ -71,16 +70,20 @@ class Problem:
         """Whether the scores have a positive class."""
         return False
 
-    @cached_property
+    @property
+    def predictions_are_binary(self) -> bool:
+        return False
+
+    @lazy
     def are_probabilities(self) -> bool:
         raise NotImplementedError
 
-    @cached_property
+    @lazy
     def ranked(self) -> ScoreMatrix:
         """The matrix whose columns are ranked."""
         raise NotImplementedError
 
-    @cached_property
+    @lazy
     def counts(self) -> CoveredCounts:
         raise NotImplementedError
 

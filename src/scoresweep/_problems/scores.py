@@ -1,7 +1,6 @@
 """The scores of a single-label problem: one for each row, or one for each row and class."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -12,16 +11,19 @@ from scoresweep._inputs.indicators import MISSING
 from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import (
     Scores,
+    Survey,
+    first_row_off_one,
     reject_improbable,
     row_sum_tolerance,
     value_range,
 )
 from scoresweep._inputs.settings import LOGITS_CURE, Settings
+from scoresweep._lazy import lazy
 from scoresweep._problems.problem import are_probabilities
 from scoresweep._problems.terms import Terms, terms_of, terms_of_entries
 from scoresweep._reduce.matrices import ScoreMatrix, check_columns, match_classes
 from scoresweep._reduce.rowwise import RowTerms
-from scoresweep._reduce.surveys import Survey, softmax_of, survey_rows
+from scoresweep._reduce.surveys import softmax_of, survey_scores
 from scoresweep._summaries.cells import positive_label
 from scoresweep._summaries.losses import Forecasts, Softmax
 from scoresweep._types import Array, ArrayLike
@@ -50,7 +52,7 @@ class BinaryScores:
         """Whether any metric has used the scores. If none has, the truth need not be binary."""
         return "_read" in self.__dict__
 
-    @cached_property
+    @lazy
     def _read(self) -> tuple[BinaryRows, Sides]:
         settings = self._settings
         truth, sides = find_sides(self._truth, settings.pos_label, settings.ignore_label)
@@ -66,7 +68,7 @@ class BinaryScores:
     def sides(self) -> Sides:
         return self._read[1]
 
-    @cached_property
+    @lazy
     def classes(self) -> Array:
         """The negative and the positive label."""
         sides = self.sides
@@ -76,13 +78,13 @@ class BinaryScores:
         labels, place = sides.as_labels()
         return labels if place else labels[::-1]
 
-    @cached_property
+    @lazy
     def positives(self) -> Array:
         """Marks of the positive rows, once every row has been checked."""
         self.binary.check()
         return holds(self._truth, self.binary.truth.positive)
 
-    @cached_property
+    @lazy
     def _range(self) -> tuple[float, float]:
         return value_range(self._scores.numbers(), self._kept)[:2]
 
@@ -140,7 +142,7 @@ class ClassScores:
     def is_read(self) -> bool:
         return "_read" in self.__dict__
 
-    @cached_property
+    @lazy
     def _read(self) -> tuple[ScoreMatrix, Array]:
         ignores = self._kept is not None
         ignore_label = self._settings.ignore_label if ignores else None
@@ -161,7 +163,7 @@ class ClassScores:
             return bool(settings.is_binary)
         return settings.pos_label is not None or has_default_positive(classes.tolist())
 
-    @cached_property
+    @lazy
     def _positive_column(self) -> int:
         return list(self.classes.tolist()).index(
             positive_label(self.classes, self._settings.pos_label)
@@ -175,48 +177,48 @@ class ClassScores:
     def binary(self) -> BinaryRows:
         return self.ranked.column(self._positive_column)
 
-    @cached_property
-    def _survey(self) -> Survey:
-        return survey_rows(self._read[0])
-
-    @cached_property
-    def _softmax(self) -> Softmax | None:
-        if not self._settings.from_logits:
-            return None
-        _ = self._survey  # names any NaN
-        return softmax_of(self._read[0])
+    @lazy
+    def _scan(self) -> tuple[Survey | Softmax, Array]:
+        """One pass checks the rows, and finds each one's highest column."""
+        scan = softmax_of if self._settings.from_logits else survey_scores
+        return scan(self._scores, self._kept)
 
     @property
-    def _rows_add_to_one(self) -> bool:
-        return self._survey.furthest <= row_sum_tolerance(self._given, self._scores.values)
+    def _tolerance(self) -> float:
+        return row_sum_tolerance(self._given, self._scores.values)
 
     @property
     def are_probabilities(self) -> bool:
-        dtype = self._scores.dtype_of_numbers
-        return are_probabilities(dtype, *self._survey[:2]) and self._rows_add_to_one
+        survey = self._scan[0]
+        assert isinstance(survey, Survey)
+        in_range = are_probabilities(self._scores.dtype_of_numbers, survey.low, survey.high)
+        return in_range and survey.furthest <= self._tolerance
 
-    @cached_property
+    @lazy
     def ranked(self) -> ScoreMatrix:
-        matrix = self._read[0]
-        if self._softmax is None and not self._rows_add_to_one:
-            with np.errstate(all="ignore"):
-                off = np.abs(self._scores.numbers().sum(axis=-1, dtype=np.float64).reshape(-1) - 1)
-            fine = off <= row_sum_tolerance(self._given, self._scores.values)
-            row = np.argmin(fine if self._kept is None else fine | ~self._kept)
+        matrix, (found, _) = self._read[0], self._scan
+        if isinstance(found, Softmax):
+            logits = Scores(self._scores.name, self._scores.numbers())
+            return matrix._replace(scores=logits, softmax=found)
+        if found.furthest > self._tolerance:
+            row = first_row_off_one(self._scores.numbers(), self._tolerance, self._kept)
             warn(
                 f"The rows of y_score do not sum to one, the first being row {row}. If they are "
                 "logits, pass from_logits=True. To score each column as it stands, pass one-hot "
                 "truth with task='multilabel'."
             )
-        return matrix._replace(softmax=self._softmax)
+        return matrix
 
     def predictions(self) -> tuple[Array, Array]:
-        return self._read[0].truth, self._survey.tops
+        matrix = self._read[0]
+        if "_scan" not in self.__dict__:  # no metric has needed the rows' sums or their softmax
+            return matrix.truth, survey_scores(self._scores, self._kept, only_tops=True)[1]
+        return matrix.truth, self._scan[1]
 
     def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
-        matrix, survey, kept = self._read[0], self._survey, self._kept
+        matrix, (found, _), kept = self._read[0], self._scan, self._kept
         if formula.sees is Sees.PROBABILITIES:
-            if self._softmax is None and not (survey.low >= 0 and survey.high <= 1):
+            if isinstance(found, Survey) and not found.is_probable:
                 among = True if kept is None else kept[:, None]
                 reject_improbable("y_score", self._scores.numbers(), among, LOGITS_CURE)
             matrix = self.ranked

@@ -2,7 +2,6 @@
 
 import functools
 from contextlib import suppress
-from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from scoresweep._inputs.labels import (
 from scoresweep._inputs.numbers import Scores
 from scoresweep._inputs.pairs import LabelPair, pair_up
 from scoresweep._inputs.settings import Settings
+from scoresweep._lazy import lazy
 from scoresweep._problems.masks import Mask
 from scoresweep._problems.problem import Problem, describe_reading
 from scoresweep._problems.scores import BinaryScores, ClassScores
@@ -87,11 +87,17 @@ class SingleLabel(Problem):
     def scores_are_binary(self) -> bool:
         return self._scores is not None and self._scores.has_positive
 
-    @cached_property
+    @property
+    def predictions_are_binary(self) -> bool:
+        if isinstance(self._scores, ClassScores) and self.settings.from_logits:
+            _ = self.ranked  # the default metrics need its softmax, which finds the predictions too
+        return self.counts.positive is not None
+
+    @lazy
     def are_probabilities(self) -> bool:
         return self.scores.are_probabilities
 
-    @cached_property
+    @lazy
     def ranked(self) -> ScoreMatrix:
         assert isinstance(self.scores, ClassScores)
         return self.scores.ranked
@@ -117,7 +123,7 @@ class SingleLabel(Problem):
             )
         return np.sort(classes) if self.labels is None else self.labels
 
-    @cached_property
+    @lazy
     def _predictions(self) -> tuple[LabelPair, Array | None]:
         """With the classes, if the pair holds places among them instead of labels."""
         ignoring = self.kept is not None
@@ -131,7 +137,7 @@ class SingleLabel(Problem):
         sides = Labels("y_true", actual), Labels("y_score", called)
         return LabelPair(*sides, self.weights, hide, len(classes) if ignoring else None), classes
 
-    @cached_property
+    @lazy
     def counts(self) -> CoveredCounts:
         (pair, classes), pos_label = self._predictions, self.settings.pos_label
         found = count_labels(pair)
@@ -141,7 +147,7 @@ class SingleLabel(Problem):
                 pos_label = self.scores.sides.positive
         return cover(found, self.labels, pos_label, self.settings.is_binary)
 
-    @cached_property
+    @lazy
     def class_numbers(self) -> tuple[Array, Array]:
         """Each row's true and predicted place among the labels of `counts`."""
         (pair, classes), labels = self._predictions, self.counts.labels

@@ -65,10 +65,9 @@ class Grouping:
             signs = (signed > 0).view(np.int8) - (signed < 0).view(np.int8)
             truth = BinaryTruth(Labels("y_true", signs), 1, -1, 0)
             weights = None if rows.weights is None else np.abs(signed)
-            own = read_sweep(BinaryRows(truth, Scores("y_score", ~keys), weights), reads)
-            out[-2:, group] = own.positives, own.negatives
-            for read, value in own.values.items():
-                swept.values[read][group] = value
+            swept.put(
+                group, read_sweep(BinaryRows(truth, Scores("y_score", ~keys), weights), reads)
+            )
         return swept
 
     def _gather(self, rows: BinaryRows) -> Segments:

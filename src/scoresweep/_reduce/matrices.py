@@ -1,7 +1,6 @@
-"""Match a matrix of scores to its classes, and sweep it a column, a pair or all at a time."""
+"""Match a matrix of scores to its classes, and view its columns or entries as binary rows."""
 
-from collections.abc import Callable
-from itertools import combinations
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +10,17 @@ from scoresweep._inputs.binary import BinaryRows, BinaryTruth
 from scoresweep._inputs.indicators import MISSING
 from scoresweep._inputs.labels import Labels, describe, positions
 from scoresweep._inputs.matrices import matrix_shape, take_rows
-from scoresweep._inputs.numbers import Scores, rows_in_cache
+from scoresweep._inputs.numbers import Scores
+from scoresweep._kernels.tiles import copy_columns
 from scoresweep._reduce.counting import class_numbers, count_classes
-from scoresweep._reduce.ordering import sweep_areas
 from scoresweep._summaries.losses import Softmax
-from scoresweep._summaries.readings import Swept, stack_sweeps
-from scoresweep._summaries.tally import ROC_AUC
-from scoresweep._threads import map_chunks
+from scoresweep._summaries.readings import Swept
+from scoresweep._threads import map_chunks, thread_count
 from scoresweep._types import Array, Label
 
 # Up to here, threads take a column each. Longer columns are swept in turn, by all the threads.
 COLUMN_TASK_ROWS = 1 << 21
+MOST_COPIED_ROWS = 1 << 18
 
 
 def match_classes(
@@ -74,6 +73,11 @@ class ScoreMatrix(NamedTuple):
             softmax and softmax.part(rows),
         )
 
+    def narrowed(self) -> "ScoreMatrix":
+        """With class numbers in the fewest bytes, for when each column reads them again."""
+        narrow = np.min_scalar_type(self.shape[1] if self.truth.ndim == 1 else 0)
+        return self._replace(truth=self.truth.astype(narrow, copy=False))
+
     def marks(self) -> Array:
         """The truth as multilabel marks."""
         if self.truth.ndim == 2:
@@ -86,63 +90,51 @@ class ScoreMatrix(NamedTuple):
         return marks
 
     def column(self, number: int) -> BinaryRows:
-        if self.truth.ndim == 2:
-            truth = marked(self.truth[:, number], self.ignores)
+        marks = self.truth[:, number] if self.truth.ndim == 2 else None
+        return self._column(number, self.scores.values[..., number], marks)
+
+    def columns(self, numbers: Array) -> Iterator[BinaryRows]:
+        """Short columns are copied together, which spares reading a cache line for each item."""
+        if len(numbers) < 2 or self.shape[0] > MOST_COPIED_ROWS:
+            yield from map(self.column, numbers.tolist())
+            return
+        values = copy_columns(self.scores.values, numbers)
+        marks = copy_columns(self.truth, numbers) if self.truth.ndim == 2 else [None] * len(numbers)
+        yield from map(self._column, numbers.tolist(), values, marks)
+
+    def _column(self, number: int, values: Array, marks: Array | None) -> BinaryRows:
+        if marks is not None:
+            truth = marked(marks, self.ignores)
         else:
             ignored = self.shape[1] if self.ignores else None
             truth = BinaryTruth(Labels("y_true", self.truth), number, None, ignored)
-        name, values = f"column {number} of {self.scores.name}", self.scores.values[..., number]
-        if self.softmax is not None:
-            values = self._ranks(self.scores.with_values(values[..., None]))[:, 0]
-        return BinaryRows(truth, Scores(name, values), self.weights)
+        values = values if self.softmax is None else self.softmax.ranks(values)
+        return BinaryRows(
+            truth, Scores(f"column {number} of {self.scores.name}", values), self.weights
+        )
 
     def pooled(self) -> BinaryRows:
         """Every entry as a row of one binary problem."""
         weights = self.weights
         weights = None if weights is None else np.broadcast_to(weights[:, None], self.shape)
-        scores = (
-            self.scores if self.softmax is None else Scores("y_score", self._ranks(self.scores))
-        )
+        scores = self.scores
+        if self.softmax is not None:
+            columns = [self.column(number).scores.values for number in range(self.shape[1])]
+            scores = Scores(scores.name, np.column_stack(columns))
         return BinaryRows(marked(self.marks(), self.ignores), scores, weights)
 
-    def _ranks(self, logits: Scores) -> Array:
-        softmax, out = self.softmax, np.empty(matrix_shape(logits.values))
-        assert softmax is not None
+    def sweep_columns(self, numbers: Array, sweep: Callable[[BinaryRows], Swept]) -> list[Swept]:
+        """Sweep each of these columns as a binary problem of its own."""
+        if not len(numbers):
+            return []
+        matrix, rows, size = self.narrowed(), self.shape[0], len(numbers)
+        together = min(16, -(-size // thread_count())) if rows <= MOST_COPIED_ROWS else 1
 
-        def fill(start: int, stop: int) -> None:
-            rows = slice(start, stop)
-            block = logits.with_values(take_rows(logits.values, rows)).numbers()
-            out[rows] = softmax.part(rows).ranks(block)
+        def sweep_some(start: int, stop: int) -> list[Swept]:
+            return list(map(sweep, matrix.columns(numbers[start:stop])))
 
-        map_chunks(fill, len(out), rows_in_cache(out.shape[1]))
-        return out
-
-    def sweep_columns(self, sweep: Callable[[BinaryRows], Swept]) -> Swept:
-        rows, columns = self.shape
-        parts = map_chunks(
-            lambda start, stop: [sweep(self.column(number)) for number in range(start, stop)],
-            columns,
-            columns if rows > COLUMN_TASK_ROWS else max(1, (1 << 16) // rows),
-        )
-        return stack_sweeps([swept for part in parts for swept in part])
-
-    def pairwise_roc_auc(self) -> tuple[Array, Array]:
-        """After Hand and Till (2001): the AUC of each pair of classes that occur, and its rows."""
-        order = np.argsort(self.truth.astype(np.min_scalar_type(self.truth.max())), kind="stable")
-        members = np.split(order, np.bincount(self.truth.astype(np.intp)).cumsum()[:-1])
-        pairs = list(combinations([c for c, rows in enumerate(members) if len(rows)], 2))
-
-        def sweep_pair(index: int, _: int) -> tuple[float, int]:
-            rows = np.concatenate([members[number] for number in pairs[index]])
-            truth, total = Labels("y_true", self.truth[rows]), 0.0
-            for own in pairs[index]:
-                scores = Scores(self.scores.name, self.scores.values[rows, own])
-                binary = BinaryRows(BinaryTruth(truth, own, None), scores, None)
-                total += sweep_areas(binary, 1 << ROC_AUC).values[ROC_AUC]
-            return total / 2, len(rows)
-
-        results = np.array(map_chunks(sweep_pair, len(pairs), 1) if pairs else []).reshape(-1, 2)
-        return results[:, 0], results[:, 1]
+        grain = size if rows > COLUMN_TASK_ROWS else max(together, (1 << 16) // rows)
+        return [found for part in map_chunks(sweep_some, size, grain) for found in part]
 
 
 def marked(marks: Array, ignores: bool = False) -> BinaryTruth:
