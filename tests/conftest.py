@@ -37,12 +37,12 @@ def many_cores(monkeypatch):
 def route(request, monkeypatch, instruction_set):
     """Force each way of ordering rows, whatever their number, and confirm that it was taken.
 
-    The table of ties takes no weights and gives up on too many scores, so buckets may follow it.
+    The table of ties gives up on too many scores, so buckets may follow it.
     """
     monkeypatch.setattr(ordering, "DIRECT_ROWS", 10**9 if request.param == "direct" else 0)
     monkeypatch.setattr(ordering, "_bucket_count", lambda rows: max(4, int(rows**0.5) // 6))
     monkeypatch.setattr(ordering, "MOST_DISTINCT_SHARE", 1 if request.param == "ties" else -1)
-    taken, weighted = set(), set()
+    taken = set()
 
     def watch(name, attribute):
         real = getattr(ordering, attribute)
@@ -51,10 +51,5 @@ def route(request, monkeypatch, instruction_set):
     watch("direct", "_sort_directly")
     watch("buckets", "_scatter")
     watch("ties", "TieTable")
-    sample = ordering._sample
-    monkeypatch.setattr(ordering, "_sample", lambda s: weighted.add(s.weighted) or sample(s))
     yield request.param
-    if request.param == "ties":
-        assert taken - {"buckets"} == ({"ties"} if False in weighted else set())
-    else:
-        assert taken == {request.param}
+    assert taken - ({"buckets"} if request.param == "ties" else set()) == {request.param}

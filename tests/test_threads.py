@@ -23,6 +23,7 @@ def results():
     found = [
         ss.roc_auc_score(y, score),
         ss.roc_auc_score(y, score, sample_weight=some),
+        ss.roc_auc_score(y, score.round(1), sample_weight=some),
         ss.average_precision_score(y, score),
         ss.pr_auc_score(y, score, method="interpolated", sample_weight=some),
         *ss.roc_curve(y, score, sample_weight=some),

@@ -155,3 +155,25 @@ def test_a_long_pr_curve_is_turned_around_whole(rows):
     want = np.r_[tp / (tp + fp), 1], np.r_[tp / tp[0], 0], thresholds
     np.testing.assert_equal(ss.precision_recall_curve(y, score), want)
     np.testing.assert_equal(tuple(ss.Sweep(y, score).pr_curve()), want)
+
+
+@pytest.mark.parametrize("shape", ["usual", "many ties", "one dominant value", "sorted"])
+@pytest.mark.parametrize("scale", [None, 1, 2.0**-900])
+def test_folds_equal_those_of_the_whole_curve(route, many_cores, shape, scale):
+    y, score = scored(20_011, shape, prevalence=0.3)
+    weights = scale and np.random.default_rng(1).integers(0, 4, len(y)) * scale
+    sweep, options = ss.Sweep(y, score, sample_weight=weights), {"sample_weight": weights}
+    fpr, tpr, _ = sweep.roc_curve()
+    limits = [1e-9, 0.1, 0.5, 1 - 1e-12]
+    for limit in limits:
+        x = np.r_[fpr[fpr <= limit], limit]
+        area = np.trapezoid(np.r_[tpr[fpr <= limit], np.interp(limit, fpr, tpr)], x)
+        got = ss.roc_auc_score(y, score, max_fpr=limit, **options)
+        assert (
+            got == sweep.roc_auc(limit) == pytest.approx(1 - (limit - area) / limit / (2 - limit))
+        )
+    names = [f"roc_auc@fpr={limit}" for limit in limits[1:3]]
+    for more in [], ["eer"]:
+        report = ss.evaluate(y, score, metrics=names + more, **options)
+        assert [report[name] for name in names] == list(map(sweep.roc_auc, limits[1:3]))
+    assert report["eer"] == pytest.approx(np.interp(1, fpr + tpr, fpr))

@@ -22,3 +22,12 @@ def sum_points(
 def finish_areas(
     runs: Array, positives: float, negatives: float, weighted: bool
 ) -> list[float]: ...
+def twice_discordant(
+    runs: Array,
+    tp: float,
+    fp: float,
+    positives: float,
+    negatives: float,
+    weighted: bool,
+    scale: float,
+) -> float: ...

@@ -6,10 +6,10 @@ rounds, so the result is the same to the bit however the thresholds were cut int
 
 from libc.math cimport NAN, fabs, frexp, ldexp, log1p
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from scoresweep._kernels.columns cimport BLOCK
-from scoresweep._kernels.portable cimport Wide, add_product
+from scoresweep._kernels.portable cimport Wide, add_product, bits_of
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -46,13 +46,34 @@ def sum_points(
         add_points(<Sums*>&out[0], &totals, &tp[0], &fp[0], tp.shape[0] - 1)
 
 
+def twice_discordant(
+    const double[:, ::1] runs, double tp, double fp, double positives, double negatives,
+    bint weighted, double scale,
+):
+    """Twice the pairs in which a negative outscores a positive, times `scale` squared, from the
+    ROC sums of the runs that lead to the point (tp, fp).
+    """
+    cdef Totals totals = make_totals(positives, negatives, weighted, 0)
+    cdef Sums total = _join(runs)
+    if weighted:
+        return total.discordant * (scale / totals.tp_scale) * (scale / totals.fp_scale)
+    pairs = 2 * <object><int64_t>tp * <object><int64_t>fp - _pair_count(total.pairs)
+    return float(pairs) * scale * scale
+
+
 def finish_areas(const double[:, ::1] runs, double positives, double negatives, bint weighted):
     """The areas, from the sums of all runs in order. One that is undefined is NaN."""
     cdef Totals totals = make_totals(positives, negatives, weighted, -1)
+    cdef Sums total = _join(runs)
+    cdef double out[<int>AREA_COUNT]
+    _finish(&total, &totals, out)
+    return out
+
+
+cdef Sums _join(const double[:, ::1] runs) except *:
     cdef Sums total
     cdef double* fields = <double*>&total
     cdef double gap = 0
-    cdef double out[<int>AREA_COUNT]
     cdef Py_ssize_t run, field
     if runs.shape[1] != sum_count():
         raise ValueError("runs has the wrong width")
@@ -62,8 +83,7 @@ def finish_areas(const double[:, ::1] runs, double positives, double negatives, 
         for field in range(sum_count()):
             fields[field] += runs[run, field]
     total.gap = gap
-    _finish(&total, &totals, out)
-    return out
+    return total
 
 
 cdef Totals make_totals(
@@ -170,8 +190,11 @@ cdef double _divide_integers(
     const double* digits, double positives, double negatives
 ) noexcept with gil:
     # A function of its own, or its caller would take the GIL on every call.
-    pairs = int(digits[0]) + (int(digits[1]) << 32) + (int(digits[2]) << 64)
-    return pairs / (2 * <object><int64_t>positives * <object><int64_t>negatives)
+    return _pair_count(digits) / (2 * <object><int64_t>positives * <object><int64_t>negatives)
+
+
+cdef object _pair_count(const double* digits):
+    return int(digits[0]) + (int(digits[1]) << 32) + (int(digits[2]) << 64)
 
 
 cdef inline void _add_counted_roc(
@@ -294,18 +317,13 @@ cdef inline void _add_terms(
     cdef Py_ssize_t i
     for i in range(count):
         coarse = terms[i] + COARSE_GRID
-        high += _bits(coarse)
-        low += _bits((terms[i] - (coarse - COARSE_GRID)) + fine_grid)
+        high += bits_of(coarse)
+        low += bits_of((terms[i] - (coarse - COARSE_GRID)) + fine_grid)
     total.high += _grid_steps(high, count, COARSE_GRID)
     total.low += _grid_steps(low, count, fine_grid)
 
 
-cdef inline uint64_t _bits(double value) noexcept nogil:
-    cdef uint64_t bits
-    memcpy(&bits, &value, 8)
-    return bits
-
-
 cdef inline double _grid_steps(uint64_t bits, Py_ssize_t count, double grid) noexcept nogil:
     # A grid is 3 * 2 ** e, where floats are 2 ** (e - 51) apart.
-    return <double><int64_t>(bits - <uint64_t>count * _bits(grid)) * (grid / 3 / 2251799813685248.0)
+    cdef int64_t steps = <int64_t>(bits - <uint64_t>count * bits_of(grid))
+    return <double>steps * (grid / 3 / 2251799813685248.0)

@@ -1,23 +1,25 @@
 """Count rows by score in a hash table, for inputs with few distinct scores."""
 
+cimport cython
 import numpy as np
 
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK
 from scoresweep._kernels.portable cimport scramble, unlikely
-from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead
+from scoresweep._kernels.rows cimport Ahead, Block, Rows, fetch_ahead, is_packed
 
 cdef enum:
     MOST_PROBES = 32
 
 cdef struct Entry:
     int64_t key
-    int64_t counts[2]
+    double amounts[2]
 
 
+@cython.final
 cdef class TieTable:
-    """Entries of (key, negatives, positives), found through 2 ** bits slots.
+    """Entries of a key and the weights of its negatives and positives, in 2 ** bits slots.
 
     Slots are sparse, so that keys seldom collide, and entries dense, so that they stay in cache.
     """
@@ -44,35 +46,43 @@ cdef class TieTable:
         with nogil:
             while start < stop:
                 kept = rows.read(start, min(BLOCK, stop - start), &block)
-                if kept < 0 or not self.count(&block, kept):
+                if kept < 0 or not (
+                    self.count(&block, kept, True) if rows.weighted
+                    else self.count(&block, kept, False)
+                ):
                     break
                 start += BLOCK
         return start >= stop
 
     def used(self):
-        """The entries that have rows, in no order."""
+        """The keys that have rows, in no order, and a row of two weights for each."""
         entries = np.asarray(self.entries)[:self.size]
-        return entries[(entries[:, 1] | entries[:, 2]) != 0]
+        entries = entries[(entries[:, 1] | entries[:, 2]) != 0]
+        return entries[:, 0], entries[:, 1:].view(np.float64)
 
-    cdef inline bint count(self, const Block* block, Py_ssize_t count) noexcept nogil:
+    cdef inline bint count(
+        self, const Block* block, Py_ssize_t count, bint weighted
+    ) noexcept nogil:
         cdef uint16_t* slots = &self.slots[0]
         cdef Entry* entries = <Entry*>&self.entries[0, 0]
-        cdef uint16_t* slot
+        cdef uint16_t numbers[BLOCK]
         cdef Entry* entry
         cdef int shift = 64 - self.bits
         cdef Ahead ahead = block.ahead
-        cdef Py_ssize_t i
+        cdef Py_ssize_t step = 8 if is_packed(&ahead, weighted) else 1, start = 0, i
         cdef int64_t key
+        while start < count:
+            fetch_ahead(&ahead, start, weighted)
+            for i in range(start, min(start + step, count)):
+                numbers[i] = slots[scramble(<uint64_t>block.keys[i]) >> shift]
+            start += step
         for i in range(count):
-            fetch_ahead(&ahead, i, False)
-            key = block.keys[i]
-            slot = slots + (scramble(<uint64_t>key) >> shift)
-            entry = entries + slot[0]
+            key, entry = block.keys[i], entries + numbers[i]
             if unlikely(entry.key != key):
-                entry = self.probe(slot, key)
+                entry = self.probe(slots + (scramble(<uint64_t>key) >> shift), key)
                 if not entry:
                     return False
-            entry.counts[block.positive[i]] += 1
+            entry.amounts[block.positive[i]] += block.weights[i] if weighted else 1
         return True
 
     cdef Entry* probe(self, uint16_t* slot, int64_t key) noexcept nogil:

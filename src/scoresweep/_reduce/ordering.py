@@ -1,4 +1,4 @@
-"""Order binary rows by score, and reduce them to areas or to a Tally.
+"""Order binary rows by score, and read areas and folds off them or make a Tally.
 
 There are three routes. Few rows are sorted in one piece. Few distinct scores are counted in a hash
 table. Everything else is scattered into buckets, each then sorted in cache.
@@ -8,12 +8,13 @@ import numpy as np
 
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.weights import check_total
+from scoresweep._kernels.integrals import twice_discordant
 from scoresweep._kernels.partition import BucketMap, Lane
 from scoresweep._kernels.rows import Rows
 from scoresweep._kernels.sweeping import Buckets, Direct
 from scoresweep._kernels.ties import TieTable
-from scoresweep._summaries.readings import Reads, Swept
-from scoresweep._summaries.tally import SUM_COUNT, Areas, Tally, finish_areas
+from scoresweep._summaries.readings import Reads, Steps, Swept, scale_of
+from scoresweep._summaries.tally import ROC_AUC, SUM_COUNT, Tally, finish_areas
 from scoresweep._threads import fill_lanes, map_chunks, share_lanes
 from scoresweep._types import Array
 
@@ -22,29 +23,24 @@ SAMPLES_A_BUCKET = 8
 MOST_BUCKETS = 4096
 TASK_ROWS = 1 << 18
 TIE_TABLE_BITS = 17
+WEIGHTED_TIE_TABLES = 16
 MOST_DISTINCT_SHARE = 0.5  # of the sample, for the hash table to be worth trying
 
 
-def sweep_areas(rows: BinaryRows, wanted: int) -> Areas:
-    """The wanted areas, without ever holding the curve."""
-    ordered = _order(rows)
-    if isinstance(ordered, Direct):
-        return Areas(ordered.areas(wanted), ordered.positives, ordered.negatives)
-    return ordered.areas(wanted)
-
-
 def read_sweep(rows: BinaryRows, reads: Reads) -> Swept:
+    """The areas and folds, from one ordering. Many distinct scores are never held as a curve."""
+    ordered = _order(rows)
+    if not isinstance(ordered, Direct):
+        return ordered.read(reads)
     if reads.folds:
-        return sweep_tally(rows).read(reads)
-    areas, positives, negatives = sweep_areas(rows, reads.wanted)
-    return reads.answer(areas, (), positives, negatives)
+        return _direct_tally(rows, ordered).read(reads)
+    return reads.answer(ordered.areas(reads.wanted), (), ordered.positives, ordered.negatives)
 
 
 def sweep_tally(rows: BinaryRows) -> Tally:
     ordered = _order(rows)
     if isinstance(ordered, Direct):
-        tally = _empty_tally(rows, ordered.points)
-        ordered.write_points(tally.thresholds.view(np.uint8), tally.tp[1:], tally.fp[1:])
+        tally = _direct_tally(rows, ordered)
     else:
         tally = ordered if isinstance(ordered, Tally) else ordered.tally()
     originals = rows.scores.originals
@@ -80,6 +76,12 @@ def _sort_directly(rows: BinaryRows, source: Rows) -> Direct:
     return direct
 
 
+def _direct_tally(rows: BinaryRows, direct: Direct) -> Tally:
+    tally = _empty_tally(rows, direct.points)
+    direct.write_points(tally.thresholds.view(np.uint8), tally.tp[1:], tally.fp[1:])
+    return tally
+
+
 def _sample(source: Rows) -> Array:
     keys = np.empty(SAMPLES_A_BUCKET * _bucket_count(source.size), np.int64)
     return np.sort(keys[: source.sample(keys)])
@@ -87,28 +89,47 @@ def _sample(source: Rows) -> Array:
 
 def _bucket_count(rows: int) -> int:
     """More buckets slow the scatter and larger ones the sort: the square root balances them."""
-    return min(int(rows**0.5) // 6 + 1, MOST_BUCKETS)
+    return min(int(rows**0.5) // 8 + 1, MOST_BUCKETS)
 
 
 def _count_ties(rows: BinaryRows, source: Rows, sample: Array) -> Tally | None:
-    # Weights are left out because their sums would depend on how the threads share the rows.
     distinct = int(np.count_nonzero(sample[1:] != sample[:-1])) + 1
-    if source.weighted or distinct > MOST_DISTINCT_SHARE * len(sample):
+    if distinct > MOST_DISTINCT_SHARE * len(sample):
         return None
-    bits = min(distinct.bit_length() + 6, TIE_TABLE_BITS)
-    tables = share_lanes(
-        lambda _: TieTable(bits), lambda t, a, b: t.add(source, a, b), source.size, TASK_ROWS
-    )
+    tables = _fill_tie_tables(source, min(distinct.bit_length() + 6, TIE_TABLE_BITS))
     if tables is None:
         return None
-    entries = np.concatenate([table.used() for table in tables])
-    entries = entries[np.argsort(entries[:, 0])]
-    last = np.ones(len(entries), bool)
-    last[:-1] = entries[1:, 0] != entries[:-1, 0]
-    tally = _empty_tally(rows, int(np.count_nonzero(last)))
-    source.store_scores(entries[last, 0], tally.thresholds.view(np.uint8))
-    tally.fp[1:], tally.tp[1:] = entries[:, 1:].cumsum(axis=0)[last].T
+    keys, amounts = map(np.concatenate, zip(*(table.used() for table in tables), strict=True))
+    order = np.argsort(keys, kind="stable")
+    keys, first = keys[order], np.ones(len(keys), bool)
+    first[1:] = keys[1:] != keys[:-1]
+    tally = _empty_tally(rows, int(np.count_nonzero(first)))
+    source.store_scores(keys[first], tally.thresholds.view(np.uint8))
+    with np.errstate(over="ignore"):
+        totals = np.add.reduceat(amounts[order], np.flatnonzero(first))
+        tally.fp[1:], tally.tp[1:] = totals.cumsum(axis=0).T
+    check_total(tally.positives + tally.negatives, zero=True)
     return tally
+
+
+def _fill_tie_tables(source: Rows, bits: int) -> list[TieTable] | None:
+    if not source.weighted:
+        return share_lanes(
+            lambda _: TieTable(bits), lambda t, a, b: t.add(source, a, b), source.size, TASK_ROWS
+        )
+    # Sums of weights round, so each table takes a stretch of rows that no thread count changes.
+    refused: list[int] = []
+
+    def fill(first: int, last: int) -> TieTable:
+        table = TieTable(bits)
+        for start in range(first, last, TASK_ROWS):
+            if refused or not table.add(source, start, min(start + TASK_ROWS, last)):
+                refused.append(start)
+                break
+        return table
+
+    tables = map_chunks(fill, source.size, max(TASK_ROWS, -(-source.size // WEIGHTED_TIE_TABLES)))
+    return None if refused else tables
 
 
 def _empty_tally(rows: BinaryRows, points: int) -> Tally:
@@ -147,15 +168,51 @@ class Partition:
         self.negatives, self.positives = self.before[-1].tolist()
         check_total(self.positives + self.negatives, zero=True)
 
-    def areas(self, wanted: int) -> Areas:
-        totals = self.positives, self.negatives
-        sums = np.zeros((self.buckets.size, SUM_COUNT))
+    def read(self, reads: Reads) -> Swept:
+        totals, areas, folded = (self.positives, self.negatives), [], []
+        if reads.areas:
+            sums = self._sums(reads.wanted, self.buckets.size)
+            areas = finish_areas(sums, *totals, self.rows.weights is not None).values
+        if reads.folds:
+            folded = self._fold(reads)
+        return reads.answer(areas, folded, *totals)
+
+    def _sums(self, wanted: int, buckets: int) -> Array:
+        """The areas' sums over the first so many buckets."""
+        totals, sums = (self.positives, self.negatives), np.zeros((self.buckets.size, SUM_COUNT))
         map_chunks(
             lambda a, b: self.buckets.sum_areas(a, b, self.before, *totals, wanted, sums),
-            self.buckets.size,
+            buckets,
             self.grain,
         )
-        return finish_areas(sums, *totals, self.rows.weights is not None)
+        return sums
+
+    def _fold(self, reads: Reads) -> list[float]:
+        totals, room = (self.positives, self.negatives), self.buckets.most_points()
+        first, last, parts = 0, self.buckets.size, []
+        limits = [fold.max_fpr * self.negatives for fold in reads.folds if fold.max_fpr is not None]
+        if len(limits) == len(reads.folds):
+            first, last = self.before[:, 0].searchsorted([min(limits), max(limits)], "right")
+            first, last = min(first - 1, self.buckets.size), min(last, self.buckets.size)
+            parts.append(reads.fold_steps(self._one_step_to(first)))
+
+        def fold(start: int, stop: int) -> list[float]:
+            start, stop = first + start, first + stop
+            tally = _empty_tally(self.rows, room[start:stop].sum())
+            tally.fp[0], tally.tp[0] = self.before[start]
+            columns = tally.thresholds.view(np.uint8), tally.tp[1:], tally.fp[1:]
+            end = 1 + self.buckets.write_points(start, stop, self.before, *columns)
+            return reads.fold_points(tally.tp[:end], tally.fp[:end], *totals)
+
+        return reads.join(parts + map_chunks(fold, last - first, max(1, self.grain // 8)))
+
+    def _one_step_to(self, bucket: int) -> Steps:
+        """All the buckets before this one, whose pairs are counted without a sort."""
+        (fp, tp), totals = self.before[bucket], (self.positives, self.negatives)
+        sums, weighted = self._sums(1 << ROC_AUC, bucket), self.rows.weights is not None
+        pairs = twice_discordant(sums, tp, fp, *totals, weighted, scale_of(*totals))
+        start, end = np.zeros(1), np.array([[tp], [fp]])
+        return Steps(start, start, end[0], end[1], *totals, known_pairs=pairs)
 
     def tally(self) -> Tally:
         """Each task writes where it would without ties. The gaps that ties leave close after."""

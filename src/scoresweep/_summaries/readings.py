@@ -14,7 +14,7 @@ from scoresweep._types import Array
 class Steps(NamedTuple):
     """Steps from one point of a sweep to the next, with the weights of the whole sweep's classes.
 
-    All six are scaled by one power of two, which rounds nothing and keeps their products in range.
+    All are scaled by one power of two, which rounds nothing and keeps their products in range.
     A run of negatives may arrive as one step.
     """
 
@@ -24,13 +24,26 @@ class Steps(NamedTuple):
     fp: Array
     positives: Any
     negatives: Any
+    known_pairs: Any = None  # `twice_discordant`, for a step that is not a straight line
+
+    @property
+    def twice_discordant(self) -> Array:
+        """Twice the pairs in which a negative outscores one of the step's positives."""
+        if self.known_pairs is not None:
+            return np.asarray(self.known_pairs)
+        return np.asarray((self.tp - self.tp_before) * (self.fp_before + self.fp))
 
 
 class Fold(NamedTuple):
-    """A term for each step, and how terms join: `np.add` or `np.maximum`, starting from 0."""
+    """A term for each step, and how terms join: `np.add` or `np.maximum`, starting from 0.
+
+    A fold with `max_fpr` promises that it needs single steps only where the curve crosses that FPR.
+    The steps before may then come as one, and those after need not come at all.
+    """
 
     term: Callable[[Steps], Array]
     join: np.ufunc = np.add
+    max_fpr: float | None = None
 
 
 Read: TypeAlias = int | Fold
@@ -42,6 +55,12 @@ class Swept(NamedTuple):
     values: dict[Read, Any]
     positives: Any
     negatives: Any
+
+    def put(self, place: int, own: "Swept") -> None:
+        """Write one sweep into these arrays of many."""
+        self.positives[place], self.negatives[place] = own.positives, own.negatives
+        for read, value in own.values.items():
+            self.values[read][place] = value
 
 
 class OfSweep(NamedTuple):
@@ -56,7 +75,7 @@ class OfSweep(NamedTuple):
         values = [swept.values[read] for read in self.reads]
         if self.finish is None:
             return values[0]
-        scale = _scale(swept.positives, swept.negatives)
+        scale = scale_of(swept.positives, swept.negatives)
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.finish(*values, swept.positives * scale, swept.negatives * scale)
 
@@ -82,8 +101,11 @@ class Reads(NamedTuple):
 
     def fold_points(self, tp: Array, fp: Array, positives: float, negatives: float) -> list[float]:
         """Fold the steps between these points, which are part of a sweep with such totals."""
-        terms = self._terms(Steps(tp[:-1], fp[:-1], tp[1:], fp[1:], positives, negatives))
-        pairs = zip(self.folds, terms, strict=True)
+        return self.fold_steps(Steps(tp[:-1], fp[:-1], tp[1:], fp[1:], positives, negatives))
+
+    def fold_steps(self, steps: Steps) -> list[float]:
+        """Only their `known_pairs` are scaled already."""
+        pairs = zip(self.folds, self._terms(steps), strict=True)
         return [fold.join.reduce(own, initial=0.0) for fold, own in pairs]
 
     def fold_sweeps(self, tp: Array, fp: Array, sizes: Array) -> Array:
@@ -94,7 +116,7 @@ class Reads(NamedTuple):
         before = [np.roll(counts, 1) for counts in (tp, fp)]
         before[0][starts] = before[1][starts] = 0
         totals = [np.repeat(counts[ends - 1], sizes[filled]) for counts in (tp, fp)]
-        terms = self._terms(Steps(before[0], before[1], tp, fp, *totals))
+        terms = self._terms(Steps(before[0], before[1], tp, fp, totals[0], totals[1]))
         for row, fold, own in zip(out, self.folds, terms, strict=True):
             row[filled] = fold.join(fold.join.reduceat(own, starts), 0.0)
         return out
@@ -106,8 +128,8 @@ class Reads(NamedTuple):
     def _terms(self, steps: Steps) -> list[Array]:
         if not self.folds:
             return []
-        scale = _scale(steps.positives, steps.negatives)
-        scaled = Steps(*(counts * scale for counts in steps))
+        scale = scale_of(steps.positives, steps.negatives)
+        scaled = Steps._make([*(counts * scale for counts in steps[:-1]), steps.known_pairs])
         with np.errstate(divide="ignore", invalid="ignore"):
             return [fold.term(scaled) for fold in self.folds]
 
@@ -122,5 +144,5 @@ def stack_sweeps(sweeps: Sequence[Swept]) -> Swept:
     return Swept(values, *(stack([swept[side] for swept in sweeps]) for side in (1, 2)))
 
 
-def _scale(positives: Any, negatives: Any) -> Any:
+def scale_of(positives: Any, negatives: Any) -> Any:
     return np.ldexp(1.0, -np.maximum(np.frexp(positives + negatives)[1], -1000))

@@ -19,8 +19,7 @@ def roc_area(max_fpr: float) -> OfSweep:
         return OfSweep((ROC_AUC,))
 
     def within(steps: Steps) -> Array:
-        twice = (steps.tp - steps.tp_before) * (steps.fp_before + steps.fp)
-        return np.where(steps.fp <= max_fpr * steps.negatives, twice, 0)
+        return np.where(steps.fp <= max_fpr * steps.negatives, steps.twice_discordant, 0)
 
     def reached(steps: Steps) -> Array:
         return np.where(steps.fp <= max_fpr * steps.negatives, steps.tp, 0)
@@ -35,12 +34,13 @@ def roc_area(max_fpr: float) -> OfSweep:
         missed = np.divide(within, max_fpr * negatives) + (2 * (positives - reached) - across)
         return np.clip(1 - missed / (2 * positives) / (2 - max_fpr), 0, 1)
 
-    return OfSweep((Fold(within), Fold(reached, np.maximum), Fold(across)), finish)
+    joins = {within: np.add, reached: np.maximum, across: np.add}
+    return OfSweep(tuple(Fold(term, join, max_fpr) for term, join in joins.items()), finish)
 
 
 def _equal_error_rate(steps: Steps) -> Array:
     """On the one step that crosses FPR = FNR, the rate at the crossing, as a single fraction."""
-    tp_before, fp_before, tp, fp, positives, negatives = steps
+    tp_before, fp_before, tp, fp, positives, negatives, _ = steps
     crosses = (fp_before * positives < (positives - tp_before) * negatives) & (
         fp * positives >= (positives - tp) * negatives
     )

@@ -10,7 +10,8 @@ import numpy as np
 from scoresweep._engines.resampled.estimate import Estimate, normal_quantile, two_sided_p, z_score
 from scoresweep._engines.resampled.study import Study
 from scoresweep._kernels.placements import write_placements
-from scoresweep._reduce.ordering import sweep_areas
+from scoresweep._reduce.ordering import read_sweep
+from scoresweep._summaries.readings import Reads
 from scoresweep._summaries.tally import NEGATIVE_SPREAD, POSITIVE_SPREAD, ROC_AUC
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array
@@ -30,8 +31,8 @@ def delong(study: Study, level: float) -> Estimate:
 
 def _from_sweep(study: Study) -> tuple[float, float]:
     """Rows that tie share a placement, so one model's plain variance needs only the sweep."""
-    wanted = 1 << ROC_AUC | 1 << POSITIVE_SPREAD
-    values, positives, negatives = sweep_areas(study.first.scores.binary, wanted)
+    reads = Reads.of([ROC_AUC, POSITIVE_SPREAD, NEGATIVE_SPREAD])
+    values, positives, negatives = read_sweep(study.first.scores.binary, reads)
     study.check_enough(positives, negatives)
     variance = values[POSITIVE_SPREAD] / (positives - 1) + values[NEGATIVE_SPREAD] / (negatives - 1)
     return values[ROC_AUC], variance
