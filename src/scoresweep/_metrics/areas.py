@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Literal, NamedTuple, overload
 
 import numpy as np
@@ -44,10 +45,7 @@ class _Area(NamedTuple):
     formula: OfSweep
     undefined: float
     warn: Callable[[], None]
-
-    @property
-    def reads(self) -> Reads:
-        return Reads.of(self.formula.reads)
+    reads: Reads
 
     def of_rows(self, rows: BinaryRows) -> float:
         return self._of_sweep(read_sweep(rows, self.reads))
@@ -84,6 +82,18 @@ class _Area(NamedTuple):
             out[:] = self.formula.value(sweep_each_row(part.pooled(), self.reads))
 
         return each_row(fill, matrix.shape)
+
+
+@lru_cache(maxsize=32)
+def _roc_area(max_fpr: float) -> _Area:
+    formula = roc_area(max_fpr)
+    return _Area(formula, math.nan, warn_one_class, Reads.of(formula.reads))
+
+
+_PR_AREAS = {
+    method: _Area(OfSweep((area,)), 0.0, warn_no_positives, Reads.of([area]))
+    for method, area in PR_METHODS.items()
+}
 
 
 def _read(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Labels | Indicator, Scores]:
@@ -186,7 +196,7 @@ def roc_auc_score(
     check_choice("average", average, _AVERAGES)
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     max_fpr = 1.0 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
-    area = _Area(roc_area(max_fpr), math.nan, warn_one_class)
+    area = _roc_area(max_fpr)
     truth, scores = _read(y_true, y_score)
     if isinstance(truth, Labels):
         if not _is_matrix(scores):
@@ -367,7 +377,7 @@ def pr_auc_score(
     check_choice("method", method, PR_METHODS)
     check_choice("average", average, _AVERAGES)
     check_label("pos_label", pos_label, optional=False)
-    area = _Area(OfSweep((PR_METHODS[method],)), 0.0, warn_no_positives)
+    area = _PR_AREAS[method]
     truth, scores = _read(y_true, y_score)
     if isinstance(truth, Labels) and not _is_matrix(scores):
         positive = find_classes(truth).with_positive(pos_label)

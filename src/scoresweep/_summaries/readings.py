@@ -72,9 +72,9 @@ class OfSweep(NamedTuple):
     finish: Callable[..., Any] | None = None
 
     def value(self, swept: Swept) -> Any:
-        values = [swept.values[read] for read in self.reads]
         if self.finish is None:
-            return values[0]
+            return swept.values[self.reads[0]]
+        values = [swept.values[read] for read in self.reads]
         scale = scale_of(swept.positives, swept.negatives)
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.finish(*values, swept.positives * scale, swept.negatives * scale)
@@ -96,7 +96,8 @@ class Reads(NamedTuple):
 
     def answer(self, areas: Any, folded: Any, positives: Any, negatives: Any) -> Swept:
         values: dict[Read, Any] = {area: areas[area] for area in self.areas}
-        values.update(zip(self.folds, folded, strict=True))
+        if self.folds:
+            values.update(zip(self.folds, folded, strict=True))
         return Swept(values, positives, negatives)
 
     def fold_points(self, tp: Array, fp: Array, positives: float, negatives: float) -> list[float]:
