@@ -24,6 +24,11 @@ def numpy_auc(y, score):
     return pairs / (2 * len(positives) * len(negatives))
 
 
+def numpy_macro_auc(y, matrix):
+    columns = np.ascontiguousarray(matrix.T)
+    return np.mean([numpy_auc(y == number, column) for number, column in enumerate(columns)])
+
+
 def loop_auc(y, score):
     area = tp = fp = last_tp = last_fp = 0
     previous = None
@@ -90,7 +95,7 @@ def _intelex(y, score):
     return lambda: metrics.roc_auc_score(y, score)
 
 
-def _torchmetrics(name, **options):
+def on_tensors(name, **options):
     def prepare(y, second):
         metric = getattr(importorskip("torchmetrics.functional.classification"), name)
         truth, given = map(importorskip("torch").from_numpy, (y, second))
@@ -115,7 +120,14 @@ ROC_AUC = {
     "rapidstats": _rapidstats,
     "polars-ds": _polars_ds,
     "scikit-learn-intelex": _intelex,
-    "torchmetrics": _torchmetrics("binary_auroc"),
+    "torchmetrics": on_tensors("binary_auroc"),
+    "read once": read_once,
+}
+MACRO_ROC_AUC = {
+    "scikit-learn": _on_arrays(sklearn.metrics.roc_auc_score, multi_class="ovr"),
+    **_ours(ss.roc_auc_score, multi_class="ovr"),
+    "NumPy by hand": _on_arrays(numpy_macro_auc),
+    "torchmetrics": on_tensors("multiclass_auroc", num_classes=1000),
     "read once": read_once,
 }
 MACRO_F1 = {
@@ -123,6 +135,6 @@ MACRO_F1 = {
     **_ours(ss.f1_score, average="macro"),
     "NumPy by hand": _on_arrays(numpy_f1),
     "Python loop": _on_lists(loop_f1),
-    "torchmetrics": _torchmetrics("multiclass_f1_score", num_classes=10),
+    "torchmetrics": on_tensors("multiclass_f1_score", num_classes=10),
     "read once": read_once,
 }

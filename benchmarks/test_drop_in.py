@@ -38,6 +38,10 @@ MAKERS = {name: make for names, make in INPUTS.items() for name in names.split()
 answers = {}
 
 
+def in_float32(y, score):
+    return y, score.astype("f4")
+
+
 def strings(rows):
     return [pd.Series(codes).map("class {}".format) for codes in labelled(rows)]
 
@@ -48,7 +52,10 @@ CORE = {
         scored(LARGE),
         {"sample_weight": np.random.default_rng(1).random(LARGE)},
     ),
-    "roc_auc_score, 10 classes one-vs-rest": lambda: (softmax(ROWS), {"multi_class": "ovr"}),
+    "roc_auc_score, float32": lambda: (in_float32(*scored(LARGE)), {}),
+    "roc_auc_score, partial": lambda: (scored(LARGE), {"max_fpr": 0.1}),
+    "roc_auc_score, lists": lambda: ([array.tolist() for array in scored(ROWS)], {}),
+    "f1_score, lists": lambda: ([array.tolist() for array in labelled(ROWS)], MACRO),
     "average_precision_score": lambda: (scored(LARGE), {}),
     "roc_curve": lambda: (scored(LARGE), {}),
     "precision_recall_curve": lambda: (scored(LARGE), {}),

@@ -118,3 +118,51 @@ def test_small_updates(measure):
 
         measure("1,000 updates", 256, "Accumulator", thousand)
         assert acc.evaluate("roc_auc")["roc_auc"] == numpy_auc(y, score)
+
+
+@pytest.mark.parametrize("contender", ["f1_score", "decisions", "scores", "scores at a threshold"])
+def test_small_report(measure, contender):
+    y, score = scored(100)
+    decided = (score >= 0.5).astype(np.int64)
+    f1 = sklearn.metrics.f1_score(y, decided)
+    call, want = {
+        "f1_score": (lambda: ss.f1_score(y, decided), f1),
+        "decisions": (lambda: ss.evaluate(y, y_pred=decided)["f1"], f1),
+        "scores": (lambda: ss.evaluate(y, score)["roc_auc"], numpy_auc(y, score)),
+        "scores at a threshold": (lambda: ss.evaluate(y, score, threshold=0.5)["f1"], f1),
+    }[contender]
+    measure("default evaluate", 100, contender, call, want)
+
+
+@pytest.mark.parametrize("metric", ["making the sweep", "f1", "mcc", "precision_macro"])
+def test_best_threshold(measure, metric):
+    y, score, *_ = data()
+    if metric == "making the sweep":
+        measure("Sweep.best", ROWS, metric, lambda: ss.Sweep(y, score))
+        return
+    sweep = ss.Sweep(y, score)
+    want = ss.evaluate(y, score, threshold=sweep.best(metric).threshold, metrics=metric)[metric]
+    measure(
+        "Sweep.best",
+        ROWS,
+        metric,
+        lambda: sweep.best(metric).value,
+        want,
+    )
+
+
+@pytest.mark.parametrize("groups", [10, 1000, 100_000])
+def test_counts_by_group(measure, groups):
+    y, score, *_ = data()
+    decided, keys = (
+        (score >= 0.5).astype(np.int64),
+        np.random.default_rng(2).integers(0, groups, ROWS),
+    )
+    want = np.mean(np.bincount(keys, y == decided) / np.bincount(keys))
+
+    def call():
+        return ss.evaluate_groups(y, y_pred=decided, groups=keys, metrics="accuracy").mean(
+            "accuracy"
+        )
+
+    measure("accuracy by group", ROWS, f"{groups:,} groups", call, want)
