@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from matplotlib.figure import Figure
 
-CHARTED = ("ROC AUC", "macro F1")
+CHARTED = ("ROC AUC", "macro ROC AUC of 1,000 classes", "macro F1")
 STYLES = {
     "scoresweep": {"color": "crimson", "linewidth": 2.5},
     "scoresweep, 1 thread": {"color": "crimson", "linestyle": "--"},
@@ -43,9 +43,9 @@ def _table(cases):
 
 
 def _chart(cases):
-    figure, styles = Figure(figsize=(11, 4.4), layout="constrained"), dict(STYLES)
+    figure, styles = Figure(figsize=(13, 4.4), layout="constrained"), dict(STYLES)
     handles = {}
-    for ax, charted in zip(figure.subplots(1, 2, sharey=True), CHARTED, strict=True):
+    for ax, charted in zip(figure.subplots(1, len(CHARTED), sharey=True), CHARTED, strict=True):
         series = defaultdict(dict)
         for (case, rows), contenders in cases.items():
             for name, (seconds, _) in contenders.items() if case == charted else ():
@@ -56,6 +56,7 @@ def _chart(cases):
             )
             (handles[name],) = ax.loglog(list(points), list(points.values()), marker=".", **style)
         ax.set(title=charted, xlabel="rows", ylabel="milliseconds")
+        ax.tick_params(which="minor", labelbottom=False)
         ax.grid(alpha=0.3)
     figure.legend(handles.values(), handles, loc="outside right center")
     return figure

@@ -1,22 +1,34 @@
-"""The two headline metrics against every contender, from 100 rows to 100 million."""
+"""The headline metrics against every contender, from few rows to very many."""
 
 import functools
 
 import pytest
 
 from benchmarks import contenders
-from tests.shapes import labelled, scored
+from tests.shapes import as_probabilities, labelled, scored, wide
 
+POWERS = [10**k for k in range(2, 9)]
 CASES = {
-    "ROC AUC": (scored, contenders.numpy_auc, contenders.ROC_AUC),
-    "macro F1": (labelled, contenders.numpy_f1, contenders.MACRO_F1),
+    "ROC AUC": (scored, contenders.numpy_auc, contenders.ROC_AUC, POWERS),
+    "macro ROC AUC of 1,000 classes": (
+        lambda rows: as_probabilities(*wide(rows, 1000)),
+        contenders.numpy_macro_auc,
+        contenders.MACRO_ROC_AUC,
+        [2000, 10_000, 50_000],
+    ),
+    "macro F1": (labelled, contenders.numpy_f1, contenders.MACRO_F1, POWERS),
 }
-RUNS = [(case, 10**k, name) for case in CASES for k in range(2, 9) for name in CASES[case][2]]
+RUNS = [
+    (case, rows, name)
+    for case, (_, _, names, sizes) in CASES.items()
+    for rows in sizes
+    for name in names
+]
 
 
 @functools.lru_cache(maxsize=1)
 def prepared(case, rows):
-    make, reference, _ = CASES[case]
+    make, reference, *_ = CASES[case]
     arrays = make(rows)
     return arrays, reference(*arrays)
 
