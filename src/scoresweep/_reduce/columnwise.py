@@ -70,9 +70,8 @@ def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
 
 def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
     positives, (rows, width) = int(_positives(matrix).sum()), matrix.shape
-    if (
-        positives > _most_rungs(rows * width) and matrix.softmax is None
-    ):  # buckets would copy logits
+    # Logits always get a ladder, since buckets would copy them.
+    if positives > _most_rungs(rows * width) and matrix.softmax is None:
         return read_sweep(matrix.pooled(), reads)
     ladder = Ladders(_entries(matrix), 0, width, [positives])
 
