@@ -84,7 +84,8 @@ class ScoreMatrix(NamedTuple):
             return self.truth
         rows, width = self.shape
         marks = np.zeros((rows, width), np.uint8)
-        marks[np.arange(rows), np.minimum(self.truth.astype(np.intp), width - 1)] = 1
+        # The numbers may be the caller's own array, which another thread can change.
+        marks[np.arange(rows), self.truth.astype(np.intp).clip(0, width - 1)] = 1
         if self.ignores:
             marks[self.truth == width] = MISSING
         return marks
