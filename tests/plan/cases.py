@@ -39,6 +39,11 @@ class Case(NamedTuple):
         shared = "task threshold labels ignore_label from_logits zero_division"
         return self.options(*shared.split())
 
+    def predictions(self):
+        if self.task == "multiclass":
+            return self.probabilities.argmax(axis=1)
+        return (self.probabilities >= self.threshold).astype(int)
+
     def part(self, rows):
         weights = None if self.weights is None else self.weights[rows]
         arrays = {name: getattr(self, name)[rows] for name in ("y", "score", "probabilities")}

@@ -1,7 +1,7 @@
 """Every name, task and engine against the definitions.
 
-A new metric needs only its definition in definitions.py, and a new engine its function in
-engines.py. What is refused is listed here, with the reason that the error must give.
+A new metric needs only its definition in definitions.py, and a new engine its module in
+engines/. What has no meaning is listed here, with the reason that the error must give.
 """
 
 import functools
@@ -15,20 +15,13 @@ import scoresweep as ss
 from scoresweep._catalogue.names import AVERAGES, read_name
 from tests.plan import definitions
 from tests.plan.cases import TASKS, TWISTS, make_case
-from tests.plan.engines import ENGINES, whole
+from tests.plan.engines import ENGINES, MODULES
+from tests.plan.patterns import AREA, AVERAGE, RATIO, WHOLE
 
 BARE = list(ss.list_metrics()["name"])
 NAMES = BARE + [read_name(name).with_average(average) for name in BARE for average in AVERAGES]
 
 
-def any_of(names):
-    return "(" + "|".join(name.partition("@")[0] for name in names) + ")"
-
-
-RATIO = any_of([*definitions.OF_COUNTS, *definitions.ALIASES])
-AREA = any_of(definitions.OF_SWEEP)
-WHOLE = any_of([*definitions.OF_TABLE, *definitions.OF_ROWS])
-AVERAGE = f"_{any_of(AVERAGES)}(@.*)?"
 NOT_AN_AVERAGE = {WHOLE + AVERAGE: "is not an average over labels"}
 NO_ROW_AVERAGE = {".*_samples(@.*)?": "needs task='multilabel'"}
 NO_CLASS_RANKING = {"accuracy@5": "is multiclass only"}
@@ -50,19 +43,8 @@ MEANINGLESS = {
     | {"accuracy@5": "has no value for one label"}
     | {".*" + AVERAGE: "each label is scored on its own"},
 }
-OF_SCORES = f"{AREA}({AVERAGE}|@.*)?|{any_of(definitions.OF_ROWS)}@.*|log_loss|brier"
-# The names with a meaning that an engine cannot score for a task.
-OUT_OF_REACH = {
-    ("accumulator", "multiclass"): {".*": "binary scores only"},
-    ("accumulator", "multilabel"): {".*": "binary scores only"},
-    ("partitioned", "multiclass"): {".*": "binary scores only"},
-    ("partitioned", "multilabel"): {".*": "binary scores only"},
-    ("resampled", "multiclass"): {OF_SCORES: "binary scores only"},
-    ("resampled", "multilabel"): {".*": "one class in each row"},
-    ("command", "multiclass"): {OF_SCORES: "needs --score"},
-}
-# The command has no flag for a multilabel task, so there is no way to ask.
-PAIRS = [(e, task) for e in ENGINES for task in TASKS if (e, task) != ("command", "multilabel")]
+PAIRS = [(name, task) for name, own in MODULES.items() for task in getattr(own, "TASKS", TASKS)]
+whole = ENGINES["whole"]
 
 
 def reason(name, refusals):
@@ -70,7 +52,7 @@ def reason(name, refusals):
 
 
 def scorable(engine, task):
-    refusals = MEANINGLESS[task] | OUT_OF_REACH.get((engine, task), {})
+    refusals = MEANINGLESS[task] | MODULES[engine].OUT_OF_REACH.get(task, {})
     return [name for name in NAMES if not reason(name, refusals)]
 
 
@@ -91,7 +73,7 @@ def defined(task, twist, listed):
 @pytest.mark.parametrize(("engine", "task"), [pair for pair in PAIRS if scorable(*pair)])
 def test_values_and_warnings(engine, task, twist):
     case, names = make_case(task, twist), scorable(engine, task)
-    listed = engine not in ("resampled", "command")  # those two have no `labels`
+    listed = MODULES[engine].TAKES_LABELS
     if engine == "resampled" and task == "multiclass":
         case = case._replace(from_logits=False)
     values, said = heard(ENGINES[engine], case, names)
@@ -120,7 +102,7 @@ def test_values_and_warnings(engine, task, twist):
 
 @pytest.mark.parametrize(("engine", "task"), PAIRS)
 def test_refusals(engine, task):
-    case, out_of_reach = make_case(task, "plain"), OUT_OF_REACH.get((engine, task), {})
+    case, out_of_reach = make_case(task, "plain"), MODULES[engine].OUT_OF_REACH.get(task, {})
     refused = [name for name in NAMES if name not in scorable(engine, task)]
     assert refused
     for name in refused[:: 9 if engine == "command" else 1]:
