@@ -20,6 +20,7 @@ from scoresweep._inputs.numbers import read_numbers
 from scoresweep._inputs.options import check_choice, check_label, check_real, check_zero_division
 from scoresweep._inputs.pairs import read_element_pair
 from scoresweep._inputs.weights import check_countable
+from scoresweep._objects.addends import Addends, OnFirstRead
 from scoresweep._objects.result import Result, frozen
 from scoresweep._public import public
 from scoresweep._reduce.counting import count_cells
@@ -73,7 +74,10 @@ class Confusion(Result):
     (0.5, 1.0)
     """
 
-    _cells: tuple[Array, Array, Array, Array]  # over every label that occurs or is listed
+    # The cells are over every label that occurs or is listed.
+    _cells: OnFirstRead[tuple[Array, Array, Array, Array]] = OnFirstRead(
+        lambda self: tuple(self._addends.merged())
+    )
     _listed: Array | None
     _pos_label: Label | None
 
@@ -410,19 +414,28 @@ class Confusion(Result):
             raise ValueError("the table is empty: there is nothing to plot")
         return _plotting.draw_matrix(ax, self.matrix, self.labels.tolist())
 
+    @OnFirstRead
+    def _addends(self) -> Addends[Cells]:
+        cells = Cells(*self._cells)
+        return Addends((cells,), cells.amounts.sum().item())
+
     def __add__(self, other: "Confusion") -> "Confusion":
         if not isinstance(other, Confusion):
             return NotImplemented
         positives = {self._pos_label, other._pos_label} - {None}
         if len(positives) > 1:
             raise ValueError(f"pos_label differs: {self._pos_label!r} and {other._pos_label!r}")
-        cells, listed = Cells(*self._cells).merge(Cells(*other._cells)), None
+        addends, listed = _add_cells(self._addends, other._addends), None
         if self._listed is not None or other._listed is not None:
             first, second = (other, self) if self._listed is None else (self, other)
             listed = label_array(
                 list(dict.fromkeys(first.labels.tolist() + second.labels.tolist()))
             )
-        return self._from_cells(cells, listed, next(iter(positives), None))
+        return self._of(_addends=addends, _listed=listed, _pos_label=next(iter(positives), None))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._set(_cells=self._cells)
+        return super().__reduce__()
 
     def __radd__(self, other: int) -> "Confusion":
         return self if isinstance(other, int) and other == 0 else NotImplemented
@@ -438,3 +451,21 @@ class Confusion(Result):
             [[name, *map(amount, counts)] for name, counts in lines],
             [f"Labels not shown: {hidden:,}"] if hidden else [],
         )
+
+
+def _add_cells(first: Addends[Cells], second: Addends[Cells]) -> Addends[Cells]:
+    """Raises now whatever merging the cells would raise later."""
+    # A few labels show their kind, and are as many as the message names.
+    union(first.parts[0].labels[:11], second.parts[0].labels[:11])
+    check_countable(np.array([first.total, second.total]), all_zero=True)
+    if type(first.total) is not type(second.total):
+        first, second = _as_floats(first), _as_floats(second)
+    return first.plus(second)
+
+
+def _as_floats(addends: Addends[Cells]) -> Addends[Cells]:
+    """Beside floats, integers have no limit of their own to meet."""
+    parts = (
+        part._replace(amounts=part.amounts.astype(float, copy=False)) for part in addends.parts
+    )
+    return Addends(tuple(parts), float(addends.total))

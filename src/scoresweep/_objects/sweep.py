@@ -14,6 +14,8 @@ from scoresweep._display import Printout, amount, number
 from scoresweep._inputs.binary import Sides, read_batch
 from scoresweep._inputs.labels import plain
 from scoresweep._inputs.options import check_choice, check_count, check_real, check_threshold
+from scoresweep._inputs.weights import check_total
+from scoresweep._objects.addends import Addends, OnFirstRead
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.operating import Limit, OperatingPoint, best_point
 from scoresweep._objects.result import Result
@@ -56,7 +58,9 @@ class Sweep(Result):
     (0.75, 0.5, 0.3)
     """
 
-    _points: tuple[Array, Array, Array, bool]
+    _points: OnFirstRead[tuple[Array, Array, Array, bool]] = OnFirstRead(
+        lambda self: tuple(self._addends.merged())
+    )
     _classes: tuple[Label, Label | None]
 
     def __init__(
@@ -288,11 +292,20 @@ class Sweep(Result):
         precision, recall, _ = self.pr_curve(_plotting.CURVE_POINTS)
         return _plotting.draw_pr(ax, recall, precision, self._area(PR_METHODS["step"]), label)
 
+    @OnFirstRead
+    def _addends(self) -> Addends[Tally]:
+        return Addends((self._tally,), self._tally.positives + self._tally.negatives)
+
     def __add__(self, other: "Sweep") -> "Sweep":
         if not isinstance(other, Sweep):
             return NotImplemented
         sides = Sides(*self._classes).join(Sides(*other._classes))
-        return self._of(_points=tuple(self._tally.merge(other._tally)), _classes=tuple(sides))
+        check_total(self._addends.total + other._addends.total, zero=True)
+        return self._of(_addends=self._addends.plus(other._addends), _classes=tuple(sides))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._set(_points=self._points)
+        return super().__reduce__()
 
     def __radd__(self, other: int) -> "Sweep":
         return self if isinstance(other, int) and other == 0 else NotImplemented

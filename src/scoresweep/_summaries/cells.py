@@ -111,6 +111,10 @@ class Cells(NamedTuple):
     called: Array
     amounts: Array
 
+    @property
+    def size(self) -> int:
+        return len(self.labels) + len(self.actual)
+
     def matrix(self) -> Array:
         size = len(self.labels)
         matrix = np.zeros((*self.amounts.shape[:-1], size, size), self.amounts.dtype)

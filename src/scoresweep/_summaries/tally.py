@@ -70,6 +70,10 @@ class Tally(NamedTuple):
                 key=lambda i: not (self.thresholds[i : i + 1] >= threshold)[0],
             )
 
+    @property
+    def size(self) -> int:
+        return len(self.thresholds)
+
     def merge(self, other: "Tally") -> "Tally":
         """As if the rows of both had been swept together."""
         parts = [part for part in (self, other) if len(part.thresholds)] or [self]
