@@ -22,6 +22,9 @@ def sum_points(
 def finish_areas(
     runs: Array, positives: float, negatives: float, weighted: bool
 ) -> list[float]: ...
+def sum_squared_errors(
+    tp: Array, fp: Array, probabilities: Array, scale: float
+) -> tuple[float, float]: ...
 def twice_discordant(
     runs: Array,
     tp: float,

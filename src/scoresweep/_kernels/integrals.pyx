@@ -46,6 +46,30 @@ def sum_points(
         add_points(<Sums*>&out[0], &totals, &tp[0], &fp[0], tp.shape[0] - 1)
 
 
+def sum_squared_errors(
+    const double[::1] tp, const double[::1] fp, const double[::1] probabilities, double scale
+):
+    """Of the steps between these points, in two parts that add without rounding. `scale` must bring
+    the whole sweep's weight below 1.
+    """
+    cdef double terms[BLOCK]
+    cdef double p, fine_grid = ldexp(3, -20)
+    cdef Split total = Split(0, 0)
+    cdef Py_ssize_t size = probabilities.shape[0], start = 0, count, at, i
+    if not tp.shape[0] == fp.shape[0] == size + 1:
+        raise ValueError("tp, fp and probabilities do not fit")
+    with nogil:
+        while start < size:
+            count = min(BLOCK, size - start)
+            for i in range(count):
+                at, p = start + i, probabilities[start + i]
+                terms[i] = (tp[at + 1] - tp[at]) * scale * ((1 - p) * (1 - p))
+                terms[i] += (fp[at + 1] - fp[at]) * scale * (p * p)
+            _add_terms(&total, terms, count, fine_grid)
+            start += count
+    return total.high, total.low
+
+
 def twice_discordant(
     const double[:, ::1] runs, double tp, double fp, double positives, double negatives,
     bint weighted, double scale,
