@@ -1,0 +1,3 @@
+from scoresweep._types import Array
+
+def find_places(records: Array, ends: Array, depth: int, ideal: bool) -> tuple[Array, Array]: ...
