@@ -12,6 +12,7 @@ import numpy as np
 
 from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._summaries.readings import OfSweep
+from scoresweep._summaries.terms import Term
 from scoresweep._types import Array
 
 
@@ -44,7 +45,7 @@ def _mean(total: Array, weight: Array) -> Array:
 class OfSums(NamedTuple):
     """`finish(*the weighted sum of each term, the total weight)`, by default one term's mean."""
 
-    terms: Callable[[Any], Sequence[Array]]
+    terms: Callable[[Any], Sequence[Term]]
     finish: Callable[..., Array] = _mean
     sees: Sees = Sees.PROBABILITIES
 
@@ -71,12 +72,11 @@ class Metric:
     formula: Formula | Callable[[Any], Formula]
     parameter: Parameter | None = None
     bounds: tuple[float, float] = (0, 1)
-    higher_is_better: bool = True
+    higher_is_better: bool | None = True  # None if neither direction is
     aliases: tuple[str, ...] = ()
     multilabel: Formula | None = None  # if a multilabel task needs a formula of its own
-    closed_forms: tuple[
-        str, ...
-    ] = ()  # the methods for an interval or a test, beside the bootstrap
+    closed_forms: tuple[str, ...] = ()  # the methods for an interval, beside the bootstrap
+    has_mean: bool = True  # whether a mean over labels makes sense
 
 
 SIGNED, UNBOUNDED = (-1, 1), (0, np.inf)

@@ -6,9 +6,10 @@ import numpy as np
 
 from scoresweep._catalogue.records import OfSums
 from scoresweep._summaries.losses import Forecasts
+from scoresweep._summaries.terms import Term, rearrange, spread_terms, values_of
 from scoresweep._types import Array
 
-Terms = tuple[Sequence[Array], Array | None]  # as `RowTerms.block` gives them
+Terms = tuple[Sequence[Term], Array | None]  # as `RowTerms.block` gives them
 
 
 def terms_of(formula: OfSums, rows: Forecasts, kept: Array | None) -> Terms:
@@ -21,9 +22,13 @@ def terms_of(formula: OfSums, rows: Forecasts, kept: Array | None) -> Terms:
             softmax=rows.softmax and rows.softmax.part(kept),
         )
     )
-    terms = np.zeros((len(found), len(kept)))
-    terms[:, kept] = found
-    return list(terms), kept
+
+    def with_gaps(values: Array) -> Array:
+        whole = np.zeros(len(kept), values.dtype)
+        whole[kept] = values
+        return whole
+
+    return [rearrange(with_gaps, term) for term in found], kept
 
 
 def terms_of_entries(formula: OfSums, entries: Forecasts, kept: Array | None) -> Terms:
@@ -33,7 +38,8 @@ def terms_of_entries(formula: OfSums, entries: Forecasts, kept: Array | None) ->
         truth=entries.truth.reshape(-1), scores=scores.with_values(scores.values.reshape(-1, 1))
     )
     terms, times = terms_of(formula, rows, None if kept is None else kept.reshape(-1))
-    return [term.reshape(shape) for term in terms], None if times is None else times.reshape(shape)
+    terms = [rearrange(lambda values: values.reshape(shape), term) for term in terms]
+    return terms, None if times is None else times.reshape(shape)
 
 
 def pool_labels(block: Callable[[slice], Terms]) -> Callable[[slice], Terms]:
@@ -41,8 +47,8 @@ def pool_labels(block: Callable[[slice], Terms]) -> Callable[[slice], Terms]:
 
     def pooled(rows: slice) -> Terms:
         terms, times = block(rows)
-        size, width = terms[0].shape
+        size, width = values_of(terms[0]).shape
         counted = np.full(size, width) if times is None else times.sum(axis=1)
-        return [term.sum(axis=1) for term in terms], counted
+        return [term.sum(axis=1) for term in spread_terms(terms)], counted
 
     return pooled

@@ -74,6 +74,7 @@ class Forecasts(NamedTuple):
     softmax: Softmax | None = None  # of these rows, if the logits are multiclass
     swapped: bool = False  # whether class 0 of two is taken as the positive one
     codes: tuple[int, int] = (0, 1)  # how `truth` spells two classes, for the two losses alone
+    positive: int | None = None  # the positive class's column, in a matrix that has one
 
     @property
     def classes(self) -> Array:
@@ -94,6 +95,22 @@ class Forecasts(NamedTuple):
             return 1 - values if self.swapped else values
         odds = np.exp(-np.abs(values))
         return np.asarray(np.where((values >= 0) != self.swapped, 1, odds) / (1 + odds))
+
+    def of_positive(self) -> tuple[Array, Array] | None:
+        """Marks of the positive class and its probabilities, if there is such a class."""
+        if self.positive is not None:
+            return self.truth == self.positive, self.probabilities[:, self.positive]
+        if self.scores.values.shape[1] > 1:
+            return None
+        return self.classes if self.swapped else self.truth, self.probabilities[:, 0]
+
+    def of_top_class(self) -> tuple[Array, Array]:
+        """Marks of the rows whose highest score is right, and that class's probabilities."""
+        numbers = self.scores.numbers()
+        tops = numbers.argmax(axis=-1).reshape(-1)
+        if self.softmax is not None:
+            return self.truth == tops, np.exp(-self.softmax.shifts[:, 0])
+        return self.truth == tops, rowscan.own_scores(Matrix(numbers), Column(tops))
 
 
 def log_losses(rows: Forecasts) -> Array:
