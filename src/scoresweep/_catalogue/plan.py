@@ -12,6 +12,7 @@ from scoresweep._catalogue.names import Choice, read_name
 from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Sees
 from scoresweep._inputs.labels import describe
 from scoresweep._summaries.cells import CoveredCounts
+from scoresweep._summaries.points import Scale
 from scoresweep._summaries.readings import OfSweep, Reads, Swept
 from scoresweep._types import Array, ZeroDivision
 
@@ -23,6 +24,7 @@ class Inputs(NamedTuple):
     predictions: bool
     multilabel: bool = False
     by_label: bool = False  # each label is a binary problem of its own
+    scale: Scale = Scale.GIVEN
 
 
 class Scope(Enum):
@@ -67,14 +69,16 @@ class Plan:
         self.summed: list[tuple[Choice, OfSums]] = []
         for choice in self.choices:
             if choice.average == "samples":
-                self.summed.append((choice, values.as_row_sums(choice, zero_division)))
+                self.summed.append(
+                    (choice, values.as_row_sums(choice, zero_division, inputs.scale))
+                )
             elif isinstance(choice.formula, OfSums):
                 self.summed.append((choice, choice.formula))
             elif isinstance(choice.formula, OfSweep):
                 self.swept.setdefault(_scope(choice, inputs), []).append(choice)
             else:
                 self.counted.append(choice)
-        self.reads = {scope: _reads(choices) for scope, choices in self.swept.items()}
+        self.reads = {scope: _reads(own, inputs.scale) for scope, own in self.swept.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers make the plan anew, since formulas do not pickle."""
@@ -180,6 +184,11 @@ def _misfit(choice: Choice, inputs: Inputs) -> str | None:
             f"needs a matrix of scores. For binary scores use {bare}; for a matrix of true labels, "
             "use evaluate with task='multilabel'"
         )
+    if not choice.metric.has_mean and _scope(choice, inputs) is Scope.EACH_LABEL:
+        return (
+            "would be a mean over labels, which says nothing here. Use evaluate_labels for each "
+            f"label's own, or {choice.with_average('micro')} for one that all labels share"
+        )
     if isinstance(formula, OfSums) and formula.sees is Sees.MATRIX:
         is_multiclass = inputs.scores != "vector" and not inputs.multilabel
         where = "has no value for one label" if inputs.by_label else "is multiclass only"
@@ -199,6 +208,6 @@ def _scope(choice: Choice, inputs: Inputs) -> Scope:
     return Scope.EACH_LABEL if choice.average or inputs.scores == "matrix" else Scope.POSITIVE
 
 
-def _reads(choices: list[Choice]) -> Reads:
+def _reads(choices: list[Choice], scale: Scale) -> Reads:
     formulas = [choice.formula for choice in choices if isinstance(choice.formula, OfSweep)]
-    return Reads.of(read for formula in formulas for read in formula.reads)
+    return Reads.of((read for formula in formulas for read in formula.reads), scale)

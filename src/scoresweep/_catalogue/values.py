@@ -11,6 +11,7 @@ from scoresweep._inputs.labels import describe
 from scoresweep._summaries.averaging import mean_over_labels, mean_with_stand_in, stand_in
 from scoresweep._summaries.cells import CoveredCounts, positive_label
 from scoresweep._summaries.formulas import Counts, Ratio
+from scoresweep._summaries.points import Scale
 from scoresweep._summaries.readings import OfSweep, Reads, Swept
 from scoresweep._types import Array, ZeroDivision
 
@@ -84,14 +85,14 @@ def filled(values: Array, zero_division: ZeroDivision) -> Array:
     return values if zero_division == "warn" else np.where(np.isnan(values), zero_division, values)
 
 
-def as_row_sums(choice: Choice, zero_division: ZeroDivision) -> OfSums:
+def as_row_sums(choice: Choice, zero_division: ZeroDivision, scale: Scale) -> OfSums:
     """The "samples" average, as sums over the rows where it is defined and where it is not."""
     formula = choice.formula
     assert isinstance(formula, (OfEachLabel, OfSweep))
 
     def terms(rows: Any) -> list[Array]:
         if isinstance(formula, OfSweep):
-            values = formula.value(rows(Reads.of(formula.reads)))
+            values = formula.value(rows(Reads.of(formula.reads, scale)))
         else:
             values = formula.ratio(rows).value()
         undefined = np.isnan(values)

@@ -49,7 +49,7 @@ class Groups(Engine):
         return swept
 
     def sums(self, formula: OfSums) -> Array:
-        return np.array([self._grouping.total(row) for row in self._problem.terms(formula).each()])
+        return self._grouping.sums(self._problem.terms(formula))
 
     def sizes(self) -> tuple[Array, Array | None]:
         """The weight of each group's rows and of its positives."""

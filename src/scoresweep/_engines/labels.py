@@ -46,8 +46,8 @@ class EachLabel(Engine):
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
         if self._problem.inputs.scores == "vector":
             rows = self._problem.rows_of(Scope.POSITIVE)
-            sides = [rows if column else rows.swapped() for column in self._columns]
-            swept = stack_sweeps([read_sweep(side, reads) for side in sides])
+            sides = (rows.swapped(), reads.swapped()), (rows, reads)
+            swept = stack_sweeps([read_sweep(*sides[column]) for column in self._columns])
         else:
             swept = Whole(self._problem).sweep(Scope.EACH_LABEL, reads)
         self._sizes = swept.positives + swept.negatives, swept.positives

@@ -65,9 +65,12 @@ class BinaryRows(NamedTuple):
 
     def swapped(self) -> "BinaryRows":
         """With the negative class as the positive one, and so the scores in reverse."""
-        (labels, positive, negative, ignored), (name, values, _) = self.truth, self.scores
+        (labels, positive, negative, ignored), (name, values, originals) = self.truth, self.scores
         assert negative is not None
-        reverse = Scores(name, -values if values.dtype.kind == "f" else ~values)
+        if originals is None:
+            reverse = Scores(name, -values if values.dtype.kind == "f" else ~values)
+        else:
+            reverse = Scores(name, len(originals) - 1 - values, -originals[::-1])
         return BinaryRows(BinaryTruth(labels, negative, positive, ignored), reverse, self.weights)
 
     def check(self) -> None:

@@ -47,7 +47,7 @@ cdef class Segments:
     """
 
     cdef int64_t[::1] limits
-    cdef int64_t[:, ::1] memory
+    cdef readonly int64_t[:, ::1] memory
     cdef Cursors last_lane
     cdef Py_ssize_t size
     cdef bint weighted
@@ -117,8 +117,8 @@ cdef class Segments:
         """For each of these groups of up to `most` rows, write a column of `out`: the wanted areas,
         then the weight of the positives and of the negatives.
 
-        With `keep_points`, return TP and FP at the groups' distinct scores, group after group, and
-        how many scores each group has. A larger group has none.
+        With `keep_points`, return TP and FP at the groups' distinct scores, group after group,
+        how many scores each group has, and those scores' keys. A larger group has none.
         """
         cdef const Weighted* records = <const Weighted*>&self.memory[0, 0]
         cdef Py_ssize_t group, start, size, points, largest = 0, rows = 0, written = 0
@@ -134,6 +134,7 @@ cdef class Segments:
                 largest, rows = max(largest, size), rows + size
         cdef Sorter sorter = Sorter(largest, self.weighted)
         cdef double[:, ::1] kept = np.empty((2, rows + 1 if keep_points else 0))
+        cdef int64_t[::1] keys = np.empty(kept.shape[1], np.int64)
         cdef int64_t[::1] counts = np.zeros(last - first if keep_points else 0, np.int64)
         with nogil:
             for group in range(first, last):
@@ -151,10 +152,11 @@ cdef class Segments:
                 if keep_points:
                     memcpy(&kept[0, written], sorter.tp + 1, points * sizeof(double))
                     memcpy(&kept[1, written], sorter.fp + 1, points * sizeof(double))
+                    memcpy(&keys[written], sorter.distinct_keys(points), points * sizeof(int64_t))
                     counts[group - first] = points
                     written += points
         if keep_points:
-            return *np.asarray(kept)[:, :written], np.asarray(counts)
+            return *np.asarray(kept)[:, :written], np.asarray(counts), np.asarray(keys)[:written]
 
 
 cdef Py_ssize_t _tally(const Weighted* records, Py_ssize_t size, Sorter sorter) noexcept nogil:

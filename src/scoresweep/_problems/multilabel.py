@@ -33,6 +33,8 @@ from scoresweep._reduce.rowwise import RowTerms
 from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.formulas import Counts
 from scoresweep._summaries.losses import Forecasts
+from scoresweep._summaries.points import Scale
+from scoresweep._summaries.terms import spread_terms
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array, ArrayLike
 
@@ -55,7 +57,10 @@ class Multilabel(Problem):
         self._measure(truth.shape[0], self._kept())
         self.threshold, self._cuts = self._read_threshold()
         has_predictions = pred is not None or self.threshold is not None
-        self.inputs = Inputs(None if scores is None else "matrix", has_predictions, multilabel=True)
+        scale = Scale.of(settings.from_logits)
+        self.inputs = Inputs(
+            None if scores is None else "matrix", has_predictions, multilabel=True, scale=scale
+        )
         if pred is not None and pred.has_missing:
             self._check_predicted(pred)
 
@@ -157,7 +162,11 @@ class Multilabel(Problem):
             else:
                 entries = self.ranked.part(rows).pooled()
                 terms = formula.terms(lambda reads: sweep_each_row(entries, reads))
-            return (terms, None) if kept is None else ([t * kept[rows] for t in terms], kept[rows])
+            return (
+                (terms, None)
+                if kept is None
+                else ([t * kept[rows] for t in spread_terms(terms)], kept[rows])
+            )
 
         return RowTerms(block, (self.rows,) if of_counts else self._truth.shape, self.weights)
 

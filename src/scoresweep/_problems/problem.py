@@ -49,7 +49,9 @@ class Problem:
     def plan(self, metrics: str | Iterable[str] | None, by_label: bool = False) -> Plan:
         inputs = self.inputs
         if by_label:
-            inputs = Inputs(inputs.scores and "vector", inputs.predictions, by_label=True)
+            inputs = inputs._replace(
+                scores=inputs.scores and "vector", multilabel=False, by_label=True
+            )
         if metrics is not None:
             return make_plan(read_names(metrics), inputs, self.settings.zero_division)
         names = default_names(

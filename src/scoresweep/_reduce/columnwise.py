@@ -13,7 +13,7 @@ import numpy as np
 from scoresweep._inputs.arrays import changed_while_read
 from scoresweep._inputs.indicators import MISSING, Indicator
 from scoresweep._inputs.labels import Labels
-from scoresweep._inputs.numbers import rows_in_cache
+from scoresweep._inputs.numbers import rows_in_cache, survey_rows
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._kernels.columns import Column
 from scoresweep._kernels.entries import Entries
@@ -23,7 +23,9 @@ from scoresweep._reduce.counting import count_classes
 from scoresweep._reduce.matrices import ScoreMatrix
 from scoresweep._reduce.multilabel import count_by_label
 from scoresweep._reduce.ordering import read_sweep
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.points import Scale
+from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
+from scoresweep._summaries.search import Best
 from scoresweep._summaries.tally import AREA_COUNT
 from scoresweep._threads import map_chunks, thread_count
 from scoresweep._types import Array
@@ -44,6 +46,9 @@ class _Band(NamedTuple):
 
 
 def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
+    if not ladders_serve(matrix, reads):
+        numbers = np.arange(matrix.shape[1])
+        return stack_sweeps(matrix.sweep_columns(numbers, lambda own: read_sweep(own, reads)))
     positives, entries, (rows, width) = _positives(matrix), _entries(matrix), matrix.shape
     out, folded = np.empty((AREA_COUNT + 2, width)), np.empty((len(reads.folds), width))
     most = _most_rungs(rows)
@@ -56,7 +61,9 @@ def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
         for start, stop in _stretches(0, rows, last - first, tile_rows):
             if not ladders.count(start, stop, tile_rows, counts):
                 _explain(matrix)
-        out[:, first:last], folded[:, first:last] = _finish(ladders, counts, reads, last - first)
+        out[:, first:last], folded[:, first:last] = _finish(
+            ladders, counts, reads, last - first, matrix.weights is not None
+        )
 
     if bands:
         map_chunks(sweep_band, len(bands), 1)
@@ -71,7 +78,8 @@ def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
 def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
     positives, (rows, width) = int(_positives(matrix).sum()), matrix.shape
     # Logits always get a ladder, since buckets would copy them.
-    if positives > _most_rungs(rows * width) and matrix.softmax is None:
+    crowded = positives > _most_rungs(rows * width) and matrix.softmax is None
+    if crowded or not ladders_serve(matrix, reads):
         return read_sweep(matrix.pooled(), reads)
     ladder = Ladders(_entries(matrix), 0, width, [positives])
 
@@ -86,8 +94,18 @@ def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
     total, *others = map_chunks(count, rows, max(grain, 1))
     for counts in others:
         total += counts
-    out, folded = _finish(ladder, total, reads, 1)
+    out, folded = _finish(ladder, total, reads, 1, matrix.weights is not None)
     return reads.answer(out[:, 0], folded[:, 0], *out[-2:, 0])
+
+
+def ladders_serve(matrix: ScoreMatrix, reads: Reads) -> bool:
+    """They keep no scores, so they cannot tell that an infinite one puts point 0 out of reach."""
+    if reads.every_point:
+        return False
+    searches = any(isinstance(fold, Best) for fold in reads.folds)
+    if not searches or reads.meaning.scale is not Scale.GIVEN:
+        return True
+    return survey_rows(matrix.scores.numbers()).high < np.inf
 
 
 def pairwise_roc_auc(matrix: ScoreMatrix) -> tuple[Array, Array]:
@@ -190,10 +208,12 @@ def _stretches(start: int, stop: int, columns: int, tile_rows: int) -> Iterator[
     return ((at, min(at + step, stop)) for at in range(start, stop, step))
 
 
-def _finish(ladders: Ladders, counts: Array, reads: Reads, size: int) -> tuple[Array, Array]:
+def _finish(
+    ladders: Ladders, counts: Array, reads: Reads, size: int, weighted: bool
+) -> tuple[Array, Array]:
     out = np.empty((AREA_COUNT + 2, size))
     points = ladders.sweep(counts, reads.wanted, out)
-    return out, reads.fold_sweeps(*points) if reads.folds else np.empty((0, size))
+    return out, reads.fold_sweeps(*points, weighted=weighted)
 
 
 def _explain(matrix: ScoreMatrix) -> NoReturn:

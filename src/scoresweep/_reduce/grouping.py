@@ -5,20 +5,22 @@ from itertools import pairwise
 
 import numpy as np
 
-from scoresweep._inputs.arrays import changed_while_read
 from scoresweep._inputs.binary import BinaryRows, BinaryTruth
 from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import Scores, rows_in_cache
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._kernels import grouping
 from scoresweep._kernels.columns import Column
-from scoresweep._kernels.segments import Cursors, Segments
+from scoresweep._kernels.segments import Segments
 from scoresweep._reduce import multilabel
 from scoresweep._reduce.ordering import read_sweep
+from scoresweep._reduce.rowwise import RowTerms
+from scoresweep._reduce.segments import for_stretches_of_groups, gather, read_tops
 from scoresweep._summaries.formulas import Counts
 from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._summaries.tally import AREA_COUNT
-from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, fill_lanes, map_chunks
+from scoresweep._summaries.terms import Binned
+from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array
 
 LARGE_GROUP = 1 << 17  # swept on its own, by all the threads
@@ -45,59 +47,26 @@ class Grouping:
             grouping.add_by_group(numbers, column, start, stop, totals)
         return totals
 
+    def sums(self, terms: RowTerms) -> Array:
+        """`terms.total()` for each group, along the last axis."""
+        sums: list[Array] = []
+        for term in terms.of_rows():
+            if isinstance(term, Binned):
+                cells = self.numbers.astype(np.int64) * term.bins + term.places
+                table = Grouping(self.size * term.bins, cells).total(term.values)
+                sums += list(table.reshape(self.size, term.bins).T)
+            else:
+                sums.append(self.total(term))
+        return np.array(sums)
+
     def sweep(self, rows: BinaryRows, reads: Reads) -> Swept:
-        segments = self._gather(rows)
-        out = np.empty((AREA_COUNT + 2, self.size))  # only the wanted rows are touched
-        folded, ends = np.empty((len(reads.folds), self.size)), segments.ends
-        # Tasks of about equal rows, so that a giant does not keep the small groups waiting.
-        cuts = np.unique([0, *ends.searchsorted(np.arange(0, ends[-1], 1 << 18)), self.size])
-
-        def sweep_small(task: int, _: int) -> None:
-            first, last = cuts[task : task + 2]
-            points = segments.sweep(first, last, LARGE_GROUP, reads.wanted, out, bool(reads.folds))
-            if points:
-                folded[:, first:last] = reads.fold_sweeps(*points)
-
-        map_chunks(sweep_small, len(cuts) - 1, 1)
-        swept = reads.answer(out, folded, out[-2], out[-1])
-        for group in np.flatnonzero(np.diff(ends, prepend=0) > LARGE_GROUP).tolist():
-            keys, signed = segments.records(group)
-            signs = (signed > 0).view(np.int8) - (signed < 0).view(np.int8)
-            truth = BinaryTruth(Labels("y_true", signs), 1, -1, 0)
-            weights = None if rows.weights is None else np.abs(signed)
-            swept.put(
-                group, read_sweep(BinaryRows(truth, Scores("y_score", ~keys), weights), reads)
-            )
+        segments = gather(rows, self.numbers, self.size)
+        if not reads.tops:
+            return _sweep(rows, segments, reads)
+        swept = read_tops(rows, segments, reads.tops)
+        if reads.areas or reads.folds:
+            swept.values.update(_sweep(rows, segments, reads._replace(tops=())).values)
         return swept
-
-    def _gather(self, rows: BinaryRows) -> Segments:
-        source, numbers = rows.for_kernel(), self.numbers
-        if source.size != len(numbers):  # each row has an entry for every label
-            numbers = np.broadcast_to(numbers[:, None], (len(numbers), source.size // len(numbers)))
-        column = Column(numbers)
-        # Each lane has a cursor for every group, so many groups get few lanes.
-        grain = max(SCAN_ROWS, self.size)
-        lanes = fill_lanes(
-            lambda _: Cursors(self.size),
-            lambda lane, a, b: lane.count(column, a, b),
-            column.size,
-            grain,
-        )
-        assert lanes is not None
-        segments = Segments(lanes, source.weighted)
-
-        def place(index: int, _: int) -> bool:
-            lane = lanes[index]
-            return all(
-                segments.place(lane, source, column, start, min(start + grain, lane.stop))
-                for start in range(lane.start, lane.stop, grain)
-            )
-
-        if not all(map_chunks(place, len(lanes), 1)):
-            rows.explain()
-        if not segments.is_full():
-            raise changed_while_read()
-        return segments
 
     def count_classes(
         self, actual: Array, called: Array, weights: Array | None, labels: int, derive: Derive
@@ -180,6 +149,32 @@ class Grouping:
             return finish_all(fill(first, last - first, *bounds[first // span], order))
 
         return np.concatenate(map_chunks(count_span, self.size, span), axis=-1)
+
+
+def _sweep(rows: BinaryRows, segments: Segments, reads: Reads) -> Swept:
+    source, weighted, ends = rows.for_kernel(), rows.weights is not None, segments.ends
+    out = np.empty((AREA_COUNT + 2, len(ends)))  # only the wanted rows are touched
+    folded = np.empty((len(reads.folds), len(ends)))
+
+    def scores_of(keys: Array) -> Scores:
+        values = np.empty(len(keys), rows.scores.values.dtype.type)
+        source.store_scores(np.ascontiguousarray(keys), values.view(np.uint8))
+        return rows.scores.with_values(values)
+
+    def sweep_small(first: int, last: int) -> None:
+        if points := segments.sweep(first, last, LARGE_GROUP, reads.wanted, out, bool(reads.folds)):
+            scores = scores_of(points[3]).exact()
+            folded[:, first:last] = reads.fold_sweeps(*points[:3], scores, weighted)
+
+    for_stretches_of_groups(segments, sweep_small)
+    swept = reads.answer(out, folded, out[-2], out[-1])
+    for group in np.flatnonzero(np.diff(ends, prepend=0) > LARGE_GROUP).tolist():
+        keys, signed = segments.records(group)
+        signs = (signed > 0).view(np.int8) - (signed < 0).view(np.int8)
+        truth = BinaryTruth(Labels("y_true", signs), 1, -1, 0)
+        own = BinaryRows(truth, scores_of(keys), np.abs(signed) if weighted else None)
+        swept.put(group, read_sweep(own, reads))
+    return swept
 
 
 def sweep_each_row(rows: BinaryRows, reads: Reads) -> Swept:

@@ -109,10 +109,9 @@ class ScoreMatrix(NamedTuple):
         else:
             ignored = self.shape[1] if self.ignores else None
             truth = BinaryTruth(Labels("y_true", self.truth), number, None, ignored)
+        name, originals = f"column {number} of {self.scores.name}", self.scores.originals
         values = values if self.softmax is None else self.softmax.ranks(values)
-        return BinaryRows(
-            truth, Scores(f"column {number} of {self.scores.name}", values), self.weights
-        )
+        return BinaryRows(truth, Scores(name, values, originals), self.weights)
 
     def pooled(self) -> BinaryRows:
         """Every entry as a row of one binary problem."""

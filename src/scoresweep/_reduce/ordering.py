@@ -4,6 +4,8 @@ There are three routes. Few rows are sorted in one piece. Few distinct scores ar
 table. Everything else is scattered into buckets, each then sorted in cache.
 """
 
+from typing import Any, cast
+
 import numpy as np
 
 from scoresweep._inputs.binary import BinaryRows
@@ -13,7 +15,9 @@ from scoresweep._kernels.partition import BucketMap, Lane
 from scoresweep._kernels.rows import Rows
 from scoresweep._kernels.sweeping import Buckets, Direct
 from scoresweep._kernels.ties import TieTable
-from scoresweep._summaries.readings import Reads, Steps, Swept, scale_of
+from scoresweep._reduce.segments import gather, read_tops
+from scoresweep._summaries.points import Steps, scale_of, scaled
+from scoresweep._summaries.readings import Fold, Reads, Reducer, Swept
 from scoresweep._summaries.tally import ROC_AUC, SUM_COUNT, Tally, finish_areas
 from scoresweep._threads import fill_lanes, map_chunks, share_lanes
 from scoresweep._types import Array
@@ -29,12 +33,26 @@ MOST_DISTINCT_SHARE = 0.5  # of the sample, for the hash table to be worth tryin
 
 def read_sweep(rows: BinaryRows, reads: Reads) -> Swept:
     """The areas and folds, from one ordering. Many distinct scores are never held as a curve."""
+    if reads.tops:
+        return _read_with_tops(rows, reads)
+    if reads.folds and rows.scores.originals is not None:
+        return sweep_tally(rows).read(reads)
     ordered = _order(rows)
     if not isinstance(ordered, Direct):
         return ordered.read(reads)
     if reads.folds:
         return _direct_tally(rows, ordered).read(reads)
     return reads.answer(ordered.areas(reads.wanted), (), ordered.positives, ordered.negatives)
+
+
+def _read_with_tops(rows: BinaryRows, reads: Reads) -> Swept:
+    """The top rows need only the relevant ones in order."""
+    one_group = gather(rows, np.broadcast_to(0, len(rows.scores.values)), 1)
+    values, positives, negatives = read_tops(rows, one_group, reads.tops)
+    swept = Swept({top: own[0] for top, own in values.items()}, positives[0], negatives[0])
+    if reads.areas or reads.folds:
+        swept.values.update(read_sweep(rows, reads._replace(tops=())).values)
+    return swept
 
 
 def sweep_tally(rows: BinaryRows) -> Tally:
@@ -169,13 +187,21 @@ class Partition:
         check_total(self.positives + self.negatives, zero=True)
 
     def read(self, reads: Reads) -> Swept:
-        totals, areas, folded = (self.positives, self.negatives), [], []
-        if reads.areas:
+        """The buckets are sorted once, unless a fold can do with few of them."""
+        totals, weighted = (self.positives, self.negatives), self.rows.weights is not None
+        limited = tuple(fold for fold in reads.folds if fold.max_fpr is not None)
+        others = reads._replace(folds=tuple(fold for fold in reads.folds if fold not in limited))
+        sums = None
+        folded: dict[Reducer, float] = {}
+        if others.folds:
+            sums, parts = self._fold(others, 0, self.buckets.size)
+            folded.update(zip(others.folds, others.join(parts), strict=True))
+        elif reads.areas:
             sums = self._sums(reads.wanted, self.buckets.size)
-            areas = finish_areas(sums, *totals, self.rows.weights is not None).values
-        if reads.folds:
-            folded = self._fold(reads)
-        return reads.answer(areas, folded, *totals)
+        if limited:
+            folded.update(zip(limited, self._fold_to_limits(Reads.of(limited)), strict=True))
+        areas = [] if sums is None else finish_areas(sums, *totals, weighted).values
+        return reads.answer(areas, [folded[fold] for fold in reads.folds], *totals)
 
     def _sums(self, wanted: int, buckets: int) -> Array:
         """The areas' sums over the first so many buckets."""
@@ -187,24 +213,30 @@ class Partition:
         )
         return sums
 
-    def _fold(self, reads: Reads) -> list[float]:
+    def _fold(self, reads: Reads, first: int, last: int) -> tuple[Array, list[Any]]:
+        """The areas' sums and the folds' parts, of these buckets."""
         totals, room = (self.positives, self.negatives), self.buckets.most_points()
-        first, last, parts = 0, self.buckets.size, []
-        limits = [fold.max_fpr * self.negatives for fold in reads.folds if fold.max_fpr is not None]
-        if len(limits) == len(reads.folds):
-            first, last = self.before[:, 0].searchsorted([min(limits), max(limits)], "right")
-            first, last = min(first - 1, self.buckets.size), min(last, self.buckets.size)
-            parts.append(reads.fold_steps(self._one_step_to(first)))
 
-        def fold(start: int, stop: int) -> list[float]:
+        def fold(start: int, stop: int) -> tuple[Array, list[Any]]:
             start, stop = first + start, first + stop
-            tally = _empty_tally(self.rows, room[start:stop].sum())
-            tally.fp[0], tally.tp[0] = self.before[start]
-            columns = tally.thresholds.view(np.uint8), tally.tp[1:], tally.fp[1:]
-            end = 1 + self.buckets.write_points(start, stop, self.before, *columns)
-            return reads.fold_points(tally.tp[:end], tally.fp[:end], *totals)
+            scores, tp, fp, weighted = _empty_tally(self.rows, room[start:stop].sum())
+            fp[0], tp[0] = self.before[start]
+            columns = scores.view(np.uint8), tp[1:], fp[1:]
+            end = self.buckets.write_points(start, stop, self.before, *columns)
+            tally = Tally(scores[:end], tp[: end + 1], fp[: end + 1], weighted)
+            return tally.sums(reads.wanted, *totals), tally.folds(reads, *totals)
 
-        return reads.join(parts + map_chunks(fold, last - first, max(1, self.grain // 8)))
+        sums, parts = zip(*map_chunks(fold, last - first, self.grain), strict=True)
+        return np.concatenate(sums), list(parts)
+
+    def _fold_to_limits(self, reads: Reads) -> list[float]:
+        """Only the buckets where the curve crosses a fold's `max_fpr` are sorted."""
+        folds = cast(tuple[Fold, ...], reads.folds)
+        limits = [cast(float, fold.max_fpr) * self.negatives for fold in folds]
+        first, last = self.before[:, 0].searchsorted([min(limits), max(limits)], "right")
+        first, last = min(first - 1, self.buckets.size), min(last, self.buckets.size)
+        step, (_, parts) = self._one_step_to(first), self._fold(reads, first, last)
+        return reads.join([[fold.of_steps(step) for fold in folds], *parts])
 
     def _one_step_to(self, bucket: int) -> Steps:
         """All the buckets before this one, whose pairs are counted without a sort."""
@@ -212,7 +244,7 @@ class Partition:
         sums, weighted = self._sums(1 << ROC_AUC, bucket), self.rows.weights is not None
         pairs = twice_discordant(sums, tp, fp, *totals, weighted, scale_of(*totals))
         start, end = np.zeros(1), np.array([[tp], [fp]])
-        return Steps(start, start, end[0], end[1], *totals, known_pairs=pairs)
+        return scaled(Steps(start, start, end[0], end[1], *totals, known_pairs=pairs))
 
     def tally(self) -> Tally:
         """Each task writes where it would without ties. The gaps that ties leave close after."""

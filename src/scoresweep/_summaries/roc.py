@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._summaries.readings import Fold, OfSweep, Steps
+from scoresweep._summaries.points import Steps
+from scoresweep._summaries.readings import Fold, OfSweep
 from scoresweep._summaries.tally import ROC_AUC
 from scoresweep._types import Array
 
@@ -38,18 +39,21 @@ def roc_area(max_fpr: float) -> OfSweep:
     return OfSweep(tuple(Fold(term, join, max_fpr) for term, join in joins.items()), finish)
 
 
+def _passes_equal_errors(steps: Steps) -> Array:
+    return np.asarray(steps.fp * steps.positives >= (steps.positives - steps.tp) * steps.negatives)
+
+
 def _equal_error_rate(steps: Steps) -> Array:
     """On the one step that crosses FPR = FNR, the rate at the crossing, as a single fraction."""
     tp_before, fp_before, tp, fp, positives, negatives, _ = steps
-    crosses = (fp_before * positives < (positives - tp_before) * negatives) & (
-        fp * positives >= (positives - tp) * negatives
-    )
+    is_short = fp_before * positives < (positives - tp_before) * negatives
+    crosses = is_short & _passes_equal_errors(steps)
     rise, run = tp - tp_before, fp - fp_before
     rate = (fp_before * rise + (positives - tp_before) * run) / (rise * negatives + run * positives)
     return np.where(crosses, rate, 0)
 
 
 EQUAL_ERROR_RATE = OfSweep(
-    (Fold(_equal_error_rate, np.maximum),),
+    (Fold(_equal_error_rate, np.maximum, is_past=_passes_equal_errors),),
     lambda rate, positives, negatives: np.where((positives > 0) & (negatives > 0), rate, np.nan),
 )

@@ -9,6 +9,7 @@ from scoresweep._inputs.arrays import exact_common_type
 from scoresweep._inputs.weights import check_total
 from scoresweep._kernels import integrals
 from scoresweep._summaries.cells import Cells, binary_cells
+from scoresweep._summaries.points import Meaning, Run
 from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -106,17 +107,16 @@ class Tally(NamedTuple):
 
         return np.array(map_chunks(sum_run, len(self.thresholds), CACHED_ITEMS))
 
-    def folds(self, reads: Reads, positives: float, negatives: float) -> list[float]:
-        """Like `sums`, for the folds."""
+    def as_run(self) -> Run:
+        totals = self.positives, self.negatives
+        return Run(self.tp, self.fp, *totals, self.thresholds, self.weighted, Meaning())
 
-        def fold_run(start: int, stop: int) -> list[float]:
-            points = slice(start, stop + 1)
-            return reads.fold_points(self.tp[points], self.fp[points], positives, negatives)
-
-        size = len(self.thresholds) if reads.folds else 0
-        return reads.join(map_chunks(fold_run, size, CACHED_ITEMS // 4))
+    def folds(self, reads: Reads, positives: float, negatives: float) -> list[Any]:
+        """Like `sums`, the parts for `Reads.join`."""
+        totals = positives, negatives
+        return reads.fold_points(self.tp, self.fp, *totals, self.thresholds, self.weighted)
 
     def read(self, reads: Reads) -> Swept:
         totals = self.positives, self.negatives
         areas = self.areas(reads.wanted).values if reads.areas else []
-        return reads.answer(areas, self.folds(reads, *totals), *totals)
+        return reads.answer(areas, reads.join([self.folds(reads, *totals)]), *totals)

@@ -33,8 +33,8 @@ class Design(NamedTuple):
 
 
 class _DrawnSweeps(Engine):
-    def __init__(self, draws: Array, entries: Array, weights: Array | None) -> None:
-        self._draws, self._rows = draws, (entries, weights)
+    def __init__(self, draws: Array, entries: Array, weights: Array | None, scores: Array) -> None:
+        self._draws, self._rows, self._scores = draws, (entries, weights), scores
 
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
         draws = self._draws
@@ -49,7 +49,9 @@ class _DrawnSweeps(Engine):
             tp, fp = resampling.sweep_resamples(draws[i : i + 1], *self._rows, reads.wanted, own)
             drawn = np.r_[True, (np.diff(tp) > 0) | (np.diff(fp) > 0)]
             out[:, i] = own[:, 0]
-            folded[:, i] = reads.fold_points(tp[drawn], fp[drawn], tp[-1], fp[-1])
+            scores = self._scores[len(self._scores) - len(tp) + 1 :][drawn[1:]]
+            run = reads.fold_points(tp[drawn], fp[drawn], tp[-1], fp[-1], scores)
+            folded[:, i] = reads.join([run])
         return reads.answer(out, folded, out[-2], out[-1])
 
 
@@ -78,13 +80,15 @@ def _row_units(study: Study) -> tuple[Array, int, Array | None, Array | None]:
 def _sweeps(study: Study) -> Design:
     units, count, expected, weights = _row_units(study)
     reads, models = study.plan.reads[Scope.POSITIVE], []
-    for order in study.orders():
+    reads.check_without_rows()
+    for problem, order in zip(study.problems, study.orders(), strict=True):
         rows, begins, positive = resampling.split_ranked(order)
-        straight = not reads.folds and set(reads.areas) <= {ROC_AUC, KS}
-        entries = resampling.join_ranked(
-            units[rows], _needed_points(begins, positive, straight), positive
-        )
-        models.append((entries, None if weights is None else weights[rows]))
+        if not reads.every_point:
+            straight = not reads.folds and set(reads.areas) <= {ROC_AUC, KS}
+            begins = _needed_points(begins, positive, straight)
+        entries = resampling.join_ranked(units[rows], begins, positive)
+        scores = problem.rows_of(Scope.POSITIVE).scores.exact()[rows[begins]]
+        models.append((entries, None if weights is None else weights[rows], scores))
 
     def engines(draws: Array) -> list[Engine]:
         return [_DrawnSweeps(draws, *model) for model in models]

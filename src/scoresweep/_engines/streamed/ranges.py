@@ -21,6 +21,7 @@ from scoresweep._reduce.rowwise import RowTerms
 from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
 from scoresweep._summaries.formulas import binary_counts
 from scoresweep._summaries.losses import Forecasts
+from scoresweep._summaries.points import Scale
 from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._summaries.tally import Tally, finish_areas
 from scoresweep._types import Array
@@ -117,7 +118,7 @@ class _Streamed(Engine):
 
 def plan_ahead(metrics: str | Iterable[str] | None, settings: Settings) -> Plan | None:
     """Check what can be checked before any row is read. The default plan depends on the rows."""
-    inputs = Inputs("vector", settings.cut() is not None)
+    inputs = Inputs("vector", settings.cut() is not None, scale=Scale.of(settings.from_logits))
     return (
         None if metrics is None else make_plan(read_names(metrics), inputs, settings.zero_division)
     )
