@@ -9,7 +9,9 @@ import numpy as np
 from scoresweep import _plotting
 from scoresweep._catalogue import values
 from scoresweep._catalogue.names import read_name
+from scoresweep._catalogue.of_points import goal_of
 from scoresweep._catalogue.plan import Engine, Inputs, Scope, default_names, make_plan
+from scoresweep._catalogue.records import OfEachLabel, OfTable
 from scoresweep._display import Printout, amount, number
 from scoresweep._inputs.binary import Sides, read_batch
 from scoresweep._inputs.labels import plain
@@ -17,7 +19,7 @@ from scoresweep._inputs.options import check_choice, check_count, check_real, ch
 from scoresweep._inputs.weights import check_total
 from scoresweep._objects.addends import Addends, OnFirstRead
 from scoresweep._objects.confusion import Confusion
-from scoresweep._objects.operating import Limit, OperatingPoint, best_point
+from scoresweep._objects.operating import OperatingPoint, best_point
 from scoresweep._objects.result import Result
 from scoresweep._public import public
 from scoresweep._reduce.ordering import sweep_tally
@@ -25,8 +27,10 @@ from scoresweep._summaries import curves, formulas
 from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.curves import PrCurve, RocCurve
 from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.points import scale_of
 from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._summaries.roc import roc_area
+from scoresweep._summaries.search import Goal, Limit
 from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC, Tally
 from scoresweep._types import Array, ArrayLike, Label
 
@@ -181,18 +185,19 @@ class Sweep(Result):
         min_precision: float | None = None,
         min_recall: float | None = None,
         max_fpr: float | None = None,
+        min_specificity: float | None = None,
     ) -> OperatingPoint:
         """The threshold at which a metric is best: highest or, for one such as "fnr", lowest.
 
-        Of tied thresholds, the one with the fewest false positives wins, and then the one with
-        the most true positives.
+        Of thresholds whose values are equal but for rounding, the one with the fewest false
+        positives wins, and then the one with the most true positives.
 
         Parameters
         ----------
         metric : str, default "f1"
             Any count-based metric that `evaluate` knows, such as "recall", "mcc" or "youden".
-        min_precision, min_recall, max_fpr : float in [0, 1], optional
-            Limits that the threshold must meet.
+        min_precision, min_recall, max_fpr, min_specificity : float in [0, 1], optional
+            Limits that the threshold must meet. One that is met but for rounding is met.
 
         Returns
         -------
@@ -207,22 +212,29 @@ class Sweep(Result):
         if not read_name(metric).of_predictions:
             raise ValueError(f"metric must depend on the threshold, which {metric!r} does not")
         (chosen,) = make_plan((metric,), Inputs("vector", True)).choices
-        direction = 1 if chosen.metric.higher_is_better else -1
+        assert isinstance(chosen.formula, (OfEachLabel, OfTable))
+        goal, direction = (
+            goal_of(chosen.metric, chosen.formula),
+            1 if chosen.metric.higher_is_better else -1,
+        )
 
-        def objective(counts: Counts) -> Array:
-            table = CoveredCounts(np.arange(2), counts, 1, counts.occurs)
+        def mean_of_classes(counts: Counts) -> Array:
+            both = formulas.binary_counts(*counts)
+            table = CoveredCounts(np.arange(2), both, 1, both.occurs)
             return np.asarray(direction * values.of_counts(chosen, table).value)
 
-        limits = [
-            Limit(name, check_real(name, bound, 0, 1), formula, sign)
+        limits = {
+            name: Limit(formula, sign, check_real(name, bound, 0, 1))
             for name, bound, formula, sign in [
                 ("max_fpr", max_fpr, formulas.FALSE_POSITIVE_RATE, -1),
+                ("min_specificity", min_specificity, formulas.SPECIFICITY, 1),
                 ("min_recall", min_recall, formulas.RECALL, 1),
                 ("min_precision", min_precision, formulas.PRECISION, 1),
             ]
             if bound is not None
-        ]
-        point, value = best_point(self._tally, metric, objective, limits)
+        }
+        goal = goal._replace(objective=mean_of_classes) if chosen.average else goal
+        point, value = best_point(self._tally, metric, goal, limits)
         return self._point(metric, point, direction * value)
 
     def cheapest(self, fp_cost: float = 1, fn_cost: float = 1) -> OperatingPoint:
@@ -240,10 +252,10 @@ class Sweep(Result):
         """
         fp_cost = check_real("fp_cost", fp_cost, 0, math.inf, "[)")
         fn_cost = check_real("fn_cost", fn_cost, 0, math.inf, "[)")
-        point, saving = best_point(
-            self._tally, "cost", lambda c: -fp_cost * c.fp[..., 1] - fn_cost * c.fn[..., 1], []
-        )
-        return self._point("cost", point, abs(saving))
+        scale = scale_of(max(fp_cost, fn_cost), 0)  # keeps a huge or a tiny cost in range
+        goal = Goal(lambda counts: -(fp_cost * scale) * counts.fp - (fn_cost * scale) * counts.fn)
+        point, saving = best_point(self._tally, "cost", goal, {})
+        return self._point("cost", point, abs(saving) / float(scale))
 
     def _point(self, objective: str, point: int, value: float) -> OperatingPoint:
         threshold = plain(self._tally.thresholds[point - 1]) if point else math.inf
