@@ -1,5 +1,7 @@
 """Every named metric by brute force, from its definition. None stands for an undefined value."""
 
+import collections
+import functools
 import math
 import re
 from fractions import Fraction
@@ -59,6 +61,119 @@ def equal_error_rate(y, score, weights):
             return x0 + (x1 - x0) * (1 - x0 - y0) / (x1 + y1 - x0 - y0)
 
 
+@functools.lru_cache(maxsize=4096)
+def _points(*rows):
+    return oracles.points(*rows)
+
+
+def points(*rows):
+    """(threshold, TP, FP), from the point that predicts no positives."""
+    return [(math.inf, 0, 0), *_points(*map(tuple, rows))]
+
+
+def operating_point(raised, limited=None, is_met=None, gives="value"):
+    def formula(*rows):
+        curve, found = points(*rows), []
+        for threshold, tp, fp in curve:
+            counts = Fraction(tp), Fraction(fp), curve[-1][1] - tp, curve[-1][2] - fp
+            value, level = (OF_COUNTS[name](*counts) for name in (raised, limited or raised))
+            if None not in (value, level) and (not limited or is_met(level)):
+                found.append((value, -fp, tp, threshold))
+        return max(found)[0 if gives == "value" else -1] if found else None
+
+    return formula
+
+
+def top_share(share, y, score, weights):
+    """The weight of the positives within the top share, of that share, and of both classes."""
+    curve = points(y, score, weights)
+    cut = share * sum(curve[-1][1:])
+    for (_, tp0, fp0), (_, tp, fp) in pairwise(curve):
+        if tp + fp >= cut:
+            return tp0 + (tp - tp0) * (cut - tp0 - fp0) / (tp + fp - tp0 - fp0), cut, *curve[-1][1:]
+
+
+def of_share(percent, formula):
+    return lambda *rows: formula(*top_share(Fraction(percent, 100), *rows))
+
+
+def recalibrated(y, score, weights):
+    """Each row's isotonic fit, by pooling adjacent blocks that are out of order."""
+    blocks = []
+    for (_, tp0, fp0), (threshold, tp, fp) in pairwise(points(y, score, weights)):
+        blocks.append([threshold, tp - tp0, tp + fp - tp0 - fp0])
+        while len(blocks) > 1 and blocks[-1][1] * blocks[-2][2] > blocks[-2][1] * blocks[-1][2]:
+            lowest, hits, size = blocks.pop()
+            blocks[-1] = [lowest, blocks[-1][1] + hits, blocks[-1][2] + size]
+    return [next((Fraction(h) / n for low, h, n in blocks if s >= low), 0) for s in score]
+
+
+def _squared_error(y, forecasts, weights):
+    return mean([(a - Fraction(p)) ** 2 for a, p in zip(y, forecasts, strict=True)], weights)
+
+
+def miscalibration(y, score, w):
+    return _squared_error(y, score, w) - _squared_error(y, recalibrated(y, score, w), w)
+
+
+def discrimination(y, score, w):
+    base = [mean(y, w)] * len(y)
+    return _squared_error(y, base, w) - _squared_error(y, recalibrated(y, score, w), w)
+
+
+@functools.lru_cache(maxsize=4096)
+def _draws(*rows):
+    """Draw the rows of each tie one by one: (chance, rank, hits so far) of each relevant draw."""
+    found = []
+    for (_, tp0, fp0), (_, tp, fp) in pairwise(points(*rows)):
+        chances, end = {int(tp0): 1.0}, int(tp + fp)
+        for rank in range(int(tp0 + fp0) + 1, end + 1):
+            after = collections.Counter()
+            for hits, chance in chances.items():
+                share = (int(tp) - hits) / (end - rank + 1)
+                found += [(chance * share, rank, hits + 1)] * (share > 0)
+                after.update({hits + 1: chance * share, hits: chance * (1 - share)})
+            chances = +after
+    return found
+
+
+def of_top(k, term):
+    """The mean sum of `term(rank, hits, relevant rows)` over the relevant rows of the top k."""
+
+    def formula(y, score, weights):
+        draws = _draws(y, score, weights)
+        return sum(chance * term(rank, hits, sum(y)) for chance, rank, hits in draws if rank <= k)
+
+    return formula
+
+
+def ndcg(k):
+    def term(rank, hits, relevant):
+        ideal = sum(1 / math.log2(i + 2) for i in range(min(k, relevant)))
+        return 1 / math.log2(rank + 1) / ideal
+
+    return of_top(k, term)
+
+
+OF_TOP_ROWS = {
+    "precision@10": of_top(10, lambda rank, hits, relevant: 1 / 10),
+    "recall@10": of_top(10, lambda rank, hits, relevant: 1 / relevant),
+    "hit_rate@10": of_top(10, lambda rank, hits, relevant: hits == 1),
+    "average_precision@10": of_top(10, lambda rank, hits, relevant: hits / rank / relevant),
+    "ndcg": ndcg(math.inf),
+    "ndcg@10": ndcg(10),
+    "mrr": of_top(math.inf, lambda rank, hits, relevant: (hits == 1) / rank),
+    "mrr@10": of_top(10, lambda rank, hits, relevant: (hits == 1) / rank),
+}
+OF_POINTS = {
+    "recall@fpr=0.01": operating_point("recall", "fpr", lambda v: 100 * v <= 1),
+    "recall@specificity=0.9": operating_point("recall", "specificity", lambda v: 10 * v >= 9),
+    "recall@precision=0.9": operating_point("recall", "precision", lambda v: 10 * v >= 9),
+    "precision@recall=0.8": operating_point("precision", "recall", lambda v: 10 * v >= 8),
+    "specificity@recall=0.8": operating_point("specificity", "recall", lambda v: 10 * v >= 8),
+    "best_f1": operating_point("f1"),
+    "threshold:best_f1": operating_point("f1", gives="threshold"),
+}
 # Each with the classes that it needs.
 OF_SWEEP = {
     "roc_auc": (oracles.roc_auc, {0, 1}),
@@ -68,6 +183,13 @@ OF_SWEEP = {
     "ks": (oracles.ks, {0, 1}),
     "average_precision": (oracles.pr_auc, {1}),
     "pr_auc": (lambda *rows: oracles.pr_auc(*rows, "trapezoid"), {1}),
+    "precision@1%": (of_share(1, lambda hits, cut, p, n: hits / cut), set()),
+    "recall@1%": (of_share(1, lambda hits, cut, p, n: hits / p), {1}),
+    "lift@10%": (of_share(10, lambda hits, cut, p, n: hits / cut * (p + n) / p), {1}),
+    "miscalibration": (miscalibration, set()),
+    "discrimination": (discrimination, set()),
+    **{name: (formula, set()) for name, formula in OF_POINTS.items()},
+    **{name: (formula, {1}) for name, formula in OF_TOP_ROWS.items()},
 }
 
 
@@ -123,6 +245,33 @@ OF_ROWS = {
 }
 
 
+def ece(bins):
+    def formula(y, rows, weights):
+        gaps = collections.Counter()
+        for label, row, weight in zip(y, rows, weights, strict=True):
+            own = 1 if len(row) == 2 else row.index(max(row))
+            place = sum(row[own] >= edge / bins for edge in range(1, bins))
+            gaps[place] += weight * ((label == own) - row[own])
+        return sum(map(abs, gaps.values())) / sum(weights)
+
+    return formula
+
+
+def _normalized_entropy(y, rows, weights):
+    shares = [_share(y, label, weights) for label in range(len(rows[0]))]
+    loss = mean([OF_ROWS["log_loss"](*row) for row in zip(y, rows, strict=True)], weights)
+    return divide(loss, -sum(share * math.log(share) for share in shares if share))
+
+
+# Of all the rows' class numbers, probabilities and weights.
+OF_FORECASTS = {
+    "ece": ece(15),
+    "ece@20": ece(20),
+    "calibration_ratio": lambda y, rows, w: divide(mean([row[1] for row in rows], w), mean(y, w)),
+    "normalized_entropy": _normalized_entropy,
+}
+
+
 def split(name):
     found = re.fullmatch(r"(.*?)(?:_(micro|macro|weighted|samples))?(@.*)?", name)
     stem = found[1] + (found[3] or "")
@@ -140,6 +289,8 @@ def of_entries(stem, entries):
         return OF_TABLE[stem](y, pred, weights)
     if stem in OF_ROWS:
         return mean([OF_ROWS[stem](a, [1 - p, p]) for a, p in zip(y, score, strict=True)], weights)
+    if stem in OF_FORECASTS:
+        return OF_FORECASTS[stem](y, [[1 - p, p] for p in score], weights)
     formula, needed = OF_SWEEP[stem]
     present = {label for label, weight in zip(y, weights, strict=True) if weight}
     return formula(y, score, weights) if needed <= present else None
@@ -198,6 +349,8 @@ class Definition:
         y, probabilities, pred, weights = zip(*self.rows, strict=True)
         if stem in OF_TABLE:
             return OF_TABLE[stem](y, pred, weights)
+        if stem in OF_FORECASTS:
+            return OF_FORECASTS[stem](y, probabilities, weights)
         return mean([OF_ROWS[stem](*row) for row in zip(y, probabilities, strict=True)], weights)
 
     def _average(self, stem, average):

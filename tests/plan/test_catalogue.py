@@ -40,6 +40,13 @@ def test_an_unknown_name_suggests_the_nearest(name, nearest):
         ("roc_auc@fpr=0", r"must be a number in \(0, 1\]"),
         ("accuracy@0", "must be an integer of at least 1"),
         ("accuracy@1.5", "must be an integer of at least 1"),
+        ("recall@fpr=2", r"must be a number in \[0, 1\]"),
+        ("threshold:recall@precision=-1", r"must be a number in \[0, 1\]"),
+        ("lift@0%", r"must be a number in \(0, 100\]"),
+        ("ndcg@0", "must be an integer of at least 1"),
+        ("ece@1e9", r"must be a number in \[1, 10000\]"),
+        ("best_roc_auc", "goes before any metric of predicted labels"),
+        ("threshold:f1", "goes before a 'best_' name"),
         (ss.f1_score, "named by a string"),
     ],
 )
@@ -73,8 +80,9 @@ def test_the_docs_table_is_the_catalogues():
 def test_values_lie_in_their_ranges_and_improve_in_their_directions():
     y, matrix = softmax(300, 8)
     worse = np.roll(matrix, 1, axis=0)
+    telling = {"recall@precision=0.9": "recall@precision=0.15", "hit_rate@10": "hit_rate@1"}
     for name, _, bounds, direction, _ in zip(*ss.list_metrics().values(), strict=True):
-        binary = not name.startswith("accuracy@")
+        binary, name = not name.startswith("accuracy@"), telling.get(name, name)
         good, bad = (
             ss.evaluate(y == 0, scores[:, 0], threshold=0.2, metrics=name)[name]
             if binary
@@ -83,7 +91,7 @@ def test_values_lie_in_their_ranges_and_improve_in_their_directions():
         )
         low, high = map(float, bounds.split(" to "))
         assert low <= min(good, bad) <= max(good, bad) <= high
-        assert (good > bad) == (direction == "higher")
+        assert direction == "neither" or (good > bad) == (direction == "higher")
 
 
 @pytest.fixture
@@ -105,7 +113,7 @@ def test_one_record_is_all_that_a_new_metric_needs(documented_records, engine):
     fpr, tpr, _ = ss.roc_curve(y, score, sample_weight=weights)
     want = {
         "fdr": 1 - ss.precision_score(y, score >= 0.5, sample_weight=weights),
-        "best_youden": (tpr - fpr).max(),
+        "largest_gap": (tpr - fpr).max(),
         "absolute_error": np.average(np.abs(y - score), weights=weights),
     }
     assert dict(ENGINES[engine](case, list(want))) == pytest.approx(want, rel=1e-12)

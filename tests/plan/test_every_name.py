@@ -16,24 +16,31 @@ from scoresweep._catalogue.names import AVERAGES, read_name
 from tests.plan import definitions
 from tests.plan.cases import TASKS, TWISTS, make_case
 from tests.plan.engines import ENGINES, MODULES
-from tests.plan.patterns import AREA, AVERAGE, RATIO, WHOLE
+from tests.plan.patterns import AVERAGE, OF_SUMS, RATIO, SUFFIX, TOP_ROWS, any_of
 
 BARE = list(ss.list_metrics()["name"])
 NAMES = BARE + [read_name(name).with_average(average) for name in BARE for average in AVERAGES]
 
 
-NOT_AN_AVERAGE = {WHOLE + AVERAGE: "is not an average over labels"}
+NOT_AN_AVERAGE = {
+    any_of([*definitions.OF_TABLE, *OF_SUMS], SUFFIX): "is not an average over labels"
+}
 NO_ROW_AVERAGE = {".*_samples(@.*)?": "needs task='multilabel'"}
 NO_CLASS_RANKING = {"accuracy@5": "is multiclass only"}
+NO_MEAN = {"threshold:(?!.*_micro).*": "would be a mean over labels"}
 
 # For each task, the patterns of the names that have no meaning. The first that matches applies.
 MEANINGLESS = {
     "binary": NOT_AN_AVERAGE
     | NO_ROW_AVERAGE
     | NO_CLASS_RANKING
-    | {AREA + AVERAGE: "needs a matrix"},
-    "multiclass": NOT_AN_AVERAGE | NO_ROW_AVERAGE | {f"{RATIO}|youden": "is binary, but"},
+    | {any_of(definitions.OF_SWEEP, SUFFIX): "needs a matrix"},
+    "multiclass": NOT_AN_AVERAGE
+    | NO_ROW_AVERAGE
+    | NO_MEAN
+    | {f"{RATIO}|youden": "is binary, but", "calibration_ratio": "is binary, since"},
     "multilabel": NOT_AN_AVERAGE
+    | NO_MEAN
     | NO_CLASS_RANKING
     | {
         RATIO: "is binary, but",
@@ -43,6 +50,8 @@ MEANINGLESS = {
     | {"accuracy@5": "has no value for one label"}
     | {".*" + AVERAGE: "each label is scored on its own"},
 }
+ONLY_IN_MEMORY = {TOP_ROWS: "need all the rows at once"}
+NO_WEIGHTS = {TOP_ROWS: "take no sample_weight"}
 PAIRS = [(name, task) for name, own in MODULES.items() for task in getattr(own, "TASKS", TASKS)]
 whole = ENGINES["whole"]
 
@@ -51,8 +60,14 @@ def reason(name, refusals):
     return next((why for pattern, why in refusals.items() if re.fullmatch(pattern, name)), None)
 
 
-def scorable(engine, task):
-    refusals = MEANINGLESS[task] | MODULES[engine].OUT_OF_REACH.get(task, {})
+def out_of_reach(engine, task):
+    """An engine that never holds all the rows cannot rank the top ones."""
+    own = MODULES[engine].OUT_OF_REACH.get(task, {})
+    return own if getattr(MODULES[engine], "HOLDS_ROWS", False) else own | ONLY_IN_MEMORY
+
+
+def scorable(engine, task, weighted=False):
+    refusals = MEANINGLESS[task] | out_of_reach(engine, task) | (NO_WEIGHTS if weighted else {})
     return [name for name in NAMES if not reason(name, refusals)]
 
 
@@ -72,7 +87,8 @@ def defined(task, twist, listed):
 @pytest.mark.parametrize("twist", TWISTS)
 @pytest.mark.parametrize(("engine", "task"), [pair for pair in PAIRS if scorable(*pair)])
 def test_values_and_warnings(engine, task, twist):
-    case, names = make_case(task, twist), scorable(engine, task)
+    case = make_case(task, twist)
+    names = scorable(engine, task, case.weights is not None)
     listed = MODULES[engine].TAKES_LABELS
     if engine == "resampled" and task == "multiclass":
         case = case._replace(from_logits=False)
@@ -102,11 +118,11 @@ def test_values_and_warnings(engine, task, twist):
 
 @pytest.mark.parametrize(("engine", "task"), PAIRS)
 def test_refusals(engine, task):
-    case, out_of_reach = make_case(task, "plain"), MODULES[engine].OUT_OF_REACH.get(task, {})
+    case, limits = make_case(task, "plain"), out_of_reach(engine, task)
     refused = [name for name in NAMES if name not in scorable(engine, task)]
     assert refused
     for name in refused[:: 9 if engine == "command" else 1]:
-        meaningless, beyond = reason(name, MEANINGLESS[task]), reason(name, out_of_reach)
+        meaningless, beyond = reason(name, MEANINGLESS[task]), reason(name, limits)
         with pytest.raises(
             ValueError, match="|".join(filter(None, [meaningless, beyond]))
         ) as caught:
@@ -126,8 +142,9 @@ def test_each_label(task, twist):
         ss.evaluate_labels, case.y, case.score, sample_weight=case.weights, **case.all_options()
     )
     columns = [definition.column(label) for label in range(definition.width)]
+    refusals = MEANINGLESS["each label"] | ({} if case.weights is None else NO_WEIGHTS)
     for name in NAMES:
-        if why := reason(name, MEANINGLESS["each label"]):
+        if why := reason(name, refusals):
             with pytest.raises(ValueError, match=why):
                 call(metrics=name)
             continue
@@ -140,7 +157,7 @@ def test_each_label(task, twist):
 
 def test_the_twists_reach_what_they_are_for():
     for task in TASKS:
-        _, said = heard(whole, make_case(task, "weightless label"), scorable("whole", task))
+        _, said = heard(whole, make_case(task, "weightless label"), scorable("whole", task, True))
         assert len(said) == 2
         assert "f1_macro is 0 / 0 for the labels" in said[0]
         assert "zero_division=0" in said[0]

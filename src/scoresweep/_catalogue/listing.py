@@ -12,7 +12,7 @@ def listed_columns() -> dict[str, list[str]]:
         facts = (
             _needs(read_name(name)),
             f"{low:g} to {high:g}",
-            "higher" if metric.higher_is_better else "lower",
+            {True: "higher", False: "lower", None: "neither"}[metric.higher_is_better],
         )
         rows.append((name, *facts, metric.definition))
         rows += [(alias, *facts, f"Another name for {name}.") for alias in metric.aliases]

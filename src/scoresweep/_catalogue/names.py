@@ -1,16 +1,19 @@
-"""The grammar of metric names: `stem[_average][@parameter]`, as in `roc_auc_macro@fpr=0.1`."""
+"""The grammar of names: `[prefix]stem[_average][@parameter]`, as in `recall_macro@fpr=0.1`."""
 
 import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from scoresweep._catalogue import of_counts, of_sums, of_sweep
+from scoresweep._catalogue import of_calibration, of_counts, of_points, of_sums, of_sweep, of_top
 from scoresweep._catalogue.records import Formula, Metric, OfEachLabel, OfSums, OfTable, Sees
 from scoresweep._inputs.options import check_count, check_real
 from scoresweep._summaries.readings import OfSweep
+from scoresweep._summaries.search import Best
+from scoresweep._summaries.top_rows import Top
 from scoresweep.exceptions import OptionError
 
-CATALOGUE = [*of_sweep.RECORDS, *of_sums.RECORDS, *of_counts.RECORDS]
+_FAMILIES = of_sweep, of_sums, of_counts, of_points, of_top, of_calibration
+CATALOGUE: list[Metric] = [record for family in _FAMILIES for record in family.RECORDS]
 AVERAGES = ("micro", "macro", "weighted", "samples")
 _BRACES = re.compile(r"\{(\w+)\}")
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -29,6 +32,15 @@ class Choice(NamedTuple):
         if isinstance(self.formula, OfSums):
             return self.formula.sees is Sees.COUNTS
         return isinstance(self.formula, (OfEachLabel, OfTable))
+
+    @property
+    def takes_grades(self) -> bool:
+        return isinstance(self.formula, OfSweep) and isinstance(self.formula.reads[0], Top)
+
+    @property
+    def has_limit(self) -> bool:
+        read = self.formula.reads[0] if isinstance(self.formula, OfSweep) else None
+        return isinstance(read, Best) and bool(read.goal.limits)
 
     @property
     def can_average(self) -> bool:
@@ -56,7 +68,10 @@ def read_name(name: str) -> Choice:
     head, at, parameter = name.partition("@")
     stem, _, suffix = head.rpartition("_")
     stem, average = (stem, suffix) if suffix in AVERAGES else (head, None)
-    choice = _look_up(name, stem + at + parameter, average)
+    if not (choice := _look_up(name, stem + at + parameter, average)):
+        raise OptionError(
+            f"unknown metric {name!r}. {_suggestion(name)}list_metrics() names them all"
+        )
     if average and not choice.can_average:
         raise OptionError(
             f"{name} has no meaning, since {choice.with_average(None)} is not an average over "
@@ -69,7 +84,7 @@ def example_name(metric: Metric) -> str:
     return _BRACES.sub(str(metric.parameter and metric.parameter.example), metric.name)
 
 
-def _look_up(name: str, bare: str, average: str | None) -> Choice:
+def _look_up(name: str, bare: str, average: str | None) -> Choice | None:
     for metric in CATALOGUE:
         if not callable(metric.formula) and bare in (metric.name, *metric.aliases):
             return Choice(name, metric, metric.formula, average)
@@ -79,7 +94,14 @@ def _look_up(name: str, bare: str, average: str | None) -> Choice:
             if found := re.fullmatch(f"{re.escape(before)}({_NUMBER}){re.escape(after)}", bare):
                 value = _parameter(metric, f"{title} in {name!r}", float(found[1]))
                 return Choice(name, metric, metric.formula(value), average)
-    raise OptionError(f"unknown metric {name!r}. {_suggestion(name)}list_metrics() names them all")
+    for prefix, derive in of_points.PREFIXES.items():
+        if bare.startswith(prefix) and (rest := _look_up(name, bare.removeprefix(prefix), average)):
+            if not (derived := derive(rest.metric, rest.formula)):
+                rule = of_points.PREFIX_RULES[prefix]
+                raise OptionError(f"{name} has no meaning: {rule}")
+            assert not callable(derived.formula)
+            return Choice(name, derived, derived.formula, average)
+    return None
 
 
 def _parameter(metric: Metric, title: str, value: float) -> Any:

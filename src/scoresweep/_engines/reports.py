@@ -32,9 +32,10 @@ def make_report(
         spoiled = {choice.name for choice in plan.swept.get(Scope.EACH_LABEL, ())}
         spoiled |= {choice.name for choice in plan.choices if choice.average == "samples"}
         cure = " Pass zero_division=np.nan to average over the rest."
+        limited = any(choice.has_limit and choice.name in undefined for choice in plan.choices)
         warn_undefined(
             f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "
-            "class, so NaN is used."
+            f"class{', or no threshold meets the limit' if limited else ''}, so NaN is used."
             + (cure if plan.zero_division == "warn" and spoiled.intersection(undefined) else "")
         )
     facts = {"_total": float(total), "_weighted": weighted, "_reading": reading}

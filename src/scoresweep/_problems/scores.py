@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scoresweep._catalogue.names import Choice
 from scoresweep._catalogue.records import OfSums, Sees
 from scoresweep._inputs.alignment import check_column_order
 from scoresweep._inputs.binary import BinaryRows, Sides, find_sides, has_default_positive, holds
+from scoresweep._inputs.grades import GradedRows, read_graded
 from scoresweep._inputs.indicators import MISSING
 from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import (
@@ -26,6 +28,7 @@ from scoresweep._reduce.rowwise import RowTerms
 from scoresweep._reduce.surveys import softmax_of, survey_scores
 from scoresweep._summaries.cells import positive_label
 from scoresweep._summaries.losses import Forecasts, Softmax
+from scoresweep._summaries.terms import rearrange
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn
 
@@ -46,6 +49,20 @@ class BinaryScores:
         self._settings, self._truth, self._scores = settings, truth, scores
         self._weights, self._kept, self._cut = weights, kept, settings.cut()
         self._other_labels = other_labels
+        self.graded: GradedRows | None = None
+
+    def read_grades(self, choices: list[Choice]) -> None:
+        """Take the truth as grades if a metric can, and it is not plainly binary."""
+        taking = [choice.name for choice in choices if choice.takes_grades]
+        if not taking or self._settings.pos_label is not None:
+            return
+        rows = read_graded(self._truth, self._scores, self._weights, self._kept)
+        if rows and (others := [choice.name for choice in choices if not choice.takes_grades]):
+            raise ValueError(
+                f"y_true holds grades, which {taking[0]} takes, but {others[0]} needs two classes: "
+                "score it in a call of its own, with y_true > 0"
+            )
+        self.graded = rows
 
     @property
     def is_read(self) -> bool:
@@ -62,7 +79,7 @@ class BinaryScores:
 
     @property
     def binary(self) -> BinaryRows:
-        return self._read[0]
+        return self.graded or self._read[0]
 
     @property
     def sides(self) -> Sides:
@@ -118,7 +135,8 @@ class BinaryScores:
 
         def both_classes(rows: slice) -> Terms:
             (negative, times), (positive, _) = block(rows, swapped=True), block(rows)
-            terms = [np.column_stack(pair) for pair in zip(negative, positive, strict=True)]
+            pairs = zip(negative, positive, strict=True)
+            terms = [rearrange(lambda *both: np.column_stack(both), *pair) for pair in pairs]
             return terms, None if times is None else times[:, None]
 
         return RowTerms(both_classes if by_label else block, truth.shape, self._weights)
@@ -222,10 +240,11 @@ class ClassScores:
                 among = True if kept is None else kept[:, None]
                 reject_improbable("y_score", self._scores.numbers(), among, LOGITS_CURE)
             matrix = self.ranked
+        positive = self._positive_column if self.has_positive else None
 
         def block(rows: slice) -> Terms:
             truth, scores, _, _, softmax = matrix.part(rows)
-            forecasts = Forecasts(truth, scores, softmax is not None, softmax)
+            forecasts = Forecasts(truth, scores, softmax is not None, softmax, positive=positive)
             return terms_of(formula, forecasts, None if kept is None else kept[rows])
 
         def each_class(rows: slice) -> Terms:

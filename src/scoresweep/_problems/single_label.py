@@ -1,11 +1,12 @@
 """Binary and multiclass problems: one true class in each row."""
 
 import functools
+from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 
-from scoresweep._catalogue.plan import Inputs, Scope
+from scoresweep._catalogue.plan import Inputs, Plan, Scope
 from scoresweep._catalogue.records import OfSums
 from scoresweep._display import counted
 from scoresweep._inputs.binary import BinaryRows, holds
@@ -29,6 +30,7 @@ from scoresweep._reduce.grouping import Derive, Grouping
 from scoresweep._reduce.matrices import ScoreMatrix
 from scoresweep._reduce.rowwise import RowTerms
 from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
+from scoresweep._summaries.points import Scale
 from scoresweep._types import Array, ArrayLike
 
 
@@ -60,12 +62,14 @@ class SingleLabel(Problem):
             self._scores = BinaryScores(
                 settings, self.truth, scores, self.weights, self.kept, others
             )
-            self.inputs = Inputs("vector", pred is not None or self.threshold is not None)
+            predicts = pred is not None or self.threshold is not None
+            self.inputs = Inputs("vector", predicts, scale=Scale.of(settings.from_logits))
         elif scores is not None:
             rows = self.truth, scores, self.weights, self.kept
             self._scores = ClassScores(settings, *rows, self.labels, given)
             is_pair = scores.values.shape[-1] == 2 and settings.task != "multiclass"
-            self.inputs = Inputs("pair" if is_pair else "matrix", True)
+            scale = Scale.RANKS if settings.from_logits else Scale.GIVEN
+            self.inputs = Inputs("pair" if is_pair else "matrix", True, scale=scale)
 
     def _kept(self) -> Array | None:
         if (ignore_label := self.settings.ignore_label) is None:
@@ -77,6 +81,12 @@ class SingleLabel(Problem):
             labels.check_whole()
         kept = ~holds(self.truth, ignored)
         return None if kept.all() else kept
+
+    def plan(self, metrics: str | Iterable[str] | None, by_label: bool = False) -> Plan:
+        plan = super().plan(metrics, by_label)
+        if isinstance(self._scores, BinaryScores) and not by_label:
+            self._scores.read_grades(plan.choices)
+        return plan
 
     @property
     def scores(self) -> BinaryScores | ClassScores:
@@ -171,6 +181,8 @@ class SingleLabel(Problem):
         return None if positive is None else np.asarray(self.class_numbers[0] == positive)
 
     def describe(self) -> str:
+        if isinstance(self._scores, BinaryScores) and self._scores.graded:
+            return describe_reading("graded", self.mask, self.settings.from_logits)
         if self._scores is not None and (self.pred is None or self._scores.is_read):
             binary = self.scores_are_binary
             classes = 2 if binary else len(self.scores.classes)

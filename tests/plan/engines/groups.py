@@ -5,7 +5,7 @@ import numpy as np
 import scoresweep as ss
 
 OUT_OF_REACH = {}
-TAKES_LABELS = True
+TAKES_LABELS = HOLDS_ROWS = True
 
 
 def score(case, names):

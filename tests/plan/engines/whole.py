@@ -3,7 +3,7 @@
 import scoresweep as ss
 
 OUT_OF_REACH = {}
-TAKES_LABELS = True
+TAKES_LABELS = HOLDS_ROWS = True
 
 
 def score(case, names):

@@ -1,0 +1,59 @@
+"""The metrics of how well probabilities match the rates that are observed."""
+
+import functools
+
+from scoresweep._catalogue.records import UNBOUNDED, Metric, OfSums, Parameter
+from scoresweep._summaries import calibration
+from scoresweep._summaries.formulas import Ratio
+
+
+def _ece(bins: int) -> OfSums:
+    return OfSums(
+        functools.partial(calibration.binned_errors, bins=bins), calibration.calibration_error
+    )
+
+
+RECORDS = [
+    Metric(
+        "ece",
+        "The mean distance between the predicted and the observed rate, in 15 equal bins.",
+        _ece(15),
+        higher_is_better=False,
+    ),
+    Metric(
+        "ece@{bins}",
+        "The same in any number of bins.",
+        _ece,
+        Parameter(1, calibration.MOST_BINS, "[]", example=20, whole=True),
+        higher_is_better=False,
+    ),
+    Metric(
+        "calibration_ratio",
+        "The predicted positives over the actual ones. It is best at 1.",
+        OfSums(
+            calibration.predicted_and_actual,
+            lambda predicted, actual, weight: Ratio(predicted, actual).value(),
+        ),
+        bounds=UNBOUNDED,
+        higher_is_better=None,
+    ),
+    Metric(
+        "normalized_entropy",
+        "The log loss, over that of always predicting each class's share.",
+        OfSums(calibration.losses_and_classes, calibration.normalized_entropy),
+        bounds=UNBOUNDED,
+        higher_is_better=False,
+    ),
+    Metric(
+        "miscalibration",
+        "How much of the Brier score an isotonic recalibration would remove.",
+        calibration.MISCALIBRATION,
+        higher_is_better=False,
+    ),
+    Metric(
+        "discrimination",
+        "How far the Brier score after that recalibration lies below that of the base rate.",
+        calibration.DISCRIMINATION,
+        bounds=(0, 0.25),
+    ),
+]

@@ -1,0 +1,116 @@
+"""The metrics of the highest scores: of a share of the weight, or of a number of rows."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from scoresweep._catalogue.records import UNBOUNDED, Metric, Parameter
+from scoresweep._summaries import top_rows
+from scoresweep._summaries.points import Steps
+from scoresweep._summaries.readings import Fold, OfSweep
+from scoresweep._summaries.top_rows import Top
+from scoresweep._types import Array
+
+
+def _of_share(percent: float, finish: Callable[[Any, Any], Any]) -> OfSweep:
+    """`finish(the precision within the top share, the precision of all the rows)`."""
+
+    def cut(steps: Steps) -> Any:
+        return (steps.positives + steps.negatives) * (percent / 100)
+
+    def is_past(steps: Steps) -> Array:
+        return np.asarray(steps.tp + steps.fp >= cut(steps))
+
+    def precision(steps: Steps) -> Array:
+        """It rises from step to step, up to the last that begins within the share."""
+        gained, inside = (
+            steps.tp - steps.tp_before,
+            cut(steps) - (steps.tp_before + steps.fp_before),
+        )
+        part = np.minimum(gained, inside * (gained / (gained + (steps.fp - steps.fp_before))))
+        return np.where(inside > 0, (steps.tp_before + np.nan_to_num(part)) / cut(steps), 0)
+
+    def value(found: Any, positives: Any, negatives: Any) -> Any:
+        base = np.divide(positives, positives + negatives)
+        return finish(np.where(np.isnan(base), base, np.minimum(found, 1)), base)
+
+    return OfSweep((Fold(precision, np.maximum, is_past=is_past),), value)
+
+
+def _percent(example: float) -> Parameter:
+    return Parameter(0, 100, "(]", example)
+
+
+def _ndcg(depth: float) -> OfSweep:
+    sums = (Top(top_rows.discounted_grades, depth, ideal=ideal) for ideal in (False, True))
+    return OfSweep(tuple(sums), lambda found, ideal, *_: np.minimum(found / ideal, 1))
+
+
+def _mrr(depth: float) -> OfSweep:
+    return OfSweep((Top(top_rows.reciprocal_rank, depth, only_first=True),))
+
+
+def _at_most_one(value: Any, *totals: Any) -> Any:
+    """The chances within a tie may round to a sum above 1."""
+    return np.minimum(value, 1)
+
+
+_ROWS = Parameter(1, math.inf, "[)", example=10, whole=True)
+
+RECORDS = [
+    Metric(
+        "precision@{percent}%",
+        "The share of positives within the top share of the weight.",
+        lambda percent: _of_share(percent, lambda precision, base: precision),
+        _percent(1),
+    ),
+    Metric(
+        "recall@{percent}%",
+        "The share of all positives that lie within the top share of the weight.",
+        lambda percent: _of_share(
+            percent, lambda precision, base: np.minimum(precision / base * (percent / 100), 1)
+        ),
+        _percent(1),
+    ),
+    Metric(
+        "lift@{percent}%",
+        "The precision within the top share of the weight, over that of all the rows.",
+        lambda percent: _of_share(percent, np.divide),
+        _percent(10),
+        bounds=UNBOUNDED,
+    ),
+    Metric(
+        "precision@{k}",
+        "The number of relevant rows among the top k, over k.",
+        lambda k: OfSweep((Top(top_rows.hits, k),), lambda hits, *_: np.minimum(hits / k, 1)),
+        _ROWS,
+    ),
+    Metric(
+        "recall@{k}",
+        "The share of the relevant rows that are among the top k.",
+        lambda k: OfSweep((Top(top_rows.hits, k, per_relevant=True),), _at_most_one),
+        _ROWS,
+    ),
+    Metric(
+        "hit_rate@{k}",
+        "1 if a relevant row is among the top k, and otherwise 0.",
+        lambda k: OfSweep((Top(top_rows.first_hit, k, only_first=True),), _at_most_one),
+        _ROWS,
+    ),
+    Metric(
+        "average_precision@{k}",
+        "The sum of the precision at each relevant row of the top k, over all the relevant rows.",
+        lambda k: OfSweep((Top(top_rows.precisions, k, per_relevant=True),), _at_most_one),
+        _ROWS,
+    ),
+    Metric(
+        "ndcg",
+        "The sum of each row's grade over log2(1 + its rank), as a share of the best such sum.",
+        _ndcg(math.inf),
+    ),
+    Metric("ndcg@{k}", "The same for the top k rows alone.", _ndcg, _ROWS),
+    Metric("mrr", "1 over the rank of the first relevant row.", _mrr(math.inf)),
+    Metric("mrr@{k}", "The same, but 0 if that row is not among the top k.", _mrr, _ROWS),
+]
