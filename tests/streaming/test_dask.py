@@ -5,18 +5,26 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import partd
 import pytest
 from dask.callbacks import Callback
 from distributed import Client, LocalCluster, WorkerPlugin
+from pyarrow.fs import LocalFileSystem
 
 import scoresweep as ss
 import scoresweep.dask
 from scoresweep import _threads
-from scoresweep._engines.partitioned import ranges
+from scoresweep._engines.partitioned import exchange, ranges
 from tests.shapes import labelled, scored
 from tests.streaming.test_accumulator import assert_equal_reports
 
 UNEVEN = ((700, 0, 1, 2299, 3000),)
+
+
+@pytest.fixture(autouse=True)
+def small_ranges(monkeypatch):
+    """So that a few thousand rows are shuffled, as many millions would be."""
+    monkeypatch.setattr(ranges, "LEAST_RANGE", 1000)
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +71,170 @@ def test_series_of_unknown_length_with_weights(scheduler):
     assert_equal_reports(got, want, exact=False)
 
 
-def test_columns_of_a_shuffled_frame_stay_in_step(scheduler):
+def table(rows=3000):
+    y, score = scored(rows)
+    ids = np.random.default_rng(0).permutation(rows)
+    return pd.DataFrame({"y": y, "s": score, "key": ids % 50, "id": ids, "unused": 0})
+
+
+SHUFFLED = {
+    "set_index": lambda rows: rows.set_index("key"),
+    "shuffle": lambda rows: rows.shuffle("key"),
+    "sort_values": lambda rows: rows.sort_values("key"),
+    "merge": lambda rows: rows.drop(columns="s").merge(rows[["id", "s"]], on="id"),
+    "groupby": lambda rows: rows.groupby("id").max(split_out=3),
+}
+
+
+def scores_of(rows):
+    """A function that the optimiser cannot see into needs all the columns, and `y` only one."""
+    return rows.map_partitions(lambda part: part.s, meta=("s", "f8"))
+
+
+# A cluster has one kind of shuffle for joins and one for all else.
+every_shuffle = pytest.mark.parametrize(
+    ("scheduler", "how"),
+    [*(("threads", how) for how in SHUFFLED), ("cluster", "shuffle"), ("cluster", "merge")],
+    indirect=["scheduler"],
+)
+
+
+@every_shuffle
+def test_columns_of_a_shuffled_frame_stay_paired(scheduler, how, monkeypatch):
+    monkeypatch.setattr(ranges, "LEAST_RANGE", 10_000)
+    whole = table()
+    lazy, want = SHUFFLED[how](dd.from_pandas(whole, 4)), ss.roc_auc_score(whole.y, whole.s)
+    for score in lazy.s, scores_of(lazy):
+        assert ss.dask.evaluate(lazy.y, score, metrics="roc_auc")["roc_auc"] == want
+    got = ss.dask.confusion(lazy.y, scores_of(lazy) > 0.5)
+    np.testing.assert_array_equal(got.matrix, ss.confusion_matrix(whole.y, whole.s > 0.5))
+
+
+@every_shuffle
+def test_separate_shuffles_are_refused_until_persisted(scheduler, how):
+    whole = table()
+    lazy = SHUFFLED[how](dd.from_pandas(whole, 4))
+    with pytest.raises(ValueError, match=r"y_true and y_score do not .* same shuffle.*persist"):
+        ss.dask.evaluate(lazy.y.to_dask_array(), scores_of(lazy).to_dask_array())
+    lazy = lazy.persist()
+    got = ss.dask.evaluate(lazy.y.to_dask_array(), scores_of(lazy), metrics="roc_auc")
+    assert got["roc_auc"] == ss.roc_auc_score(whole.y, whole.s)
+
+
+@pytest.mark.parametrize("method", ["disk", "tasks"])
+def test_shuffled_rows_do_not_match_rows_that_were_not(method):
+    lazy = dd.from_pandas(table(), 4)
+    with pytest.raises(ValueError, match="y_score and y_true do not"):
+        ss.dask.evaluate(lazy.y, lazy.shuffle("key", shuffle_method=method).s)
+
+
+def test_slices_of_one_shuffled_array_stay_paired(scheduler):
+    whole = table()
+    both = dd.from_pandas(whole, 4).shuffle("key")[["y", "s"]].astype(float).to_dask_array()
+    got = ss.dask.evaluate(both[:, 0], both[:, 1], metrics="roc_auc")
+    assert got["roc_auc"] == ss.roc_auc_score(whole.y, whole.s)
+
+
+def test_a_unique_index_settles_the_order_of_two_frames():
+    whole = table()
+    first, second = (
+        dd.from_pandas(whole, 4),
+        dd.from_pandas(whole.sample(frac=1, random_state=0, ignore_index=True), 3),
+    )
+    got = ss.dask.evaluate(first.set_index("id").y, second.set_index("id").s, metrics="roc_auc")
+    assert got["roc_auc"] == ss.roc_auc_score(whole.y, whole.s)
+    with pytest.raises(ValueError, match="its index does not settle"):
+        ss.dask.evaluate(first.set_index("key").y, second.set_index("key").s)
+
+
+def parquet_files(whole, folder):
+    """Each in a directory of its own, so that their order is ours to choose."""
+    folders = [str(folder / f"part{number}") for number in range(8)]
+    for number, own in enumerate(folders):
+        dd.from_pandas(whole[500 * number :][:500], 1).to_parquet(own)
+    return folders
+
+
+def test_files_that_are_not_read_in_the_order_of_their_names(tmp_path):
+    whole = table(4000)
+    lazy = dd.read_parquet(parquet_files(whole, tmp_path)[::-1], filesystem=LocalFileSystem())
+    want = ss.roc_auc_score(whole.y, whole.s)
+    for score in lazy.s, lazy.s.to_dask_array():
+        assert ss.dask.evaluate(lazy.y, score, metrics="roc_auc")["roc_auc"] == want
+    with pytest.warns(UserWarning, match="files of y_true in the order in which their directory"):
+        got = ss.dask.evaluate(
+            lazy.y, da.from_array(lazy.s.compute().to_numpy()), metrics="roc_auc"
+        )
+    assert got["roc_auc"] == want
+
+
+@pytest.mark.parametrize("filesystem", [LocalFileSystem(), "fsspec"], ids=["arrow", "fsspec"])
+def test_parquet_files_that_the_optimiser_would_fuse(tmp_path, filesystem):
+    whole = table(4000)
+    folders = parquet_files(whole, tmp_path)
+    lazy = dd.read_parquet(tmp_path if filesystem == "fsspec" else folders, filesystem=filesystem)
+    assert lazy.y.optimize().npartitions < lazy.npartitions
+    for y, score in [
+        (lazy.y, da.from_array(whole.s.to_numpy(), 500)),
+        (lazy.y, scores_of(lazy)),
+        (lazy.y, lazy.s.to_dask_array()),
+        (lazy.y.to_dask_array(), lazy.s),
+    ]:
+        got = ss.dask.evaluate(y, score, metrics="roc_auc")
+        assert got["roc_auc"] == ss.roc_auc_score(whole.y, whole.s)
+
+
+def test_columns_of_one_frame_are_read_once_and_alone():
+    whole, read = table(), []
+
+    def read_part(start, columns=None):
+        read.append(columns)
+        return whole[start : start + 1000][columns or whole.columns]
+
+    lazy = dd.from_map(read_part, [0, 1000, 2000], meta=whole[:0])
+    ss.dask.confusion(lazy.y, lazy.s > 0.5)
+    assert read == [["y", "s"]] * 3
+
+
+@pytest.mark.parametrize("direct", [64, 2], ids=["direct", "relayed"])
+def test_weighted_results_repeat_to_the_bit(direct, monkeypatch):
+    monkeypatch.setattr(exchange, "MOST_DIRECT_TARGETS", direct)
+    monkeypatch.setattr(ranges, "LEAST_RANGE", 100)
     y, score = scored(6000)
-    lazy = dd.from_pandas(pd.DataFrame({"y": y, "s": score, "key": np.arange(6000) % 50}), 5)
-    lazy = lazy.shuffle("key")
-    assert ss.dask.evaluate(lazy.y, lazy.s)["roc_auc"] == ss.roc_auc_score(y, score)
+    columns = y, score.round(2), np.random.default_rng(0).lognormal(0, 3, 6000)
+    y, score, weights = (da.from_array(column, 500) for column in columns)
+    found = []
+    for scheduler in "sync", "threads", "threads":
+        with dask.config.set(scheduler=scheduler, num_workers=4):
+            found.append(ss.dask.evaluate(y, score, sample_weight=weights))
+    assert found[0].to_dict() == found[1].to_dict() == found[2].to_dict()
+    assert_equal_reports(found[0], ss.evaluate(*columns[:2], sample_weight=columns[2]), exact=False)
+
+
+def test_the_local_shuffle_writes_far_fewer_pieces_than_the_square(monkeypatch):
+    monkeypatch.setattr(exchange, "MOST_DIRECT_TARGETS", 2)
+    monkeypatch.setattr(ranges, "LEAST_RANGE", 100)
+    pieces, append = [], partd.Encode.append
+    monkeypatch.setattr(
+        partd.Encode,
+        "append",
+        lambda store, data, **how: pieces.extend(data) or append(store, data, **how),
+    )
+    y, score = scored(5000)
+    got = ss.dask.evaluate(da.from_array(y, 200), da.from_array(score, 200))
+    assert_equal_reports(got, ss.evaluate(y, score))
+    assert 25 < len(pieces) <= 2 * 25 * 5
+
+
+def test_the_local_processes_scheduler():
+    whole = table()
+    lazy = dd.from_pandas(whole, 3).shuffle("key")
+    with dask.config.set(
+        scheduler="processes", num_workers=1, **{"multiprocessing.context": "fork"}
+    ):
+        assert_equal_reports(
+            ss.dask.evaluate(lazy.y, scores_of(lazy)), ss.evaluate(whole.y, whole.s)
+        )
 
 
 def test_unknown_chunks_that_do_not_match():
@@ -145,7 +312,7 @@ def test_errors():
         ss.dask.evaluate(y, y, pos_label=1)
     with pytest.raises(ValueError, match="y_score has 3 rows, but y_true has 4"):
         ss.dask.evaluate(y, score[:3])
-    with pytest.raises(TypeError, match="y_score must be a Dask array or Dask Series"):
+    with pytest.raises(TypeError, match="y_score must be a Dask array, Series or DataFrame"):
         ss.dask.evaluate(y, [1, 2, 3, 4])
 
 

@@ -1,13 +1,14 @@
 """The public functions of `scoresweep.dask`."""
 
-import functools
 import operator
 from collections.abc import Iterable
 from typing import Any
 
-from scoresweep._engines.partitioned.blocks import dask, reduce_tree, task_of, with_blocks
+from scoresweep._engines.partitioned.blocks import Block, given_inputs, with_blocks
+from scoresweep._engines.partitioned.graph import Graph, Key
 from scoresweep._engines.partitioned.ranges import evaluate_blocks
 from scoresweep._engines.streamed.ranges import plan_ahead
+from scoresweep._inputs.binary import BINARY_ONLY
 from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.report import Report
@@ -71,9 +72,11 @@ def evaluate(
     )
     settings.require_binary("evaluate on Dask")
     plan = plan_ahead(metrics, settings)
+    given = given_inputs(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
+    if y_score.ndim > y_true.ndim and y_score.shape[-1] > 1:
+        raise ValueError(f"y_score has shape {y_score.shape}, but {BINARY_ONLY}")
     return with_blocks(
-        {"y_true": y_true, "y_score": y_score, "sample_weight": sample_weight},
-        lambda blocks: evaluate_blocks(blocks, plan, settings),
+        given, {}, lambda graph, blocks: evaluate_blocks(graph, blocks, plan, settings)
     )
 
 
@@ -115,19 +118,17 @@ def confusion(
     """
     options = {"labels": labels, "pos_label": pos_label, "ignore_label": ignore_label}
 
-    def count(blocks: list[Any]) -> Confusion:
-        tables = [dask.delayed(_count)(block, options, i) for i, block in enumerate(blocks)]
-        table: Confusion = reduce_tree(_add, tables).compute()
+    def count(graph: Graph, blocks: list[Key]) -> Confusion:
+        tables = [graph.add(_count, block, **options) for block in blocks]
+        table: Confusion = graph.compute([graph.join(operator.add, tables)])[0]
         return table
 
-    return with_blocks({"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}, count)
+    given = given_inputs(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
+    if y_pred is None:
+        raise TypeError("y_pred must be a Dask array or Series, not None")
+    return with_blocks(given, {}, count)
 
 
-def _count(block: tuple[Any, ...], options: dict[str, Any], partition: int) -> Confusion:
-    y_true, y_pred, weights = (*block, None)[:3]
-    with task_of(partition):
-        return Confusion(y_true, y_pred, sample_weight=weights, **options)
-
-
-def _add(*tables: Confusion) -> Confusion:
-    return functools.reduce(operator.add, tables)
+def _count(block: Block, **options: Any) -> Confusion:
+    with block.located():
+        return Confusion(**block.inputs, **options)

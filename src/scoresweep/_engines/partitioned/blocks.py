@@ -1,124 +1,215 @@
-"""Dask arrays and Series as delayed blocks of matching rows."""
+"""Cut the inputs into blocks that hold the same rows of each."""
 
+import itertools
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from scoresweep._extras import load
-from scoresweep._inputs.arrays import check_same_rows, check_same_shape
-from scoresweep._inputs.binary import BINARY_ONLY
+import numpy as np
+
+from scoresweep._engines.partitioned.graph import Graph, Key
+from scoresweep._engines.partitioned.sources import (
+    PERSIST,
+    Source,
+    is_array,
+    is_frame,
+    read_sources,
+)
+from scoresweep._inputs.arrays import check_not_empty, check_same_rows
 from scoresweep._inputs.containers import is_from
-from scoresweep._threads import threads
 
 T = TypeVar("T")
-FAN_IN = 8
-
-dask = load("dask", "dask")
+Chunks = tuple[tuple[float, ...], ...]
 
 
-class Misaligned(ValueError):
-    """The inputs' partitions begin at different rows."""
+class Block(NamedTuple):
+    """The same rows of each input, by the argument's name."""
+
+    inputs: dict[str, Any]
+    number: int
+    place: str  # where the rows lie, in the caller's terms
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Make errors say where they arose."""
+        try:
+            yield
+        except ValueError as error:
+            raise type(error)(f"in {self.place}: {error}") from None
 
 
-def with_blocks(inputs: dict[str, Any], compute: Callable[[list[Any]], T]) -> T:
-    """Call `compute` on delayed tuples, each with a block of every input that is not None.
+class _Misaligned(Exception):
+    """Partitions of unknown length turned out to begin at different rows."""
 
-    Partitions are first taken to match, since measuring unknown lengths costs a pass.
-    """
-    given = {
-        name: value
-        for name, value in inputs.items()
-        if name != "sample_weight" or value is not None
-    }
+
+class _Input(NamedTuple):
+    source: Source
+    row_axes: tuple[int, ...]  # all but the axis of the classes, and later axes of length 1
+
+    @property
+    def rows(self) -> Chunks:
+        return tuple(self.source.chunks[axis] for axis in self.row_axes)
+
+    @property
+    def keys(self) -> Any:
+        return self.source.keys.reshape([len(sizes) for sizes in self.rows])
+
+
+def given_inputs(**inputs: Any) -> dict[str, Any]:
+    """Those that are not None, but for the truth, which is always needed."""
+    given = {name: value for name, value in inputs.items() if value is not None or name == "y_true"}
     for name, value in given.items():
-        if not (_is_array(value) or _is_series(value)):
+        if not (is_array(value) or is_frame(value)):
             kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}"
-            raise TypeError(f"{name} must be a Dask array or Dask Series, not a {kind}")
-    scores = given.get("y_score", given["y_true"])
-    if scores.ndim > given["y_true"].ndim and scores.shape[-1] > 1:
-        raise ValueError(f"y_score has shape {scores.shape}, but {BINARY_ONLY}")
-    try:
-        return compute(_as_partitioned(given))
-    except Misaligned:
-        return compute(_realigned(given))
+            raise TypeError(f"{name} must be a Dask array, Series or DataFrame, not a {kind}")
+        if not value.ndim:
+            raise ValueError(f"{name} must hold a value for each row, but is a single value")
+    return given
 
 
-def _is_array(value: Any) -> bool:
-    return is_from("dask.array", "Array", value)
+def with_blocks(
+    given: dict[str, Any], class_axes: dict[str, int], compute: Callable[[Graph, list[Key]], T]
+) -> T:
+    """Call `compute` with the keys of the blocks. No block splits an input's axis of classes.
+
+    Partitions of unknown length are first taken to match, since measuring them costs a pass.
+    """
+    whole = {name: _whole_rows(given[name], axis) for name, axis in class_axes.items()}
+    sources = read_sources(given | whole)
+    graph = Graph([source.collection for source in sources.values()])
+    inputs = {
+        name: _Input(source, _row_axes(source, class_axes.get(name)))
+        for name, source in sources.items()
+    }
+    if any(math.isnan(sum(sizes)) for own in inputs.values() for sizes in own.rows):
+        if len({own.keys.shape for own in inputs.values()}) == 1:
+            try:
+                return compute(graph, _as_partitioned(graph, inputs))
+            except _Misaligned:
+                pass
+        inputs = _measured(graph, inputs)
+    return compute(graph, _cut_alike(graph, inputs))
 
 
-def _is_series(value: Any) -> bool:
-    return is_from("dask.dataframe", "Series", value)
+def _whole_rows(value: Any, class_axis: int) -> Any:
+    """With all the classes in each chunk, and so with fewer rows in it."""
+    if not is_array(value) or (pieces := value.numblocks[class_axis]) == 1:
+        return value
+    chunks, first = {class_axis: -1}, int(class_axis == 0)
+    if not math.isnan(value.shape[first]):
+        chunks[first] = -(-max(value.chunks[first]) // pieces) or 1
+    return value.rechunk(chunks)
 
 
-def _as_partitioned(given: dict[str, Any]) -> list[Any]:
-    first, *others = values = list(given.values())
-    if any(value.npartitions != first.npartitions for value in others):
-        raise Misaligned
-    if all(map(_is_series, values)):
-        # One expression, so that columns of one frame are read once and stay in step.
-        frames = load("dask.dataframe", "dask")
-        options = {
-            "align_dataframes": False,
-            "enforce_metadata": False,
-            "transform_divisions": False,
-        }
-        return list(
-            frames.map_partitions(_bundle, *values, meta=first._meta, **options).to_delayed()
+def _row_axes(source: Source, class_axis: int | None) -> tuple[int, ...]:
+    first, *later = (axis for axis in range(len(source.chunks)) if axis != class_axis)
+    return first, *(axis for axis in later if source.chunks[axis] != (1,))
+
+
+def _as_partitioned(graph: Graph, inputs: dict[str, _Input]) -> list[Key]:
+    partitions = zip(*(own.keys.flat for own in inputs.values()), strict=True)
+    layouts = {name: _Layout(own.row_axes, own.source.by_index) for name, own in inputs.items()}
+    return [
+        graph.add(_block, *keys, layouts=layouts, number=number, place=f"partition {number}")
+        for number, keys in enumerate(partitions)
+    ]
+
+
+def _measured(graph: Graph, inputs: dict[str, _Input]) -> dict[str, _Input]:
+    """With every size known."""
+    unknown = {name: own for name, own in inputs.items() if math.isnan(sum(map(sum, own.rows)))}
+    keys = [graph.add(_shape, key) for own in unknown.values() for key in own.source.keys.flat]
+    found, measured = iter(graph.compute(keys)), dict(inputs)
+    for name, (source, row_axes) in unknown.items():
+        grid = source.keys.shape
+        shapes = np.reshape(list(itertools.islice(found, source.keys.size)), (*grid, -1))
+        chunks = tuple(
+            tuple(np.moveaxis(shapes[..., axis], axis, 0).reshape(size, -1)[:, 0].tolist())
+            for axis, size in enumerate(grid)
         )
-    if all(map(_is_array, values)) and any(_chunks_differ(first, other) for other in others):
-        raise Misaligned
-    blocks = zip(*map(_delayed_blocks, values), strict=True)
-    return [dask.delayed(_bundle)(*parts) for parts in blocks]
+        measured[name] = _Input(source._replace(chunks=chunks), row_axes)
+    return measured
 
 
-def _chunks_differ(first: Any, other: Any) -> bool:
-    known = all(size == size for size in first.shape + other.shape)
-    return known and bool(first.chunks != other.chunks)
+def _shape(partition: Any) -> tuple[int, ...]:
+    return tuple(partition.shape)
 
 
-def _delayed_blocks(value: Any) -> list[Any]:
-    return list(value.to_delayed().ravel() if _is_array(value) else value.to_delayed())
-
-
-def _bundle(*blocks: Any) -> tuple[Any, ...]:
-    if len(set(map(len, blocks))) > 1:
-        raise Misaligned
+def _cut_alike(graph: Graph, inputs: dict[str, _Input]) -> list[Key]:
+    """Cut wherever any input is cut, so that a block is a slice of one partition of each."""
+    _check_shapes(inputs)
+    edges = {name: [np.cumsum([0, *sizes]) for sizes in own.rows] for name, own in inputs.items()}
+    cuts = [np.unique(np.concatenate(own)).tolist() for own in zip(*edges.values(), strict=True)]
+    blocks, keys = [], {name: own.keys for name, own in inputs.items()}
+    for number, spans in enumerate(itertools.product(*map(itertools.pairwise, cuts))):
+        found = {name: _find(spans, own) for name, own in edges.items()}
+        layouts = {
+            name: _Layout(own.row_axes, own.source.by_index, found[name][1])
+            for name, own in inputs.items()
+        }
+        index, slices = found["y_true"]
+        place = f"partition {np.ravel_multi_index(index, keys['y_true'].shape)}"
+        if any(own.start for own in slices):
+            place += f" of y_true, counting from its row {slices[0].start}"
+        needs = [keys[name][index] for name, (index, _) in found.items()]
+        blocks.append(graph.add(_block, *needs, layouts=layouts, number=number, place=place))
     return blocks
 
 
-def _realigned(given: dict[str, Any]) -> list[Any]:
-    arrays = {name: _with_known_chunks(value) for name, value in given.items()}
-    first = arrays["y_true"]
-    for name, array in arrays.items():
-        check_same_rows(name, array.shape[0], "y_true", first.shape[0])
-        check_same_shape(name, array, "y_true", first)
-    blocks = (_delayed_blocks(array.rechunk(first.chunks)) for array in arrays.values())
-    return [dask.delayed(_bundle)(*parts) for parts in zip(*blocks, strict=True)]
+def _check_shapes(inputs: dict[str, _Input]) -> None:
+    shapes = {name: tuple(int(sum(sizes)) for sizes in own.rows) for name, own in inputs.items()}
+    truth = shapes["y_true"]
+    for name, shape in shapes.items():
+        if len(shape) == len(truth) == 1:
+            check_same_rows(name, shape[0], "y_true", truth[0])
+        elif shape != truth:
+            raise ValueError(f"{name} has rows of shape {shape}, but y_true's rows have {truth}")
+    check_not_empty("y_true", math.prod(truth))
 
 
-def _with_known_chunks(value: Any) -> Any:
-    if _is_series(value):
-        return value.to_dask_array(lengths=True)
-    # Computing the sizes changes the array in place.
-    return (
-        value if all(size == size for size in value.shape) else value.copy().compute_chunk_sizes()
-    )
+def _find(
+    spans: tuple[tuple[int, int], ...], edges: list[Any]
+) -> tuple[tuple[int, ...], tuple[slice, ...]]:
+    """The partition that holds these rows, and where in it they lie."""
+    index, slices = [], []
+    for (start, stop), own in zip(spans, edges, strict=True):
+        index.append(int(own.searchsorted(start, "right")) - 1)
+        slices.append(slice(start - int(own[index[-1]]), stop - int(own[index[-1]])))
+    return tuple(index), tuple(slices)
 
 
-@contextmanager
-def task_of(partition: int) -> Iterator[None]:
-    """One kernel thread, since Dask fills the cores, and errors that say where they arose."""
-    try:
-        with threads(1):
-            yield
-    except ValueError as error:
-        raise type(error)(f"in partition {partition}: {error}") from None
+class _Layout(NamedTuple):
+    """How a task takes its rows from one input's partition."""
+
+    row_axes: tuple[int, ...]
+    by_index: bool
+    slices: tuple[slice, ...] | None = None
+
+    def take(self, name: str, partition: Any) -> Any:
+        if self.by_index and not (
+            partition.index.is_unique and partition.index.is_monotonic_increasing
+        ):
+            raise ValueError(
+                f"{name} was shuffled on its own, and its index does not settle the order of its "
+                f"rows. {PERSIST}"
+            )
+        if self.slices is None:
+            return partition
+        if is_from("pandas", "Series", partition) or is_from("pandas", "DataFrame", partition):
+            return partition.iloc[self.slices[0]]
+        where = dict(zip(self.row_axes, self.slices, strict=True))
+        return partition[tuple(where.get(axis, slice(None)) for axis in range(partition.ndim))]
 
 
-def reduce_tree(join: Callable[..., Any], parts: list[Any]) -> Any:
-    """Join delayed values a few at a time, in index order."""
-    while len(parts) > 1:
-        starts = range(0, len(parts), FAN_IN)
-        parts = [dask.delayed(join)(*parts[start : start + FAN_IN]) for start in starts]
-    return parts[0]
+def _block(*partitions: Any, layouts: dict[str, _Layout], number: int, place: str) -> Block:
+    parts = zip(layouts.items(), partitions, strict=True)
+    inputs = {name: layout.take(name, partition) for (name, layout), partition in parts}
+    shapes = {tuple(inputs[name].shape[axis] for axis in layouts[name].row_axes) for name in inputs}
+    if len(shapes) > 1:
+        if layouts["y_true"].slices is None:
+            raise _Misaligned
+        raise ValueError(
+            f"in {place}: the inputs' partitions lack the sizes that Dask has for them"
+        )
+    return Block(inputs, number, place)
