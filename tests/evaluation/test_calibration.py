@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+import scoresweep as ss
+from scoresweep._kernels import calibration, integrals
+from scoresweep._kernels.columns import Column
+from tests.shapes import scored, softmax
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("decimals", [2, 12])
+def test_the_isotonic_fit_and_the_parts_of_the_brier_score(route, weighted, decimals):
+    isotonic = pytest.importorskip("sklearn.isotonic")
+    y, score = scored(3000)
+    score, weights = (
+        score.round(decimals),
+        np.random.default_rng(1).random(3000) if weighted else None,
+    )
+    fit = isotonic.IsotonicRegression().fit_transform(score, y, sample_weight=weights)
+
+    def mean(values):
+        return np.average(values, weights=weights)
+
+    names = ["brier", "miscalibration", "discrimination"]
+    brier, miscalibration, discrimination = ss.evaluate(
+        y, score, sample_weight=weights, metrics=names
+    ).values()
+    uncertainty = mean(y) * (1 - mean(y))
+    assert miscalibration == pytest.approx(brier - mean((fit - y) ** 2), rel=1e-10)
+    assert brier == pytest.approx(miscalibration - discrimination + uncertainty, rel=1e-12)
+
+    table = ss.Sweep(y, score, sample_weight=weights).calibration()
+    levels, blocks = np.unique(fit.round(12), return_inverse=True)
+    assert table["observed"] == pytest.approx(levels, abs=1e-11)
+    assert table["weight"] == pytest.approx(np.bincount(blocks, weights))
+    sums = np.bincount(blocks, score if weights is None else score * weights)
+    assert table["predicted"] == pytest.approx(sums / table["weight"])
+
+
+@pytest.mark.parametrize("bins", [1, 3, 10, 15, 49, 10_000])
+def test_an_edge_belongs_to_the_bin_above_and_1_to_the_last(bins):
+    edges = np.arange(bins + 1) / bins
+    score = np.r_[edges, np.nextafter(edges[1:], 0)]
+    y, places = np.arange(len(score)) % 3 == 0, np.r_[np.arange(bins), bins - 1, np.arange(bins)]
+    want = np.abs(np.bincount(places, y - score)).sum() / len(y)
+    assert ss.evaluate(y, score, metrics=f"ece@{bins}")[f"ece@{bins}"] == pytest.approx(want)
+    table = ss.Sweep(y, score).calibration(bins)
+    assert table["weight"].tolist() == np.bincount(places).tolist()
+    assert np.abs(table["observed"] - table["predicted"]) @ table["weight"] == pytest.approx(
+        want * len(y)
+    )
+
+
+def test_two_columns_are_scored_by_their_positive_one_unless_they_are_multiclass():
+    y, pair = softmax(500, 2)
+    names = ["ece", "calibration_ratio", "normalized_entropy", "miscalibration"]
+    for positive in 0, 1:
+        found = ss.evaluate(y, pair, metrics=names, pos_label=positive)
+        assert dict(found) == pytest.approx(
+            dict(ss.evaluate(y == positive, pair[:, positive], metrics=names))
+        )
+    top = ss.evaluate(pair.argmax(axis=1) == y, pair.max(axis=1), metrics="ece")
+    assert ss.evaluate(y, pair, metrics="ece", task="multiclass")["ece"] == pytest.approx(
+        top["ece"]
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["ece", "miscalibration", "calibration_ratio", "normalized_entropy"]
+)
+def test_scores_must_be_probabilities(name):
+    for options in {}, {"groups": [1, 1, 2]}:
+        call = ss.evaluate_groups if options else ss.evaluate
+        with pytest.raises(ValueError, match=r"y_score.*1\.5.*from_logits"):
+            call([0, 1, 1], [0.2, 0.4, 1.5], metrics=name, **options)
+
+
+def test_weights_too_small_for_the_sums_hide_no_corner():
+    y, score = [1, 1, 0, 0, 1, 0], [0.9, 0.8, 0.7, 0.6, 0.5, 0.4]
+    found = ss.evaluate(
+        y, score, sample_weight=[1, 1e-30, 1e-30, 1, 1, 1], metrics="discrimination"
+    )
+    assert found["discrimination"] == pytest.approx(1 / 8)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda v: calibration.bin_errors(Column(v), Column(v[:3]), 2),
+        lambda v: calibration.bin_errors(Column(v), Column(v), 0),
+        lambda v: calibration.hull_points(v, v[:3], [4], v[:1]),
+        lambda v: calibration.hull_points(v, v, [5, -1], v[:2]),
+        lambda v: calibration.hull_points(v, v, [2, 2], v[:1]),
+        lambda v: calibration.hull_points(v, v, [2, 1], v[:2]),
+        lambda v: integrals.sum_squared_errors(v, v, v, 1),
+    ],
+)
+def test_kernels_refuse_lengths_that_do_not_fit(call):
+    with pytest.raises(ValueError, match="fit"):
+        call(np.ones(4))
+
+
+def test_no_probability_falls_outside_the_bins():
+    values = Column(np.array([np.nan, -np.inf, -1, 2, 1e300, np.inf]))
+    assert calibration.bin_errors(values, values, 7)[0].tolist() == [0, 0, 0, 6, 6, 6]

@@ -1,0 +1,121 @@
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+import scoresweep as ss
+from scoresweep._kernels.toprows import find_places
+from scoresweep._reduce import grouping, segments
+
+TREC = {
+    "precision@5": "P_5",
+    "recall@5": "recall_5",
+    "hit_rate@5": "success_5",
+    "average_precision@5": "map_cut_5",
+    "ndcg": "ndcg",
+    "ndcg@5": "ndcg_cut_5",
+    "mrr": "recip_rank",
+}
+
+
+def long_table(rows, queries):
+    rng = np.random.default_rng(0)
+    grades = rng.choice(4, rows, p=[0.7, 0.15, 0.1, 0.05])
+    return grades, rng.permutation(rows) - rows // 2, (rng.random(rows) ** 3 * queries).astype(int)
+
+
+def test_ragged_groups_equal_trec_eval(monkeypatch):
+    pytrec_eval = pytest.importorskip("pytrec_eval")
+    monkeypatch.setattr(segments, "TASK_ROWS", 300)
+    grades, score, query = long_table(4000, 300)
+    truth, run = {}, {}
+    for row, (grade, value, key) in enumerate(zip(grades, score, query, strict=True)):
+        truth.setdefault(str(key), {})[str(row)] = int(grade)
+        run.setdefault(str(key), {})[str(row)] = float(value)
+    measures = {"P.5", "recall.5", "success.5", "map_cut.5", "ndcg", "ndcg_cut.5", "recip_rank"}
+    theirs = pytrec_eval.RelevanceEvaluator(truth, measures).evaluate(run)
+    by = ss.evaluate_groups(grades, score, groups=query, metrics=list(TREC))
+    assert 0 < np.count_nonzero(by.positives) < len(by.groups)
+    for ours, name in TREC.items():
+        want = [theirs[str(key)][name] for key in by.groups]
+        assert by[ours] == pytest.approx(np.where(by.positives > 0, want, np.nan), nan_ok=True)
+    alone = ss.evaluate(grades[query == 0], score[query == 0], metrics=list(TREC))
+    assert alone == by.to_dict()[0]
+
+
+def of_order(grades, k):
+    relevant = [rank for rank, grade in enumerate(grades, 1) if grade > 0]
+    top = [rank for rank in relevant if rank <= k]
+
+    def dcg(order):
+        return sum(grade / math.log2(rank + 1) for rank, grade in enumerate(order, 1))
+
+    ideal = sorted(grades, reverse=True)
+    return {
+        f"precision@{k}": len(top) / k,
+        f"recall@{k}": len(top) / len(relevant),
+        f"hit_rate@{k}": len(top) > 0,
+        f"average_precision@{k}": sum(i / rank for i, rank in enumerate(top, 1)) / len(relevant),
+        "ndcg": dcg(grades) / dcg(ideal),
+        f"ndcg@{k}": dcg(grades[:k]) / dcg(ideal[:k]),
+        "mrr": 1 / relevant[0],
+        f"mrr@{k}": 1 / top[0] if top else 0,
+    }
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_ties_give_the_mean_over_all_their_orders(seed):
+    rng = np.random.default_rng(seed)
+    grades, score = rng.choice([0, 0, 0, 0.5, 1, 3], 7), rng.integers(-1, 2, 7)
+    grades[rng.integers(7)], k = 2, int(rng.integers(1, 10))
+    ties = [itertools.permutations(grades[score == value]) for value in (1, 0, -1)]
+    orders = [of_order(sum(parts, ()), k) for parts in itertools.product(*ties)]
+    want = {name: np.mean([order[name] for order in orders]) for name in orders[0]}
+    assert dict(ss.evaluate(grades, score, metrics=list(want))) == pytest.approx(want)
+    for name, value in want.items():  # alone, each looks no deeper than it must
+        assert ss.evaluate(grades, score, metrics=name)[name] == pytest.approx(value)
+
+
+def test_ignored_rows_take_no_rank_and_other_metrics_share_the_call(monkeypatch):
+    monkeypatch.setattr(grouping, "LARGE_GROUP", 50)
+    grades, score, query = long_table(600, 9)
+    kept = np.arange(600) % 5 > 0
+    for truth, names in (grades, ["ndcg@5", "mrr"]), (grades > 0, ["mrr", "roc_auc", "best_f1"]):
+        options = {"metrics": names, "ignore_label": -100}
+        found = ss.evaluate_groups(np.where(kept, truth, -100), score, groups=query, **options)
+        for name in names:
+            want = ss.evaluate_groups(truth[kept], score[kept], groups=query[kept], metrics=name)
+            assert found[name].tolist() == want[name].tolist()
+
+
+@pytest.mark.parametrize(
+    ("truth", "options"),
+    [([-1, 1, -1], {}), ([0.0, 1.0, 0.0], {}), (list("aba"), {"pos_label": "b"}), ([0, 7, 0], {})],
+)
+def test_every_way_to_mark_the_relevant_rows(truth, options):
+    assert ss.evaluate(truth, [3, 2, 1], metrics="mrr", **options)["mrr"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("truth", "options", "message"),
+    [
+        ([0, -1, 2], {}, "row 1.*a grade must be a finite number, 0 or more"),
+        ([0, 1, math.nan], {}, "row 2.*a grade must be"),
+        ([0, 1, 2], {"metrics": ["mrr", "roc_auc"]}, "holds grades.*roc_auc needs two classes"),
+        ([0, 1, 2], {"sample_weight": [1, 1, 1]}, "take no sample_weight"),
+        ([0, 1, 1], {"sample_weight": [1, 1, 1]}, "take no sample_weight"),
+    ],
+)
+def test_bad_truth_and_weights(truth, options, message):
+    with pytest.raises(ValueError, match=message):
+        ss.evaluate(truth, [3, 2, 1], **{"metrics": "mrr"} | options)
+
+
+@pytest.mark.parametrize(
+    ("shape", "ends", "depth"),
+    [((5, 2), [5], 1), ((5, 1), [4], 1), ((5, 2), [3, 2], 1), ((5, 2), [-1], 1), ((5, 2), [4], 0)],
+)
+def test_the_kernel_refuses_what_does_not_fit(shape, ends, depth):
+    with pytest.raises(ValueError, match=r"fit|outside"):
+        find_places(np.zeros(shape, np.int64), ends, depth, False)
