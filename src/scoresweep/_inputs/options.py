@@ -58,9 +58,9 @@ def check_label(name: str, value: object, *, optional: bool = True) -> None:
         raise OptionError(f"{name} must be one label (a number, string or bytes), not {value!r}")
 
 
-def check_threshold(value: Any) -> None:
+def check_threshold(value: Any, name: str = "threshold") -> None:
     if not isinstance(value, (Number, np.bool_)) or isinstance(value, complex) or value != value:
-        raise OptionError(f"threshold must be a real number, not {value!r}")
+        raise OptionError(f"{name} must be a real number, not {value!r}")
 
 
 def check_zero_division(value: Any) -> None:

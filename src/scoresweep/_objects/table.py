@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from scoresweep._display import Printout
+from scoresweep._display import MOST_LINES, Printout, amount, counted, number
 from scoresweep._extras import load
 from scoresweep._objects.report import look_up
 from scoresweep._objects.result import Result
 from scoresweep._public import public
 from scoresweep._types import Array
+
+_AMOUNTS = {"tp", "fp", "fn", "tn", "weight"}
 
 
 @public
@@ -44,8 +46,20 @@ class Table(Result, Mapping[str, Array]):
 
     def to_markdown(self) -> str:
         """The columns as a Markdown table."""
-        return self._printout().markdown()
+        return self._printout(None).markdown()
 
-    def _printout(self) -> Printout:
-        rows = [list(map(str, row)) for row in zip(*self.to_dict().values(), strict=True)]
-        return Printout(self._title, list(self._columns), rows, left=len(self._columns))
+    def _printout(self, most: int | None = MOST_LINES) -> Printout:
+        columns, size = self._columns, len(next(iter(self._columns.values())))
+        is_text = all(values.dtype.kind in "UO" for values in columns.values())
+        shown = slice(None if is_text else most)
+        texts = [_texts(name, values[shown]) for name, values in columns.items()]
+        rows = list(zip(*texts, strict=True))
+        notes = [f"... and {counted(size - len(rows), 'more row')}"] * (size > len(rows))
+        return Printout(self._title, list(columns), rows, notes, len(columns) if is_text else 0)
+
+
+def _texts(name: str, values: Array) -> list[str]:
+    """A threshold is shown in full, since a rounded one could select other rows."""
+    if name == "threshold" or values.dtype.kind in "UO":
+        return list(map(str, values))
+    return list(map(amount if name in _AMOUNTS else number, values.tolist()))
