@@ -49,3 +49,69 @@ def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(ImportError, match=r'pip install "\.\[plot\]"'):
         ss.Confusion([0], [1]).plot()
+
+
+CURVES = ["plot_roc", "plot_pr", "plot_gain", "plot_calibration", "plot_thresholds"]
+SMALL = ss.Sweep([0, 0, 1, 0, 1, 1, 0, 1, 0], [0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9, 0.05])
+
+
+@pytest.mark.parametrize("name", CURVES)
+def test_models_differ_in_their_dashes_and_take_styles(name):
+    plot = getattr(SMALL, name)
+    ax = plot(plot(plot(label="a"), label="b"), label="c", ls=":", c="black", lw=3)
+    ax.figure.canvas.draw()
+    a, b, c = (next(own for own in ax.lines if own.get_label().startswith(f"{m} (")) for m in "abc")
+    assert (a.get_linestyle(), b.get_linestyle(), c.get_linestyle()) == ("-", "--", ":")
+    assert (c.get_color(), c.get_linewidth()) == ("black", 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("plot_roc", (1 / 5, 3 / 4)),
+        ("plot_pr", (3 / 4, 3 / 4)),
+        ("plot_gain", (4 / 9, 3 / 4)),
+        ("plot_calibration", (0.6, 2 / 3)),
+        ("plot_thresholds", (0.6, 0)),
+    ],
+)
+def test_an_operating_point_is_marked_where_it_lies(name, place):
+    for mark in SMALL.best("recall", min_precision=0.75), 0.6:
+        (line,) = [own for own in getattr(SMALL, name)(mark=mark).lines if "≥" in own.get_label()]
+        assert tuple(line.get_xydata()[0]) == pytest.approx(place)
+    with pytest.raises(ValueError, match="mark, unless"):
+        getattr(SMALL, name)(mark="f1")
+
+
+def test_the_curves_show_the_tables():
+    table = SMALL.calibration(bins=4)
+    line = SMALL.plot_calibration(bins=4).lines[0]
+    assert line.get_xydata().T.tolist() == [
+        table[own].tolist() for own in ("predicted", "observed")
+    ]
+    for line, name in zip(
+        SMALL.plot_thresholds().lines, ["precision", "recall", "f1"], strict=True
+    ):
+        assert line.get_ydata().tolist() == SMALL.table(thresholds=line.get_xdata())[name].tolist()
+    assert len(ss.Sweep(*scored(20_000)).plot_thresholds().lines[0].get_xdata()) <= 4000
+    with pytest.raises(ValueError, match="has the value 2"):
+        ss.Sweep([0, 1], [0, 2]).plot_calibration()
+
+
+@pytest.mark.parametrize(
+    ("normalize", "texts"),
+    [
+        ("true", "1.00 0.00 0.50 0.50"),
+        ("pred", "0.50 0.00 0.50 1.00"),
+        ("all", "0.33 0.00 0.33 0.33"),
+    ],
+)
+def test_the_matrix_can_show_shares(normalize, texts):
+    ax = ss.Confusion([0, 1, 1], [0, 0, 1]).plot(normalize=normalize, cmap="Greys")
+    assert [text.get_text() for text in ax.texts] == texts.split()
+    assert ax.images[0].get_cmap().name == "Greys"
+
+
+def test_a_huge_matrix_is_refused():
+    with pytest.raises(ValueError, match=r"2,001 labels.*ids"):
+        ss.Confusion(range(2001), range(2001)).plot()

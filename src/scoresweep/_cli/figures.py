@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep import _plotting
 from scoresweep._extras import load
+from scoresweep._objects import sweep_plots
 from scoresweep._objects.confusion import Confusion
+from scoresweep._plotting.lines import CURVE_POINTS, Line
 from scoresweep._summaries import curves
 from scoresweep._summaries.tally import Tally
 
@@ -19,9 +20,7 @@ def outline(ranges: Iterable[Tally]) -> Tally:
         tp, fp = tally.tp + parts[-1].positives, tally.fp + parts[-1].negatives
         precision = np.r_[1, tp[1:] / (tp[1:] + fp[1:])]
         shapes = (tp, fp), (tp / (tp[-1] or 1), precision)
-        kept = np.union1d(*(curves.spaced_points(x, y, _plotting.CURVE_POINTS) for x, y in shapes))[
-            1:
-        ]
+        kept = np.union1d(*(curves.spaced_points(x, y, CURVE_POINTS) for x, y in shapes))[1:]
         parts.append(Tally(tally.thresholds[kept - 1], tp[kept], fp[kept], True))
     thresholds, tp, fp = (np.concatenate([part[i] for part in parts]) for i in range(3))
     return Tally(thresholds, tp, fp, True)
@@ -44,9 +43,6 @@ def save(figure: Any, pictures: dict[str, Any], path: str) -> None:
             continue
         figure.set_size_inches(11, 5.5)
         roc, pr = figure.axes or figure.subplots(1, 2)
-        tally, points = picture.points, curves.all_points(picture.points)
-        fpr, tpr, _ = curves.roc_curve(tally, points)
-        precision, recall, _ = curves.pr_curve(tally)
-        _plotting.draw_roc(roc, fpr, tpr, picture.roc_auc, name)
-        _plotting.draw_pr(pr, recall, precision, picture.average_precision, name)
+        sweep_plots.plot_roc(picture.points, picture.roc_auc, Line(roc, name, {}))
+        sweep_plots.plot_pr(picture.points, picture.average_precision, Line(pr, name, {}))
     figure.savefig(path, dpi=120)

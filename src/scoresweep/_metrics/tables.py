@@ -6,10 +6,8 @@ import numpy as np
 
 from scoresweep._inputs.options import check_choice, check_flag
 from scoresweep._metrics.counted import count, in_sklearn_dtype, restrict, select, tabulate
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.whole_table import NORMALIZED_AXES, normalized
 from scoresweep._types import Array, ArrayLike
-
-_NORMALIZED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1), None: ()}
 
 
 def confusion_matrix(
@@ -47,12 +45,9 @@ def confusion_matrix(
     array([[1, 1],
            [0, 1]])
     """
-    check_choice("normalize", normalize, _NORMALIZED_AXES)
+    check_choice("normalize", normalize, NORMALIZED_AXES)
     matrix = restrict(tabulate(y_true, y_pred, sample_weight), labels).matrix()
-    if normalize is None:
-        return matrix
-    totals = matrix.sum(axis=_NORMALIZED_AXES[normalize], keepdims=True)
-    return Ratio(matrix, np.broadcast_to(totals, matrix.shape)).value(0.0)
+    return normalized(matrix, normalize)
 
 
 def multilabel_confusion_matrix(

@@ -2,11 +2,10 @@
 
 import math
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from scoresweep import _plotting
 from scoresweep._display import MOST_LINES, Printout, amount
 from scoresweep._inputs.alignment import warn_if_misaligned
 from scoresweep._inputs.labels import (
@@ -22,12 +21,14 @@ from scoresweep._inputs.pairs import read_element_pair
 from scoresweep._inputs.weights import check_countable
 from scoresweep._objects.addends import Addends, OnFirstRead
 from scoresweep._objects.result import Result, frozen
+from scoresweep._plotting.matrix import MOST_LABELS, draw_matrix
 from scoresweep._public import public
 from scoresweep._reduce.counting import count_cells
 from scoresweep._summaries import formulas, whole_table
 from scoresweep._summaries.averaging import score
 from scoresweep._summaries.cells import Cells, LabelCounts, positive_label
 from scoresweep._summaries.formulas import Counts, Formula
+from scoresweep._summaries.whole_table import NORMALIZED_AXES, normalized
 from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, ZeroDivision
 
 
@@ -310,6 +311,30 @@ class Confusion(Result):
         return self._score(formulas.SPECIFICITY, average, zero_division)
 
     @overload
+    def npv(self, average: NamedAverage = ..., zero_division: ZeroDivision = ...) -> float: ...
+    @overload
+    def npv(self, average: None, zero_division: ZeroDivision = ...) -> Array: ...
+    def npv(
+        self, average: Average = "binary", zero_division: ZeroDivision = "warn"
+    ) -> float | Array:
+        """The negative predictive value: TN / (TN + FN).
+
+        Parameters
+        ----------
+        average : {"binary", "micro", "macro", "weighted"} or None
+            "binary" scores the positive class alone. "micro" pools the counts of all labels.
+            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
+            a value for each label.
+        zero_division : "warn", 0, 1 or NaN
+            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+
+        Returns
+        -------
+        float, or ndarray of shape (labels,) if `average` is None
+        """
+        return self._score(formulas.NEGATIVE_PREDICTIVE_VALUE, average, zero_division)
+
+    @overload
     def jaccard(self, average: NamedAverage = ..., zero_division: ZeroDivision = ...) -> float: ...
     @overload
     def jaccard(self, average: None, zero_division: ZeroDivision = ...) -> Array: ...
@@ -398,21 +423,39 @@ class Confusion(Result):
             raise ValueError("beta and alpha say the same thing: pass only one")
         return self._score(formula, average, zero_division)
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        normalize: Literal["true", "pred", "all"] | None = None,
+        **image_style: Any,
+    ) -> Any:
         """Draw the table as a heat map. This needs the ``plot`` extra.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
             Where to draw. By default, a new figure.
+        normalize : {"true", "pred", "all"}, optional
+            Show each cell as a share of its true label, of its predicted label or of all the rows.
+        image_style : keywords
+            Passed on to Matplotlib's `imshow`, such as ``cmap="Greys"``.
 
         Returns
         -------
         matplotlib.axes.Axes
         """
-        if not len(self.labels):
+        check_choice("normalize", normalize, NORMALIZED_AXES)
+        labels = self.labels
+        if not len(labels):
             raise ValueError("the table is empty: there is nothing to plot")
-        return _plotting.draw_matrix(ax, self.matrix, self.labels.tolist())
+        if len(labels) > MOST_LABELS:
+            raise ValueError(
+                f"the table has {len(labels):,} labels, but a plot shows at most {MOST_LABELS:,}. "
+                "If they are not ids or scores passed by mistake, pick some with labels="
+            )
+        shown = normalized(self.matrix, normalize)
+        return draw_matrix(ax, shown, labels.tolist(), normalize, image_style)
 
     @OnFirstRead
     def _addends(self) -> Addends[Cells]:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scoresweep import _plotting
 from scoresweep._catalogue import values
 from scoresweep._catalogue.names import read_name
 from scoresweep._catalogue.of_points import goal_of
@@ -17,10 +16,13 @@ from scoresweep._inputs.binary import Sides, read_batch
 from scoresweep._inputs.labels import plain
 from scoresweep._inputs.options import check_choice, check_count, check_real, check_threshold
 from scoresweep._inputs.weights import check_total
+from scoresweep._objects import sweep_plots, sweep_tables
 from scoresweep._objects.addends import Addends, OnFirstRead
 from scoresweep._objects.confusion import Confusion
 from scoresweep._objects.operating import OperatingPoint, best_point
 from scoresweep._objects.result import Result
+from scoresweep._objects.table import Table
+from scoresweep._plotting.lines import Line
 from scoresweep._public import public
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries import curves, formulas
@@ -268,7 +270,58 @@ class Sweep(Result):
         cells = self._tally.cells(point, *sides.as_labels())
         return Confusion._from_cells(cells, None, sides.positive)
 
-    def plot_roc(self, ax: Any = None, *, label: str | None = None) -> Any:
+    def table(self, quantiles: int | None = None, *, thresholds: ArrayLike | None = None) -> Table:
+        """The counts and the main metrics at some thresholds, by default those of the deciles.
+
+        Parameters
+        ----------
+        quantiles : int, optional
+            The number of rows. Row i has the highest threshold that selects at least i / quantiles
+            of the weight. Tied scores stay together, so a row can select more, or repeat another.
+        thresholds : list of float, optional
+            Your own thresholds instead, in any order.
+
+        Returns
+        -------
+        Table
+            With the columns threshold, tp, fp, fn, tn, precision, recall, fpr, f1 and lift, each
+            for ``y_score >= threshold``. An undefined metric is NaN.
+        """
+        if thresholds is None:
+            return sweep_tables.quantile_table(self._tally, 10 if quantiles is None else quantiles)
+        if quantiles is not None:
+            raise ValueError("pass quantiles or thresholds, not both")
+        return sweep_tables.threshold_table(self._tally, thresholds)
+
+    def calibration(self, bins: int | None = None) -> Table:
+        """The observed share of positives beside the mean score, in blocks of adjacent scores.
+
+        Parameters
+        ----------
+        bins : int, optional
+            Cut [0, 1] into this many equal bins, as "ece" does, and leave out the empty ones. By
+            default the blocks are those of isotonic regression, which needs no choice of bins.
+
+        Returns
+        -------
+        Table
+            With the columns predicted, observed and weight, by rising score.
+
+        References
+        ----------
+        T. Dimitriadis, T. Gneiting and A. I. Jordan (2021). Stable reliability diagrams for
+        probabilistic classifiers. Proceedings of the National Academy of Sciences 118(8).
+        """
+        return sweep_tables.calibration_table(self._tally, bins)
+
+    def plot_roc(
+        self,
+        ax: Any = None,
+        *,
+        label: str | None = None,
+        mark: OperatingPoint | float | None = None,
+        **line_style: Any,
+    ) -> Any:
         """Draw the ROC curve and the chance line. This needs the ``plot`` extra.
 
         Parameters
@@ -277,16 +330,28 @@ class Sweep(Result):
             Where to draw. By default, a new figure.
         label : str, optional
             The model's name in the legend.
+        mark : OperatingPoint or float, optional
+            Mark what this sweep achieves at that threshold.
+        line_style : keywords
+            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
         -------
         matplotlib.axes.Axes
             Pass it to another sweep's plot to compare models.
         """
-        fpr, tpr, _ = self.roc_curve(_plotting.CURVE_POINTS)
-        return _plotting.draw_roc(ax, fpr, tpr, self._area(ROC_AUC), label)
+        return sweep_plots.plot_roc(
+            self._tally, self._area(ROC_AUC), Line(ax, label, line_style), _threshold_of(mark)
+        )
 
-    def plot_pr(self, ax: Any = None, *, label: str | None = None) -> Any:
+    def plot_pr(
+        self,
+        ax: Any = None,
+        *,
+        label: str | None = None,
+        mark: OperatingPoint | float | None = None,
+        **line_style: Any,
+    ) -> Any:
         """Draw the PR curve and the chance line. This needs the ``plot`` extra.
 
         Parameters
@@ -295,14 +360,113 @@ class Sweep(Result):
             Where to draw. By default, a new figure.
         label : str, optional
             The model's name in the legend.
+        mark : OperatingPoint or float, optional
+            Mark what this sweep achieves at that threshold.
+        line_style : keywords
+            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
         -------
         matplotlib.axes.Axes
             Pass it to another sweep's plot to compare models.
         """
-        precision, recall, _ = self.pr_curve(_plotting.CURVE_POINTS)
-        return _plotting.draw_pr(ax, recall, precision, self._area(PR_METHODS["step"]), label)
+        return sweep_plots.plot_pr(
+            self._tally,
+            self._area(PR_METHODS["step"]),
+            Line(ax, label, line_style),
+            _threshold_of(mark),
+        )
+
+    def plot_gain(
+        self,
+        ax: Any = None,
+        *,
+        label: str | None = None,
+        mark: OperatingPoint | float | None = None,
+        **line_style: Any,
+    ) -> Any:
+        """Draw the share of positives found by the share of rows. This needs the ``plot`` extra.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend.
+        mark : OperatingPoint or float, optional
+            Mark what this sweep achieves at that threshold.
+        line_style : keywords
+            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            Pass it to another sweep's plot to compare models.
+        """
+        return sweep_plots.plot_gain(self._tally, Line(ax, label, line_style), _threshold_of(mark))
+
+    def plot_calibration(
+        self,
+        ax: Any = None,
+        *,
+        label: str | None = None,
+        bins: int | None = None,
+        mark: OperatingPoint | float | None = None,
+        **line_style: Any,
+    ) -> Any:
+        """Draw the observed rate against the predicted one. This needs the ``plot`` extra.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend.
+        bins : int, optional
+            Draw a point for each of this many equal bins. By default, the isotonic fit.
+        mark : OperatingPoint or float, optional
+            Mark what this sweep achieves at that threshold.
+        line_style : keywords
+            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            Pass it to another sweep's plot to compare models.
+        """
+        return sweep_plots.plot_calibration(
+            self._tally, Line(ax, label, line_style), _threshold_of(mark), bins
+        )
+
+    def plot_thresholds(
+        self,
+        ax: Any = None,
+        *,
+        label: str | None = None,
+        mark: OperatingPoint | float | None = None,
+        **line_style: Any,
+    ) -> Any:
+        """Draw precision, recall and F1 against the threshold. This needs the ``plot`` extra.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, a new figure.
+        label : str, optional
+            The model's name in the legend.
+        mark : OperatingPoint or float, optional
+            Mark what this sweep achieves at that threshold.
+        line_style : keywords
+            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            Pass it to another sweep's plot to compare models.
+        """
+        return sweep_plots.plot_thresholds(
+            self._tally, Line(ax, label, line_style), _threshold_of(mark)
+        )
 
     @OnFirstRead
     def _addends(self) -> Addends[Tally]:
@@ -340,6 +504,14 @@ class _OneSweep(Engine):
 
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
         return self._tally.read(reads)
+
+
+def _threshold_of(mark: Any) -> Any:
+    if isinstance(mark, OperatingPoint):
+        return mark.threshold
+    if mark is not None:
+        check_threshold(mark, "mark, unless it is an OperatingPoint,")
+    return mark
 
 
 def _or_else(value: float, stand_in: float, warn: Callable[[], None]) -> float:
