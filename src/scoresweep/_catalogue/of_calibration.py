@@ -43,17 +43,20 @@ RECORDS = [
         OfSums(calibration.losses_and_classes, calibration.normalized_entropy),
         bounds=UNBOUNDED,
         higher_is_better=False,
+        symmetric=True,
     ),
     Metric(
         "miscalibration",
         "How much of the Brier score an isotonic recalibration would remove.",
         calibration.MISCALIBRATION,
         higher_is_better=False,
+        symmetric=True,
     ),
     Metric(
         "discrimination",
         "How far the Brier score after that recalibration lies below that of the base rate.",
         calibration.DISCRIMINATION,
         bounds=(0, 0.25),
+        symmetric=True,
     ),
 ]

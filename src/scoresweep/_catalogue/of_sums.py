@@ -12,6 +12,7 @@ RECORDS = [
         OfSums(lambda rows: [losses.log_losses(rows)]),
         bounds=UNBOUNDED,
         higher_is_better=False,
+        symmetric=True,
     ),
     Metric(
         "brier",
@@ -19,6 +20,7 @@ RECORDS = [
         OfSums(lambda rows: [losses.brier_scores(rows)]),
         bounds=(0, 2),
         higher_is_better=False,
+        symmetric=True,
     ),
     Metric(
         "accuracy@{k}",

@@ -11,6 +11,7 @@ RECORDS = [
         "The chance that a positive outscores a negative, with a tie counting half.",
         OfSweep((ROC_AUC,)),
         closed_forms=("delong",),
+        symmetric=True,
     ),
     Metric(
         "roc_auc@fpr={limit}",
@@ -23,17 +24,20 @@ RECORDS = [
         "Twice the ROC AUC, less 1.",
         OfSweep((ROC_AUC,), lambda auc, positives, negatives: 2 * auc - 1),
         bounds=SIGNED,
+        symmetric=True,
     ),
     Metric(
         "eer",
         "The false positive rate at which the ROC curve has an equal false negative rate.",
         roc.EQUAL_ERROR_RATE,
         higher_is_better=False,
+        symmetric=True,
     ),
     Metric(
         "ks",
         "The largest distance between the true and the false positive rate.",
         OfSweep((KS,)),
+        symmetric=True,
     ),
     Metric(
         "average_precision",

@@ -77,6 +77,7 @@ class Metric:
     multilabel: Formula | None = None  # if a multilabel task needs a formula of its own
     closed_forms: tuple[str, ...] = ()  # the methods for an interval, beside the bootstrap
     has_mean: bool = True  # whether a mean over labels makes sense
+    symmetric: bool = False  # whether a metric of scores is the same for either positive class
 
 
 SIGNED, UNBOUNDED = (-1, 1), (0, np.inf)
