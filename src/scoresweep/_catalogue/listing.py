@@ -1,7 +1,7 @@
 """The catalogue as users see it."""
 
 from scoresweep._catalogue.names import CATALOGUE, Choice, example_name, read_name
-from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._catalogue.records import OfSums
 
 
 def listed_columns() -> dict[str, list[str]]:
@@ -23,6 +23,6 @@ def listed_columns() -> dict[str, list[str]]:
 def _needs(choice: Choice) -> str:
     if choice.of_predictions:
         return "predicted labels"
-    if not isinstance(choice.formula, OfSums):
-        return "scores"
-    return "multiclass scores" if choice.formula.sees is Sees.MATRIX else "probabilities"
+    if choice.needs_probabilities:
+        return "probabilities"
+    return "multiclass scores" if isinstance(choice.formula, OfSums) else "scores"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from scoresweep._catalogue import of_calibration, of_counts, of_points, of_sums, of_sweep, of_top
 from scoresweep._catalogue.records import Formula, Metric, OfEachLabel, OfSums, OfTable, Sees
 from scoresweep._inputs.options import check_count, check_real
-from scoresweep._summaries.readings import OfSweep
+from scoresweep._summaries.readings import OfSweep, Reads
 from scoresweep._summaries.search import Best
 from scoresweep._summaries.top_rows import Top
 from scoresweep.exceptions import OptionError
@@ -32,6 +32,12 @@ class Choice(NamedTuple):
         if isinstance(self.formula, OfSums):
             return self.formula.sees is Sees.COUNTS
         return isinstance(self.formula, (OfEachLabel, OfTable))
+
+    @property
+    def needs_probabilities(self) -> bool:
+        if isinstance(self.formula, OfSweep):
+            return any(fold.needs_probabilities for fold in Reads.of(self.formula.reads).folds)
+        return isinstance(self.formula, OfSums) and self.formula.sees is Sees.PROBABILITIES
 
     @property
     def takes_grades(self) -> bool:

@@ -16,13 +16,13 @@ def _ece(bins: int) -> OfSums:
 RECORDS = [
     Metric(
         "ece",
-        "The mean distance between the predicted and the observed rate, in 15 equal bins.",
+        "Expected calibration error: the mean gap between predicted and observed rates in 15 bins.",
         _ece(15),
         higher_is_better=False,
     ),
     Metric(
         "ece@{bins}",
-        "The same in any number of bins.",
+        "The expected calibration error in any number of bins.",
         _ece,
         Parameter(1, calibration.MOST_BINS, "[]", example=20, whole=True),
         higher_is_better=False,
@@ -54,7 +54,7 @@ RECORDS = [
     ),
     Metric(
         "discrimination",
-        "How far the Brier score after that recalibration lies below that of the base rate.",
+        "How far the Brier score after isotonic recalibration lies below the base rate's.",
         calibration.DISCRIMINATION,
         bounds=(0, 0.25),
         symmetric=True,

@@ -51,7 +51,7 @@ def threshold(metric: Metric, formula: Formula) -> Metric | None:
         return None
     return Metric(
         f"threshold:{metric.name}",
-        f"The threshold that gives that value. {PREFIX_RULES['threshold:']}.",
+        f"The threshold of an operating point. {PREFIX_RULES['threshold:']}.",
         OfSweep((replace(search, gives_threshold=True),)),
         bounds=(-np.inf, np.inf),
         higher_is_better=None,

@@ -101,7 +101,7 @@ RECORDS = [
     ),
     Metric(
         "average_precision@{k}",
-        "The sum of the precision at each relevant row of the top k, over all the relevant rows.",
+        "The sum of the precisions at the relevant rows of the top k, over the number of relevant rows.",
         lambda k: OfSweep((Top(top_rows.precisions, k, per_relevant=True),), _at_most_one),
         _ROWS,
     ),
@@ -110,7 +110,7 @@ RECORDS = [
         "The sum of each row's grade over log2(1 + its rank), as a share of the best such sum.",
         _ndcg(math.inf),
     ),
-    Metric("ndcg@{k}", "The same for the top k rows alone.", _ndcg, _ROWS),
+    Metric("ndcg@{k}", "NDCG with both sums cut off after the top k rows.", _ndcg, _ROWS),
     Metric("mrr", "1 over the rank of the first relevant row.", _mrr(math.inf)),
-    Metric("mrr@{k}", "The same, but 0 if that row is not among the top k.", _mrr, _ROWS),
+    Metric("mrr@{k}", "MRR, but 0 if no relevant row is among the top k.", _mrr, _ROWS),
 ]

@@ -56,7 +56,7 @@ class _Discrimination(Reducer):
 
 
 class _Brier(Reducer):
-    every_point = True
+    every_point = needs_probabilities = True
 
     def of_run(self, run: Run) -> Array:
         """The scaled sum of the squared errors in two parts, and the scaled weight of the sweep."""

@@ -24,6 +24,7 @@ class Reducer(ABC):
 
     max_fpr: float | None = None  # see `Fold`
     empty = math.nan  # for a sweep of no rows
+    needs_probabilities = False
 
     @property
     def every_point(self) -> bool:
