@@ -101,7 +101,7 @@ RECORDS = [
     ),
     Metric(
         "average_precision@{k}",
-        "The sum of the precisions at the relevant rows of the top k, over the number of relevant rows.",
+        "The summed precision at the relevant rows of the top k, over the number of relevant rows.",
         lambda k: OfSweep((Top(top_rows.precisions, k, per_relevant=True),), _at_most_one),
         _ROWS,
     ),
