@@ -13,7 +13,8 @@ from tests.metrics.catalogue import CATALOGUE, OURS_ALONE
 SOURCE = Path(__file__).parents[1] / "src/scoresweep"
 # From the top. A module may import from its own line and from those below.
 LAYERS = [
-    "__init__ __main__ _results _cli dask",
+    "__init__ __main__ _results _cli dask adapters",
+    "_adapters",
     "_features",
     "_engines",
     "_objects _problems",
@@ -72,7 +73,7 @@ def test_the_public_names_are_the_deliberate_ones():
     )
     assert set(ss.__all__) == {*CATALOGUE, *OURS_ALONE, *beyond.split(), *others.split()}
     modules = {module.name for module in pkgutil.iter_modules(ss.__path__) if module.name[0] != "_"}
-    assert modules == {"dask", "exceptions"}
+    assert modules == {"adapters", "dask", "exceptions"}
     assert {name for name in dir(ss) if name[0] != "_"} - modules == set(ss.__all__)
 
 

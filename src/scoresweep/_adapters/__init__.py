@@ -1,0 +1,1 @@
+"""The callables behind `scoresweep.adapters`."""

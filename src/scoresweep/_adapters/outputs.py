@@ -1,0 +1,171 @@
+"""Score what a model puts out, with as few calls of `evaluate` as its metrics allow."""
+
+import functools
+from collections.abc import Callable, Iterable
+from enum import Enum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.names import Choice, read_name, read_names
+from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._engines.whole import evaluate
+from scoresweep._inputs.labels import read_labels
+from scoresweep._inputs.options import check_threshold
+from scoresweep._inputs.settings import Settings, is_listed, listed_thresholds
+from scoresweep._reduce.matrices import match_classes
+from scoresweep._summaries.cells import positive_label
+from scoresweep._types import Array, ArrayLike
+
+
+class Recipe(NamedTuple):
+    """The call that made an adapter. A pickle holds only that, and so names nothing private."""
+
+    maker: Callable[..., Any]
+    metrics: str | list[str]
+    options: dict[str, Any]
+
+    @classmethod
+    def of(
+        cls, maker: Callable[..., Any], metrics: str | Iterable[str], options: dict[str, Any]
+    ) -> "Recipe":
+        """Mistakes are raised here, since scikit-learn turns a scorer's errors into NaN."""
+        Settings(**options).check()
+        if (threshold := options["threshold"]) is not None:
+            for own in listed_thresholds(threshold) if is_listed(threshold) else [threshold]:
+                check_threshold(own)
+        return cls(maker, metrics if isinstance(metrics, str) else [*read_names(metrics)], options)
+
+
+class Adapter:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe, self._settings = recipe, Settings(**recipe.options)
+        self._choices = [read_name(name) for name in read_names(recipe.metrics)]
+        self._is_single = isinstance(recipe.metrics, str)
+        self.__name__ = ", ".join(choice.name for choice in self._choices)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        maker, metrics, options = self._recipe
+        return functools.partial(maker, **options), (metrics,)
+
+    def __repr__(self) -> str:
+        maker, metrics, options = self._recipe
+        defaults = maker.__kwdefaults__ or {}
+        shown = {name: repr(value) for name, value in options.items()}
+        given = [f", {name}={own}" for name, own in shown.items() if own != repr(defaults[name])]
+        return f"{maker.__name__}({metrics!r}{''.join(given)})"
+
+
+def direction(choice: Choice) -> bool:
+    """Whether higher is better."""
+    if choice.metric.higher_is_better is None:
+        raise ValueError(
+            f"{choice.name} is better neither higher nor lower, so it cannot choose a model"
+        )
+    return choice.metric.higher_is_better
+
+
+class Kind(Enum):
+    PROBABILITIES = "probabilities"
+    LOGITS = "log odds, or a softmax's input"
+    DECISIONS = "any numbers, of which only the order means something"
+
+
+class Outputs(NamedTuple):
+    """A model's scores: a column for each of the `classes`, or a vector for the last of two.
+
+    Without `classes`, the columns are the labels of a multilabel task.
+    """
+
+    scores: Array
+    kind: Kind
+    classes: Array | None
+
+    def evaluate(
+        self,
+        choices: list[Choice],
+        y_true: ArrayLike,
+        weights: ArrayLike | None,
+        settings: Settings,
+    ) -> dict[str, float]:
+        layouts: dict[_Layout, list[Choice]] = {}
+        for choice in choices:
+            layouts.setdefault(self._layout(choice), []).append(choice)
+        found: dict[str, float] = {}
+        for layout, own in layouts.items():
+            found |= evaluate(
+                metrics=[choice.name for choice in own],
+                sample_weight=weights,
+                from_logits=self.kind is Kind.LOGITS,
+                zero_division=settings.zero_division,
+                **layout(self, own, y_true, settings),
+            )
+        return found
+
+    def _layout(self, choice: Choice) -> "_Layout":
+        if self.classes is None:
+            return _as_labels
+        formula = choice.formula
+        ranks_classes = isinstance(formula, OfSums) and formula.sees is Sees.MATRIX
+        averages_scores = choice.average and not choice.of_predictions
+        if len(self.classes) == 2 and not (ranks_classes or averages_scores):
+            return _as_vector
+        return _as_columns if self.kind is Kind.DECISIONS and not ranks_classes else _as_classes
+
+    @property
+    def matrix(self) -> Array:
+        if self.scores.ndim == 2:
+            return self.scores
+        if self.kind is Kind.PROBABILITIES:
+            return np.column_stack([1 - self.scores, self.scores])
+        halves = self.scores / 2  # whose softmax is the sigmoid of the whole
+        return np.column_stack([-halves, halves])
+
+    def vector(self, column: int) -> Array:
+        """The scores of one class of two."""
+        if self.scores.ndim == 1 and column == 1:
+            return self.scores
+        own, other = self.matrix[:, column], self.matrix[:, 1 - column]
+        return own if self.kind is Kind.PROBABILITIES else own - other
+
+
+# Each layout gives the arguments of `evaluate` that present the outputs in one way.
+_Layout = Callable[[Outputs, list[Choice], ArrayLike, Settings], dict[str, Any]]
+
+
+def _as_labels(
+    outputs: Outputs, _: list[Choice], y_true: ArrayLike, settings: Settings
+) -> dict[str, Any]:
+    rows = {"y_true": y_true, "y_score": outputs.scores}
+    return rows | {"task": "multilabel", "threshold": settings.threshold}
+
+
+def _as_vector(
+    outputs: Outputs, choices: list[Choice], y_true: ArrayLike, settings: Settings
+) -> dict[str, Any]:
+    classes = outputs.classes
+    assert classes is not None
+    positive = settings.pos_label
+    if positive is None and all(choice.metric.symmetric for choice in choices):
+        positive = classes[1]
+    positive = positive_label(classes, positive)
+    rows = {"y_true": y_true, "y_score": outputs.vector(classes.tolist().index(positive))}
+    return rows | {"pos_label": positive, "threshold": settings.threshold}
+
+
+def _as_classes(
+    outputs: Outputs, choices: list[Choice], y_true: ArrayLike, settings: Settings
+) -> dict[str, Any]:
+    if settings.threshold is not None and any(choice.of_predictions for choice in choices):
+        raise ValueError("threshold needs a binary or a multilabel model, but this is multiclass")
+    rows = {"y_true": y_true, "y_score": outputs.matrix}
+    return rows | {"task": "multiclass", "labels": outputs.classes}
+
+
+def _as_columns(
+    outputs: Outputs, _: list[Choice], y_true: ArrayLike, settings: Settings
+) -> dict[str, Any]:
+    """Each class against the rest, for scores that are not meant to sum to one."""
+    classes, numbers = match_classes(read_labels("y_true", y_true).column(), outputs.classes)
+    rows = {"y_true": numbers[:, None] == np.arange(len(classes)), "y_score": outputs.matrix}
+    return rows | {"task": "multilabel"}

@@ -1,0 +1,175 @@
+"""The adapters inside the real LightGBM and XGBoost, beside those libraries' own metrics."""
+
+import pickle
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.special import expit, softmax
+from sklearn import metrics as theirs
+
+from scoresweep.adapters import lightgbm_metric, xgboost_early_stopping, xgboost_metric
+from tests.test_adapters import ROWS, WEIGHTS, rows
+
+lightgbm, xgboost = pytest.importorskip("lightgbm"), pytest.importorskip("xgboost")
+QUIET = {"verbose": -1, "num_threads": 1}
+SIZES = np.full(ROWS // 20, 20)
+weighted_or_not = pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["plain", "weighted"])
+
+
+def lightgbm_history(params, data, metric, rounds=4):
+    history = {}
+    record = lightgbm.record_evaluation(history)
+    lightgbm.train(QUIET | params, data, rounds, [data], ["seen"], metric, callbacks=[record])
+    return history["seen"]
+
+
+def xgboost_history(params, data, metric, **options):
+    history = {}
+    options |= {"evals": [(data, "seen")], "evals_result": history, "verbose_eval": False}
+    xgboost.train({"nthread": 1} | params, data, 4, custom_metric=metric, **options)
+    return history["seen"]
+
+
+def gradients(margins, y):
+    """Of the log loss, as a custom objective gives them."""
+    if margins.ndim == 1:
+        return expit(margins) - y, expit(margins) * expit(-margins)
+    p = softmax(margins, axis=1)
+    return p - np.eye(3)[y.astype(int)], p * (1 - p)
+
+
+@weighted_or_not
+@pytest.mark.parametrize(
+    ("task", "params", "names"),
+    [
+        (
+            "binary",
+            {},
+            {"roc_auc": "auc", "log_loss": "binary_logloss", "hamming_loss": "binary_error"},
+        ),
+        (
+            "multiclass",
+            {"num_class": 3},
+            {"log_loss": "multi_logloss", "hamming_loss": "multi_error"},
+        ),
+    ],
+)
+def test_lightgbm_train(task, params, names, weights):
+    data = lightgbm.Dataset(*rows(task), weight=weights)
+    params = params | {"objective": task, "metric": list(names.values())}
+    history = lightgbm_history(params, data, lightgbm_metric(names))
+    for name, own in names.items():
+        assert history[name] == approx(history[own], rel=1e-6)
+
+
+@weighted_or_not
+@pytest.mark.parametrize(
+    ("task", "objective", "name", "own"),
+    [
+        ("binary", "binary:logistic", "roc_auc", "auc"),
+        ("binary", "binary:logistic", "log_loss", "logloss"),
+        ("binary", "binary:logistic", "hamming_loss", "error"),
+        ("multiclass", "multi:softprob", "log_loss", "mlogloss"),
+        ("multiclass", "multi:softprob", "roc_auc_weighted", "auc"),
+        ("multiclass", "multi:softmax", "hamming_loss", "merror"),
+        ("multilabel", "binary:logistic", "log_loss", "logloss"),
+        ("multilabel", "binary:logistic", "hamming_loss", "error"),
+    ],
+)
+def test_xgboost_train(task, objective, name, own, weights):
+    X, y = rows(task)
+    params = {"objective": objective, "eval_metric": own, "max_depth": 2}
+    params |= {"num_class": 3} if task == "multiclass" else {}
+    history = xgboost_history(params, xgboost.DMatrix(X, y, weight=weights), xgboost_metric(name))
+    tolerance = 5e-3 if name == "roc_auc_weighted" else 2e-6  # XGBoost weighs classes otherwise
+    assert history[name] == approx(history[own], abs=tolerance)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+@pytest.mark.parametrize("raw", [False, True], ids=["probabilities", "margins"])
+@pytest.mark.parametrize("name", ["log_loss", "f1_macro"])
+def test_scikit_learn_classes_with_weights_and_margins(task, library, raw, name, tmp_path):
+    X, y = rows(task)
+    options = {"n_estimators": 3, "n_jobs": 1}
+    options |= {"objective": lambda y, margins: gradients(margins, y)} if raw else {}
+    if library == "lightgbm":
+        model = lightgbm.LGBMClassifier(verbose=-1, **options)
+        metric = lightgbm_metric(name, from_logits=raw)
+        model.fit(X, y, eval_X=X, eval_y=y, eval_sample_weight=[WEIGHTS], eval_metric=metric)
+        history, margins = model.evals_result_, model.booster_.predict(X, raw_score=True)
+    else:
+        model = xgboost.XGBClassifier(eval_metric=xgboost_metric(name, from_logits=raw), **options)
+        model.fit(X, y, eval_set=[(X, y)], sample_weight_eval_set=[WEIGHTS], verbose=False)
+        history, margins = model.evals_result(), model.predict(X, output_margin=True)
+        model.save_model(tmp_path / "model.json")
+    margins = np.column_stack([0 * margins, margins]) if margins.ndim == 1 else margins
+    want = {
+        "log_loss": theirs.log_loss(
+            y, softmax(margins.astype(float), axis=1), sample_weight=WEIGHTS
+        ),
+        "f1_macro": theirs.f1_score(y, margins.argmax(1), average="macro", sample_weight=WEIGHTS),
+    }
+    (found,) = history.values()
+    assert found[name][-1] == approx(want[name], abs=2e-6)
+
+
+@pytest.mark.parametrize(("name", "best"), [("ks", np.argmax), ("brier", np.argmin)])
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_early_stopping_keeps_the_best_round(library, name, best):
+    X, y = rows("binary")
+    options = {"n_estimators": 300, "n_jobs": 1, "max_depth": 2, "learning_rate": 0.3}
+    if library == "lightgbm":
+        model = lightgbm.LGBMClassifier(verbose=-1, metric="None", **options)
+        stop, metric = lightgbm.early_stopping(8, verbose=False), lightgbm_metric(name)
+        model.fit(
+            X[::2], y[::2], eval_X=X[1::2], eval_y=y[1::2], eval_metric=metric, callbacks=[stop]
+        )
+        values, kept = model.evals_result_["valid_0"][name], model.best_iteration_ - 1
+    else:
+        stop = xgboost_early_stopping(name, rounds=8)
+        model = xgboost.XGBClassifier(eval_metric=xgboost_metric(name), callbacks=[stop], **options)
+        model.fit(X[::2], y[::2], eval_set=[(X[1::2], y[1::2])], verbose=False)
+        model = pickle.loads(pickle.dumps(model))
+        values, kept = model.evals_result()["validation_0"][name], model.best_iteration
+    assert 0 < kept == best(values) == len(values) - 9
+
+
+@weighted_or_not
+def test_query_groups(weights):
+    X, grades = rows("multiclass")
+    each = [slice(start, start + 20) for start in range(0, ROWS, 20)]
+    weights = None if weights is None else weights[: len(SIZES)]
+    scores = X[:, 0].round(1)
+    want = np.average(
+        [theirs.ndcg_score([grades[q]], [scores[q]], k=5) for q in each], weights=weights
+    )
+    by_row = None if weights is None else np.repeat(weights, SIZES)
+    data = lightgbm.Dataset(X, grades, group=SIZES, weight=by_row, params=QUIET).construct()
+    assert lightgbm_metric("ndcg@5")(scores, data) == ("ndcg@5", approx(want), True)
+    matrix = xgboost.DMatrix(X, grades, group=SIZES, weight=weights)
+    assert xgboost_metric("ndcg@5")(scores, matrix) == ("ndcg@5", approx(want))
+    history = lightgbm_history({"objective": "lambdarank"}, data, lightgbm_metric("ndcg@5"))
+    assert history["ndcg@5"][0] < history["ndcg@5"][-1]
+
+
+def test_a_probability_of_a_half_is_negative_as_in_predict():
+    y, halves = np.array([0, 0, 1]), np.full(3, 0.5, np.float32)
+    assert xgboost_metric("accuracy")(y, halves) == 2 / 3
+    assert xgboost_metric("accuracy", from_logits=True)(y, 0 * halves) == 2 / 3
+    assert xgboost_metric("accuracy", threshold=0.5)(y, halves) == 1 / 3
+
+
+def test_two_classes_under_a_softmax():
+    (X, y), names = rows("binary"), ["log_loss", "roc_auc", "f1", "roc_auc_macro"]
+    want = lightgbm_metric(names)(y, expit(X[:, 1] - X[:, 0]))
+    for scores, raw in (X[:, :2], True), (softmax(X[:, :2], 1), False), (X[:, 1] - X[:, 0], True):
+        got = lightgbm_metric(names, from_logits=raw)(y, scores)
+        assert got == [(name, approx(value), higher) for name, value, higher in want]
+
+
+def test_a_name_with_a_colon_survives_the_log_of_xgboost():
+    data, metric = xgboost.DMatrix(*rows("binary")), xgboost_metric("threshold:best_f1")
+    history = xgboost_history({"objective": "binary:logistic"}, data, metric)
+    assert 0.3 < history["threshold_best_f1"][-1] < 0.7
