@@ -1,25 +1,30 @@
-"""Where each group's relevant rows rank. Only they are sorted, and the rest are counted past them.
+"""Where each group's relevant rows rank. Only the rows up to a bound on the key are sorted.
 
 `records` holds the groups in turn, as `Segments` lays them out: a row's key, then the bits of its
-grade if it is relevant, of a negative number if it is not, and of 0 if it is ignored. A *rung* is a
-distinct key of a relevant row.
+grade if it is relevant, of a negative number if it is not, and of a zero if it is ignored. The
+lowest key ranks first.
 """
 
 import numpy as np
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK
-from scoresweep._kernels.partition cimport Weighted
-from scoresweep._kernels.portable cimport bits_of
+from scoresweep._kernels.portable cimport from_bits
 from scoresweep._kernels.rows cimport Block
 from scoresweep._kernels.sorting cimport Sorter
 
 
-cdef struct Rung:
-    int64_t ahead  # rows between the rung before and this one
-    int64_t tied  # rows with this key
-    int64_t relevant  # of those
+cdef enum:
+    SMALL_GROUP = 4096  # gets room for all its rows, which spares counting them
+
+cdef struct Record:
+    int64_t key
+    int64_t grade
+
+cdef struct Group:
+    int64_t places, relevant, others  # how many it has of each
+    int64_t bound
 
 cdef struct Place:
     # The fields of `Places` in _summaries/top_rows.py.
@@ -27,7 +32,7 @@ cdef struct Place:
 
 
 def find_places(const int64_t[:, ::1] records, ends, Py_ssize_t depth, bint ideal):
-    """The places up to rank `depth` that a relevant row can take, and all those of the first rung.
+    """The places that a relevant row can take up to rank `depth`, and any that the first one can.
 
     Return them as rows, group after group, and a table of each group's number of places, of
     relevant rows and of other rows. With `ideal`, rows rank by grade. `records` must not change.
@@ -38,109 +43,107 @@ def find_places(const int64_t[:, ::1] records, ends, Py_ssize_t depth, bint idea
     if bounds[len(bounds) - 1] >= records.shape[0]:
         raise ValueError("a group lies outside the records")
     cdef const int64_t[::1] starts = bounds
-    cdef const Weighted* rows = <const Weighted*>&records[0, 0]
-    cdef Py_ssize_t groups = starts.shape[0] - 1, group, most = 0, written = 0, size, rungs, i
-    cdef int64_t[:, ::1] counts = np.empty((3, groups), np.int64)
-    cdef int64_t relevant, others
+    cdef const Record* rows = <const Record*>&records[0, 0]
+    cdef Py_ssize_t size = starts.shape[0] - 1, largest = 0, written = 0, i
+    cdef int64_t[:, ::1] table = np.zeros((size + 1, sizeof(Group) // sizeof(int64_t)), np.int64)
+    cdef Group* groups = <Group*>&table[0, 0]
     with nogil:
-        for group in range(groups):
-            relevant = others = 0
-            for i in range(starts[group], starts[group + 1]):
-                relevant += rows[i].weight > 0
-                others += rows[i].weight < 0
-            counts[1, group], counts[2, group], most = relevant, others, max(most, relevant)
-    cdef Sorter sorter = Sorter(most, True)
-    cdef int64_t[:, ::1] ladder = np.empty((min(most, depth) + 1, 3), np.int64)
-    cdef double[:, ::1] places = np.empty((starts[groups] + 1, sizeof(Place) // sizeof(double)))
-    cdef Rung* counted = <Rung*>&ladder[0, 0]
+        for i in range(size):
+            _survey(rows + starts[i], starts[i + 1] - starts[i], depth, ideal, groups + i)
+            largest, written = max(largest, groups[i].places), written + groups[i].places
+    cdef Sorter sorter = Sorter(largest, True)
+    cdef double[:, ::1] places = np.empty((written + 1, sizeof(Place) // sizeof(double)))
+    written = 0
     with nogil:
-        for group in range(groups):
-            counts[0, group], size = 0, starts[group + 1] - starts[group]
-            if counts[1, group]:
-                rungs = _sort_relevant(rows + starts[group], size, ideal, sorter)
-                _count(
-                    rows + starts[group], size, ideal, sorter.distinct_keys(rungs),
-                    min(rungs, depth), counted,
-                )
-                counts[0, group] = _write_places(
-                    counted, min(rungs, depth), sorter.tp, depth, <Place*>&places[written, 0]
-                )
-                written += counts[0, group]
-    return np.asarray(places)[:written], np.asarray(counts)
+        for i in range(size):
+            if groups[i].places:
+                _sort(rows + starts[i], starts[i + 1] - starts[i], groups[i].bound, ideal, sorter)
+                groups[i].places = _write_places(sorter, depth, <Place*>&places[written, 0])
+                written += groups[i].places
+    return np.asarray(places)[:written], np.asarray(table)[:size, :3].T
 
 
-cdef inline int64_t _key(const Weighted* row, bint ideal) noexcept nogil:
-    """The lowest key ranks first. The bits of positive floats are in their order."""
-    return -<int64_t>bits_of(max(row.weight, 0.0) + 0.0) if ideal else row.key
+cdef inline int64_t _key(Record row, bint ideal) noexcept nogil:
+    """The bits of positive floats are in their order. The other rows' ideal keys are -1 or more."""
+    return ~row.grade if ideal else row.key
 
 
-cdef Py_ssize_t _sort_relevant(
-    const Weighted* rows, Py_ssize_t size, bint ideal, Sorter sorter
+cdef inline bint _is_kept(Record row) noexcept nogil:
+    return <uint64_t>row.grade << 1 != 0
+
+
+cdef void _survey(
+    const Record* rows, Py_ssize_t size, Py_ssize_t depth, bint ideal, Group* group
 ) noexcept nogil:
-    """Return the number of rungs, and leave the running sum of their grades in `sorter.tp`."""
+    """Find a bound with `depth` kept rows and a relevant one within it, or else with all the rows.
+    Set `places` to no fewer than there are.
+
+    Each stripe of the rows has one row within the highest of the stripes' lowest keys.
+    """
+    cdef int64_t relevant = 0, kept = 0, first = INT64_MAX, bound = INT64_MAX, lowest, is_relevant
+    cdef Py_ssize_t stripes, height, stripe, i
+    for i in range(size):
+        is_relevant = rows[i].grade > 0
+        relevant, kept = relevant + is_relevant, kept + _is_kept(rows[i])
+        if not ideal:  # with no branch on the class, which nothing would predict
+            first = min(first, (rows[i].key & -is_relevant) | (INT64_MAX & (is_relevant - 1)))
+    group.relevant, group.others = relevant, kept - relevant
+    if not relevant:
+        return
+    if depth < kept:
+        stripes, bound = depth + size - kept, INT64_MIN
+        height = size // stripes
+        for stripe in range(stripes):
+            lowest = INT64_MAX
+            for i in range(stripe * height, (stripe + 1) * height):
+                lowest = min(lowest, _key(rows[i], ideal))
+            bound = max(bound, lowest)
+    group.bound = min(bound, -2) if ideal else max(bound, first)
+    group.places = size
+    for i in range(size if size > SMALL_GROUP else 0):
+        group.places -= _key(rows[i], ideal) > group.bound
+
+
+cdef void _sort(
+    const Record* rows, Py_ssize_t size, int64_t bound, bint ideal, Sorter sorter
+) noexcept nogil:
     cdef Block block
     cdef Py_ssize_t count, kept, i
+    cdef Record row
     sorter.clear()
     while size:
         count, kept = min(size, BLOCK), 0
         for i in range(count):
-            block.keys[kept], block.weights[kept] = _key(rows + i, ideal), rows[i].weight
-            block.positive[kept] = 1
-            kept += rows[i].weight > 0
-        sorter.add(block.keys, block.positive, block.weights, kept)
+            row = rows[i]
+            block.keys[kept], block.weights[kept] = _key(row, ideal), from_bits(row.grade)
+            kept += (_key(row, ideal) <= bound) & (ideal or _is_kept(row))
+        sorter.add(block.keys, NULL, block.weights, kept)
         rows, size = rows + count, size - count
-    return sorter.tally(0, 0)
+    sorter.sort()
 
 
-cdef void _count(
-    const Weighted* rows, Py_ssize_t size, bint ideal, const int64_t* keys, Py_ssize_t rungs,
-    Rung* out,
-) noexcept nogil:
-    """Count the rows at and ahead of the first so many rungs."""
-    cdef Py_ssize_t near[BLOCK]
-    cdef Py_ssize_t count, kept, at, left, half, i
-    cdef int64_t key, last = keys[rungs - 1]
-    cdef bint tied
-    for i in range(rungs):
-        out[i] = Rung(0, 0, 0)
-    while size:
-        count, kept = min(size, BLOCK), 0
-        for i in range(count):
-            near[kept] = i
-            kept += (_key(rows + i, ideal) <= last) & (rows[i].weight != 0)
-        for i in range(kept):
-            key, at, left = _key(rows + near[i], ideal), 0, rungs
-            while left > 1:
-                half = left // 2
-                at += half & -<Py_ssize_t>(keys[at + half - 1] < key)
-                left -= half
-            tied = keys[at] == key
-            out[at].ahead += not tied
-            out[at].tied += tied
-            out[at].relevant += rows[near[i]].weight > 0
-        rows, size = rows + count, size - count
-
-
-cdef Py_ssize_t _write_places(
-    const Rung* ladder, Py_ssize_t rungs, const double* grades, Py_ssize_t depth, Place* out
-) noexcept nogil:
-    """Each place stands for a row of the group, so there are never more places than rows."""
-    cdef Py_ssize_t rank = 0, written = 0, rung, i
-    cdef double hits = 0, none_yet = 1, tied, relevant, partners
-    for rung in range(rungs):
-        tied, relevant = ladder[rung].tied, ladder[rung].relevant
-        # Beside one relevant row, the chance that another row of its tie is relevant too.
-        partners = (relevant - 1) / max(tied - 1, 1)
-        rank += ladder[rung].ahead
-        for i in range(ladder[rung].tied):
-            if rank >= depth and none_yet == 0:
-                return written
-            rank += 1
+cdef Py_ssize_t _write_places(Sorter sorter, Py_ssize_t depth, Place* out) noexcept nogil:
+    """Walk the sorted rows tie by tie. There are never more places than rows."""
+    cdef Py_ssize_t size = sorter.lower + sorter.upper, start = 0, written = 0, end, last, i
+    cdef double hits = 0, none_yet = 1, tied, relevant, grades, share, partners
+    while start < size and (start < depth or none_yet > 0):
+        end, last, relevant, grades = start, sorter.lower if start < sorter.lower else size, 0, 0
+        while end < last and sorter.packed[end] == sorter.packed[start]:
+            relevant += sorter.weights[end] > 0
+            grades += sorter.weights[end] * (sorter.weights[end] > 0)
+            end += 1
+        tied = end - start
+        # Beside one relevant row, `partners` is the chance that another of its tie is relevant too.
+        share, partners = relevant / tied, (relevant - 1) / max(tied - 1, 1)
+        for i in range(end - start if relevant else 0):
+            if start + i >= depth and none_yet == 0:
+                break
             out[written] = Place(
-                rank, relevant / tied, (grades[rung + 1] - grades[rung]) / tied,
-                relevant / tied * (hits + 1 + i * partners), none_yet * (relevant / (tied - i)),
+                start + i + 1, share, grades / tied, share * (hits + 1 + i * partners), 0
             )
-            none_yet *= max(tied - i - relevant, 0) / (tied - i)
+            if none_yet > 0:
+                out[written].first = none_yet * (relevant / (tied - i))
+                none_yet *= (tied - i - relevant) / (tied - i)
             written += 1
-        hits += relevant
+        start, hits = end, hits + relevant
     return written

@@ -46,7 +46,7 @@ def read_sweep(rows: BinaryRows, reads: Reads) -> Swept:
 
 
 def _read_with_tops(rows: BinaryRows, reads: Reads) -> Swept:
-    """The top rows need only the relevant ones in order."""
+    """Only the top rows are put in order for these."""
     one_group = gather(rows, np.broadcast_to(0, len(rows.scores.values)), 1)
     values, positives, negatives = read_tops(rows, one_group, reads.tops)
     swept = Swept({top: own[0] for top, own in values.items()}, positives[0], negatives[0])
