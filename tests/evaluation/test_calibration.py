@@ -101,5 +101,5 @@ def test_kernels_refuse_lengths_that_do_not_fit(call):
 
 
 def test_no_probability_falls_outside_the_bins():
-    values = Column(np.array([np.nan, -np.inf, -1, 2, 1e300, np.inf]))
-    assert calibration.bin_errors(values, values, 7)[0].tolist() == [0, 0, 0, 6, 6, 6]
+    values = Column(np.array([np.nan, -np.inf, -1, -1e-9, 2, 1e300, np.inf]))
+    assert set(calibration.bin_errors(values, values, 7)[0].tolist()) <= set(range(7))

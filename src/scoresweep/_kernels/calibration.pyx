@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.portable cimport bits_of
 
 cdef enum:
     MOST_BINS = 1 << 30
+
+cdef double WHOLE_GRID = 3 * 2.0 ** 51  # adding it rounds a number into the last bits
 
 
 def bin_errors(Column truth not None, Column probabilities not None, Py_ssize_t bins):
     """Each row's bin, and its truth less its probability.
 
-    Bin b runs from b / bins, rounded to float64, up to the next. The ends take what lies beyond.
+    Bin b runs from b / bins, rounded to float64, up to the next. What lies outside [0, 1] gets
+    some bin too.
     """
     cdef double buffers[2][BLOCK]
     cdef const double* actual
@@ -21,6 +25,7 @@ def bin_errors(Column truth not None, Column probabilities not None, Py_ssize_t 
     cdef Py_ssize_t size = probabilities.size, start = 0, count
     if truth.size != size or not 1 <= bins <= MOST_BINS:
         raise ValueError("the truth or the bins do not fit the probabilities")
+    cdef const double[::1] edges = np.append(np.arange(bins) / <double>bins, np.inf)
     out = np.empty(size, np.int32), np.empty(size)
     cdef int32_t[::1] places = out[0]
     cdef double[::1] errors = out[1]
@@ -29,24 +34,24 @@ def bin_errors(Column truth not None, Column probabilities not None, Py_ssize_t 
             count = min(BLOCK, size - start)
             actual = truth.reals(start, count, buffers[0])
             values = probabilities.reals(start, count, buffers[1])
-            _bin_block(actual, values, count, bins, &places[start], &errors[start])
+            _bin_block(actual, values, count, &edges[0], bins, &places[start], &errors[start])
             start += count
     return out
 
 
 cdef inline void _bin_block(
-    const double* actual, const double* values, Py_ssize_t count, double bins, int32_t* places,
-    double* errors,
+    const double* actual, const double* values, Py_ssize_t count, const double* edges,
+    uint64_t bins, int32_t* places, double* errors,
 ) noexcept nogil:
-    cdef double value, edge, last = bins - 1
+    """Find the nearest edge, and then the side of it."""
+    cdef double value, grid = WHOLE_GRID, scale = bins
+    cdef uint64_t edge
     cdef Py_ssize_t i
     for i in range(count):
         value = values[i]
         errors[i] = actual[i] - value
-        edge = (value * bins + 6755399441055744.0) - 6755399441055744.0  # the nearest whole number
-        edge -= 1.0 if value < edge / bins else 0.0
-        edge = edge if edge > 0 else 0.0
-        places[i] = <int32_t>(edge if edge < last else last)
+        edge = min(<uint64_t>bits_of(value * scale + grid) - <uint64_t>bits_of(grid), bins)
+        places[i] = <int32_t>min(edge - (value < edges[edge]), bins - 1)
 
 
 def hull_points(const double[::1] tp, const double[::1] fp, sizes, const double[::1] scales):

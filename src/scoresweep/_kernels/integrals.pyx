@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from scoresweep._kernels.columns cimport BLOCK
-from scoresweep._kernels.portable cimport Wide, add_product, bits_of
+from scoresweep._kernels.portable cimport Wide, add_product, bits_of, from_bits
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -261,11 +261,13 @@ cdef inline void _add_gap(
 ) noexcept nogil:
     cdef double tp_scale = totals.tp_scale, positives = totals.positives * tp_scale
     cdef double fp_scale = totals.fp_scale, negatives = totals.negatives * fp_scale
-    cdef double gap = sums.gap
+    cdef double gap
+    cdef int64_t widest = bits_of(sums.gap)  # compilers vectorise a maximum of integers alone
     cdef Py_ssize_t i
     for i in range(1, count + 1):
-        gap = max(gap, fabs(tp[i] * tp_scale * negatives - fp[i] * fp_scale * positives))
-    sums.gap = gap
+        gap = fabs(tp[i] * tp_scale * negatives - fp[i] * fp_scale * positives)
+        widest = max(widest, <int64_t>bits_of(gap))
+    sums.gap = from_bits(widest)
 
 
 cdef inline void _add_pr(
