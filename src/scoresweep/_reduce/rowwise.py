@@ -7,9 +7,8 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from scoresweep._inputs.numbers import rows_in_cache, rows_in_task
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.grouping import add_by_group
 from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.sums import Sums, exact_bin_sums, exact_products, exact_sum
 from scoresweep._summaries.terms import Binned, Term, spread_terms, values_of
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
@@ -29,18 +28,24 @@ class RowTerms(NamedTuple):
     block: Callable[[slice], tuple[Sequence[Term], Array | None]]
     shape: tuple[int, ...]
     weights: Array | None
+    repeats: bool = False  # whether each weight is a number of equal rows, so nothing may round
 
     def total(self) -> Array:
         """The weighted sum of each term, and then the total weight."""
+        return self.sums().rounded()
 
-        def sum_chunk(start: int, stop: int) -> Array:
-            terms, times = self._weighed(slice(start, stop))
-            sums = [_sum_term(term) for term in terms]
-            weight = stop - start if times is None else np.add.reduce(times)
-            return np.concatenate([*sums, np.broadcast_to(weight, sums[0][:1].shape)])
+    def sums(self) -> Sums:
+        """`total` before it is rounded, so that the sums of other rows can join it."""
+        weigh = self._repeated if self.repeats and self.weights is not None else self._weighed
+
+        def sum_chunk(start: int, stop: int) -> Sums:
+            terms, times = weigh(slice(start, stop))
+            if times is None:
+                times = np.full((1,) * values_of(terms[0]).ndim, stop - start)
+            return Sums(tuple(map(_sum_term, [*terms, times])))
 
         parts = map_chunks(sum_chunk, self.shape[0], self._step)
-        return np.sum(parts, axis=0) if len(parts) > 1 else parts[0]
+        return Sums.join(parts) if len(parts) > 1 else parts[0]
 
     def each(self) -> Array:
         """What each row, along the last axis, adds to `total`."""
@@ -89,18 +94,27 @@ class RowTerms(NamedTuple):
 
         return list(map(weigh, terms)), weights if times is None else times * weights
 
+    def _repeated(self, rows: slice) -> tuple[Sequence[Term], Array | None]:
+        """Like `_weighed`, but a row may become several, whose terms add up to its exact share."""
+        assert self.weights is not None
+        terms, times = self.block(rows)
+        counts = self.weights[rows].astype(np.float64)
+        counts = counts.reshape(-1, *[1] * (values_of(terms[0]).ndim - 1))
+
+        def repeat(term: Term) -> Term:
+            products = exact_products(values_of(term), counts)
+            if not isinstance(term, Binned):
+                return np.concatenate(products)
+            places = np.concatenate([term.places] * len(products))
+            return Binned(places, np.concatenate(products), term.bins)
+
+        return list(map(repeat, terms)), counts if times is None else times * counts
+
 
 def _sum_term(term: Term) -> Array:
-    """With a first axis for the bins."""
-    if not isinstance(term, Binned):
-        return np.asarray(np.add.reduce(term, keepdims=True, dtype=np.float64))
-    places, values, bins = term
-    labels = math.prod(values.shape[1:])
-    if labels > 1:
-        places = places.astype(np.int64) * labels + np.arange(labels)
-    sums = np.zeros(bins * labels)
-    add_by_group(Column(places), Column(values), 0, values.size, sums)
-    return sums.reshape(bins, *values.shape[1:])
+    if isinstance(term, Binned):
+        return exact_bin_sums(term.values, term.places, term.bins)
+    return exact_sum(term)
 
 
 def sum_rows(fill: Fill, shape: tuple[int, ...], weights: Array | None) -> Ratio:
