@@ -32,6 +32,9 @@ class Settings(NamedTuple):
     pos_label: Label | None = None
     ignore_label: Label | None = None
     zero_division: ZeroDivision = "warn"
+    # The rows are one batch of several. They may all be ignored or weigh nothing, the columns of
+    # a matrix are by default the classes 0 to K - 1, and warnings about all the rows must wait.
+    in_batches: bool = False
 
     def check(self) -> None:
         """All that can be checked without the rows, but for the threshold."""

@@ -24,7 +24,7 @@ from scoresweep._inputs.pairs import IndicatorPair, Thresholded
 from scoresweep._inputs.settings import LOGITS_CURE, Settings, cut_of, is_listed, listed_thresholds
 from scoresweep._lazy import lazy
 from scoresweep._problems.masks import Mask
-from scoresweep._problems.problem import Problem, are_probabilities, describe_reading
+from scoresweep._problems.problem import Problem, Spread, describe_reading
 from scoresweep._problems.terms import Terms, pool_labels, terms_of_entries
 from scoresweep._reduce.grouping import Derive, Grouping, sweep_each_row
 from scoresweep._reduce.matrices import ScoreMatrix
@@ -54,6 +54,7 @@ class Multilabel(Problem):
     ) -> None:
         super().__init__(settings, shape, sample_weight)
         self._truth, self._scores, self._pred, self.labels = truth, scores, pred, labels
+        self.has_pred = pred is not None
         self._measure(truth.shape[0], self._kept())
         self.threshold, self._cuts = self._read_threshold()
         has_predictions = pred is not None or self.threshold is not None
@@ -127,8 +128,8 @@ class Multilabel(Problem):
         return low, highs.max()
 
     @lazy
-    def are_probabilities(self) -> bool:
-        return are_probabilities(self.ranked.scores.dtype_of_numbers, *self._range)
+    def spread(self) -> Spread:
+        return Spread(*self._range, self.ranked.scores.dtype_of_numbers.kind == "f")
 
     @lazy
     def _pair(self) -> IndicatorPair:
@@ -184,6 +185,11 @@ class Multilabel(Problem):
 
         return RowTerms(block if by_label else pool_labels(block), matrix.shape, self.weights)
 
+    def given_marks(self) -> tuple[Array, Array | None]:
+        """The truth and `y_pred`, dense."""
+        truth = self._truth.block(slice(None)) if self._scores is None else self.ranked.truth
+        return truth, None if self._pred is None else self._pred.block(slice(None))
+
     def scored_labels(self) -> Array:
         return self.labels
 
@@ -191,5 +197,9 @@ class Multilabel(Problem):
         return self._count_marks(1)
 
     def describe(self) -> str:
-        title = f"multilabel, {counted(len(self.labels), 'label')}"
+        title = multilabel_title(len(self.labels))
         return describe_reading(title, Mask.NONE, self.settings.from_logits)
+
+
+def multilabel_title(labels: int) -> str:
+    return f"multilabel, {counted(labels, 'label')}"

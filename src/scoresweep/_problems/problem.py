@@ -1,7 +1,7 @@
 """What the engines ask of a problem, whatever its task."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,12 +21,35 @@ from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._types import Array, ArrayLike
 
 
+class Spread(NamedTuple):
+    """What tells whether scores are probabilities."""
+
+    low: float
+    high: float
+    is_float: bool
+    off_row: int | None = None  # the first row of a multiclass matrix that does not sum to one
+
+    @property
+    def are_probabilities(self) -> bool:
+        """Whether the losses count among the headline metrics of such scores."""
+        return self.is_float and self.low >= 0 and self.high <= 1 and self.off_row is None
+
+    def after(self, rows: int) -> "Spread":
+        return self if self.off_row is None else self._replace(off_row=rows + self.off_row)
+
+    def join(self, later: "Spread") -> "Spread":
+        ends = min(self.low, later.low), max(self.high, later.high)
+        off_row = later.off_row if self.off_row is None else self.off_row
+        return Spread(*ends, self.is_float or later.is_float, off_row)
+
+
 class Problem:
     """Checked rows, left where they lie. Whatever takes a pass over them is done on first use."""
 
     inputs: Inputs
     threshold: Any
     mask = Mask.NONE
+    has_pred = False  # whether y_pred was given
 
     def __init__(
         self, settings: Settings, shape: tuple[int, ...], sample_weight: ArrayLike | None
@@ -39,12 +62,13 @@ class Problem:
         """`kept` marks the rows that are not ignored, and is None if all are."""
         self.rows, self.kept = rows, kept
         self.total: float = rows if kept is None else int(np.count_nonzero(kept))
-        check_not_empty("y_true", int(self.total))
+        partial = self.settings.in_batches
+        check_not_empty("y_true", rows if partial else int(self.total))
         if self.weights is not None:
-            self.total = check_countable(self.weights, negative=False).total_size
+            self.total = check_countable(self.weights, negative=False, all_zero=partial).total_size
             if kept is not None:
                 self.total = float(self.weights.sum(where=kept, dtype=np.float64))
-                check_total(self.total, zero=False)
+                check_total(self.total, zero=partial)
 
     def plan(self, metrics: str | Iterable[str] | None, by_label: bool = False) -> Plan:
         inputs = self.inputs
@@ -58,7 +82,7 @@ class Problem:
             inputs,
             scores_binary=by_label or self.scores_are_binary,
             probabilities=bool(inputs.scores)
-            and (self.settings.from_logits or self.are_probabilities),
+            and (self.settings.from_logits or self.spread.are_probabilities),
             predictions_binary=by_label or (inputs.predictions and self.predictions_are_binary),
         )
         return make_plan(names, inputs, self.settings.zero_division)
@@ -77,7 +101,8 @@ class Problem:
         return False
 
     @lazy
-    def are_probabilities(self) -> bool:
+    def spread(self) -> Spread:
+        """Of the scores, which are all checked."""
         raise NotImplementedError
 
     @lazy
@@ -117,8 +142,3 @@ def describe_reading(task: str, mask: Mask, from_logits: bool) -> str:
     return (
         task + (", element by element" if mask else "") + (", from logits" if from_logits else "")
     )
-
-
-def are_probabilities(dtype: np.dtype[np.generic], low: float, high: float) -> bool:
-    """Whether the losses count among the headline metrics of such scores."""
-    return dtype.kind == "f" and low >= 0 and high <= 1

@@ -81,7 +81,8 @@ def read_single_label(
             "y_true holds labels, or else leave class_axis out"
         )
     mask = Mask.of(y_true, truth.values, "binary" if is_matrix else settings.task)
-    mask.warn_if_indicators()
+    if not settings.in_batches:
+        mask.warn_if_indicators()
     return SingleLabel(settings, truth, scores, y_score, pred, sample_weight, mask)
 
 

@@ -1,5 +1,6 @@
 """The scores of a single-label problem: one for each row, or one for each row and class."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -21,9 +22,9 @@ from scoresweep._inputs.numbers import (
 )
 from scoresweep._inputs.settings import LOGITS_CURE, Settings
 from scoresweep._lazy import lazy
-from scoresweep._problems.problem import are_probabilities
+from scoresweep._problems.problem import Spread
 from scoresweep._problems.terms import Terms, terms_of, terms_of_entries
-from scoresweep._reduce.matrices import ScoreMatrix, check_columns, match_classes
+from scoresweep._reduce.matrices import NOT_LISTED, ScoreMatrix, check_columns, match_classes
 from scoresweep._reduce.rowwise import RowTerms
 from scoresweep._reduce.surveys import softmax_of, survey_scores
 from scoresweep._summaries.cells import positive_label
@@ -87,13 +88,7 @@ class BinaryScores:
 
     @lazy
     def classes(self) -> Array:
-        """The negative and the positive label."""
-        sides = self.sides
-        if sides.negative is None and (listed := self._other_labels()) is not None:
-            others = [label for label in listed.tolist() if label != sides.positive]
-            sides = Sides(sides.positive, others[0]) if len(others) == 1 else sides
-        labels, place = sides.as_labels()
-        return labels if place else labels[::-1]
+        return binary_classes(self.sides, self._other_labels)
 
     @lazy
     def positives(self) -> Array:
@@ -106,8 +101,10 @@ class BinaryScores:
         return value_range(self._scores.numbers(), self._kept)[:2]
 
     @property
-    def are_probabilities(self) -> bool:
-        return are_probabilities(self._scores.numbers().dtype, *self._range)
+    def spread(self) -> Spread:
+        if math.isnan(self._range[0]):
+            self.binary.explain()
+        return Spread(*self._range, self._scores.dtype_of_numbers.kind == "f")
 
     def predictions(self) -> tuple[Array, Array]:
         """Each row's true and predicted place among `classes`."""
@@ -142,6 +139,15 @@ class BinaryScores:
         return RowTerms(both_classes if by_label else block, truth.shape, self._weights)
 
 
+def binary_classes(sides: Sides, other_labels: Callable[[], Array | None]) -> Array:
+    """The negative and the positive label. `other_labels` may name a negative that no row has."""
+    if sides.negative is None and (listed := other_labels()) is not None:
+        others = [label for label in listed.tolist() if label != sides.positive]
+        sides = Sides(sides.positive, others[0]) if len(others) == 1 else sides
+    labels, place = sides.as_labels()
+    return labels if place else labels[::-1]
+
+
 class ClassScores:
     def __init__(
         self,
@@ -164,8 +170,12 @@ class ClassScores:
     def _read(self) -> tuple[ScoreMatrix, Array]:
         ignores = self._kept is not None
         ignore_label = self._settings.ignore_label if ignores else None
-        classes, numbers = match_classes(self._truth, self._labels, ignore_label)
-        check_columns("y_score", self._scores.values.shape[-1], classes, self._labels is not None)
+        labels, width, rule = self._labels, self._scores.values.shape[-1], NOT_LISTED
+        if labels is None and self._settings.in_batches:
+            labels = np.arange(width)
+            rule = f"without labels, the columns of y_score are the classes 0 to {width - 1}"
+        classes, numbers = match_classes(self._truth, labels, ignore_label, rule)
+        check_columns("y_score", width, classes, labels is not None)
         check_column_order("y_score", self._given, self._settings.axis, classes)
         return ScoreMatrix(numbers, self._scores, self._weights, ignores), classes
 
@@ -201,16 +211,15 @@ class ClassScores:
         scan = softmax_of if self._settings.from_logits else survey_scores
         return scan(self._scores, self._kept)
 
-    @property
-    def _tolerance(self) -> float:
-        return row_sum_tolerance(self._given, self._scores.values)
-
-    @property
-    def are_probabilities(self) -> bool:
-        survey = self._scan[0]
-        assert isinstance(survey, Survey)
-        in_range = are_probabilities(self._scores.dtype_of_numbers, survey.low, survey.high)
-        return in_range and survey.furthest <= self._tolerance
+    @lazy
+    def spread(self) -> Spread:
+        found = self._scan[0]
+        if isinstance(found, Softmax):
+            return Spread(-math.inf, math.inf, True)
+        off_row, tolerance = None, row_sum_tolerance(self._given, self._scores.values)
+        if found.furthest > tolerance:
+            off_row = first_row_off_one(self._scores.numbers(), tolerance, self._kept)
+        return Spread(found.low, found.high, self._scores.dtype_of_numbers.kind == "f", off_row)
 
     @lazy
     def ranked(self) -> ScoreMatrix:
@@ -218,13 +227,8 @@ class ClassScores:
         if isinstance(found, Softmax):
             logits = Scores(self._scores.name, self._scores.numbers())
             return matrix._replace(scores=logits, softmax=found)
-        if found.furthest > self._tolerance:
-            row = first_row_off_one(self._scores.numbers(), self._tolerance, self._kept)
-            warn(
-                f"The rows of y_score do not sum to one, the first being row {row}. If they are "
-                "logits, pass from_logits=True. To score each column as it stands, pass one-hot "
-                "truth with task='multilabel'."
-            )
+        if self.spread.off_row is not None and not self._settings.in_batches:
+            warn_of_row_sums(self.spread.off_row)
         return matrix
 
     def predictions(self) -> tuple[Array, Array]:
@@ -257,3 +261,11 @@ class ClassScores:
             return terms_of_entries(formula, entries, None if kept is None else marks != MISSING)
 
         return RowTerms(each_class if by_label else block, matrix.shape, self._weights)
+
+
+def warn_of_row_sums(first: int) -> None:
+    warn(
+        f"The rows of y_score do not sum to one, the first being row {first}. If they are logits, "
+        "pass from_logits=True. To score each column as it stands, pass one-hot truth with "
+        "task='multilabel'."
+    )

@@ -23,7 +23,7 @@ from scoresweep._inputs.pairs import LabelPair, pair_up
 from scoresweep._inputs.settings import Settings
 from scoresweep._lazy import lazy
 from scoresweep._problems.masks import Mask
-from scoresweep._problems.problem import Problem, describe_reading
+from scoresweep._problems.problem import Problem, Spread, describe_reading
 from scoresweep._problems.scores import BinaryScores, ClassScores
 from scoresweep._reduce.counting import class_numbers, count_classes, count_labels
 from scoresweep._reduce.grouping import Derive, Grouping
@@ -49,7 +49,7 @@ class SingleLabel(Problem):
     ) -> None:
         super().__init__(settings, truth.values.shape, sample_weight)
         self.truth, self.pred, self.mask = truth.flat(), pred, mask
-        self.threshold = settings.threshold
+        self.threshold, self.has_pred = settings.threshold, pred is not None
         if settings.pos_label is not None:
             check_label_kind("pos_label", settings.pos_label, self.truth)
         self._measure(len(self.truth.values), self._kept())
@@ -104,8 +104,8 @@ class SingleLabel(Problem):
         return self.counts.positive is not None
 
     @lazy
-    def are_probabilities(self) -> bool:
-        return self.scores.are_probabilities
+    def spread(self) -> Spread:
+        return self.scores.spread
 
     @lazy
     def ranked(self) -> ScoreMatrix:
@@ -125,20 +125,16 @@ class SingleLabel(Problem):
         if not scored and self.pred is not None:
             return self.counts.labels if self.labels is None else self.labels
         classes = self.scores.classes
-        if isinstance(self.scores, ClassScores):
-            return classes
-        if self.labels is not None and positions(self.labels, classes).min() < 0:
-            raise ValueError(
-                f"labels is {describe(self.labels)}, but y_score is of {describe(classes)}"
-            )
-        return np.sort(classes) if self.labels is None else self.labels
+        return (
+            classes if isinstance(self.scores, ClassScores) else binary_labels(classes, self.labels)
+        )
 
     @lazy
     def _predictions(self) -> tuple[LabelPair, Array | None]:
         """With the classes, if the pair holds places among them instead of labels."""
         ignoring = self.kept is not None
         if self.pred is not None:
-            pair = pair_up(self.truth, self.pred, self.weights)
+            pair = pair_up(self.truth, self.pred, self.weights, all_zero=self.settings.in_batches)
             return pair._replace(
                 ignore_label=self.settings.ignore_label if ignoring else None
             ), None
@@ -147,10 +143,14 @@ class SingleLabel(Problem):
         sides = Labels("y_true", actual), Labels("y_score", called)
         return LabelPair(*sides, self.weights, hide, len(classes) if ignoring else None), classes
 
+    def count_as_given(self) -> LabelCounts:
+        """Over the labels of `y_pred` if it is given, and else over places in `scored_labels`."""
+        return count_labels(self._predictions[0])
+
     @lazy
     def counts(self) -> CoveredCounts:
-        (pair, classes), pos_label = self._predictions, self.settings.pos_label
-        found = count_labels(pair)
+        found, classes = self.count_as_given(), self._predictions[1]
+        pos_label = self.settings.pos_label
         if classes is not None:
             found = LabelCounts(classes[found.labels.astype(np.intp)], found.counts).sorted()
             if isinstance(self.scores, BinaryScores):
@@ -193,6 +193,13 @@ class SingleLabel(Problem):
 
 def _other_labels(listed: Array | None, pred: Labels | None) -> Array | None:
     return count_classes(pred)[0] if listed is None and pred is not None else listed
+
+
+def binary_labels(classes: Array, listed: Array | None) -> Array:
+    """Those of two classes that are scored one by one."""
+    if listed is not None and positions(listed, classes).min() < 0:
+        raise ValueError(f"labels is {describe(listed)}, but y_score is of {describe(classes)}")
+    return np.sort(classes) if listed is None else listed
 
 
 def task_title(binary: bool, classes: int) -> str:

@@ -76,10 +76,8 @@ def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
 
 
 def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
-    positives, (rows, width) = int(_positives(matrix).sum()), matrix.shape
-    # Logits always get a ladder, since buckets would copy them.
-    crowded = positives > _most_rungs(rows * width) and matrix.softmax is None
-    if crowded or not ladders_serve(matrix, reads):
+    positives, (rows, width) = pooled_rungs(matrix, reads), matrix.shape
+    if positives is None:
         return read_sweep(matrix.pooled(), reads)
     ladder = Ladders(_entries(matrix), 0, width, [positives])
 
@@ -96,6 +94,14 @@ def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
         total += counts
     out, folded = _finish(ladder, total, reads, 1, matrix.weights is not None)
     return reads.answer(out[:, 0], folded[:, 0], *out[-2:, 0])
+
+
+def pooled_rungs(matrix: ScoreMatrix, reads: Reads) -> int | None:
+    """How many positives `read_pooled` puts on its ladder; None if it orders all the entries."""
+    positives, (rows, width) = int(_positives(matrix).sum()), matrix.shape
+    # Logits always get a ladder, since buckets would copy them.
+    crowded = positives > _most_rungs(rows * width) and matrix.softmax is None
+    return None if crowded or not ladders_serve(matrix, reads) else positives
 
 
 def ladders_serve(matrix: ScoreMatrix, reads: Reads) -> bool:

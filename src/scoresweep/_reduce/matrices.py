@@ -21,10 +21,11 @@ from scoresweep._types import Array, Label
 # Up to here, threads take a column each. Longer columns are swept in turn, by all the threads.
 COLUMN_TASK_ROWS = 1 << 21
 MOST_COPIED_ROWS = 1 << 18
+NOT_LISTED = "it is not in labels"
 
 
 def match_classes(
-    truth: Labels, classes: Array | None, ignore_label: Label | None = None
+    truth: Labels, classes: Array | None, ignore_label: Label | None = None, rule: str = NOT_LISTED
 ) -> tuple[Array, Array]:
     """The classes (by default those that occur, sorted), and each row's place among them."""
     present, _ = count_classes(truth, None, ignore_label)
@@ -33,7 +34,7 @@ def match_classes(
     elif (unknown := positions(present, classes) < 0).any():
         places = class_numbers(truth, present, ignore_label).astype(np.intp)
         bad = np.append(unknown, False)[places]
-        reject(truth.name, present.take(places, mode="clip"), bad, "it is not in labels")
+        reject(truth.name, present.take(places, mode="clip"), bad, rule)
     return classes, class_numbers(truth, classes, ignore_label)
 
 
