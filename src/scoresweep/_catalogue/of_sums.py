@@ -2,7 +2,7 @@
 
 import math
 
-from scoresweep._catalogue.records import UNBOUNDED, Metric, OfSums, Parameter, Sees
+from scoresweep._catalogue.records import SMOOTH, UNBOUNDED, Metric, OfSums, Parameter, Sees
 from scoresweep._summaries import losses
 
 RECORDS = [
@@ -13,6 +13,7 @@ RECORDS = [
         bounds=UNBOUNDED,
         higher_is_better=False,
         symmetric=True,
+        closed_forms=SMOOTH,
     ),
     Metric(
         "brier",
@@ -21,11 +22,13 @@ RECORDS = [
         bounds=(0, 2),
         higher_is_better=False,
         symmetric=True,
+        closed_forms=SMOOTH,
     ),
     Metric(
         "accuracy@{k}",
         "The share of rows whose true class is among the k highest scored, for any k.",
         lambda k: OfSums(lambda rows: [losses.top_k_hits(rows, k)], sees=Sees.MATRIX),
         Parameter(1, math.inf, "[)", example=5, whole=True),
+        closed_forms=SMOOTH,
     ),
 ]

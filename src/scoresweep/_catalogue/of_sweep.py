@@ -1,30 +1,32 @@
 """The metrics of the threshold sweep."""
 
-from scoresweep._catalogue.records import SIGNED, Metric, Parameter
+from scoresweep._catalogue.records import SIGNED, SMOOTH, Metric, Parameter
 from scoresweep._summaries import roc
-from scoresweep._summaries.readings import OfSweep
+from scoresweep._summaries.readings import OfSweep, Smooth
 from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC
 
 RECORDS = [
     Metric(
         "roc_auc",
         "The chance that a positive outscores a negative, with a tie counting half.",
-        OfSweep((ROC_AUC,)),
-        closed_forms=("delong",),
+        OfSweep.of_area(ROC_AUC),
         symmetric=True,
+        closed_forms=(*SMOOTH, "delong"),
     ),
     Metric(
         "roc_auc@fpr={limit}",
         "The ROC area up to any false positive rate, rescaled so that chance is 0.5.",
         roc.roc_area,
         Parameter(0, 1, "(]", example=0.1),
+        closed_forms=SMOOTH,
     ),
     Metric(
         "gini",
         "Twice the ROC AUC, less 1.",
-        OfSweep((ROC_AUC,), lambda auc, positives, negatives: 2 * auc - 1),
+        OfSweep((ROC_AUC,), lambda auc, positives, negatives: 2 * auc - 1, Smooth(ROC_AUC, 1, 2)),
         bounds=SIGNED,
         symmetric=True,
+        closed_forms=SMOOTH,
     ),
     Metric(
         "eer",
@@ -42,11 +44,13 @@ RECORDS = [
     Metric(
         "average_precision",
         "The mean, over the positives, of the precision at each one's score.",
-        OfSweep((PR_METHODS["step"],)),
+        OfSweep.of_area(PR_METHODS["step"]),
+        closed_forms=SMOOTH,
     ),
     Metric(
         "pr_auc",
         "The area under the precision-recall curve, by trapezoids.",
-        OfSweep((PR_METHODS["trapezoid"],)),
+        OfSweep.of_area(PR_METHODS["trapezoid"]),
+        closed_forms=SMOOTH,
     ),
 ]

@@ -81,3 +81,4 @@ class Metric:
 
 
 SIGNED, UNBOUNDED = (-1, 1), (0, np.inf)
+SMOOTH = ("influence",)  # for a formula that has a slope everywhere

@@ -52,3 +52,4 @@ cdef void areas_of_points(
     const double* tp, const double* fp, Py_ssize_t steps, bint weighted, int wanted, double* out
 ) noexcept nogil
 cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil
+cdef void finish_sums(const Sums* sums, const Totals* totals, double* out) noexcept nogil

@@ -90,7 +90,7 @@ def finish_areas(const double[:, ::1] runs, double positives, double negatives, 
     cdef Totals totals = make_totals(positives, negatives, weighted, -1)
     cdef Sums total = _join(runs)
     cdef double out[<int>AREA_COUNT]
-    _finish(&total, &totals, out)
+    finish_sums(&total, &totals, out)
     return out
 
 
@@ -163,7 +163,7 @@ cdef void areas_of_points(
     cdef Sums sums
     memset(&sums, 0, sizeof(Sums))
     add_points(&sums, &totals, tp, fp, steps)
-    _finish(&sums, &totals, out)
+    finish_sums(&sums, &totals, out)
 
 
 cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil:
@@ -174,7 +174,7 @@ cdef void add_pairs(Sums* sums, Wide pairs) noexcept nogil:
     sums.pairs[2] += <double>(pairs.high + (middle >> 32))
 
 
-cdef void _finish(const Sums* sums, const Totals* totals, double* out) noexcept nogil:
+cdef void finish_sums(const Sums* sums, const Totals* totals, double* out) noexcept nogil:
     cdef double positives = totals.positives * totals.tp_scale
     cdef double recall = sums.recall.high + sums.recall.low if totals.weighted else positives
     cdef double negatives = totals.negatives * totals.fp_scale, auc, mean_square

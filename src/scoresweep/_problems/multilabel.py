@@ -132,7 +132,7 @@ class Multilabel(Problem):
         return Spread(*self._range, self.ranked.scores.dtype_of_numbers.kind == "f")
 
     @lazy
-    def _pair(self) -> IndicatorPair:
+    def pair(self) -> IndicatorPair:
         if self._pred is not None:
             return IndicatorPair(self._truth, self._pred, self.weights)
         _ = self._range  # names any NaN
@@ -142,14 +142,14 @@ class Multilabel(Problem):
     @lazy
     def counts(self) -> CoveredCounts:
         covered = np.ones(len(self.labels), bool)
-        return CoveredCounts(self.labels, count_by_label(self._pair), None, covered)
+        return CoveredCounts(self.labels, count_by_label(self.pair), None, covered)
 
     def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
-        return grouping.count_indicators(self._pair, derive)
+        return grouping.count_indicators(self.pair, derive)
 
     @lazy
     def _row_counts(self) -> Counts:
-        return count_by_row(self._pair)
+        return count_by_row(self.pair)
 
     def terms(self, formula: OfSums, by_label: bool = False) -> RowTerms:
         if formula.sees is Sees.PROBABILITIES:

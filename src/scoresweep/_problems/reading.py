@@ -51,9 +51,21 @@ def read_problem(
         raise ValueError("from_logits describes scores, but only predicted labels are given")
     given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
     warn_if_misaligned(**given, sample_weight=sample_weight, **keys)
-    if settings.task == "multilabel" or (settings.task is None and is_sparse(y_true)):
-        return _read_multilabel(y_true, y_score, y_pred, sample_weight, settings)
-    return read_single_label(y_true, y_score, y_pred, sample_weight, settings)
+    return read_aligned(y_true, y_score, y_pred, sample_weight, settings)
+
+
+def read_aligned(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None,
+    y_pred: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    name: str | None = None,
+) -> Problem:
+    """Once the settings and the order of the rows are checked. See `read_single_label`."""
+    is_multilabel = settings.task == "multilabel" or (settings.task is None and is_sparse(y_true))
+    read = _read_multilabel if is_multilabel else read_single_label
+    return read(y_true, y_score, y_pred, sample_weight, settings, name)
 
 
 def read_single_label(
@@ -133,18 +145,23 @@ def _hint(shape: Shape, truth: Shape, axis: int) -> str:
 
 
 def _read_multilabel(
-    y_true: Any, y_score: Any, y_pred: Any, sample_weight: ArrayLike | None, settings: Settings
+    y_true: Any,
+    y_score: Any,
+    y_pred: Any,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    name: str | None = None,
 ) -> Multilabel:
     settings._replace(task="multilabel").check()
     truth, shape = _read_indicator("y_true", y_true, settings)
     axis, scores, pred = _axis(settings, "y_true", shape), None, None
     if y_score is not None:
-        scores = read_scores("y_score", y_score)
-        _check_shape("y_score", scores.values.shape, shape)
+        scores = read_scores(name or "y_score", y_score)
+        _check_shape(scores.name, scores.values.shape, shape)
         scores = scores.with_values(as_matrix(scores.values, axis))
     if y_pred is not None:
-        pred, own = _read_indicator("y_pred", y_pred, settings)
-        _check_shape("y_pred", own, shape)
+        pred, own = _read_indicator(name or "y_pred", y_pred, settings)
+        _check_shape(pred.name, own, shape)
     given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
     labels = _name_columns(settings.labels, given, axis, shape[axis])
     return Multilabel(settings, _without(shape, axis), truth, scores, pred, sample_weight, labels)

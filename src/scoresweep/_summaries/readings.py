@@ -106,6 +106,14 @@ class Swept(NamedTuple):
             self.values[read][place] = value
 
 
+class Smooth(NamedTuple):
+    """A metric that is a constant plus `scale` times one of the kernels' areas, up to `max_fpr`."""
+
+    area: int
+    max_fpr: float = 1.0
+    scale: float = 1.0
+
+
 class OfSweep(NamedTuple):
     """A metric of the sweep: `finish(*values of the reads, positives, negatives)`, scaled as in
     `Steps`. With no `finish`, it is its one read.
@@ -113,6 +121,11 @@ class OfSweep(NamedTuple):
 
     reads: tuple[Read, ...]
     finish: Callable[..., Any] | None = None
+    smooth: Smooth | None = None  # for the influence of rows on it
+
+    @classmethod
+    def of_area(cls, area: int) -> "OfSweep":
+        return cls((area,), smooth=Smooth(area))
 
     def value(self, swept: Swept) -> Any:
         if self.finish is None:

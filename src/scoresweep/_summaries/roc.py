@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from scoresweep._summaries.points import Steps
-from scoresweep._summaries.readings import Fold, OfSweep
+from scoresweep._summaries.readings import Fold, OfSweep, Smooth
 from scoresweep._summaries.tally import ROC_AUC
 from scoresweep._types import Array
 
@@ -17,7 +17,7 @@ def roc_area(max_fpr: float) -> OfSweep:
     the one step that crosses the limit rounds, so every cut of the sweep gives the same bits.
     """
     if max_fpr == 1:
-        return OfSweep((ROC_AUC,))
+        return OfSweep.of_area(ROC_AUC)
 
     def within(steps: Steps) -> Array:
         return np.where(steps.fp <= max_fpr * steps.negatives, steps.twice_discordant, 0)
@@ -36,7 +36,8 @@ def roc_area(max_fpr: float) -> OfSweep:
         return np.clip(1 - missed / (2 * positives) / (2 - max_fpr), 0, 1)
 
     joins = {within: np.add, reached: np.maximum, across: np.add}
-    return OfSweep(tuple(Fold(term, join, max_fpr) for term, join in joins.items()), finish)
+    folds = tuple(Fold(term, join, max_fpr) for term, join in joins.items())
+    return OfSweep(folds, finish, Smooth(ROC_AUC, max_fpr, 1 / (max_fpr * (2 - max_fpr))))
 
 
 def _passes_equal_errors(steps: Steps) -> Array:
