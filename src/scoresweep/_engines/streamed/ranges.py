@@ -15,7 +15,7 @@ from scoresweep._inputs.numbers import PROBABILITY_RULE, Scores, read_numbers
 from scoresweep._inputs.settings import LOGITS_CURE, Settings
 from scoresweep._inputs.weights import check_total
 from scoresweep._objects.report import Report
-from scoresweep._problems.problem import are_probabilities, describe_reading
+from scoresweep._problems.problem import Spread, describe_reading
 from scoresweep._problems.terms import Terms
 from scoresweep._reduce.rowwise import RowTerms
 from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
@@ -135,7 +135,9 @@ def make_request(
     if plan is None:
         inputs = Inputs("vector", settings.threshold is not None)
         dtype = read_numbers("y_score", ends).dtype
-        probabilities = settings.from_logits or are_probabilities(dtype, low, high)
+        probabilities = (
+            settings.from_logits or Spread(low, high, dtype.kind == "f").are_probabilities
+        )
         plan = make_plan(
             default_names(inputs, probabilities=probabilities), inputs, settings.zero_division
         )
