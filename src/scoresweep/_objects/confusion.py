@@ -438,7 +438,7 @@ class Confusion(Result):
             Where to draw. By default, a new figure.
         normalize : {"true", "pred", "all"}, optional
             Show each cell as a share of its true label, of its predicted label or of all the rows.
-        image_style : keywords
+        **image_style
             Passed on to Matplotlib's `imshow`, such as ``cmap="Greys"``.
 
         Returns

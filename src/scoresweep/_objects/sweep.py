@@ -332,7 +332,7 @@ class Sweep(Result):
             The model's name in the legend.
         mark : OperatingPoint or float, optional
             Mark what this sweep achieves at that threshold.
-        line_style : keywords
+        **line_style
             Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
@@ -362,7 +362,7 @@ class Sweep(Result):
             The model's name in the legend.
         mark : OperatingPoint or float, optional
             Mark what this sweep achieves at that threshold.
-        line_style : keywords
+        **line_style
             Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
@@ -395,7 +395,7 @@ class Sweep(Result):
             The model's name in the legend.
         mark : OperatingPoint or float, optional
             Mark what this sweep achieves at that threshold.
-        line_style : keywords
+        **line_style
             Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
@@ -426,7 +426,7 @@ class Sweep(Result):
             Draw a point for each of this many equal bins. By default, the isotonic fit.
         mark : OperatingPoint or float, optional
             Mark what this sweep achieves at that threshold.
-        line_style : keywords
+        **line_style
             Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
@@ -456,7 +456,7 @@ class Sweep(Result):
             The model's name in the legend.
         mark : OperatingPoint or float, optional
             Mark what this sweep achieves at that threshold.
-        line_style : keywords
+        **line_style
             Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
