@@ -5,6 +5,7 @@ import doctest
 import inspect
 import pickle
 import re
+import runpy
 import traceback
 import typing
 from pathlib import Path
@@ -13,13 +14,16 @@ import matplotlib.pyplot as plt
 import pytest
 
 import scoresweep as ss
+import scoresweep.adapters
 import scoresweep.dask
 from scoresweep._types import Array
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PUBLIC = {name: getattr(ss, name) for name in ss.__all__}
-PUBLIC |= {f"dask.{name}": getattr(scoresweep.dask, name) for name in scoresweep.dask.__all__}
+for module in "dask", "adapters":
+    own = getattr(scoresweep, module)
+    PUBLIC |= {f"{module}.{name}": getattr(own, name) for name in own.__all__}
 METHODS = {
     f"{name}.{own}": getattr(value, own)
     for name, value in PUBLIC.items()
@@ -46,7 +50,7 @@ def test_docstrings(name):
     if name in RESULTS:
         return
     assert examples or name in METHODS
-    described = ", ".join(re.findall(r"^([\w, ]+) : ", text, re.MULTILINE)).split(", ")
+    described = ", ".join(re.findall(r"^\**([\w, ]+)(?: : |$)", text, re.MULTILINE)).split(", ")
     if callable(value):
         assert set(inspect.signature(value).parameters) - {"self"} <= set(described)
 
@@ -115,8 +119,25 @@ def test_numbers_are_typed(name):
     """Only an object of an optional library, which we must not import to name, is typed Any."""
     function = DOCUMENTED[name]
     signature = inspect.signature(function)
-    assert signature.return_annotation is not typing.Any or re.search("plot|pandas|polars", name)
+    assert signature.return_annotation is not typing.Any or re.search(
+        "plot|pandas|polars|stopping", name
+    )
     if signature.return_annotation == float | Array:
         forms = list(map(inspect.signature, typing.get_overloads(function)))
         assert forms[0].return_annotation is float
         assert all(list(form.parameters) == list(signature.parameters) for form in forms)
+
+
+def printed_by(example, capsys):
+    runpy.run_path(ROOT / "examples" / example)
+    return [line.split() for line in capsys.readouterr().out.splitlines()]
+
+
+def test_the_fraud_example_finds_the_miscalibrated_channels(capsys):
+    ratios = {row[0]: float(row[-1]) for row in printed_by("fraud_by_segment.py", capsys)[2:5]}
+    assert ratios["web"] < 0.7 < ratios["shop"] < 1.3 < ratios["app"]
+
+
+def test_the_personal_recommender_wins(capsys):
+    popular, personal, _ = printed_by("recommender.py", capsys)
+    assert float(personal[-5]) > float(popular[-5]) + 0.2
