@@ -39,7 +39,7 @@ TASK_ENTRIES = 1 << 23  # between two chances to answer Ctrl-C
 POOLED_TASKS = 8
 
 
-class _Band(NamedTuple):
+class Band(NamedTuple):
     first: int
     last: int
     tile_rows: int
@@ -49,19 +49,16 @@ def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
     if not ladders_serve(matrix, reads):
         numbers = np.arange(matrix.shape[1])
         return stack_sweeps(matrix.sweep_columns(numbers, lambda own: read_sweep(own, reads)))
-    positives, entries, (rows, width) = _positives(matrix), _entries(matrix), matrix.shape
+    positives, entries, (rows, width) = _positives(matrix), entries_of(matrix), matrix.shape
     out, folded = np.empty((AREA_COUNT + 2, width)), np.empty((len(reads.folds), width))
     most = _most_rungs(rows)
-    bands = list(_bands(matrix, positives, most))
+    bands = list(cut_bands(matrix, positives, most))
 
     def sweep_band(index: int, _: int) -> None:
-        first, last, tile_rows = bands[index]
+        first, last, _ = bands[index]
         ladders = Ladders(entries, first, last, positives[first:last])
-        counts = np.zeros(ladders.places)
-        for start, stop in _stretches(0, rows, last - first, tile_rows):
-            if not ladders.count(start, stop, tile_rows, counts):
-                _explain(matrix)
-        out[:, first:last], folded[:, first:last] = _finish(
+        counts = count_band(matrix, ladders, bands[index])
+        out[:, first:last], folded[:, first:last] = finish(
             ladders, counts, reads, last - first, matrix.weights is not None
         )
 
@@ -75,11 +72,20 @@ def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
     return swept
 
 
+def count_band(matrix: ScoreMatrix, ladders: Ladders, band: Band) -> Array:
+    """The weight of the entries at each place on a band's ladders."""
+    counts = np.zeros(ladders.places)
+    for start, stop in _stretches(0, matrix.shape[0], band.last - band.first, band.tile_rows):
+        if not ladders.count(start, stop, band.tile_rows, counts):
+            _explain(matrix)
+    return counts
+
+
 def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
     positives, (rows, width) = pooled_rungs(matrix, reads), matrix.shape
     if positives is None:
         return read_sweep(matrix.pooled(), reads)
-    ladder = Ladders(_entries(matrix), 0, width, [positives])
+    ladder = Ladders(entries_of(matrix), 0, width, [positives])
 
     def count(first: int, last: int) -> Array:
         counts = np.zeros(ladder.places)
@@ -92,7 +98,7 @@ def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
     total, *others = map_chunks(count, rows, max(grain, 1))
     for counts in others:
         total += counts
-    out, folded = _finish(ladder, total, reads, 1, matrix.weights is not None)
+    out, folded = finish(ladder, total, reads, 1, matrix.weights is not None)
     return reads.answer(out[:, 0], folded[:, 0], *out[-2:, 0])
 
 
@@ -127,8 +133,8 @@ def pairwise_roc_auc(matrix: ScoreMatrix) -> tuple[Array, Array]:
 
 def _wrong_by_ladders(matrix: ScoreMatrix, sizes: Array) -> Array:
     """At [a, b], twice the pairs in which column a ranks a row of class b above one of class a."""
-    entries, (rows, width) = _entries(matrix), matrix.shape
-    bands, wrong = list(_bands(matrix, sizes, rows)), np.zeros((width, width), np.int64)
+    entries, (rows, width) = entries_of(matrix), matrix.shape
+    bands, wrong = list(cut_bands(matrix, sizes, rows)), np.zeros((width, width), np.int64)
 
     def count_band(index: int, _: int) -> None:
         first, last, tile_rows = bands[index]
@@ -173,7 +179,7 @@ def _most_rungs(entries: int) -> int:
     return max(FEW_RUNGS, min(entries // 8, CACHED_RUNGS), min(entries // 64, MOST_RUNGS))
 
 
-def _entries(matrix: ScoreMatrix) -> Entries:
+def entries_of(matrix: ScoreMatrix) -> Entries:
     truth, scores, weights, ignores, softmax = matrix
     return Entries(scores.values, truth, weights, softmax and softmax.table, ignores)
 
@@ -189,7 +195,7 @@ def _positives(matrix: ScoreMatrix) -> Array:
     return sizes[:-1]
 
 
-def _bands(matrix: ScoreMatrix, positives: Array, most_rungs: int) -> Iterator[_Band]:
+def cut_bands(matrix: ScoreMatrix, positives: Array, most_rungs: int) -> Iterator[Band]:
     """Cut the columns that get a ladder into bands, with at least one for each thread."""
     (rows, width), itemsize = matrix.shape, matrix.scores.values.itemsize
     # Sums of weights round, so their cut must not depend on the threads.
@@ -204,7 +210,7 @@ def _bands(matrix: ScoreMatrix, positives: Array, most_rungs: int) -> Iterator[_
         if last > first:
             # A tile is tall enough to pay for bringing each ladder back into the cache.
             rungs = int(reached[last] - reached[first]) // (last - first)
-            yield _Band(first, last, min(TILE_ROWS * (1 + rungs // 256), MOST_TILE_ROWS))
+            yield Band(first, last, min(TILE_ROWS * (1 + rungs // 256), MOST_TILE_ROWS))
         first = max(last, first + 1)
 
 
@@ -214,7 +220,7 @@ def _stretches(start: int, stop: int, columns: int, tile_rows: int) -> Iterator[
     return ((at, min(at + step, stop)) for at in range(start, stop, step))
 
 
-def _finish(
+def finish(
     ladders: Ladders, counts: Array, reads: Reads, size: int, weighted: bool
 ) -> tuple[Array, Array]:
     out = np.empty((AREA_COUNT + 2, size))
