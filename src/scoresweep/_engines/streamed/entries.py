@@ -43,21 +43,28 @@ class Entries(NamedTuple):
     def part(self, start: int, stop: int | None) -> "Entries":
         return Entries(*(array[start:stop] for array in self))
 
-    def tally(self) -> Tally:
-        """The sweep of entries in any order, among which a score may recur."""
+    @property
+    def weighted(self) -> bool:
+        return "f" in (self.positives.dtype.kind, self.negatives.dtype.kind)
+
+    def rows(self) -> BinaryRows:
+        """A row for each class of each entry. Counts become its weight, unless all are 1."""
         scores, positives, negatives = self
-        weighted = "f" in (positives.dtype.kind, negatives.dtype.kind)
         is_positive = positives > 0
         both = np.flatnonzero(is_positive & (negatives > 0))
-        amounts = np.where(is_positive, positives, negatives)
         if len(both):
+            amounts = np.concatenate([np.where(is_positive, positives, negatives), negatives[both]])
             scores = np.concatenate([scores, scores[both]])
-            amounts = np.concatenate([amounts, negatives[both]])
             is_positive = np.concatenate([is_positive, np.zeros(len(both), bool)])
-        weights = amounts if weighted or (amounts != 1).any() else None
-        rows = BinaryRows(marked(is_positive), read_scores("y_score", scores), weights)
+        else:
+            amounts = positives + negatives
+        weights = amounts if self.weighted or amounts.max(initial=1) > 1 else None
+        return BinaryRows(marked(is_positive), read_scores("y_score", scores), weights)
+
+    def tally(self) -> Tally:
+        """The sweep of entries in any order, among which a score may recur."""
         # Counts pass through the sweep as weights, but their sums are exact.
-        return sweep_tally(rows)._replace(weighted=weighted)
+        return sweep_tally(self.rows())._replace(weighted=self.weighted)
 
 
 def join(parts: Sequence[Entries]) -> Entries:

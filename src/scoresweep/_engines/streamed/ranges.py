@@ -1,37 +1,59 @@
-"""Metrics from one range of scores at a time, for the accumulator and for Dask alike."""
+"""Metrics from one range of binary scores at a time, for the accumulator and for Dask alike."""
 
 import math
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from scoresweep._catalogue.names import read_names
-from scoresweep._catalogue.plan import Engine, Inputs, Plan, Scope, default_names, make_plan
-from scoresweep._catalogue.records import OfSums
-from scoresweep._engines.reports import make_report, run_plan
+from scoresweep._catalogue.plan import Plan, Scope
+from scoresweep._engines.streamed.entries import Entries
 from scoresweep._engines.streamed.extents import Extent, Seen
-from scoresweep._inputs.numbers import PROBABILITY_RULE, Scores, read_numbers
-from scoresweep._inputs.settings import LOGITS_CURE, Settings
-from scoresweep._inputs.weights import check_total
+from scoresweep._engines.streamed.joined import Joined
+from scoresweep._engines.streamed.summary import Layout, SumKey, Summary, sums_of
+from scoresweep._inputs.numbers import Scores, read_numbers
+from scoresweep._inputs.settings import Settings
 from scoresweep._objects.report import Report
-from scoresweep._problems.problem import Spread, describe_reading
-from scoresweep._problems.terms import Terms
-from scoresweep._reduce.rowwise import RowTerms
-from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
+from scoresweep._problems.problem import Spread
+from scoresweep._problems.scores import BinaryScores
+from scoresweep._summaries.cells import LabelCounts
 from scoresweep._summaries.formulas import binary_counts
-from scoresweep._summaries.losses import Forecasts
-from scoresweep._summaries.points import Scale
 from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.sums import Sums
 from scoresweep._summaries.tally import Tally, finish_areas
 from scoresweep._types import Array
+
+VECTOR = Layout("vector")
+
+
+class RangeSweep(NamedTuple):
+    """One range's part of some reads."""
+
+    areas: Array
+    folds: Any
+
+    @classmethod
+    def of(
+        cls, tally: Tally, before: Sequence[float], extent: Extent, reads: Reads
+    ) -> "RangeSweep":
+        """`tally` is the range's own sweep, which is used up. `before` is TP and FP above it."""
+        np.add(tally.tp, before[0], out=tally.tp)
+        np.add(tally.fp, before[1], out=tally.fp)
+        tally, totals = tally._replace(weighted=extent.weighted), extent[:2]
+        return cls(tally.sums(reads.wanted, *totals), tally.folds(reads, *totals))
+
+
+def join_sweeps(parts: Sequence[RangeSweep], extent: Extent, reads: Reads) -> Swept:
+    runs = np.concatenate([part.areas for part in parts])
+    areas = finish_areas(runs, *extent[:2], extent.weighted).values
+    return reads.answer(areas, reads.join([part.folds for part in parts]), *extent[:2])
 
 
 class RangeSums(NamedTuple):
     counts: Array  # TP and FP, then the same at or above the threshold
-    areas: Array
-    folds: list[float]
-    sums: list[Array]  # for each of the plan's sums
+    sweep: RangeSweep
+    sums: dict[SumKey, Sums]
 
 
 class Request(NamedTuple):
@@ -48,99 +70,70 @@ class Request(NamedTuple):
         """`tally` is the range's own sweep. It is used up."""
         # In the dtype of all the scores, as one array of them would be.
         scores = tally.thresholds.astype(self.extent.ends.dtype, copy=False)
-        cut = self.settings.cut()
-        point = 0 if cut is None else tally._replace(thresholds=scores).point_at(cut)
+        tally, cut = tally._replace(thresholds=scores), self.settings.cut()
+        point = 0 if cut is None else tally.point_at(cut)
         counts = np.array([tally.positives, tally.negatives, tally.tp[point], tally.fp[point]])
-        sums = [self._sum(formula, scores, tally) for _, formula in self.plan.summed]
-        np.add(tally.tp, tp_before, out=tally.tp)
-        np.add(tally.fp, fp_before, out=tally.fp)
-        tally, totals = tally._replace(weighted=self.extent.weighted), self.extent[:2]
-        areas = tally.sums(self.reads.wanted, *totals)
-        return RangeSums(counts, areas, tally.folds(self.reads, *totals), sums)
+        sums = self._sums(tally) if self.plan.summed else {}
+        sweep = RangeSweep.of(tally, (tp_before, fp_before), self.extent, self.reads)
+        return RangeSums(counts, sweep, sums)
 
-    def _sum(self, formula: OfSums, scores: Array, tally: Tally) -> Array:
-        """Each distinct score stands for two rows, which weigh its negatives and its positives."""
-        column = read_numbers("y_score", scores)[:, None]
+    def _sums(self, tally: Tally) -> dict[SumKey, Sums]:
+        if not len(tally.thresholds):
+            return {}
+        truth, scores, amounts = Entries.of(tally).rows()
+        settings = VECTOR.numbered(self.settings)
+        rows = BinaryScores(settings, truth.labels, scores, amounts, None, lambda: None)
+        return {
+            key: rows.terms(formula, key[1])._replace(repeats=not tally.weighted).sums()
+            for key, formula in sums_of(self.plan).items()
+        }
 
-        def of_class(label: int, counts: Array) -> Array:
-            def block(rows: slice) -> Terms:
-                own = Scores("y_score", column[rows])
-                truth = np.broadcast_to(label, len(own.values))
-                return formula.terms(Forecasts(truth, own, self.settings.from_logits)), None
-
-            return RowTerms(block, column.shape, np.diff(counts)).total()
-
-        return np.asarray(of_class(0, tally.fp) + of_class(1, tally.tp))
-
-    def report(self, ranges: Iterable[RangeSums]) -> Report:
-        engine, (plan, settings, extent, seen) = _Streamed(self, list(ranges)), self
-        seen.mask.warn_if_indicators()
-        if plan.counted:
-            seen.mask.warn_if_averaged(plan, engine.table().labels)
-        reading = describe_reading("binary", seen.mask, settings.from_logits)
-        found, total = run_plan(plan, engine), extent.positives + extent.negatives
-        return make_report(plan, found, total, extent.weighted, reading, settings.threshold)
-
-
-class _Streamed(Engine):
-    """The answers of all the ranges, joined."""
-
-    def __init__(self, request: Request, ranges: list[RangeSums]) -> None:
-        self._request, self._ranges = request, ranges
-        self._counts, extent = np.sum([own.counts for own in ranges], axis=0), request.extent
-        for found, expected in zip(self._counts[:2], extent[:2], strict=True):
+    def summary(self, ranges: Sequence[RangeSums]) -> Summary:
+        """With the plan's sums, and with counts if there is a threshold."""
+        (_, settings, extent, seen), summary = self, summary_of(self.extent, self.seen)
+        assert summary is not None
+        positives, negatives, tp, fp = np.sum([own.counts for own in ranges], axis=0)
+        for found, expected in zip((positives, negatives), extent[:2], strict=True):
             if not math.isclose(found, expected, rel_tol=1e-9 * extent.weighted):
                 raise RuntimeError("the input gave different rows when it was read a second time")
-
-    def table(self) -> CoveredCounts:
-        (positives, negatives, tp, fp), (_, settings, extent, seen) = self._counts, self._request
+        filled = [own.sums for own in ranges if own.sums]
+        sums = {key: Sums.join(own[key] for own in filled) for key in sums_of(self.plan)}
+        if (cut := settings.cut()) is None:
+            return summary._replace(sums=sums)
         whole = extent.join(seen.weightless)
-        lowest, highest = Scores("y_score", whole.ends).at_least(settings.cut())
+        lowest, highest = Scores("y_score", whole.ends).at_least(cut)
         occurs = np.array([whole.negatives > 0 or not lowest, whole.positives > 0 or highest])
-        labels, place = seen.sides.as_labels()
         counts = binary_counts(tp, fp, positives - tp, negatives - fp).map(lambda own: own[occurs])
-        found = LabelCounts((labels if place else labels[::-1])[occurs], counts).sorted()
-        return cover(found, None, seen.sides.positive, True)
+        return summary._replace(counts=LabelCounts(np.flatnonzero(occurs), counts), sums=sums)
 
-    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
-        return derive(self.table())
+    def swept(self, ranges: Sequence[RangeSums]) -> Swept:
+        return join_sweeps([own.sweep for own in ranges], self.extent, self.reads)
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        extent = self._request.extent
-        runs = np.concatenate([own.areas for own in self._ranges])
-        areas = finish_areas(runs, *extent[:2], extent.weighted).values
-        return reads.answer(areas, reads.join([own.folds for own in self._ranges]), *extent[:2])
+    def report(self, ranges: Iterable[RangeSums]) -> Report:
+        listed = list(ranges)
+        joined = Joined(self.summary(listed), self.settings)
+        return joined.report(self.plan, lambda scope, reads: self.swept(listed))
 
-    def sums(self, formula: OfSums) -> Array:
-        place = [own for _, own in self._request.plan.summed].index(formula)
-        return np.asarray(np.sum([own.sums[place] for own in self._ranges], axis=0))
+
+def summary_of(extent: Extent, seen: Seen | None) -> Summary | None:
+    """It has no counts or sums yet. None if there are no rows but ignored ones."""
+    if seen is None or not len((whole := extent.join(seen.weightless)).ends):
+        return None
+    (low, high), dtype = whole.ends.tolist(), read_numbers("y_score", whole.ends).dtype
+    facts = VECTOR, 0, extent.positives + extent.negatives, whole.weighted, seen.mask
+    return Summary(*facts, False, seen.sides, Spread(low, high, dtype.kind == "f"), None, {})
 
 
 def plan_ahead(metrics: str | Iterable[str] | None, settings: Settings) -> Plan | None:
     """Check what can be checked before any row is read. The default plan depends on the rows."""
-    inputs = Inputs("vector", settings.cut() is not None, scale=Scale.of(settings.from_logits))
-    return (
-        None if metrics is None else make_plan(read_names(metrics), inputs, settings.zero_division)
-    )
+    blank = VECTOR.blank(settings)
+    return None if metrics is None else blank.plan(read_names(metrics))
 
 
 def make_request(
     plan: Plan | None, settings: Settings, extent: Extent, seen: Seen | None
 ) -> Request:
-    ends = extent.ends if seen is None else extent.join(seen.weightless).ends
-    if seen is None or not len(ends):
-        raise ValueError("y_true is empty: there is nothing to score")
-    check_total(extent.positives + extent.negatives, zero=False)
-    low, high = ends.tolist()
-    if plan is None:
-        inputs = Inputs("vector", settings.threshold is not None)
-        dtype = read_numbers("y_score", ends).dtype
-        probabilities = (
-            settings.from_logits or Spread(low, high, dtype.kind == "f").are_probabilities
-        )
-        plan = make_plan(
-            default_names(inputs, probabilities=probabilities), inputs, settings.zero_division
-        )
-    if plan.summed and not (settings.from_logits or 0 <= low <= high <= 1):
-        raise ValueError(f"y_score spans {low} to {high}: {PROBABILITY_RULE}{LOGITS_CURE}")
+    joined = Joined(summary_of(extent, seen), settings)
+    assert seen is not None
+    joined.check(plan := plan or joined.plan(None))
     return Request(plan, settings, extent, seen)
