@@ -1,22 +1,20 @@
-import errno
-import pickle
-import subprocess
+import copy
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import scoresweep as ss
 from tests.shapes import SHAPES, scored
-
-LOSSES = ("log_loss", "brier")
+from tests.streaming.batches import KINDS, fed, open_files
 
 
 def assert_equal_reports(got, want, exact=True):
     assert list(got) == list(want)
     for name, value in want.items():
-        rounding = 0 if exact and name not in LOSSES else 1e-12
+        rounding = 0 if exact else 1e-12
         assert got[name] == pytest.approx(value, rel=rounding, abs=0, nan_ok=True)
 
 
@@ -36,7 +34,6 @@ def test_it_equals_the_one_shot_call(shape, limit, tmp_path):
         feed(acc, (y, score))
         got, want = acc.evaluate(threshold=threshold), ss.evaluate(y, score, threshold=threshold)
     assert_equal_reports(got, want)
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("limit", ["40kB", "1GB"])
@@ -76,7 +73,7 @@ def test_masks_one_class_batches_and_later_changes():
 def test_ties_are_folded_instead_of_spilled(tmp_path):
     with ss.Accumulator("2MB", tmp_path) as acc:
         feed(acc, scored(500_000, "many ties"), batches=200)
-        assert not list(tmp_path.iterdir())
+        assert not open_files(tmp_path)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -88,9 +85,9 @@ def test_memory_stays_within_the_limit(weighted, shape, tmp_path):
     with ss.Accumulator("8MB", tmp_path) as acc:
         feed(acc, arrays, batches=100)
         acc.evaluate()
-        assert list(tmp_path.iterdir())
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert open_files(tmp_path)
     assert peak < 8e6
 
 
@@ -104,41 +101,96 @@ def test_a_rejected_batch_leaves_no_trace(size):
         assert_equal_reports(acc.evaluate(), ss.evaluate(y, score))
 
 
-def test_a_full_disk_loses_nothing(tmp_path, monkeypatch):
-    y, score = scored(8000)
-    real, calls = pickle.dump, []
-
-    def dump(*args, **options):
-        calls.append(1)
-        if len(calls) > 30:
-            raise OSError(errno.ENOSPC, "No space left on device")
-        real(*args, **options)
-
-    with ss.Accumulator("40kB", tmp_path) as acc:
-        acc.update(y[:4000], score[:4000])
-        before = set(tmp_path.iterdir())
-        with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*are kept"):
-            patch.setattr(pickle, "dump", dump)
-            acc.update(y[4000:], score[4000:])
-        assert set(tmp_path.iterdir()) == before
-        assert_equal_reports(acc.evaluate(), ss.evaluate(y[:4000], score[:4000]))
-        acc.update(y[4000:], score[4000:])
+def test_runs_that_do_not_overlap():
+    y, score = scored(20_000)
+    order = np.argsort(score)
+    with ss.Accumulator("100kB") as acc:
+        feed(acc, (y[order], score[order]))
         assert_equal_reports(acc.evaluate(), ss.evaluate(y, score))
 
 
-def test_files_go_on_error_and_at_exit(tmp_path):
-    with pytest.raises(KeyError), ss.Accumulator("40kB", tmp_path) as acc:
-        acc.update(*scored(5000))
-        raise KeyError
-    assert not list(tmp_path.iterdir())
-    with pytest.raises(ValueError, match="closed"):
-        acc.update([1], [1])
-    script = (
-        "import os, sys, scoresweep; acc = scoresweep.Accumulator('40kB', sys.argv[1]);"
-        "acc.update([0, 1] * 2500, range(5000)); print(len(os.listdir(sys.argv[1])))"
-    )
-    assert int(subprocess.check_output([sys.executable, "-c", script, tmp_path])) > 0
-    assert not list(tmp_path.iterdir())
+def test_losses_of_much_repeated_scores_are_exact():
+    y, score = scored(3000, "many ties")
+    names, acc = ["log_loss", "brier", "ece"], ss.Accumulator()
+    acc.update(y, score)
+    for _ in range(30):  # a power of two rounds nothing
+        acc.merge(acc)
+    assert dict(acc.evaluate(names)) == dict(ss.evaluate(y, score, metrics=names))
+
+
+@pytest.mark.parametrize("kind", ["binary", "classes"])
+def test_reset_and_copies(kind):
+    rows, options = KINDS[kind]
+    acc = fed(rows, "8kB", **options)
+    twins, want = [copy.copy(acc), copy.deepcopy(acc)], acc.evaluate()
+    acc.reset()
+    with pytest.raises(ValueError, match="nothing to score"):
+        acc.evaluate()
+    acc.update([0, 1], [0.7, 0.2])
+    assert acc.evaluate("roc_auc")["roc_auc"] == 0
+    assert [twin.evaluate() for twin in twins] == [want] * 2
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"task": "binary"},
+        {"labels": [1, 0]},
+        {"class_axis": 0},
+        {"from_logits": True},
+        {"metrics": ["roc_auc", "ks"]},
+        {"threshold": 0.4},
+        {"pos_label": 0},
+        {"ignore_label": 255},
+        {"zero_division": 0},
+    ],
+    ids=str,
+)
+def test_unlike_settings_do_not_merge(setting):
+    usual, (name,) = {"metrics": "roc_auc", "threshold": 0.5, "zero_division": np.nan}, setting
+    first, second = ss.Accumulator(**usual), ss.Accumulator("1MB", **usual | setting)
+    first.update([0, 1], [0.2, 0.6])
+    second.update([[0, 1]], [[0.7, 0.6]])
+    before = first.state_dict(), second.state_dict()
+    with pytest.raises(ValueError, match=f"cannot merge, because {name} differs"):
+        first.merge(second)
+    with pytest.raises(ValueError, match=f"cannot load the state, because {name} differs"):
+        second.load_state_dict(before[0])
+    assert (first.state_dict(), second.state_dict()) == before
+
+
+def test_unlike_rows_do_not_merge():
+    first, second, third = (ss.Accumulator(pos_label=1) for _ in range(3))
+    first.update([0, 1], [0.2, 0.6])
+    second.update([2, 1], [0.2, 0.6])
+    third.update([0, 1], y_pred=[1, 1])
+    before = first.state_dict()
+    for other, message in (second, "third class"), (third, "these rows have y_pred"):
+        with pytest.raises(ValueError, match=message):
+            first.merge(other)
+    with pytest.raises(TypeError, match="must be an Accumulator, not a dict"):
+        first.merge(before)
+    assert first.state_dict() == before
+
+
+@pytest.mark.parametrize("kind", ["binary", "classes", "hard labels"])
+def test_many_threads(kind):
+    (rows, options), interval = KINDS[kind], sys.getswitchinterval()
+    shared, left, right = (ss.Accumulator("16kB", **options) for _ in range(3))
+
+    def work(number, batch):
+        shared.update(**batch._asdict())
+        (left.merge(right) if number % 2 else right.merge(left))
+        if number % 10 == 0:
+            copy.copy(shared).state_dict()
+
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(6) as pool:
+            list(pool.map(work, range(40), rows.split(40)))
+    finally:
+        sys.setswitchinterval(interval)
+    assert shared.evaluate() == ss.evaluate(**rows._asdict(), **options)
 
 
 def test_errors(tmp_path):
@@ -146,6 +198,10 @@ def test_errors(tmp_path):
         ss.Accumulator("plenty")
     with pytest.raises(NotADirectoryError, match="spill_dir"):
         ss.Accumulator(spill_dir=tmp_path / "absent")
+    with pytest.raises(ValueError, match="unknown metric 'auc'"):
+        ss.Accumulator(metrics="auc")
+    with pytest.raises(ValueError, match="threshold must be a real number"):
+        ss.Accumulator(threshold="high")
     acc = ss.Accumulator()
     with pytest.raises(ValueError, match="nothing to score"):
         acc.evaluate()
@@ -154,3 +210,9 @@ def test_errors(tmp_path):
         acc.evaluate(["f1"])
     with pytest.raises(ValueError, match="a probability lies in"):
         acc.evaluate(["brier"])
+    acc.close()
+    for use in acc.evaluate, acc.reset, acc.state_dict, lambda: acc.update([], []):
+        with pytest.raises(ValueError, match="closed"):
+            use()
+    with pytest.raises(ValueError, match="closed"):
+        ss.Accumulator().merge(acc)

@@ -1,4 +1,6 @@
-"""Checked rows that wait to be swept."""
+"""Checked binary rows that wait to be swept."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -6,49 +8,51 @@ from scoresweep._engines.streamed.store import Budget
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.numbers import Scores
 from scoresweep._reduce.matrices import marked
-from scoresweep._reduce.ordering import sweep_tally
-from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array
 
 
-class Buffer:
-    """Room for scores of one dtype. Memory is touched only as rows arrive."""
+class Buffer(NamedTuple):
+    """Room for scores of one dtype. Memory is touched only as rows arrive.
 
-    def __init__(self, budget: Budget, dtype: np.dtype[np.generic]) -> None:
-        self.budget, self.size, capacity = budget, 0, budget.rows
-        self._scores, self._positive = np.empty(capacity, dtype.type), np.empty(capacity, np.uint8)
-        self._score_bytes = self._scores.view(np.uint8)
-        self._weights: Array | None = None
+    The first `size` rows never change, so a step which fails leaves the last buffer as it was.
+    """
+
+    budget: Budget
+    scores: Array
+    positive: Array
+    weights: Array | None = None
+    size: int = 0
+
+    @classmethod
+    def of(cls, budget: Budget, dtype: np.dtype[np.generic]) -> "Buffer":
+        return cls(budget, np.empty(budget.rows, dtype.type), np.empty(budget.rows, np.uint8))
 
     def takes(self, rows: BinaryRows) -> bool:
         _, values, originals = rows.scores
-        own, dtype = self._scores.dtype, values.dtype
+        own, dtype = self.scores.dtype, values.dtype
         widens = dtype == own or (dtype.kind == own.kind and dtype.itemsize <= own.itemsize)
-        room = self.budget.rows_for(self._weights is not None or rows.weights is not None)
+        room = self.budget.rows_for(self.weights is not None or rows.weights is not None)
         return widens and originals is None and self.size + len(values) <= room
 
-    def append(self, rows: BinaryRows) -> None:
-        """All of these rows or, if one is bad, none."""
-        scores = rows.scores
-        if scores.values.dtype != self._scores.dtype:
-            rows = rows._replace(
-                scores=scores.with_values(scores.values.astype(self._scores.dtype))
-            )
-        weights = self._weights
+    def plus(self, rows: BinaryRows) -> "Buffer":
+        budget, scores, positive, weights, size = self
+        if (values := rows.scores.values).dtype != scores.dtype:
+            rows = rows._replace(scores=rows.scores.with_values(values.astype(scores.dtype)))
         if weights is None and rows.weights is not None:
-            weights = np.empty(self.budget.rows_for(True))
-            weights[: self.size] = 1
+            weights = np.empty(budget.rows_for(True))
+            weights[:size] = 1
         source = rows.for_kernel()
-        end = source.collect(0, source.size, self.size, self._score_bytes, self._positive, weights)
+        end = source.collect(0, source.size, size, scores.view(np.uint8), positive, weights)
         if end < 0:
             rows.explain()
         # Refused now, so that no total can overflow when the buffer is swept.
-        if weights is not None and weights[self.size : end].max(initial=0) > 1e280:
+        if weights is not None and weights[size:end].max(initial=0) > 1e280:
             raise ValueError("sample_weight is too large to accumulate: scale it down")
-        self.size, self._weights = end, weights
+        return Buffer(budget, scores, positive, weights, end)
 
-    def tally(self) -> Tally:
+    def rows(self) -> BinaryRows:
         used = slice(self.size)
-        weights = None if self._weights is None else self._weights[used]
-        scores = Scores("y_score", self._scores[used])
-        return sweep_tally(BinaryRows(marked(self._positive[used]), scores, weights))
+        weights = None if self.weights is None else self.weights[used]
+        return BinaryRows(
+            marked(self.positive[used]), Scores("y_score", self.scores[used]), weights
+        )

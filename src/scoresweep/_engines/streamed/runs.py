@@ -1,81 +1,57 @@
-"""Sorted runs of entries, in memory or in temporary files, and their merge."""
+"""Sorted runs of entries, in memory or on disk, and their merge."""
 
+import bisect
 import itertools
-import os
-import pickle
-import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._engines.streamed.disk import Spool
 from scoresweep._engines.streamed.entries import Entries, join
-from scoresweep._inputs.arrays import concatenate_exactly, exact_common_type
 from scoresweep._summaries.tally import Tally
-from scoresweep._types import Array
 
 
-class Run:
-    """Distinct scores in falling order, cut into pieces. It never changes once it is written.
+class Run(NamedTuple):
+    """Distinct scores in falling order, cut into pieces, which lie in `held` or in the spool."""
 
-    Its file lasts as long as the object, or until `delete` or the interpreter's exit.
-    """
-
-    def __init__(self, level: int) -> None:
-        self.level = level  # how many rounds of merging made it
-        self.size = self.memory = 0
-        self._pieces: list[Entries] = []
-        self._path: str | None = None
-        self._remove: weakref.finalize[[str, int], Run] | None = None
+    level: int  # how many rounds of merging made it
+    size: int
+    held: tuple[Entries, ...] = ()
+    spool: Spool | None = None
+    start: int = 0
 
     @classmethod
-    def write(cls, pieces: Iterator[Entries], level: int, room: int, folder: str | None) -> "Run":
+    def write(
+        cls, pieces: Iterator[Entries], level: int, room: int, find_spool: Callable[[], Spool]
+    ) -> "Run":
         """In memory if it takes at most `room` bytes."""
-        run = cls(level)
+        held: list[Entries] = []
         for piece in pieces:
-            run._pieces.append(Entries(*(array.copy() for array in piece)))
-            run.size, run.memory = run.size + piece.size, run.memory + piece.nbytes
-            if run.memory > room:
-                run._spill(pieces, folder)
-        return run
+            held.append(Entries(*(array.copy() for array in piece)))
+            if (room := room - piece.nbytes) < 0:
+                break
+        else:
+            return cls(level, sum(piece.size for piece in held), tuple(held))
+        spool, size = find_spool(), 0
+        start = spool.size
+        for piece in itertools.chain(_drain(held), pieces):
+            spool.append(_packed(piece))
+            size += piece.size
+        return cls(level, size, (), spool, start)
 
-    def _spill(self, rest: Iterator[Entries], folder: str | None) -> None:
-        import tempfile  # slow to import
+    @property
+    def memory(self) -> int:
+        return sum(piece.nbytes for piece in self.held)
 
-        held, self._pieces, self.size, self.memory = self._pieces, [], 0, 0
-        try:
-            handle, self._path = tempfile.mkstemp(".run", "scoresweep-", folder)
-            self._remove = weakref.finalize(self, _remove, self._path, os.getpid())
-            with open(handle, "wb") as file:
-                for piece in itertools.chain(_drain(held), rest):
-                    pickle.dump(tuple(piece), file, protocol=5)
-                    self.size += piece.size
-        except BaseException:
-            self.delete()
-            raise
-
-    def delete(self) -> None:
-        if self._remove:
-            self._remove()
-
-    def __iter__(self) -> Iterator[Entries]:
-        if self._path is None:
-            yield from self._pieces
-            return
-        # Opened for each piece, since a merge reads more runs than a process may have files open.
-        offset = done = 0
-        while done < self.size:
-            with open(self._path, "rb") as file:
-                file.seek(offset)
-                piece, offset = Entries(*pickle.load(file)), file.tell()
+    def pieces(self) -> Iterator[Entries]:
+        yield from self.held
+        offset, done = self.start, 0
+        while self.spool and done < self.size:
+            record, offset = self.spool.read(offset)
+            yield (piece := _unpacked(record))
             done += piece.size
-            yield piece
-
-
-def _remove(path: str, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child must leave its parent's files alone
-        with suppress(FileNotFoundError):
-            os.remove(path)
 
 
 def _drain(pieces: list[Entries]) -> Iterator[Entries]:
@@ -84,55 +60,72 @@ def _drain(pieces: list[Entries]) -> Iterator[Entries]:
         yield pieces.pop()
 
 
-def cut(tallies: Iterable[Tally], size: int) -> Iterator[Entries]:
-    for entries in map(Entries.of, tallies):
+def _packed(piece: Entries) -> list[Any]:
+    """Plain bytes pickle several times as fast as small arrays."""
+    return [own if own.dtype.hasobject else (own.tobytes(), own.dtype.str) for own in piece]
+
+
+def _unpacked(record: list[Any]) -> Entries:
+    return Entries(*(np.frombuffer(*own) if type(own) is tuple else own for own in record))
+
+
+def cut(parts: Iterable[Entries], size: int) -> Iterator[Entries]:
+    for entries in parts:
         yield from (entries.part(start, start + size) for start in range(0, entries.size, size))
 
 
-class _Reader:
-    def __init__(self, run: Run) -> None:
-        self._pieces, self.unread = iter(run), run.size
-        self.held: list[Entries] = []
+def merge(
+    runs: list[Run], dtype: np.dtype[np.generic], room: int, spare_pieces: int
+) -> Iterator[Tally]:
+    """The sweeps of consecutive ranges of scores, falling, each of up to about `room` entries.
 
-    def fill(self, share: int) -> Array:
-        """Hold at least `share` entries if there are that many. Return the last score held."""
-        size = sum(piece.size for piece in self.held)
-        while self.unread and size < share:
-            self.held.append(piece := next(self._pieces))
-            self.unread, size = self.unread - piece.size, size + piece.size
-        return self.held[-1].scores[-1:]
-
-    def take(self, floor: Array | None) -> Iterator[Entries]:
-        """The held entries from `floor` up."""
-        while self.held:
-            piece = self.held[0]
-            count = piece.size if floor is None else _count_at_least(piece.scores, floor)
-            if count < piece.size:
-                self.held[0] = piece.part(count, None)
-                yield from [piece.part(0, count)] if count else []
-                return
-            yield self.held.pop(0)
-
-
-def merge(runs: list[Run], room: int) -> Iterator[Tally]:
-    """The sweeps of consecutive ranges of scores, falling, holding about `room` entries at a time.
-
-    A run's unread scores lie below the last one it holds. So the highest such score, among the
-    runs with more to come, ends a range that is complete.
+    A run's unread scores lie below the last one that was read from it. So the highest such score,
+    among the runs with more to come, ends a range that is complete, and its run is read next.
+    It holds a piece of each run, and `spare_pieces` more. `dtype` holds every score exactly.
     """
-    readers = [_Reader(run) for run in runs if run.size]
-    while readers:
-        lasts = [reader.fill(max(1, room // len(readers))) for reader in readers]
-        lasts = [last for last, reader in zip(lasts, readers, strict=True) if reader.unread]
-        floor = concatenate_exactly(lasts).max(keepdims=True) if lasts else None
-        yield join([piece for reader in readers for piece in reader.take(floor)]).tally()
-        readers = [reader for reader in readers if reader.unread or reader.held]
+    held: list[Entries] = []
+    waiting: list[tuple[Any, Iterator[Entries], int]] = []  # by their last scores, rising
+
+    def read(pieces: Iterator[Entries], unread: int) -> None:
+        scores, positives, negatives = next(pieces)
+        held.append(Entries(scores := scores.astype(dtype, copy=False), positives, negatives))
+        if unread > len(scores):
+            bisect.insort(waiting, (scores[-1], pieces, unread - len(scores)), key=itemgetter(0))
+
+    for run in runs:
+        if run.size:
+            read(run.pieces(), run.size)
+    while held or waiting:
+        while waiting and len(held) < len(runs) + spare_pieces:
+            read(*waiting.pop()[1:])
+        floors = [last for last, _, _ in waiting[-1:]] + _floor_for(held, room)
+        taken, held[:] = _split(held, max(floors)) if floors else (held[:], [])
+        entries = [join(taken)]
+        del taken
+        yield entries.pop().tally()  # so that nothing else is kept while the range is used
 
 
-def _count_at_least(falling: Array, floor: Array) -> int:
-    if falling.dtype != floor.dtype:
-        common = exact_common_type(falling, floor)
-        falling, floor = falling.astype(common), floor.astype(common)
-    if falling[-1] >= floor[0]:
-        return len(falling)
-    return int(np.count_nonzero(falling >= floor)) if falling[0] >= floor[0] else 0
+def _floor_for(pieces: list[Entries], room: int) -> list[Any]:
+    """A score with not quite `room` entries at or above it, unless all of them fit."""
+    if sum(len(piece.scores) for piece in pieces) <= room:
+        return []
+    stride = max(1, room // (4 * len(pieces)))
+    sample = np.concatenate([piece.scores[stride - 1 :: stride] for piece in pieces])
+    place = max(0, len(sample) - max(1, 3 * room // (4 * stride)))
+    return [np.partition(sample, place)[place]]
+
+
+def _split(pieces: list[Entries], floor: Any) -> tuple[list[Entries], list[Entries]]:
+    """The entries from `floor` up, and the others."""
+    above, below = [], []
+    for piece in pieces:
+        scores, positives, negatives = piece
+        if scores[-1] >= floor:
+            above.append(piece)
+        elif scores[0] < floor:
+            below.append(piece)
+        else:
+            count = len(scores) - int(scores[::-1].searchsorted(floor))
+            above.append(Entries(scores[:count], positives[:count], negatives[:count]))
+            below.append(Entries(scores[count:], positives[count:], negatives[count:]))
+    return above, below

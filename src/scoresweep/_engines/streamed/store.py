@@ -1,74 +1,102 @@
-"""All that an accumulator has swept so far: runs, of which as many as fit stay in memory."""
+"""Binary rows that have been swept: runs, of which as many as fit stay in memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
-from weakref import WeakSet
 
+from scoresweep._engines.streamed.disk import Disk
+from scoresweep._engines.streamed.entries import Entries
 from scoresweep._engines.streamed.extents import NO_ROWS, Extent
 from scoresweep._engines.streamed.runs import Run, cut, merge
+from scoresweep._inputs.binary import BinaryRows
+from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
 
-BYTES_A_ROW = 128  # at the peak of sweeping or merging, with the runs in memory; twice with weights
+BYTES_A_ROW = 96  # at the peak of sweeping or merging, with the runs in memory; twice with weights
 MOST_ROWS = 1 << 22
-MOST_RUNS = 256
+MOST_RUNS = 512
 
 
 class Budget(NamedTuple):
     rows: int  # swept at a time
     fan_in: int  # runs of one level that are merged into one of the next
     run_bytes: int
-    folder: str | None
 
     @classmethod
-    def of(cls, memory_limit: int, folder: str | None) -> "Budget":
+    def of(cls, memory_limit: int) -> "Budget":
         rows = min(max(memory_limit // BYTES_A_ROW, 64), MOST_ROWS)
-        return cls(rows, min(max(rows // 8192, 8), MOST_RUNS), memory_limit // 8, folder)
+        return cls(rows, min(max(rows // 4096, 8), MOST_RUNS), memory_limit // 8)
 
     def rows_for(self, weighted: bool) -> int:
         return self.rows // 2 if weighted else self.rows
+
+    def piece_for(self, weighted: bool) -> int:
+        return self.rows_for(weighted) // self.fan_in
 
 
 class Store(NamedTuple):
     """Immutable, so that a step which fails leaves the last store as it was."""
 
     budget: Budget
-    written: WeakSet[Run]  # by this store and those before and after it
+    disk: Disk
     runs: tuple[Run, ...] = ()
     extent: Extent = NO_ROWS
 
-    def plus(self, tally: Tally, rows: int) -> "Store":
-        """With the sweep of so many rows added."""
-        extent = self.extent.join(Extent.of(tally))
-        if not len(tally.thresholds):
-            return self
-        runs = [*self.runs, self._write(iter([tally]), 0, list(self.runs))]
+    def plus_rows(self, rows: BinaryRows) -> "Store":
+        """The rows must have been checked, or an error would count from the start of a part."""
+        store, step = self, self.budget.rows_for(rows.weights is not None)
+        for start in range(0, len(rows.scores.values), step):
+            store = store._plus_part(rows.part(slice(start, start + step)))
+        return store
+
+    def _plus_part(self, rows: BinaryRows) -> "Store":
+        tally, size = sweep_tally(rows), len(rows.scores.values)
+        extent, entries = Extent.of(tally), Entries.of(tally)
+        del tally
+        store = self.plus_runs([[entries]], extent)
         # Where ties abound, folding each run into the last keeps everything in memory.
-        tied = 2 * runs[-1].size <= rows
-        if tied and len(runs) > 1 and runs[-2].memory and runs[-2].size <= rows:
-            runs = self._merge_last(runs, 2, runs[-2].level)
-        fan_in = self.budget.fan_in
-        while len(runs) >= fan_in and runs[-fan_in].level == runs[-1].level:
-            runs = self._merge_last(runs, fan_in, runs[-1].level + 1)
-        return self._replace(runs=tuple(runs), extent=extent)
+        if 0 < 2 * entries.size <= size and len(store.runs) > len(self.runs) > 0:
+            before = store.runs[-2]
+            if before.held and before.size <= size:
+                return store._merge_last(2, before.level)
+        return store
+
+    def plus_runs(self, runs: Iterable[Iterable[Entries]], extent: Extent) -> "Store":
+        """Each run is distinct scores in falling order, and `extent` is that of them all."""
+        if not len(extent.ends):
+            return self
+        store, fan_in = self._replace(extent=self.extent.join(extent)), self.budget.fan_in
+        for parts in runs:
+            store = store._plus_run(parts, 0)._without_scraps()
+            while len(store.runs) >= fan_in and store.runs[-fan_in].level == store.runs[-1].level:
+                level = store.runs[-1].level
+                store = store._merge_last(fan_in, level + 1)
+                self.disk.retire(level)
+        return store
+
+    def _without_scraps(self) -> "Store":
+        """Join short runs of like length, which many merges or checkpoints would pile up."""
+        store, piece = self, self.budget.piece_for(self.extent.weighted)
+        while len(store.runs) > 1:
+            before, last = store.runs[-2:]
+            if not (before.held and last.held and before.size <= 2 * last.size <= 2 * piece):
+                break
+            store = store._merge_last(2, before.level)
+        return store
 
     def ranges(self) -> Iterator[Tally]:
-        return self._merge(list(self.runs))
+        """The sweep of each range of scores, falling."""
+        return self._merge(self.runs)
 
-    def _merge(self, runs: list[Run]) -> Iterator[Tally]:
-        return merge(runs, self.budget.rows_for(self.extent.weighted) // 2)
+    def _merge(self, runs: tuple[Run, ...]) -> Iterator[Tally]:
+        room = self.budget.rows_for(self.extent.weighted) // 2
+        return merge(list(runs), self.extent.ends.dtype, room, self.budget.fan_in // 2)
 
-    def _merge_last(self, runs: list[Run], count: int, level: int) -> list[Run]:
-        kept = runs[:-count]
-        return [*kept, self._write(self._merge(runs[-count:]), level, kept)]
+    def _merge_last(self, count: int, level: int) -> "Store":
+        parts = map(Entries.of, self._merge(self.runs[-count:]))
+        return self._replace(runs=self.runs[:-count])._plus_run(parts, level)
 
-    def _write(self, tallies: Iterator[Tally], level: int, beside: list[Run]) -> Run:
-        rows, fan_in, run_bytes, folder = self.budget
-        room = run_bytes - sum(run.memory for run in beside)
-        run = Run.write(cut(tallies, rows // (2 * fan_in)), level, room, folder)
-        self.written.add(run)
-        return run
-
-    def delete_other_runs(self) -> None:
-        """Those of a failed step, which its traceback would keep alive."""
-        for run in set(self.written).difference(self.runs):
-            run.delete()
+    def _plus_run(self, parts: Iterable[Entries], level: int) -> "Store":
+        room = self.budget.run_bytes - sum(run.memory for run in self.runs)
+        pieces = cut(parts, self.budget.piece_for(self.extent.weighted))
+        run = Run.write(pieces, level, room, lambda: self.disk.spool(level))
+        return self._replace(runs=(*self.runs, run))

@@ -1,0 +1,160 @@
+"""Temporary files that have no name, and so end with their process, however it ends."""
+
+import errno
+import os
+import pickle
+import struct
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from weakref import WeakSet, WeakValueDictionary
+
+_HEADER = struct.Struct("<QI")  # a record's length and checksum
+_SEEKING = threading.Lock()
+
+
+class Spool:
+    """A file of records that never change. It is closed when nothing refers to it any more."""
+
+    def __init__(self, disk: "Disk") -> None:
+        import tempfile  # slow to import
+
+        self._disk, self.owner, self.size = disk, os.getpid(), 0
+        with disk.writing():
+            self._file = tempfile.TemporaryFile(buffering=0, prefix="scoresweep-", dir=disk.folder)  # noqa: SIM115
+
+    def append(self, value: Any) -> None:
+        record = pickle.dumps(value, protocol=5)
+        header = _HEADER.pack(len(record), _checksum(record, self.size))
+        with self._disk.writing():
+            self._write(header, self.size)
+            self._write(record, self.size + _HEADER.size)
+        self.size += _HEADER.size + len(record)
+
+    def read(self, offset: int) -> tuple[Any, int]:
+        """The record at this offset, and the offset of the next."""
+        length, checksum = _HEADER.unpack(self._read(_HEADER.size, offset))
+        record = self._read(length, offset + _HEADER.size)
+        if _checksum(record, offset) != checksum:
+            raise self._disk.loss("it does not hold what was written")
+        return pickle.loads(record), offset + _HEADER.size + length
+
+    def _write(self, data: bytes, offset: int) -> None:
+        rest = memoryview(data)
+        while rest:
+            written = _write_at(self._file, rest, offset)
+            rest, offset = rest[written:], offset + written
+
+    def _read(self, length: int, offset: int) -> bytes:
+        if not 0 < length <= self.size - offset:
+            raise self._disk.loss("it does not hold what was written")
+        try:
+            data = _read_at(self._file, length, offset)
+        except OSError as error:
+            raise self._disk.loss(error.strerror or str(error)) from error
+        if len(data) < length:
+            raise self._disk.loss("it has been cut short")
+        return data
+
+    def truncate(self, size: int) -> None:
+        self.size = size
+        with suppress(OSError):  # this only frees space, since later records overwrite the rest
+            self._file.truncate(size)
+
+    def close(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+
+    __del__ = close
+
+
+class Disk:
+    """The spools of one owner, who writes to them from one thread at a time."""
+
+    def __init__(self, folder: str | None, has_lost: bool = False) -> None:
+        self.folder, self.has_lost = folder, has_lost
+        self._spools: WeakSet[Spool] = WeakSet()
+        self._current: WeakValueDictionary[int, Spool] = WeakValueDictionary()
+
+    def spool(self, shelf: int) -> Spool:
+        """The one to append to. Records that will be dropped together share a shelf."""
+        spool = self._current.get(shelf)
+        if spool is None or spool.owner != os.getpid():  # a forked child only reads its parent's
+            spool = self._current[shelf] = Spool(self)
+            self._spools.add(spool)
+        return spool
+
+    def retire(self, shelf: int) -> None:
+        """Send later records to a new spool, so that this one can go with those it holds."""
+        self._current.pop(shelf, None)
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Take back what a failed step wrote, which its traceback would keep alive."""
+        sizes, current = {spool: spool.size for spool in self._spools}, dict(self._current)
+        try:
+            yield
+        except BaseException:
+            self._current = WeakValueDictionary(current)
+            for spool in list(self._spools):
+                if spool not in sizes:
+                    self._spools.remove(spool)
+                    spool.close()
+                elif spool.owner == os.getpid():
+                    spool.truncate(sizes[spool])
+            raise
+
+    def close(self) -> None:
+        self._current.clear()
+        while self._spools:
+            self._spools.pop().close()
+
+    @property
+    def _where(self) -> str:
+        return self.folder or "the system's temporary folder"
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            kept = "" if self.has_lost else " Earlier batches are kept."
+            raise OSError(
+                error.errno,
+                f"cannot write temporary files in {self._where}: {error.strerror or error}.{kept} "
+                "Free some space, or choose another spill_dir",
+            ) from error
+
+    def loss(self, cause: str) -> OSError:
+        self.has_lost = True
+        return OSError(
+            errno.EIO,
+            f"a temporary file in {self._where} is damaged: {cause}. The batches in it are lost, "
+            "so start again with reset or load_state_dict",
+        )
+
+
+def _checksum(record: bytes, offset: int) -> int:
+    """With the offset, so that a good record in the wrong place fails too."""
+    return zlib.crc32(record, offset & 0xFFFFFFFF)
+
+
+# A forked child shares each file's position, so that is used only where there is no fork.
+
+
+def _read_at(file: Any, length: int, offset: int) -> bytes:
+    if hasattr(os, "pread"):
+        return os.pread(file.fileno(), length, offset)
+    with _SEEKING:
+        file.seek(offset)
+        return bytes(file.read(length))
+
+
+def _write_at(file: Any, data: memoryview, offset: int) -> int:
+    if hasattr(os, "pwrite"):
+        return os.pwrite(file.fileno(), data, offset)
+    with _SEEKING:
+        file.seek(offset)
+        return int(file.write(data))
