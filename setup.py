@@ -26,6 +26,7 @@ directives = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "freethreading_compatible": True,
     "show_performance_hints": False,
 }
 setup(

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+cimport cython
+
 from cpython.float cimport PyFloat_AS_DOUBLE
 from cpython.object cimport PyObject
 from libc.math cimport INFINITY, fabs
@@ -12,7 +14,7 @@ from scoresweep._kernels.portable cimport prefetch
 
 
 cdef extern from "Python.h":
-    # On borrowed pointers. No Python code runs in these loops, so the lists cannot change.
+    # On borrowed pointers. A list is locked while they are used, and no Python code runs.
     PyObject** PySequence_Fast_ITEMS(PyObject*)
     Py_ssize_t PySequence_Fast_GET_SIZE(PyObject*)
     bint PyList_CheckExact(PyObject*)
@@ -36,29 +38,28 @@ def plain_numbers(values):
 
     None if it holds anything else, or mixes them.
     """
-    cdef PyObject* whole = <PyObject*>values
-    if not (_is_listed(whole) and len(values)):
+    head = values[:1] if _is_listed(<PyObject*>values) else None
+    if not head:
         return None
-    first = values[0]
+    first = head[0]
     cdef bint nested = _is_listed(<PyObject*>first)
-    shape = [len(values), len(first)] if nested else [len(values)]
-    dtype = _DTYPES.get(type(first[0] if nested and first else first))
-    if dtype is None:
+    cdef tuple held = tuple(values) if nested else (values,)  # keeps each row alive
+    shape = [len(held), len(first)] if nested else [len(values)]
+    head = first[:1] if nested else head
+    dtype = _DTYPES.get(type(head[0])) if head else None
+    if dtype is None or 0 in shape:
         return None
     out = np.empty(shape, dtype)
     cdef uint8_t[::1] memory = out.reshape(-1).view(np.uint8)
-    cdef Py_ssize_t rows = shape[0], width = shape[len(shape) - 1], itemsize = out.itemsize, row
+    cdef Py_ssize_t width = shape[len(shape) - 1], itemsize = out.itemsize, row
     cdef char kind = ord(out.dtype.kind)
     cdef Known recent[RECENT]
     memset(recent, 0, sizeof(recent))
-    if not nested:
-        return out if _copy(whole, rows, kind, &memory[0], recent) else None
-    cdef PyObject* listed
-    if PySequence_Fast_GET_SIZE(whole) != rows:
-        return None
-    for row in range(rows):
-        listed = PySequence_Fast_ITEMS(whole)[row]
-        if not _copy(listed, width, kind, &memory[row * width * itemsize], recent):
+    cdef bint copied
+    for row, listed in enumerate(held):
+        with cython.critical_section(listed):
+            copied = _copy(<PyObject*>listed, width, kind, &memory[row * width * itemsize], recent)
+        if not copied:
             return None
     return out
 
