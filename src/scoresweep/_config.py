@@ -6,6 +6,7 @@ import platform
 import numpy as np
 
 from scoresweep import __version__, _threads
+from scoresweep._cores import usable_cores
 from scoresweep._kernels import vector
 
 if _forced := os.environ.get("SCORESWEEP_SIMD"):
@@ -27,7 +28,7 @@ def show_config() -> None:
         "python": platform.python_version(),
         "numpy": np.__version__,
         "platform": f"{platform.system()} {platform.machine()}",
-        "threads": f"{_threads.thread_count()} of {_threads.usable_cores()} usable cores",
+        "threads": f"{_threads.thread_count()} of {usable_cores()} usable cores",
         "instruction set": f"{vector.in_use()} (available: {', '.join(vector.available())})",
     }
     for name, fact in facts.items():

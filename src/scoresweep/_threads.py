@@ -13,6 +13,8 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from scoresweep._cores import usable_cores
+
 T = TypeVar("T")
 
 SCAN_ROWS = 1 << 19  # a chunk for kernels that cost about a nanosecond a row
@@ -56,12 +58,6 @@ def _limited(n: int) -> Iterator[None]:
         yield
     finally:
         _limit.reset(token)
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def thread_count() -> int:
@@ -139,9 +135,7 @@ def _run(task: Callable[[int, list[BaseException]], T], count: int) -> list[T]:
     errors: list[BaseException] = []
     pending = iter(range(count))
     claim = threading.Lock()
-    helpers = [
-        threading.Thread(target=lambda: work()) for _ in range(min(thread_count(), count) - 1)
-    ]
+    helpers: list[threading.Thread] = []
 
     def work() -> None:
         token = _limit.set(1)  # the cores are taken: a task that splits its work runs it in turn
@@ -158,8 +152,13 @@ def _run(task: Callable[[int, list[BaseException]], T], count: int) -> list[T]:
             _limit.reset(token)
 
     try:
-        for helper in helpers:
-            helper.start()
+        for _ in range(min(thread_count(), count) - 1):
+            helpers.append(threading.Thread(target=work))
+            try:
+                helpers[-1].start()
+            except RuntimeError:  # the system has no thread to spare, or Python is exiting
+                helpers.pop()
+                break
         work()
         for helper in helpers:
             helper.join()
