@@ -22,8 +22,8 @@ def samples():
         "point": sweep.best("f1"),
         "report": ss.evaluate(Y, SCORE, threshold=0.5, **SPAM),
         "groups": ss.evaluate_groups(Y, SCORE, groups=[MARKUP] * 4 + ["b", "c"], **SPAM),
-        "interval": ss.confidence_interval(Y, SCORE, **SPAM),
-        "comparison": ss.compare(Y, SCORE, SCORE[::-1], **SPAM),
+        "interval": ss.confidence_interval(Y, SCORE, method="delong", **SPAM),
+        "comparison": ss.compare(Y, SCORE, SCORE[::-1], method="delong", **SPAM),
         "labels": ss.evaluate_labels(
             np.eye(2),
             [[0.6, 0.1], [0.7, 0.2]],
@@ -35,6 +35,22 @@ def samples():
             Y, SCORE, groups={"a": [1, 1, 1, 2, 2, 2], MARKUP: Y}, **SPAM
         ),
         "listing": ss.list_metrics(),
+        "groups with intervals": ss.evaluate_groups(
+            Y,
+            SCORE,
+            groups=[MARKUP] * 4 + ["b"] * 2,
+            metrics="accuracy",
+            threshold=0.5,
+            level=0.9,
+            **SPAM,
+        ),
+        "models": ss.compare_models(
+            Y,
+            {MARKUP: Y[::-1], "right": Y, "ham": ["ham"] * 6},
+            metrics="accuracy",
+            alternative="greater",
+            **SPAM,
+        ),
     }
 
 
@@ -83,7 +99,9 @@ def test_results_are_immutable():
         assert not array.flags.writeable
 
 
-@pytest.mark.parametrize("name", ["table", "sweep", "point", "groups", "labels", "segments"])
+@pytest.mark.parametrize(
+    "name", ["table", "sweep", "point", "groups", "labels", "segments", "models"]
+)
 def test_labels_stay_text(name):
     result = samples()[name]
     assert "<b>" not in result._repr_html_()

@@ -92,6 +92,25 @@ def test_what_format_2_added():
     )
 
 
+def test_results_from_before_there_were_intervals_have_none(stored):
+    assert stored["report"].intervals == stored["groups"].low == stored["groups"].high == {}
+    test = stored["comparison"]
+    assert (test.alternative, test.p_adjusted) == ("two-sided", test.p_value)
+
+
+def test_intervals_in_reports():
+    stored = load("format-2")
+    by, models = stored["groups with intervals"], stored["models"]
+    assert_allclose(
+        [by.low["accuracy"], by.high["accuracy"]], [[0.1824, 0.4250], [0.8176, 1]], atol=1e-4
+    )
+    assert (models.baseline, list(models.reports)) == (MARKUP, [MARKUP, "right", "ham"])
+    assert models.reports["right"].intervals["accuracy"].low == approx(6 / (6 + 1.959964**2))
+    test = models.comparisons["right"]["accuracy"]
+    assert (test.difference, test.p_value, test.p_adjusted) == (1 / 3, 1 / 4, 1 / 2)
+    assert test.alternative == "greater"
+
+
 def test_curves():
     roc, pr = load("format-1-curves")
     assert_allclose([roc.fpr, roc.tpr], [FPR, TPR])

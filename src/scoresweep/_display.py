@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 MOST_LINES = 20
-_NUMBER = re.compile(r"[-+0-9.,e]*|undefined|-?inf")
+_NUMBER = re.compile(r"([-+0-9.,e<\[\] ]|undefined|inf)*")
 # An underscore within a word is plain text. The last two would make a link of an address.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
@@ -74,6 +74,25 @@ def number(value: float) -> str:
     if 0 < abs(value) < 0.001:
         return f"{value:.3e}"
     return f"{value:.8f}" if 0.9999 < value < 1 else f"{value:.4f}"
+
+
+def with_limits(value: float, low: float, high: float, spec: str = "") -> str:
+    """A metric and its interval, each number in the format `spec` if there is one."""
+    value_text, *limits = (format(own, spec) if spec else number(own) for own in (value, low, high))
+    if math.isnan(value):
+        return number(value)
+    return f"{value_text} [{'undefined' if math.isnan(low) else ', '.join(limits)}]"
+
+
+def p_number(p_value: float) -> str:
+    """A p-value, which is never truly 0: it is only too small for a float."""
+    if p_value < 1e-300:
+        return "<1e-300"
+    return f"{p_value:.4f}" if p_value >= 0.001 else number(p_value)
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
 
 
 def amount(value: float) -> str:

@@ -1,3 +1,4 @@
+import functools
 import math
 
 import numpy as np
@@ -7,6 +8,9 @@ from scipy import stats
 import scoresweep as ss
 from tests.published import hanley_mcneil
 from tests.shapes import scored
+
+interval = functools.partial(ss.confidence_interval, method="delong")
+compare = functools.partial(ss.compare, method="delong")
 
 
 def wins(y, score):
@@ -39,14 +43,14 @@ def models(request, many_cores):
 
 
 def test_hanley_and_mcneil():
-    ci = ss.confidence_interval(*hanley_mcneil())
+    ci = interval(*hanley_mcneil())
     assert (ci.value, ci.method) == (1321 / 1479, "delong")
     assert (round(ci.stderr, 4), round(ci.low, 5), round(ci.high, 5)) == (0.0307, 0.83295, 0.95339)
 
 
 def test_one_model(models, route):
     y, score, _ = models
-    ci = ss.confidence_interval(y, score, level=0.9)
+    ci = interval(y, score, level=0.9)
     assert ci.value == ss.roc_auc_score(y, score)
     assert ci.stderr**2 == pytest.approx(delong_variance(wins(y, score)), rel=1e-12)
     assert ci.high - ci.value == pytest.approx(stats.norm.ppf(0.95) * ci.stderr)
@@ -54,7 +58,7 @@ def test_one_model(models, route):
 
 def test_two_models(models):
     y, a, b = models
-    test, pairs = ss.compare(y, a, b), wins(y, a) - wins(y, b)
+    test, pairs = compare(y, a, b), wins(y, a) - wins(y, b)
     z = pairs.mean() / math.sqrt(delong_variance(pairs))
     assert (test.difference, test.statistic) == pytest.approx((pairs.mean(), z), rel=1e-12)
     assert test.p_value == pytest.approx(2 * stats.norm.sf(abs(z)), rel=1e-9, abs=0)
@@ -64,14 +68,14 @@ def test_clusters(models):
     y, a, b = models
     clusters = np.random.default_rng(2).integers(0, 700, len(y)).astype(str)
     ci, test = (
-        ss.confidence_interval(y, a, clusters=clusters),
-        ss.compare(y, a, b, clusters=clusters),
+        interval(y, a, clusters=clusters),
+        compare(y, a, b, clusters=clusters),
     )
     assert ci.stderr**2 == pytest.approx(obuchowski_variance(y, wins(y, a), clusters))
     want = obuchowski_variance(y, wins(y, a) - wins(y, b), clusters)
     assert (test.difference / test.statistic) ** 2 == pytest.approx(want)
-    alone = ss.confidence_interval(y, a, clusters=np.arange(len(y)))
-    assert alone.stderr == pytest.approx(ss.confidence_interval(y, a).stderr)
+    alone = interval(y, a, clusters=np.arange(len(y)))
+    assert alone.stderr == pytest.approx(interval(y, a).stderr)
 
 
 @pytest.mark.parametrize("clustered", [False, True])
@@ -81,7 +85,7 @@ def test_frequency_weights_equal_repeated_rows(models, clustered):
     repeated = [np.repeat(array, times) for array in models]
     weighted = {"sample_weight": times, "weights_are": "frequency", "clusters": clusters}
     plain = {"clusters": np.repeat(clusters, times) if clustered else None}
-    for function, count in (ss.confidence_interval, 2), (ss.compare, 3):
+    for function, count in (interval, 2), (compare, 3):
         got, want = function(*models[:count], **weighted), function(*repeated[:count], **plain)
         assert (got.low, got.high) == pytest.approx((want.low, want.high), rel=1e-10)
 
@@ -94,19 +98,19 @@ def test_sampling_weights(models):
     influences = u * (pairs @ v - u @ pairs @ v), v * (u @ pairs - u @ pairs @ v)
     want = math.sqrt(sum(len(x) / (len(x) - 1) * (x @ x) for x in influences))
     for scale in 1, 1e-200, 1e200:
-        ci = ss.confidence_interval(y, score, sample_weight=weights * scale)
+        ci = interval(y, score, sample_weight=weights * scale)
         assert ci.stderr == pytest.approx(want, rel=1e-10)
-    equal = ss.confidence_interval(y, score, sample_weight=np.full(len(y), 7))
-    assert equal.stderr == pytest.approx(ss.confidence_interval(y, score).stderr)
+    equal = interval(y, score, sample_weight=np.full(len(y), 7))
+    assert equal.stderr == pytest.approx(interval(y, score).stderr)
 
 
 @pytest.mark.parametrize("weights", [None, [0.1, 0.7, 0.3, 0.9]])
 @pytest.mark.parametrize("sign", [1, -1])
 def test_perfect_separation_warns(weights, sign):
     with pytest.warns(UserWarning, match="zero width"):
-        ci = ss.confidence_interval([0, 0, 1, 1], sign * np.arange(4), sample_weight=weights)
+        ci = interval([0, 0, 1, 1], sign * np.arange(4), sample_weight=weights)
     assert ci.low == ci.high == (sign > 0)
 
 
 def test_the_interval_is_clipped():
-    assert ss.confidence_interval([0, 0, 1, 0, 1, 1], range(6)).high == 1
+    assert interval([0, 0, 1, 0, 1, 1], range(6)).high == 1

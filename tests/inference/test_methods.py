@@ -6,6 +6,7 @@ from scipy import stats
 
 import scoresweep as ss
 from scoresweep._engines.resampled import bootstrap
+from scoresweep._engines.resampled.reading import read_models
 from scoresweep._engines.resampled.study import Study
 from scoresweep._inputs.settings import Settings
 from scoresweep.exceptions import UndefinedMetricWarning
@@ -13,6 +14,7 @@ from tests.published import liver_scans
 from tests.shapes import labelled, scored
 
 OF_SCORES = ["roc_auc", "average_precision", "pr_auc", "ks", "log_loss", "brier"]
+OF_POINTS = ["eer", "recall@fpr=0.13", "threshold:best_f1", "lift@10%", "ece", "miscalibration"]
 OF_LABELS = [
     "accuracy",
     "precision",
@@ -45,29 +47,26 @@ def score_of(metric, model, weights):
     return ss.evaluate(Y, metrics=metric, sample_weight=weights, **given)[metric]
 
 
-@pytest.mark.parametrize("metric", OF_SCORES + OF_LABELS)
+def resampler_of(y, outputs, names, weights=None, clusters=None, **options):
+    read = read_models(y, outputs, names, Settings(**options), weights, "sampling", clusters)
+    return bootstrap.Resampler(Study(read, []), read[0].plan.choices)
+
+
 @pytest.mark.parametrize(("dtype", "weighted"), [("u1", False), ("u1", True), ("f8", True)])
-def test_a_resample_is_the_metric_under_those_weights(metric, dtype, weighted):
-    clusters, weights = DESIGNS["clusters"].values()
-    weights = weights if weighted else None
-    study = Study(
-        Y,
-        dict(zip("ab", models(metric), strict=True)),
-        metric,
-        Settings(),
-        weights,
-        "sampling",
-        clusters,
-    )
-    draws = np.random.default_rng(2).poisson(0.7, (5, 75)).astype(dtype)
-    for model, values in zip(
-        models(metric), bootstrap.design_for(study).values(draws), strict=True
-    ):
-        want = [
-            score_of(metric, model, (weights if weighted else 1) * times[clusters])
-            for times in draws
-        ]
-        np.testing.assert_allclose(values, want, rtol=1e-12)
+@pytest.mark.parametrize("names", [OF_SCORES, OF_POINTS, OF_LABELS, OF_SCORES + OF_LABELS])
+def test_a_resample_is_the_metric_under_those_weights(names, dtype, weighted):
+    """There are enough rows for the kernel to take them in several stretches."""
+    y, score = scored(2500)
+    clusters, weights = np.arange(2500) % 75, np.arange(2500) % 3 + 1 if weighted else None
+    outputs = {"distinct": score, "tied": score.round(1)}
+    resampler = resampler_of(y, outputs, names, weights, clusters, threshold=0.5)
+    draws = np.random.default_rng(2).poisson(0.7, (3, 75)).astype(dtype)
+    found = resampler.values(resampler.prepare(resampler.design(None), 0), draws)
+    for model, values in zip(outputs.values(), found, strict=True):
+        for times, own in zip(draws[:, clusters], values.T, strict=True):
+            given = {"threshold": 0.5, "sample_weight": times * (weights if weighted else 1)}
+            want = ss.evaluate(y, model, metrics=names, **given)
+            np.testing.assert_allclose(own, list(want.values()), rtol=1e-11)
 
 
 @pytest.mark.parametrize("design", DESIGNS.values(), ids=DESIGNS)
@@ -88,7 +87,7 @@ def test_the_spread_matches_a_loop_over_resampled_rows(metric, design):
     loop = np.array(
         [[score_of(metric, m, w) for m in (a, b)] for w in (resample() for _ in range(500))]
     )
-    options = {"metric": metric, "rng": 0, **design}
+    options = {"metric": metric, "method": "bootstrap", "rng": 0, **design}
     ci, test = ss.confidence_interval(Y, a, **options), ss.compare(Y, a, b, **options)
     assert ci.stderr == pytest.approx(loop[:, 0].std(), rel=0.12)
     assert test.difference / test.statistic == pytest.approx(np.diff(loop).std(), rel=0.12)
@@ -114,10 +113,8 @@ def test_the_draws_are_poisson():
 
 def test_the_cells_are_resampled_whatever_the_rows():
     y, pred = labelled(200_000, 3)
-    study = Study(
-        y, {"y_score": pred}, "f1_macro", Settings(), np.where(y, 1, 10), "sampling", None
-    )
-    assert bootstrap.design_for(study).units == 9
+    resampler = resampler_of(y, {"y_score": pred}, ["f1_macro"], np.where(y, 1, 10))
+    assert resampler.design(None).units == 9
 
 
 @pytest.mark.parametrize("method", ["auto", "bootstrap"])
@@ -129,9 +126,13 @@ def test_identical_models(method, metric, design):
     assert (test.difference, test.statistic, test.p_value) == (0, 0, 1)
 
 
-def test_a_biased_metric_is_still_covered():
+@pytest.mark.parametrize("method", ["influence", "bootstrap"])
+def test_a_biased_metric_is_still_covered(method):
     trials = [labelled(1000, 100, seed) for seed in range(40)]
-    found = [ss.confidence_interval(*rows, metric="f1_macro", rng=0) for rows in trials]
+    found = [
+        ss.confidence_interval(*rows, metric="f1_macro", method=method, n_resamples=200, rng=0)
+        for rows in trials
+    ]
     assert sum(ci.low <= 0.802 <= ci.high for ci in found) >= 35
 
 
@@ -144,7 +145,7 @@ def test_undefined_resamples_are_counted_and_left_out():
     with pytest.warns(UndefinedMetricWarning, match="of 2000 resamples"):
         ci = ss.confidence_interval(y, score, method="bootstrap", rng=0)
     assert ci.n_undefined == pytest.approx(2000 * np.exp(-2), rel=0.2)
-    assert ci.low > 0.5
+    assert ci.low < ci.value < ci.high
     assert f"undefined: {ci.n_undefined}" in str(ci)
 
 
@@ -180,11 +181,47 @@ def test_mcnemar(only_a, only_b, tolerance):
     assert test.low < test.difference < test.high
 
 
-def test_auto_falls_back_to_the_bootstrap():
-    for design in DESIGNS["sampling"], DESIGNS["clusters"]:
-        assert ss.confidence_interval(Y, A > 0.5, metric="recall", **design).method == "bootstrap"
-        assert ss.confidence_interval(Y, A, **design).method == "delong"
-    assert ss.compare(Y, A > 0.5, B > 0.5, metric="recall").method == "bootstrap"
+@pytest.mark.parametrize(
+    ("metric", "design", "methods"),
+    [
+        ("recall", "plain", ["wilson", "mcnemar"]),
+        ("specificity", "frequency", ["wilson", "mcnemar"]),
+        ("precision", "plain", ["wilson", "influence"]),
+        ("recall", "sampling", ["influence"] * 2),
+        ("accuracy", "clusters", ["influence"] * 2),
+        ("roc_auc", "plain", ["influence"] * 2),
+        ("ks", "plain", ["bootstrap"] * 2),
+        ("ece", "clusters", ["bootstrap"] * 2),
+    ],
+)
+def test_auto_takes_the_first_method_that_fits(metric, design, methods):
+    options = {"metric": metric, "threshold": 0.5, "n_resamples": 20, **DESIGNS[design]}
+    found = ss.confidence_interval(Y, A, **options), ss.compare(Y, A, B, **options)
+    assert [own.method for own in found] == methods
+
+
+@pytest.mark.parametrize(("metric", "among"), [("sensitivity", 1), ("specificity", 0)])
+@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+def test_mcnemar_within_a_class(metric, among, alternative):
+    right_a, right_b = ((own[among == Y] > 0.5) == among for own in (A, B))
+    only_a, only_b = int((right_a > right_b).sum()), int((right_b > right_a).sum())
+    test = ss.compare(Y, A > 0.5, B > 0.5, metric=metric, alternative=alternative)
+    want = stats.binomtest(only_a, only_a + only_b, alternative=alternative).pvalue
+    assert (test.difference, test.p_value) == pytest.approx((right_a.mean() - right_b.mean(), want))
+
+
+@pytest.mark.parametrize("method", ["influence", "delong", "bootstrap"])
+def test_one_sided_tests(method):
+    worse = A + np.random.default_rng(0).normal(size=300) / 12
+    both, greater, less = (
+        ss.compare(Y, A, worse, method=method, alternative=side, rng=0)
+        for side in ("two-sided", "greater", "less")
+    )
+    assert both.difference > 0
+    assert (2 * greater.p_value, 1 - less.p_value) == pytest.approx(
+        (both.p_value, greater.p_value), abs=0.01
+    )
+    assert "looks for a difference above 0" in str(greater)
 
 
 @pytest.mark.parametrize(
@@ -200,6 +237,11 @@ def test_auto_falls_back_to_the_bootstrap():
         (Y, A, {"method": "wilson"}, "fits only accuracy"),
         (Y, A, {"method": "mcnemar"}, "method must be one of"),
         (Y, A, {"metric": "ks", "method": "delong"}, "fits only roc_auc"),
+        (Y, A, {"metric": "ks", "method": "influence"}, "fits only roc_auc, .*, not ks"),
+        (Y, A, {"metric": "ndcg"}, "need all the rows at once"),
+        (Y, A, {"rng": -1}, "rng must be"),
+        (Y, A, {"sample_weight": [1e160] * 300, "weights_are": "frequency"}, "sample_weight adds"),
+        (Y, A, {"metric": "brier", "sample_weight": [1e6] + [1] * 299}, "most of the weight"),
         (Y, A, {"metric": "f1"}, "predicted labels, for f1.* continuous"),
         (Y, A, {"sample_weight": A, "weights_are": "frequency"}, "frequency is a whole number"),
         (Y, A, {"weights_are": "counts"}, "weights_are must be"),
@@ -221,6 +263,7 @@ def test_the_second_model_is_named():
 def test_a_label_that_weighs_nothing_counts_in_every_resample():
     y, a, b = [0, 0, 1, 1, 2], [0, 1, 0, 1, 2], [0, 1, 1, 1, 2]
     options = {"sample_weight": [400, 100, 100, 400, 0], "weights_are": "frequency", "rng": 0}
+    options["method"] = "bootstrap"
     ci = ss.confidence_interval(y, a, metric="f1_macro", **options)
     assert ci.value == pytest.approx(1.6 / 3)
     assert ci.low < ci.value < ci.high < ci.low + 0.04

@@ -4,6 +4,7 @@ import math
 
 from scoresweep._catalogue.records import (
     SIGNED,
+    SMOOTH,
     Metric,
     OfEachLabel,
     OfSums,
@@ -13,7 +14,8 @@ from scoresweep._catalogue.records import (
 )
 from scoresweep._summaries import formulas
 
-_SHARE = ("wilson",)
+_SHARE = (*SMOOTH, "wilson")
+_SHARE_OF_TRUTH = (*_SHARE, "mcnemar")  # two models have the same rows in the denominator
 
 RECORDS = [
     Metric(
@@ -21,7 +23,7 @@ RECORDS = [
         "The share of rows that are right. A multilabel row is right if all its labels are.",
         OfTable(formulas.accuracy),
         multilabel=OfSums(lambda row: [row.fp + row.fn == 0], sees=Sees.COUNTS),
-        closed_forms=("wilson", "mcnemar"),
+        closed_forms=_SHARE_OF_TRUTH,
     ),
     Metric(
         "hamming_loss",
@@ -29,25 +31,34 @@ RECORDS = [
         OfTable(formulas.error_rate),
         higher_is_better=False,
         multilabel=OfTable(formulas.entry_error_rate),
-        closed_forms=_SHARE,
+        closed_forms=_SHARE_OF_TRUTH,
     ),
     Metric(
         "balanced_accuracy",
         "The mean recall of the classes that occur in the truth.",
         OfTable(formulas.balanced_accuracy),
+        closed_forms=SMOOTH,
     ),
     Metric(
         "mcc",
         "Matthews' correlation between the true and the predicted labels.",
         OfTable(formulas.matthews),
         bounds=SIGNED,
+        closed_forms=SMOOTH,
     ),
-    Metric("kappa", "Cohen's agreement beyond chance.", OfTable(formulas.kappa), bounds=SIGNED),
+    Metric(
+        "kappa",
+        "Cohen's agreement beyond chance.",
+        OfTable(formulas.kappa),
+        bounds=SIGNED,
+        closed_forms=SMOOTH,
+    ),
     Metric(
         "youden",
         "Youden's J: the true positive rate less the false positive rate.",
         OfTable(formulas.youden, binary=True),
         bounds=SIGNED,
+        closed_forms=SMOOTH,
     ),
     Metric(
         "precision",
@@ -61,13 +72,13 @@ RECORDS = [
         "TP / (TP + FN): the share of positives that are found.",
         OfEachLabel(formulas.RECALL.ratio),
         aliases=("sensitivity",),
-        closed_forms=_SHARE,
+        closed_forms=_SHARE_OF_TRUTH,
     ),
     Metric(
         "specificity",
         "TN / (TN + FP): the share of negatives that are predicted negative.",
         OfEachLabel(formulas.SPECIFICITY.ratio),
-        closed_forms=_SHARE,
+        closed_forms=_SHARE_OF_TRUTH,
     ),
     Metric(
         "npv",
@@ -80,31 +91,34 @@ RECORDS = [
         "FP / (FP + TN): the share of negatives that are predicted positive.",
         OfEachLabel(formulas.FALSE_POSITIVE_RATE.ratio),
         higher_is_better=False,
-        closed_forms=_SHARE,
+        closed_forms=_SHARE_OF_TRUTH,
     ),
     Metric(
         "fnr",
         "FN / (FN + TP): the share of positives that are missed.",
         OfEachLabel(formulas.MISS_RATE.ratio),
         higher_is_better=False,
-        closed_forms=_SHARE,
+        closed_forms=_SHARE_OF_TRUTH,
     ),
     Metric(
         "f1",
         "The harmonic mean of precision and recall.",
         OfEachLabel(formulas.F1.ratio),
         aliases=("dice",),
+        closed_forms=SMOOTH,
     ),
     Metric(
         "f{beta}",
         "The F-score in which recall matters beta times as much as precision, for any beta.",
         lambda beta: OfEachLabel(formulas.f_beta(beta).ratio),
         Parameter(0, math.inf, "[)", example=2),
+        closed_forms=SMOOTH,
     ),
     Metric(
         "jaccard",
         "TP / (TP + FP + FN): intersection over union.",
         OfEachLabel(formulas.JACCARD.ratio),
         aliases=("iou",),
+        closed_forms=SMOOTH,
     ),
 ]

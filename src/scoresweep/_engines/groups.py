@@ -2,12 +2,17 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
 from scoresweep._catalogue.plan import Engine, Scope
 from scoresweep._catalogue.records import OfSums
 from scoresweep._engines.reports import make_group_report, solve
+from scoresweep._engines.resampled.estimate import WeightsAre
+from scoresweep._engines.resampled.model import Model
+from scoresweep._engines.resampled.reports import estimate_all, optional_request, warn_of
+from scoresweep._engines.resampled.units import Units, read_sampling
 from scoresweep._inputs.keys import read_keys
 from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.group_report import GroupReport
@@ -84,6 +89,10 @@ def evaluate_groups(
     class_axis: int | None = None,
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
+    level: float | None = None,
+    clusters: ArrayLike | None = None,
+    weights_are: WeightsAre = "sampling",
+    rng: Any = None,
 ) -> GroupReport:
     """Compute many metrics for each group of rows, such as a user, a segment or a fold.
 
@@ -129,6 +138,16 @@ def evaluate_groups(
     zero_division : "warn", 0, 1 or NaN
         What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
         a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+    level : float in (0, 1), optional
+        With a confidence level, such as 0.95, each value gets an interval in `GroupReport.low` and
+        `GroupReport.high`. A group that cannot support one gets NaN, with a warning that says why.
+    clusters : array-like with one key for each row, optional
+        For the intervals: a key that rows share if they are not independent, such as a patient.
+    weights_are : {"sampling", "frequency"}
+        For the intervals: "sampling" weights undo unequal sampling, and their scale does not
+        matter. A "frequency" weight is a whole number of identical rows.
+    rng : int or numpy.random.Generator, optional
+        The seed of the bootstrap, for the metrics whose interval has no formula.
 
     Returns
     -------
@@ -149,8 +168,21 @@ def evaluate_groups(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, groups=groups)
+    request = optional_request(level, clusters, weights_are, rng)
+    problem = read_problem(
+        y_true, y_score, y_pred, sample_weight, settings, groups=groups, clusters=clusters
+    )
     plan, keys = problem.plan(metrics), read_keys("groups", groups, problem.shape, problem.kept)
-    engine = Groups(problem, Grouping(keys.size, keys.numbers))
-    found = solve(problem, plan, engine)
-    return make_group_report(problem, found, "group", keys.columns, *engine.sizes())
+    grouping = Grouping(keys.size, keys.numbers)
+    engine = Groups(problem, grouping)
+    if request is None:
+        found = solve(problem, plan, engine)
+        return make_group_report(problem, found, "group", keys.columns, *engine.sizes())
+    units = Units(problem, read_sampling(problem, weights_are, clusters), grouping)
+    model = Model(problem, plan, engine, units)
+    found = solve(problem, plan, model)
+    estimates = estimate_all([model], [found], request)
+    warn_of(estimates, request, "group")
+    return make_group_report(
+        problem, found, "group", keys.columns, *engine.sizes(), request.level, estimates
+    )

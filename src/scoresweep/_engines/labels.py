@@ -1,12 +1,17 @@
 """Each label as a binary problem of its own."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
 from scoresweep._catalogue.plan import Engine, Scope
 from scoresweep._catalogue.records import OfSums
 from scoresweep._engines.reports import make_group_report, run_plan
+from scoresweep._engines.resampled.estimate import WeightsAre
+from scoresweep._engines.resampled.labels import LabelModels
+from scoresweep._engines.resampled.reports import estimate_labels, optional_request, warn_of
+from scoresweep._engines.resampled.units import read_sampling
 from scoresweep._engines.whole import Whole
 from scoresweep._inputs.labels import positions
 from scoresweep._inputs.settings import Settings, Task
@@ -80,6 +85,10 @@ def evaluate_labels(
     class_axis: int | None = None,
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
+    level: float | None = None,
+    clusters: ArrayLike | None = None,
+    weights_are: WeightsAre = "sampling",
+    rng: Any = None,
 ) -> GroupReport:
     """Compute binary metrics for each class or label, scored against the rest.
 
@@ -124,6 +133,16 @@ def evaluate_labels(
     zero_division : "warn", 0, 1 or NaN
         What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
         a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+    level : float in (0, 1), optional
+        With a confidence level, such as 0.95, each value gets an interval in `GroupReport.low` and
+        `GroupReport.high`. A label that cannot support one gets NaN, with a warning that says why.
+    clusters : array-like with one key for each row, optional
+        For the intervals: a key that rows share if they are not independent, such as a patient.
+    weights_are : {"sampling", "frequency"}
+        For the intervals: "sampling" weights undo unequal sampling, and their scale does not
+        matter. A "frequency" weight is a whole number of identical rows.
+    rng : int or numpy.random.Generator, optional
+        The seed of the bootstrap, for the metrics whose interval has no formula.
 
     Returns
     -------
@@ -148,9 +167,19 @@ def evaluate_labels(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    problem = read_problem(y_true, y_score, y_pred, sample_weight, settings)
+    request = optional_request(level, clusters, weights_are, rng)
+    problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, clusters=clusters)
     plan = problem.plan(metrics, by_label=True)
     engine = EachLabel(problem, scored=bool(plan.swept or plan.summed))
     problem.mask.warn_if_two_classes("The labels are", engine.labels)
-    found = run_plan(plan, engine)
-    return make_group_report(problem, found, "label", {"label": engine.labels}, *engine.sizes())
+    found, keys = run_plan(plan, engine), {"label": engine.labels}
+    sizes, positives = engine.sizes()
+    if request is None:
+        return make_group_report(problem, found, "label", keys, sizes, positives)
+    sampling = read_sampling(problem, weights_are, clusters)
+    models = LabelModels(problem, plan, engine.labels, sampling, Whole)
+    estimates = estimate_labels(models, found, sizes, request)
+    warn_of(estimates, request, "label")
+    return make_group_report(
+        problem, found, "label", keys, sizes, positives, request.level, estimates
+    )

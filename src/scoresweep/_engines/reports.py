@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from scoresweep._catalogue.plan import Engine, Plan, Scope
+from scoresweep._engines.resampled.estimate import Estimate
 from scoresweep._objects.group_report import GroupReport
+from scoresweep._objects.intervals import Interval
 from scoresweep._objects.report import Report
 from scoresweep._problems.problem import Problem
 from scoresweep._types import Array
@@ -25,7 +27,13 @@ def run_plan(plan: Plan, engine: Engine) -> dict[str, Any]:
 
 
 def make_report(
-    plan: Plan, found: dict[str, Any], total: float, weighted: bool, reading: str, threshold: Any
+    plan: Plan,
+    found: dict[str, Any],
+    total: float,
+    weighted: bool,
+    reading: str,
+    threshold: Any,
+    intervals: dict[str, Interval] | None = None,
 ) -> Report:
     values = {name: float(value) for name, value in found.items()}
     if undefined := [name for name, value in values.items() if math.isnan(value)]:
@@ -39,7 +47,7 @@ def make_report(
             + (cure if plan.zero_division == "warn" and spoiled.intersection(undefined) else "")
         )
     facts = {"_total": float(total), "_weighted": weighted, "_reading": reading}
-    return Report._of(threshold=threshold, _values=values, **facts)
+    return Report._of(threshold=threshold, _values=values, _intervals=intervals or {}, **facts)
 
 
 def solve(problem: Problem, plan: Plan, engine: Engine) -> dict[str, Any]:
@@ -56,6 +64,8 @@ def make_group_report(
     keys: dict[Any, Array],
     sizes: Array,
     positives: Array | None,
+    level: float | None = None,
+    estimates: dict[str, Estimate] | None = None,
 ) -> GroupReport:
     def own(amounts: Array) -> Array:
         return np.array(amounts, np.int64 if problem.weights is None else np.float64)
@@ -65,6 +75,9 @@ def make_group_report(
         _keys={name: column.copy() for name, column in keys.items()},
         _unit=unit,
         _values={name: np.array(values, np.float64) for name, values in found.items()},
+        _level=level,
+        _low={name: np.array(own.low) for name, own in (estimates or {}).items()},
+        _high={name: np.array(own.high) for name, own in (estimates or {}).items()},
         _sizes=own(sizes),
         _positives=None if positives is None else own(positives),
         _total=float(problem.total),

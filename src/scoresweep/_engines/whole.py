@@ -1,11 +1,22 @@
 """Many metrics of all the rows together."""
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
-from scoresweep._catalogue.plan import Engine, Scope
+from scoresweep._catalogue.plan import Engine, Plan, Scope
 from scoresweep._catalogue.records import OfSums
 from scoresweep._engines.reports import make_report, solve
+from scoresweep._engines.resampled.estimate import Request, WeightsAre
+from scoresweep._engines.resampled.model import Model
+from scoresweep._engines.resampled.reports import (
+    estimate_all,
+    make_interval,
+    optional_request,
+    warn_of,
+)
+from scoresweep._engines.resampled.units import Units, read_sampling
 from scoresweep._inputs.settings import Settings, Task
+from scoresweep._objects.intervals import Interval
 from scoresweep._objects.report import Report
 from scoresweep._problems.problem import Problem
 from scoresweep._problems.reading import read_problem
@@ -50,6 +61,10 @@ def evaluate(
     class_axis: int | None = None,
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
+    level: float | None = None,
+    clusters: ArrayLike | None = None,
+    weights_are: WeightsAre = "sampling",
+    rng: Any = None,
 ) -> Report:
     """Compute many metrics at once, for a binary, multiclass or multilabel task.
 
@@ -95,6 +110,16 @@ def evaluate(
     zero_division : "warn", 0, 1 or NaN
         What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
         a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+    level : float in (0, 1), optional
+        With a confidence level, such as 0.95, each metric gets an interval in `Report.intervals`.
+        Where the data cannot support one it is NaN, and a warning gives the reason.
+    clusters : array-like with one key for each row, optional
+        For the intervals: a key that rows share if they are not independent, such as a patient.
+    weights_are : {"sampling", "frequency"}
+        For the intervals: "sampling" weights undo unequal sampling, and their scale does not
+        matter. A "frequency" weight is a whole number of identical rows.
+    rng : int or numpy.random.Generator, optional
+        The seed of the bootstrap, for the metrics whose interval has no formula.
 
     Returns
     -------
@@ -106,6 +131,7 @@ def evaluate(
     --------
     evaluate_groups : The same metrics for each group of rows.
     evaluate_labels : The metrics of each label against the rest.
+    confidence_interval : One metric's interval, with a choice of methods, and their sources.
     list_metrics : The names that `metrics` takes.
 
     Examples
@@ -118,7 +144,25 @@ def evaluate(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    problem = read_problem(y_true, y_score, y_pred, sample_weight, settings)
+    request = optional_request(level, clusters, weights_are, rng)
+    problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, clusters=clusters)
     plan = problem.plan(metrics)
-    found, weighted = solve(problem, plan, Whole(problem)), sample_weight is not None
-    return make_report(plan, found, problem.total, weighted, problem.describe(), problem.threshold)
+    if request is None:
+        return _report(problem, plan, solve(problem, plan, Whole(problem)), {})
+    units = Units(problem, read_sampling(problem, weights_are, clusters))
+    return report_with_intervals(Model(problem, plan, Whole(problem), units), request)
+
+
+def report_with_intervals(model: Model, request: Request) -> Report:
+    found = solve(model.problem, model.plan, model)
+    estimates = estimate_all([model], [found], request)
+    warn_of(estimates, request)
+    intervals = {name: make_interval(name, own, request.level) for name, own in estimates.items()}
+    return _report(model.problem, model.plan, found, intervals)
+
+
+def _report(
+    problem: Problem, plan: Plan, found: dict[str, Any], intervals: dict[str, Interval]
+) -> Report:
+    facts = problem.total, problem.weights is not None, problem.describe(), problem.threshold
+    return make_report(plan, found, *facts, intervals)

@@ -7,9 +7,11 @@ import numpy as np
 
 from libc.math cimport exp
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
-from scoresweep._kernels.integrals cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.integrals cimport (
+    AREA_COUNT, Point, Sums, Totals, add_points, finish_sums, make_totals,
+)
 from scoresweep._kernels.ranked cimport begins_point, is_positive, number_of, ranked_row
 from scoresweep._kernels.vector cimport avx2_in_use
 
@@ -29,6 +31,7 @@ ctypedef fused draw_t:
 
 cdef enum:
     MOST_TIMES = 8  # more is rarer than 16 bits can tell
+    STRETCH = 1024  # entries whose points are held at a time
 
 
 def poisson_draws(const uint16_t[::1] bits):
@@ -114,74 +117,164 @@ def sweep_resamples(
     int wanted, double[:, ::1] out,
 ):
     """For each resample, write a column of `out`: the areas, then the weight of the positives and
-    of the negatives. Return TP and FP at the last resample's points, from point 0 on.
+    of the negatives. No curve is held, only a block of its points at a time.
 
     `entries` holds ranked rows (see ranked.pxd) by falling score, each numbered by its unit.
     """
-    cdef Py_ssize_t size = entries.shape[0], resample, points = 0, first = 0
+    cdef Py_ssize_t size = entries.shape[0], resample
+    cdef const double* amounts = _amounts(draws.shape[1], entries, weights)
     cdef double areas[<int>AREA_COUNT]
+    cdef Point total
     cdef int area
-    if weights is not None and weights.shape[0] != size:
-        raise ValueError("the weights do not fit the entries")
     if out.shape[0] != AREA_COUNT + 2 or out.shape[1] != draws.shape[0]:
         raise ValueError("out does not fit the draws")
-    if size == 0 or draws.shape[0] == 0 or draws.shape[1] == 0:
-        raise ValueError("there is no room for a resample")
-    cdef const double* amounts = NULL
-    if weights is not None:
-        amounts = &weights[0]
-    cdef double[::1] tp = np.empty(size + 1), fp = np.empty(size + 1)
+    cdef draw_t[::1] times = np.empty(size, np.uint8 if draw_t is uint8_t else np.float64)
     with nogil:
         for resample in range(draws.shape[0]):
-            points = _sweep(
-                &draws[resample, 0], draws.shape[1], &entries[0], amounts, size, &tp[0], &fp[0]
+            total = _gather(
+                &draws[resample, 0], draws.shape[1], &entries[0], amounts, size, &times[0]
             )
-            first = 0  # leading points that no row was drawn for have no precision
-            while first < points and tp[first + 1] + fp[first + 1] == 0:
-                first += 1
-            areas_of_points(&tp[first], &fp[first], points - first, True, wanted, areas)
+            _areas(&times[0], &entries[0], amounts, size, total, wanted, areas)
             for area in range(AREA_COUNT):
                 out[area, resample] = areas[area]
-            out[<int>AREA_COUNT, resample] = tp[points]
-            out[<int>AREA_COUNT + 1, resample] = fp[points]
-    return np.asarray(tp)[first:points + 1], np.asarray(fp)[first:points + 1]
+            out[<int>AREA_COUNT, resample] = total.tp
+            out[<int>AREA_COUNT + 1, resample] = total.fp
 
 
-cdef inline Py_ssize_t _sweep(
+def resampled_points(
+    const draw_t[:, ::1] draws, const int64_t[::1] entries, const double[::1] weights
+):
+    """The sweeps of the resamples, end to end and each from its point 1 on, without the points
+    that no row was drawn for: TP, FP, the number of an entry at each point, and how many points
+    each sweep has. One point of zeros comes before them all.
+    """
+    cdef Py_ssize_t size = entries.shape[0], resample, i, at = 0, first
+    cdef const double* amounts = _amounts(draws.shape[1], entries, weights)
+    cdef uint64_t last_unit = draws.shape[1] - 1, entry
+    cdef double amount, share, positives, negatives
+    cdef int is_open  # whether a row has been drawn for the point at `at`
+    cdef double[:, ::1] points = np.empty((2, size * draws.shape[0] + 2))
+    cdef int64_t[::1] places = np.empty(points.shape[1], np.int64)
+    cdef int64_t[::1] sizes = np.empty(draws.shape[0], np.int64)
+    points[0, 0] = points[1, 0] = places[0] = 0
+    at = 1
+    with nogil:
+        for resample in range(draws.shape[0]):
+            positives, negatives, is_open, first = 0, 0, 0, at
+            for i in range(size):
+                entry = entries[i]
+                at += is_open & begins_point(entry)
+                is_open &= ~begins_point(entry)
+                amount = draws[resample, min(number_of(entry), last_unit)]
+                amount *= amounts[i] if amounts else 1.0
+                share = amount * is_positive(entry)
+                positives += share
+                negatives += amount - share
+                is_open |= amount > 0
+                points[0, at], points[1, at], places[at] = positives, negatives, i
+            at += is_open
+            sizes[resample] = at - first
+    return *np.asarray(points)[:, :at], np.asarray(places)[:at], np.asarray(sizes)
+
+
+cdef const double* _amounts(
+    Py_ssize_t units, const int64_t[::1] entries, const double[::1] weights
+) except? NULL:
+    if entries.shape[0] == 0 or units == 0:
+        raise ValueError("there is no room for a resample")
+    if weights is None:
+        return NULL
+    if weights.shape[0] != entries.shape[0]:
+        raise ValueError("the weights do not fit the entries")
+    return &weights[0]
+
+
+cdef inline Point _gather(
     const draw_t* draws, uint64_t units, const int64_t* entries, const double* weights,
-    Py_ssize_t size, double* tp, double* fp,
+    Py_ssize_t size, draw_t* times,
 ) noexcept nogil:
-    """Every entry writes the current point, so there is no branch."""
-    cdef double positives = 0, negatives = 0, amount, share
-    cdef Py_ssize_t points = 0, i
-    cdef uint64_t entry
-    tp[0] = fp[0] = 0
-    if draw_t is uint8_t and not weights and size < 1 << 27:
-        return _sweep_whole(<const uint8_t*>draws, units, entries, size, tp, fp)
+    """Write how often each entry was drawn, and return the weight of each class."""
+    cdef double amount, share, positives = 0, negatives = 0
+    cdef uint64_t whole, rows = 0, positive_rows = 0
+    cdef Py_ssize_t i
+    if draw_t is uint8_t and not weights:
+        for i in range(size):
+            whole = <uint64_t>draws[min(number_of(entries[i]), units - 1)]
+            positive_rows += whole * is_positive(entries[i])
+            rows += whole
+            times[i] = <draw_t>whole
+        return Point(rows - positive_rows, positive_rows)
     for i in range(size):
-        entry = entries[i]
-        amount = draws[min(number_of(entry), units - 1)] * (weights[i] if weights else 1.0)
-        share = amount * is_positive(entry)
+        times[i] = draws[min(number_of(entries[i]), units - 1)]
+        amount = times[i] * (weights[i] if weights else 1.0)
+        share = amount * is_positive(entries[i])
         positives += share
         negatives += amount - share
-        points += begins_point(entry)
-        tp[points], fp[points] = positives, negatives
-    return points
+    return Point(negatives, positives)
 
 
-cdef inline Py_ssize_t _sweep_whole(
-    const uint8_t* draws, uint64_t units, const int64_t* entries, Py_ssize_t size,
+cdef inline void _areas(
+    const draw_t* times, const int64_t* entries, const double* weights, Py_ssize_t size,
+    Point total, int wanted, double* out,
+) noexcept nogil:
+    cdef double tp[STRETCH + 2]
+    cdef double fp[STRETCH + 2]
+    cdef Totals totals = make_totals(total.tp, total.fp, True, wanted)
+    cdef Py_ssize_t start = 0, count, points, first
+    cdef Sums sums
+    memset(&sums, 0, sizeof(Sums))
+    # Point 0 is the last that has been summed. More entries may yet join point 1.
+    tp[0] = fp[0] = tp[1] = fp[1] = 0
+    while start < size:
+        count = min(size - start, STRETCH)
+        if draw_t is uint8_t and not weights:
+            points = _count(<const uint8_t*>times + start, entries + start, count, tp, fp)
+        else:
+            points = _weigh(
+                times + start, entries + start, weights + start if weights else NULL, count, tp, fp
+            )
+        start += count
+        points -= start < size
+        first = 0  # leading points that no row was drawn for have no precision
+        while first < points and tp[first + 1] + fp[first + 1] == 0:
+            first += 1
+        add_points(&sums, &totals, tp + first, fp + first, points - first)
+        if start < size:
+            tp[0], fp[0], tp[1], fp[1] = tp[points], fp[points], tp[points + 1], fp[points + 1]
+    finish_sums(&sums, &totals, out)
+
+
+cdef inline Py_ssize_t _weigh(
+    const draw_t* times, const int64_t* entries, const double* weights, Py_ssize_t size,
     double* tp, double* fp,
 ) noexcept nogil:
-    """The same in half the time, with both counts in the halves of one integer."""
-    cdef uint64_t counts = 0, entry
-    cdef Py_ssize_t points = 0, i
+    """Go on from point 1, and return the last. Every entry writes its point, so none branches."""
+    cdef double positives = tp[1], negatives = fp[1], amount, share
+    cdef Py_ssize_t point = 1, i
     for i in range(size):
-        entry = entries[i]
-        counts += <uint64_t>draws[min(number_of(entry), units - 1)] << (32 * is_positive(entry))
-        points += begins_point(entry)
-        memcpy(tp + points, &counts, 8)
-    for i in range(points + 1):
-        memcpy(&counts, tp + i, 8)
-        tp[i], fp[i] = <int32_t>(counts >> 32), <int32_t>counts
-    return points
+        amount = times[i] * (weights[i] if weights else 1.0)
+        share = amount * is_positive(entries[i])
+        positives += share
+        negatives += amount - share
+        point += begins_point(entries[i])
+        tp[point], fp[point] = positives, negatives
+    return point
+
+
+cdef inline Py_ssize_t _count(
+    const uint8_t* times, const int64_t* entries, Py_ssize_t size, double* tp, double* fp
+) noexcept nogil:
+    """The same in half the time, with both counts in the halves of one integer."""
+    cdef uint64_t packed[STRETCH + 1]
+    cdef uint64_t counts = 0
+    cdef double positives = tp[1], negatives = fp[1]
+    cdef Py_ssize_t point = 0, i
+    packed[0] = 0
+    for i in range(size):
+        counts += <uint64_t>times[i] << (32 * is_positive(entries[i]))
+        point += begins_point(entries[i])
+        packed[point] = counts
+    for i in range(point + 1):
+        tp[i + 1] = positives + <int32_t>(packed[i] >> 32)
+        fp[i + 1] = negatives + <int32_t>packed[i]
+    return point + 1

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
 
-from scoresweep._display import MOST_LINES, Printout, amount, counted, number
+from scoresweep._display import MOST_LINES, Printout, amount, counted, number, with_limits
 from scoresweep._extras import load
 from scoresweep._inputs.options import check_choice, check_flag
 from scoresweep._objects.report import heading, look_up
@@ -32,12 +33,18 @@ class GroupReport(Result, Mapping[str, Array]):
         The number or the weight of each group's positives. Multiclass groups have none.
     threshold : float, tuple of float or None
         The threshold behind the metrics of hard labels, or one for each label.
+    low, high : mapping from str to ndarray
+        The ends of each group's confidence interval, NaN where the group cannot support one. They
+        are empty unless the call had a `level`.
     """
 
     threshold: Any
     _keys: dict[Any, Array]  # a named column, or several
     _unit: str  # "group" or "label"
     _values: dict[str, Array]
+    _level: float | None
+    _low: dict[str, Array]
+    _high: dict[str, Array]
     _sizes: Array
     _positives: Array | None
     _total: float
@@ -49,6 +56,7 @@ class GroupReport(Result, Mapping[str, Array]):
         if version > 1:
             return state
         keys, total = {"group": state["groups"]}, float(state["sizes"].sum())
+        state = state | {"level": None, "low": {}, "high": {}}
         return state | {"keys": keys, "unit": "group", "total": total, "reading": ""}
 
     @cached_property
@@ -70,6 +78,16 @@ class GroupReport(Result, Mapping[str, Array]):
     def positives(self) -> Array | None:
         """The number or the weight of each group's positives, if there is a positive class."""
         return self._positives
+
+    @property
+    def low(self) -> Mapping[str, Array]:
+        """The lower end of each group's confidence interval, if the call had a `level`."""
+        return MappingProxyType(self._low)
+
+    @property
+    def high(self) -> Mapping[str, Array]:
+        """The upper end of each group's confidence interval, if the call had a `level`."""
+        return MappingProxyType(self._high)
 
     def __getitem__(self, name: str) -> Array:
         return look_up(self._values, name)
@@ -117,6 +135,8 @@ class GroupReport(Result, Mapping[str, Array]):
     def to_pandas(self, sizes: bool = False) -> Any:
         """A pandas DataFrame with a row for each group and a column for each metric.
 
+        With intervals, each metric is followed by two more, as in "f1_low" and "f1_high".
+
         Parameters
         ----------
         sizes : bool, default False
@@ -136,6 +156,8 @@ class GroupReport(Result, Mapping[str, Array]):
 
     def to_polars(self, sizes: bool = False) -> Any:
         """A Polars DataFrame with a row for each group, whose keys are the first columns.
+
+        The other columns are those of `to_pandas`.
 
         Parameters
         ----------
@@ -160,7 +182,18 @@ class GroupReport(Result, Mapping[str, Array]):
     def _columns(self, sizes: bool) -> dict[str, Array]:
         check_flag("sizes", sizes)
         amounts = {"size": self._sizes, "positives": self._positives} if sizes else {}
-        return {name: own for name, own in amounts.items() if own is not None} | self._values
+        columns = {name: own for name, own in amounts.items() if own is not None}
+        for name, values in self._values.items():
+            columns[name] = values
+            if self._level is not None:
+                columns |= {f"{name}_low": self._low[name], f"{name}_high": self._high[name]}
+        return columns
+
+    def _entry(self, name: str, group: int) -> str:
+        value = self._values[name][group]
+        if self._level is None:
+            return number(value)
+        return with_limits(value, self._low[name][group], self._high[name][group])
 
     def _printout(self, most: int | None = MOST_LINES) -> Printout:
         keys, columns, count = self._keys.values(), self._values.values(), len(self._sizes)
@@ -171,7 +204,7 @@ class GroupReport(Result, Mapping[str, Array]):
             [
                 *(str(own[i]) for own in keys),
                 *(amount(own[i]) for own in amounts.values()),
-                *(number(own[i]) for own in columns),
+                *(self._entry(name, i) for name in self._values),
             ]
             for i in range(count)[:most]
         ]
@@ -180,7 +213,7 @@ class GroupReport(Result, Mapping[str, Array]):
         undefined = [int(np.isnan(values).sum()) for values in columns]
         if any(undefined):
             rows.append(["(undefined in)", *gap, *map(amount, undefined)])
-        title = heading(self._total, self._weighted, self._reading, self.threshold)
+        title = heading(self._total, self._weighted, self._reading, self.threshold, self._level)
         title = f"{counted(count, 'group')}, {title}" if self._unit == "group" else title
         header = [*map(str, self._keys), *amounts, *self._values]
         notes = [f"{self._unit.title()}s not shown: {hidden:,}"] if hidden else []

@@ -1,10 +1,12 @@
 """Metrics by name."""
 
 from collections.abc import Iterator, Mapping
+from types import MappingProxyType
 from typing import Any, TypeVar
 
-from scoresweep._display import Printout, amount, counted, number
+from scoresweep._display import Printout, amount, counted, number, percent
 from scoresweep._extras import load
+from scoresweep._objects.intervals import Interval
 from scoresweep._objects.result import Result
 from scoresweep._public import public
 
@@ -21,17 +23,25 @@ class Report(Result, Mapping[str, float]):
     ----------
     threshold : float, tuple of float or None
         The threshold behind the metrics of hard labels, or one for each label.
+    intervals : mapping from str to Interval
+        Each metric's confidence interval. It is empty unless the call had a `level`.
     """
 
     threshold: Any
     _values: dict[str, float]
+    _intervals: dict[str, Interval]
     _total: float
     _weighted: bool
     _reading: str
 
     @staticmethod
     def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
-        return state | {"reading": ""} if version == 1 else state
+        return state | {"reading": "", "intervals": {}} if version == 1 else state
+
+    @property
+    def intervals(self) -> Mapping[str, Interval]:
+        """Each metric's confidence interval, if the call had a `level`."""
+        return MappingProxyType(self._intervals)
 
     def __getitem__(self, name: str) -> float:
         return look_up(self._values, name)
@@ -47,30 +57,52 @@ class Report(Result, Mapping[str, float]):
         return dict(self._values)
 
     def to_pandas(self) -> Any:
-        """The values as a pandas Series, indexed by metric."""
-        return load("pandas", "pandas").Series(self._values, name="value").rename_axis("metric")
+        """The values as a pandas Series, indexed by metric.
+
+        With intervals it is a DataFrame, whose columns are "value", "low", "high" and "method".
+        """
+        frame = load("pandas", "pandas").DataFrame(self._columns()).set_index("metric")
+        return frame if self._intervals else frame["value"]
 
     def to_polars(self) -> Any:
-        """A Polars DataFrame with the columns "metric" and "value"."""
-        columns = {"metric": list(self._values), "value": list(self._values.values())}
-        return load("polars", "polars").DataFrame(columns)
+        """A Polars DataFrame with the columns "metric" and "value".
+
+        With intervals, the columns "low", "high" and "method" follow.
+        """
+        return load("polars", "polars").DataFrame(self._columns())
 
     def to_markdown(self) -> str:
         """A Markdown table of the values, rounded as they are printed."""
-        return self._printout()._replace(header=["metric", "value"]).markdown()
+        return self._printout()._replace(header=list(self._columns())).markdown()
+
+    def _columns(self) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = {"metric": list(self), "value": list(self.values())}
+        for field in ("low", "high", "method") if self._intervals else ():
+            columns[field] = [getattr(own, field) for own in self._intervals.values()]
+        return columns
+
+    def _heading(self) -> str:
+        level = next((own.level for own in self._intervals.values()), None)
+        return heading(self._total, self._weighted, self._reading, self.threshold, level)
 
     def _printout(self) -> Printout:
-        rows = [[name, number(value)] for name, value in self._values.items()]
-        return Printout(
-            heading(self._total, self._weighted, self._reading, self.threshold), [], rows
-        )
+        columns = self._columns()
+        rows = [
+            [entry if isinstance(entry, str) else number(entry) for entry in row]
+            for row in zip(*columns.values(), strict=True)
+        ]
+        return Printout(self._heading(), list(columns) if self._intervals else [], rows)
 
 
-def heading(total: float, weighted: bool, reading: str, threshold: Any) -> str:
+def heading(
+    total: float, weighted: bool, reading: str, threshold: Any, level: float | None = None
+) -> str:
     parts = [f"total weight {amount(total)}" if weighted else counted(total, "row"), reading]
     if threshold is not None:
         listed = isinstance(threshold, tuple)
         parts.append("a threshold for each label" if listed else f"threshold {threshold}")
+    if level is not None:
+        parts.append(f"{percent(level)} intervals")
     return ", ".join(filter(None, parts))
 
 

@@ -1,40 +1,35 @@
-"""The bootstrap's engines."""
-
-import math
-import warnings
+"""The bootstrap's engine."""
 
 import numpy as np
 import pytest
 
-from scoresweep._catalogue.names import read_name
-from scoresweep._engines.resampled.designs import design_for
+from scoresweep._engines.reports import solve
+from scoresweep._engines.resampled.bootstrap import Resampler
+from scoresweep._engines.resampled.reading import read_models
 from scoresweep._engines.resampled.study import Study
 from scoresweep._inputs.settings import Settings
-from tests.plan.patterns import OF_SCORES
 
-OUT_OF_REACH = {
-    "multiclass": {OF_SCORES: "binary scores only"},
-    "multilabel": {".*": "one class in each row"},
-}
-TAKES_LABELS = False
+OUT_OF_REACH = {}
+TAKES_LABELS = True
 
 
 def score(case, names):
-    """A resample that draws every unit once is the data itself, and so is the interval's value."""
-    case, found = case.without_ignored(), {}
-    for name in names:
-        hard = read_name(name).of_predictions
-        model, logits = (case.predictions(), False) if hard else (case.score, case.from_logits)
-        settings = Settings(case.task, from_logits=logits, zero_division=case.zero_division)
-        rows = np.arange(len(case.y))
-        study = Study(case.y, {"y_score": model}, name, settings, case.weights, "sampling", rows)
-        found[name] = design_for(study).values(np.ones((1, len(rows))))[0][0]
-        if math.isnan(found[name]):
-            with (
-                warnings.catch_warnings(action="ignore"),
-                pytest.raises(ValueError, match="undefined"),
-            ):
-                _ = study.value
-        else:
-            assert study.value == pytest.approx(found[name], rel=1e-12, abs=1e-15)
-    return found
+    """A resample that draws every unit once is the data itself."""
+    settings, outputs = Settings(**case.all_options()), {"y_score": case.score}
+    (model,) = read_models(case.y, outputs, names, settings, case.weights, "sampling", None)
+    for reads in model.plan.reads.values():
+        reads.check_without_rows()
+    want = solve(model.problem, model.plan, model)
+    resampler = Resampler(Study([model], [want]), model.plan.choices)
+    design = resampler.design(None)
+    once = np.ones(design.units) if design.expected is None else design.expected
+    # One resample and a batch of them are folded in different ways.
+    (single,), (batch,) = (
+        resampler.values(resampler.prepare(design, 0), np.tile(once, (count, 1)))
+        for count in (1, 2)
+    )
+    assert batch[:, 1] == pytest.approx(single[:, 0], rel=1e-12, abs=1e-15, nan_ok=True)
+    # In a resample, a label with no positive leaves a mean that it would spoil in the data.
+    return dict(
+        zip(names, np.where(np.isnan(list(want.values())), np.nan, single[:, 0]), strict=True)
+    )

@@ -1,21 +1,33 @@
-"""The two public functions, and the rule that picks their method."""
+"""One metric's interval, and the test of two models."""
 
 from typing import Any, Literal
 
-from scoresweep._catalogue.names import CATALOGUE
-from scoresweep._engines.resampled.bootstrap import bootstrap
-from scoresweep._engines.resampled.delong import delong
-from scoresweep._engines.resampled.estimate import Estimate
-from scoresweep._engines.resampled.proportions import mcnemar, wilson
-from scoresweep._engines.resampled.study import Study
-from scoresweep._inputs.options import check_choice, check_count, check_real
+import numpy as np
+
+from scoresweep._catalogue.names import read_name
+from scoresweep._engines.reports import solve
+from scoresweep._engines.resampled.estimate import (
+    RESAMPLES,
+    Alternative,
+    Estimate,
+    Request,
+    WeightsAre,
+    check_alternative,
+    read_request,
+)
+from scoresweep._engines.resampled.model import Model
+from scoresweep._engines.resampled.reading import read_models
+from scoresweep._engines.resampled.reports import (
+    estimate_all,
+    make_comparison,
+    make_interval,
+    warn_of,
+)
+from scoresweep._inputs.options import check_choice
 from scoresweep._inputs.settings import Settings, Task
 from scoresweep._objects.intervals import Comparison, Interval
 from scoresweep._public import public
 from scoresweep._types import ArrayLike, Label, ZeroDivision
-from scoresweep._warnings import warn
-
-_CLOSED_FORMS = {"delong": delong, "wilson": wilson, "mcnemar": mcnemar}
 
 
 @public
@@ -24,15 +36,19 @@ def confidence_interval(
     y_score: ArrayLike,
     *,
     metric: str = "roc_auc",
-    method: Literal["auto", "delong", "wilson", "bootstrap"] = "auto",
+    method: Literal["auto", "influence", "delong", "wilson", "bootstrap"] = "auto",
     level: float = 0.95,
+    threshold: float | ArrayLike | None = None,
+    labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
-    weights_are: Literal["sampling", "frequency"] = "sampling",
+    weights_are: WeightsAre = "sampling",
     clusters: ArrayLike | None = None,
-    n_resamples: int = 2000,
+    n_resamples: int = RESAMPLES,
     rng: Any = None,
+    ignore_label: Label | None = None,
     task: Task = None,
+    class_axis: int | None = None,
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
 ) -> Interval:
@@ -40,35 +56,53 @@ def confidence_interval(
 
     Parameters
     ----------
-    y_true : array-like of any shape
-        The true labels. Each element counts as a row.
-    y_score : array-like shaped like `y_true`
-        The scores or, for a metric of hard labels, the predicted labels.
+    y_true : array-like
+        The true class of each row, in an array of any shape. For a multilabel task, a dense or
+        sparse matrix of 0 and 1, with a column for each label.
+    y_score : array-like
+        The scores, shaped as for `evaluate`. For a metric of hard labels, pass the predicted
+        labels, or scores and a `threshold`, or multiclass scores.
     metric : str, default "roc_auc"
-        Any binary metric that `evaluate` knows, or an averaged count-based one.
-    method : {"auto", "delong", "wilson", "bootstrap"}
-        "auto" takes DeLong for "roc_auc"; Wilson for a share of rows, such as accuracy or recall,
-        unless there are clusters or sampling weights; and otherwise the bootstrap.
+        A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
+    method : {"auto", "influence", "delong", "wilson", "bootstrap"}
+        "auto" takes the first of these three that fits. "wilson" [1]_ fits a share of rows, such
+        as accuracy or recall, without clusters or sampling weights. "influence" [2]_ [3]_ fits the
+        smooth metrics, such as the areas, the losses and those of counts, and needs no resampling.
+        "bootstrap" [4]_ fits all. "delong" [5]_ [6]_ gives the numbers of R's pROC for "roc_auc",
+        which are too narrow when a class has few rows.
     level : float in (0, 1), default 0.95
         The confidence level.
+    threshold : float or list of float, optional
+        Predict a positive where a score is at least this. A multilabel task may have one threshold
+        for each label.
+    labels : array-like, optional
+        The class of each column of scores, and the classes that averages cover; by default those
+        that occur, sorted. In a multilabel task, a name for each column.
     pos_label : label, optional
         The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
-    sample_weight : array-like shaped like `y_true`, optional
+    sample_weight : array-like with one entry for each row, optional
         How much each row counts; 0 or more.
     weights_are : {"sampling", "frequency"}
         "sampling" weights undo unequal sampling, and their scale does not matter. A "frequency"
         weight is a whole number of identical rows.
-    clusters : array-like shaped like `y_true`, optional
+    clusters : array-like with one key for each row, optional
         A key that rows share if they are not independent, such as a patient or a user.
     n_resamples : int, default 2000
         How many resamples the bootstrap draws.
     rng : int or numpy.random.Generator, optional
         The bootstrap's seed. The result does not depend on the number of threads.
-    task : {"binary", "multiclass"}, optional
-        By default the labels decide. Either value says that truth of several columns is a mask.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
+        single entries as missing, and may be NaN.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
+        scores of its own shape are binary, element by element. Only sparse truth is taken as
+        multilabel without this.
+    class_axis : int, optional
+        The axis of the classes or labels, which is the last by default.
     from_logits : bool, default False
-        Whether the scores are logits. The losses then take their sigmoid, and a threshold is a
-        probability.
+        Whether the scores are logits. They then go through a softmax if they are multiclass, and
+        otherwise through a sigmoid, and `threshold` is a probability.
     zero_division : "warn", 0, 1 or NaN
         What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
         a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
@@ -77,6 +111,32 @@ def confidence_interval(
     -------
     Interval
         With `value`, `low`, `high`, `stderr` and `method`.
+
+    Raises
+    ------
+    ValueError
+        If the data cannot support an interval, as when it has only one positive.
+
+    See Also
+    --------
+    evaluate : With a `level`, an interval for each of many metrics.
+    compare : Whether two models really differ.
+
+    References
+    ----------
+    .. [1] Wilson, E. B. (1927). Probable inference, the law of succession, and statistical
+       inference. Journal of the American Statistical Association 22(158), 209-212.
+    .. [2] Efron, B. (1982). The Jackknife, the Bootstrap and Other Resampling Plans. CBMS-NSF
+       Regional Conference Series in Applied Mathematics 38. SIAM.
+    .. [3] Satterthwaite, F. E. (1946). An approximate distribution of estimates of variance
+       components. Biometrics Bulletin 2(6), 110-114.
+    .. [4] Hanley, J. A. and MacGibbon, B. (2006). Creating non-parametric bootstrap samples using
+       Poisson frequencies. Computer Methods and Programs in Biomedicine 83(1), 57-62.
+    .. [5] DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under
+       two or more correlated receiver operating characteristic curves: a nonparametric approach.
+       Biometrics 44(3), 837-845.
+    .. [6] Obuchowski, N. A. (1997). Nonparametric analysis of clustered ROC curve data. Biometrics
+       53(2), 567-578.
 
     Examples
     --------
@@ -87,11 +147,14 @@ def confidence_interval(
     high    0.8876
     stderr  0.0566
     """
-    models = {"y_score": y_score}
-    settings = Settings(task, None, from_logits, pos_label=pos_label, zero_division=zero_division)
-    study = Study(y_true, models, metric, settings, sample_weight, weights_are, clusters)
-    found, shared = _estimate(study, method, ("delong", "wilson"), level, n_resamples, rng)
-    return Interval._of(value=found.value, stderr=found.stderr, **shared)
+    check_choice("method", method, ("auto", "influence", "delong", "wilson", "bootstrap"))
+    request = read_request(level, weights_are, rng, method, n_resamples)
+    settings = Settings(
+        task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
+    )
+    names, outputs = [read_name(metric).name], {"y_score": y_score}
+    models = read_models(y_true, outputs, names, settings, sample_weight, weights_are, clusters)
+    return make_interval(metric, _estimate(models, metric, request), request.level)
 
 
 @public
@@ -101,15 +164,20 @@ def compare(
     y_score_b: ArrayLike,
     *,
     metric: str = "roc_auc",
-    method: Literal["auto", "delong", "mcnemar", "bootstrap"] = "auto",
+    method: Literal["auto", "influence", "delong", "mcnemar", "bootstrap"] = "auto",
+    alternative: Alternative = "two-sided",
     level: float = 0.95,
+    threshold: float | ArrayLike | None = None,
+    labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
-    weights_are: Literal["sampling", "frequency"] = "sampling",
+    weights_are: WeightsAre = "sampling",
     clusters: ArrayLike | None = None,
-    n_resamples: int = 2000,
+    n_resamples: int = RESAMPLES,
     rng: Any = None,
+    ignore_label: Label | None = None,
     task: Task = None,
+    class_axis: int | None = None,
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
 ) -> Comparison:
@@ -117,35 +185,56 @@ def compare(
 
     Parameters
     ----------
-    y_true : array-like of any shape
-        The true labels. Each element counts as a row.
-    y_score, y_score_b : array-like shaped like `y_true`
-        Each model's scores or, for a metric of hard labels, its predicted labels.
+    y_true : array-like
+        The true class of each row, in an array of any shape. For a multilabel task, a dense or
+        sparse matrix of 0 and 1, with a column for each label.
+    y_score, y_score_b : array-like
+        Each model's scores, shaped as for `evaluate`. For a metric of hard labels, pass the
+        predicted labels, or scores and a `threshold`, or multiclass scores.
     metric : str, default "roc_auc"
-        Any binary metric that `evaluate` knows, or an averaged count-based one.
-    method : {"auto", "delong", "mcnemar", "bootstrap"}
-        "auto" takes DeLong for "roc_auc"; McNemar for "accuracy", unless there are clusters or
-        sampling weights; and otherwise the bootstrap.
+        A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
+    method : {"auto", "influence", "delong", "mcnemar", "bootstrap"}
+        "auto" takes the first of these three that fits. "mcnemar" [1]_ [2]_ fits accuracy,
+        sensitivity, specificity and their complements, without clusters or sampling weights.
+        "influence" [3]_ [4]_ fits the smooth metrics, such as the areas, the losses and those of
+        counts, and needs no resampling. "bootstrap" [5]_ fits all. "delong" [6]_ [7]_ gives the
+        numbers of R's pROC for "roc_auc", whose p is too small when a class has few rows.
+    alternative : {"two-sided", "greater", "less"}
+        Test for any difference, or only for the first model's metric being greater, or less. For
+        a loss, the better model's is less. The interval has two ends in each case.
     level : float in (0, 1), default 0.95
         The confidence level.
+    threshold : float or list of float, optional
+        Predict a positive where a score is at least this. A multilabel task may have one threshold
+        for each label.
+    labels : array-like, optional
+        The class of each column of scores, and the classes that averages cover; by default those
+        that occur, sorted. In a multilabel task, a name for each column.
     pos_label : label, optional
         The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
-    sample_weight : array-like shaped like `y_true`, optional
+    sample_weight : array-like with one entry for each row, optional
         How much each row counts; 0 or more.
     weights_are : {"sampling", "frequency"}
         "sampling" weights undo unequal sampling, and their scale does not matter. A "frequency"
         weight is a whole number of identical rows.
-    clusters : array-like shaped like `y_true`, optional
+    clusters : array-like with one key for each row, optional
         A key that rows share if they are not independent, such as a patient or a user.
     n_resamples : int, default 2000
         How many resamples the bootstrap draws.
     rng : int or numpy.random.Generator, optional
         The bootstrap's seed. The result does not depend on the number of threads.
-    task : {"binary", "multiclass"}, optional
-        By default the labels decide. Either value says that truth of several columns is a mask.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
+        single entries as missing, and may be NaN.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
+        scores of its own shape are binary, element by element. Only sparse truth is taken as
+        multilabel without this.
+    class_axis : int, optional
+        The axis of the classes or labels, which is the last by default.
     from_logits : bool, default False
-        Whether the scores are logits. The losses then take their sigmoid, and a threshold is a
-        probability.
+        Whether the scores are logits. They then go through a softmax if they are multiclass, and
+        otherwise through a sigmoid, and `threshold` is a probability.
     zero_division : "warn", 0, 1 or NaN
         What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
         a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
@@ -155,6 +244,33 @@ def compare(
     Comparison
         With `difference` (first less second), `low`, `high`, `statistic`, `p_value` and `method`.
 
+    Raises
+    ------
+    ValueError
+        If the data cannot support a test, as when it has only one row.
+
+    See Also
+    --------
+    compare_models : Several models and metrics in one table.
+
+    References
+    ----------
+    .. [1] McNemar, Q. (1947). Note on the sampling error of the difference between correlated
+       proportions or percentages. Psychometrika 12(2), 153-157.
+    .. [2] Agresti, A. and Min, Y. (2005). Simple improved confidence intervals for comparing
+       matched proportions. Statistics in Medicine 24(5), 729-740.
+    .. [3] Efron, B. (1982). The Jackknife, the Bootstrap and Other Resampling Plans. CBMS-NSF
+       Regional Conference Series in Applied Mathematics 38. SIAM.
+    .. [4] Satterthwaite, F. E. (1946). An approximate distribution of estimates of variance
+       components. Biometrics Bulletin 2(6), 110-114.
+    .. [5] Hanley, J. A. and MacGibbon, B. (2006). Creating non-parametric bootstrap samples using
+       Poisson frequencies. Computer Methods and Programs in Biomedicine 83(1), 57-62.
+    .. [6] DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas under
+       two or more correlated receiver operating characteristic curves: a nonparametric approach.
+       Biometrics 44(3), 837-845.
+    .. [7] Obuchowski, N. A. (1997). Nonparametric analysis of clustered ROC curve data. Biometrics
+       53(2), 567-578.
+
     Examples
     --------
     >>> y = [0, 1] * 10
@@ -162,45 +278,27 @@ def compare(
     >>> test.difference, test.p_value, test.method
     (0.3, 0.03125, 'mcnemar')
     """
-    models = {"y_score": y_score, "y_score_b": y_score_b}
-    settings = Settings(task, None, from_logits, pos_label=pos_label, zero_division=zero_division)
-    study = Study(y_true, models, metric, settings, sample_weight, weights_are, clusters)
-    found, shared = _estimate(study, method, ("delong", "mcnemar"), level, n_resamples, rng)
-    return Comparison._of(
-        difference=found.value, statistic=found.statistic, p_value=found.p_value, **shared
+    check_choice("method", method, ("auto", "influence", "delong", "mcnemar", "bootstrap"))
+    check_alternative(alternative)
+    request = read_request(level, weights_are, rng, method, n_resamples)
+    settings = Settings(
+        task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
+    names, outputs = [read_name(metric).name], {"y_score": y_score, "y_score_b": y_score_b}
+    models = read_models(y_true, outputs, names, settings, sample_weight, weights_are, clusters)
+    return make_comparison(metric, _estimate(models, metric, request), request.level, alternative)
 
 
-def _estimate(
-    study: Study, method: str, offered: tuple[str, ...], level: float, n_resamples: int, rng: Any
-) -> tuple[Estimate, dict[str, Any]]:
-    """The estimate, and the fields that both kinds of result have."""
-    check_choice("method", method, ("auto", *offered, "bootstrap"))
-    level = check_real("level", level, 0, 1, "()")
-    n_resamples = check_count("n_resamples", n_resamples, 2)
-    if method == "auto":
-        method = next((name for name in offered if not _misfit(name, study)), "bootstrap")
-    if method == "bootstrap":
-        found = bootstrap(study, level, n_resamples, rng)
-    elif reason := _misfit(method, study):
-        raise ValueError(f"method={method!r} {reason}: use method='bootstrap'")
-    else:
-        found = _CLOSED_FORMS[method](study, level)
-    if found.high - found.low <= 1e-13 * abs(found.value) and (
-        found.value or len(study.problems) == 1
-    ):
-        warn(
-            "The interval has zero width, as after perfect separation or with constant scores. "
-            "It understates the uncertainty."
+def _estimate(models: list[Model], name: str, request: Request) -> Estimate:
+    values = [solve(model.problem, model.plan, model) for model in models]
+    found = estimate_all(models, values, request)[name]
+    if np.isnan(found.value):
+        limit = ", or no threshold meets the limit" if read_name(name).has_limit else ""
+        raise ValueError(
+            f"{name} is undefined: the truth or the predictions lack a class{limit}"
+            + (f". Also, {found.lack}" if found.lack else "")
         )
-    shared = {"metric": study.choice.name, "method": method, "level": level}
-    return found, shared | {"low": found.low, "high": found.high, "n_undefined": found.n_undefined}
-
-
-def _misfit(method: str, study: Study) -> str | None:
-    if study.choice.average or method not in study.choice.metric.closed_forms:
-        fitting = [metric.name for metric in CATALOGUE if method in metric.closed_forms]
-        return f"fits only {', '.join(fitting)}, not {study.choice.name}"
-    if method != "delong" and (study.sampled or study.clusters is not None):
-        return "takes neither clusters nor sampling weights"
-    return None
+    if found.lack:
+        raise ValueError(f"{name} has no interval: {found.lack}")
+    warn_of({name: found}, request)
+    return found

@@ -1,68 +1,146 @@
-"""The Poisson bootstrap: each unit (a row, a cluster or a cell) is drawn a Poisson number of times.
+"""The Poisson bootstrap: each unit is drawn a Poisson number of times.
 
-A resample is thus a set of weights, and the rows are ordered or counted only once. Both models see
-the same draws. Batches are cut by data size and seeded by their number, so threads change nothing.
+A resample is thus a set of weights, and the rows are ordered or counted only once. All the metrics
+and both models see the same draws. Batches are cut by the number of units and seeded by their own
+number, so threads change nothing.
 """
 
-from typing import Any
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scoresweep._engines.resampled.designs import Design, design_for
-from scoresweep._engines.resampled.estimate import Estimate, z_score
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.plan import Plan, Scope, make_plan
+from scoresweep._engines.resampled.designs import (
+    Design,
+    Drawn,
+    Prepared,
+    Source,
+    design_of,
+    merge_alike,
+)
+from scoresweep._engines.resampled.estimate import Estimate, Request
+from scoresweep._engines.resampled.evidence import Evidence
+from scoresweep._engines.resampled.predictions import Classes
+from scoresweep._engines.resampled.progress import Progress
+from scoresweep._engines.resampled.resamples import FIGURES, estimate_from, summarise
 from scoresweep._engines.resampled.study import Study
 from scoresweep._kernels.resampling import poisson_draws
-from scoresweep._threads import map_chunks
+from scoresweep._threads import CACHED_ITEMS, map_chunks, thread_count, threads
 from scoresweep._types import Array
-from scoresweep._warnings import warn_undefined
-from scoresweep.exceptions import OptionError
 
 BATCH_ITEMS = 1 << 20
+MOST_ITEMS = 1 << 26  # that all the threads hold together, each of about two bytes
 
 
-def bootstrap(study: Study, level: float, n_resamples: int, rng: Any) -> Estimate:
-    """The percentile interval, corrected for bias, and a difference's p-value."""
-    if study.plan.swept:
-        study.independent_units()
-    value, name = study.value, study.choice.name
-    drawn = _resample(design_for(study), n_resamples, rng)
-    defined = drawn[~np.isnan(drawn)]
-    undefined = n_resamples - len(defined)
-    if len(defined) < 2:
-        raise ValueError(f"{name} is undefined in {undefined} of {n_resamples} resamples")
-    if undefined:
-        warn_undefined(
-            f"{name} is ill-defined in {undefined} of {n_resamples} resamples, which are left out."
+def bootstrap(
+    study: Study,
+    choices: Sequence[Choice],
+    evidence: dict[str, Evidence],
+    request: Request,
+    progress: Progress,
+) -> Iterator[tuple[str, Estimate]]:
+    """`progress` advances by 1 in all."""
+    resampler, units = Resampler(study, choices), study.units
+    figures = np.full((len(choices), FIGURES, units.parts), np.nan)
+    wanted = np.array(
+        [evidence[own.name].is_enough & ~np.isnan(study.value(own)) for own in choices]
+    )
+    parts = np.flatnonzero(wanted.any(axis=0)).tolist()
+    if units.groups is not None:
+        order, ends = (
+            np.argsort(units.groups.numbers, kind="stable"),
+            units.groups.total(None).cumsum(),
         )
-    low, high = np.quantile(defined, [(1 - level) / 2, (1 + level) / 2]).tolist()
-    if len(study.problems) == 1:
-        # KS and macro averages are biased, and resampling adds that bias once more. In a difference
-        # it mostly cancels, and a shift would move the resamples that lie exactly at 0.
-        shift, (least, most) = 2 * float((defined - value).mean()), study.choice.metric.bounds
-        low, high = max(low - shift, least), min(high - shift, most)
-    low, high = min(low, value), max(high, value)
-    stderr = float((defined - defined[0]).std(ddof=1))
-    beyond = min(int((defined <= 0).sum()), int((defined >= 0).sum()))
-    p_value = min(1.0, 2 * (beyond + 1) / (len(defined) + 1))
-    return Estimate(value, low, high, stderr, z_score(value, stderr), p_value, undefined)
+        bounds = [0, *ends.astype(np.int64).tolist()]
+    for part in parts:
+        rows = None if units.groups is None else order[bounds[part] : bounds[part + 1]]
+        design = resampler.design(rows)
+        share = 1 / len(parts) / request.n_resamples
+        drawn = _resample(resampler, design, part, request, progress, share)
+        for place in np.flatnonzero(wanted[:, part]):
+            figures[place, :, part] = summarise(drawn[place], request.level)
+    for choice, own in zip(choices, figures, strict=True):
+        yield choice.name, estimate_from(own, study, choice, evidence[choice.name], request)
 
 
-def _resample(design: Design, n_resamples: int, rng: Any) -> Array:
-    try:
-        seed = np.random.default_rng(rng).integers(2**63, size=2).tolist()
-    except (TypeError, ValueError):
-        raise OptionError(f"rng must be a seed of 0 or more, or a Generator, not {rng!r}") from None
+class Resampler:
+    def __init__(self, study: Study, choices: Sequence[Choice]) -> None:
+        self._study, self._names = study, [choice.name for choice in choices]
+        self._plans = [_plans(model.plan, self._names) for model in study.models]
+        self._sources = list(map(Source, study.models, self._plans))
+
+    def design(self, rows: Array | None) -> Design:
+        design = design_of(self._study.units, rows)
+        if any(source.reads or source.terms for source in self._sources):
+            return design
+        each = [model.predictions for model in self._study.models]
+        classes = [own for own in each if isinstance(own, Classes)]
+        return merge_alike(design, classes) if classes else design
+
+    def prepare(self, design: Design, part: int) -> list[Prepared]:
+        return [Prepared(source, design, part) for source in self._sources]
+
+    def values(self, prepared: list[Prepared], draws: Array) -> Array:
+        """An array of models by choices by resamples."""
+        found = []
+        for plans, own in zip(self._plans, prepared, strict=True):
+            outcomes = [plan.run(Drawn(own, draws)).values for plan in plans]
+            values = {name: value for outcome in outcomes for name, value in outcome.items()}
+            found.append([values[name] for name in self._names])
+        return np.array(found)
+
+
+def _plans(plan: Plan, names: list[str]) -> list[Plan]:
+    """A label of which no positive was drawn leaves a mean of areas, and does not spoil it."""
+    averaged = {choice.name for choice in plan.swept.get(Scope.EACH_LABEL, ())}
+    of_areas = math.nan if plan.zero_division == "warn" else plan.zero_division
+    sets = (
+        (tuple(name for name in names if name in averaged), of_areas),
+        (tuple(name for name in names if name not in averaged), plan.zero_division),
+    )
+    return [make_plan(own, plan.inputs, zero_division) for own, zero_division in sets if own]
+
+
+def _resample(
+    resampler: Resampler,
+    design: Design,
+    part: int,
+    request: Request,
+    progress: Progress,
+    share: float,
+) -> Array:
+    """Each choice's value, or difference, in each resample."""
+    prepared, seed = resampler.prepare(design, part), request.seed.words
+    items = max(own.items for own in prepared)
+    step = max(1, BATCH_ITEMS // items)
 
     def batch(start: int, stop: int) -> Array:
-        generator = np.random.Generator(np.random.SFC64([*seed, start]))  # NumPy's quickest
-        shape = stop - start, design.units
-        if design.expected is None:
-            size = shape[0] * shape[1]
-            bits = generator.bit_generator.random_raw(size // 4 + 1)
-            draws = poisson_draws(bits.view(np.uint16)[:size]).reshape(shape)
-        else:
-            draws = generator.poisson(design.expected, shape).astype(np.float64)
-        first, *others = design.values(draws)
-        return np.asarray(first - sum(others))
+        draws = _draw(design, stop - start, [*seed, start])
+        with np.errstate(all="ignore"):
+            parts = [
+                resampler.values(prepared, draws[at : at + step])
+                for at in range(0, len(draws), step)
+            ]
+            first, *others = np.concatenate(parts, axis=-1)
+            progress.advance(share * len(draws))
+            return np.asarray(first - sum(others))
 
-    return np.concatenate(map_chunks(batch, n_resamples, max(1, BATCH_ITEMS // design.work)))
+    # Each thread holds a resample, so long ones get few threads.
+    with threads(min(thread_count(), max(2, MOST_ITEMS // items))):
+        batches = map_chunks(batch, request.n_resamples, max(1, BATCH_ITEMS // design.units))
+    return np.concatenate(batches, axis=-1)
+
+
+def _draw(design: Design, resamples: int, seed: list[int]) -> Array:
+    generator = np.random.Generator(np.random.SFC64(seed))  # NumPy's quickest
+    shape = resamples, design.units
+    if design.expected is not None:
+        return generator.poisson(design.expected, shape).astype(np.float64)
+    draws = np.empty(math.prod(shape), np.uint8)
+    for start in range(0, len(draws), CACHED_ITEMS):
+        own = draws[start : start + CACHED_ITEMS]
+        bits = generator.bit_generator.random_raw(len(own) // 4 + 1)
+        own[:] = poisson_draws(bits.view(np.uint16)[: len(own)])
+    return draws.reshape(shape)

@@ -1,4 +1,4 @@
-"""The variance of ROC AUC, or of a difference of two, from each row's placement.
+"""The variance of ROC AUC, or of a difference of two, by pROC's conventions.
 
 DeLong, DeLong and Clarke-Pearson (1988); for clusters, Obuchowski (1997).
 """
@@ -7,97 +7,80 @@ import math
 
 import numpy as np
 
-from scoresweep._engines.resampled.estimate import Estimate, normal_quantile, two_sided_p, z_score
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.plan import Scope
+from scoresweep._engines.resampled.areas import order_by_part
+from scoresweep._engines.resampled.estimate import NO_TEST, Estimate, Test, ratio_to_error
+from scoresweep._engines.resampled.evidence import too_few
+from scoresweep._engines.resampled.model import sides_of
 from scoresweep._engines.resampled.study import Study
-from scoresweep._kernels.placements import write_placements
+from scoresweep._engines.resampled.units import Units
+from scoresweep._inputs.binary import BinaryRows
+from scoresweep._kernels.slopes import add_slopes
 from scoresweep._reduce.ordering import read_sweep
 from scoresweep._summaries.readings import Reads
+from scoresweep._summaries.student import normal_quantile, normal_tail
 from scoresweep._summaries.tally import NEGATIVE_SPREAD, POSITIVE_SPREAD, ROC_AUC
-from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
+from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
 
-def delong(study: Study, level: float) -> Estimate:
-    paired = len(study.problems) == 2
-    by_row = paired or study.sampled or study.clusters is not None
-    value, variance = _from_rows(study) if by_row else _from_sweep(study)
+def delong(study: Study, choice: Choice, level: float) -> Estimate:
+    paired, value = study.is_paired, study.value(choice)
+    rows = [model.problem.rows_of(Scope.POSITIVE) for model in study.models]
+    by_row = paired or not study.units.are_alike
+    variance = _from_rows(rows, study.units) if by_row else _from_sweep(rows[0])
     # Perfect separation leaves no variance, whatever trace of it rounded weights may leave.
     separated = abs(value) == 1 or (value == 0 and not paired)
     stderr = 0.0 if separated else math.sqrt(max(variance, 0))
-    reach, z = normal_quantile(level) * stderr, z_score(value, stderr)
-    low, high = max(value - reach, -1.0 if paired else 0.0), min(value + reach, 1.0)
-    return Estimate(value, low, high, stderr, z, two_sided_p(z))
+    reach, z = normal_quantile(level) * stderr, ratio_to_error(value.item(), stderr)
+    low, high = np.maximum(value - reach, -1.0 if paired else 0.0), np.minimum(value + reach, 1.0)
+    test = Test(z, normal_tail(z), normal_tail(-z)) if paired else NO_TEST
+    return Estimate("delong", value, low, high, np.array([stderr]), test)
 
 
-def _from_sweep(study: Study) -> tuple[float, float]:
-    """Rows that tie share a placement, so one model's plain variance needs only the sweep."""
+def _from_sweep(rows: BinaryRows) -> float:
+    """Rows that tie share a slope, so one model's plain variance needs only the sweep."""
     reads = Reads.of([ROC_AUC, POSITIVE_SPREAD, NEGATIVE_SPREAD])
-    values, positives, negatives = read_sweep(study.first.scores.binary, reads)
-    study.check_enough(positives, negatives)
-    variance = values[POSITIVE_SPREAD] / (positives - 1) + values[NEGATIVE_SPREAD] / (negatives - 1)
-    return values[ROC_AUC], variance
+    values, positives, negatives = read_sweep(rows, reads)
+    return float(
+        values[POSITIVE_SPREAD] / _freedom("positives", positives)
+        + values[NEGATIVE_SPREAD] / _freedom("negatives", negatives)
+    )
 
 
-def _from_rows(study: Study) -> tuple[float, float]:
-    units, positive = study.independent_units(), study.positives
-    weights = study.weights
-    if weights is None:
-        totals = float(np.count_nonzero(positive)), float(np.count_nonzero(~positive))
-    else:
-        totals = float(weights[positive].sum()), float(weights[~positive].sum())
-    value, placements = _place(study, *totals)
-    mean = (1 if len(study.problems) == 1 else 0) - value
-
-    def deviations(side: int, rows: slice) -> Array:
-        """In pairs, for the rows of one class, and 0 for the others."""
-        own: Array = placements[rows] - mean * totals[1 - side]
-        own *= positive[rows] != side
-        return own
-
-    def sum_squares(start: int, stop: int) -> float:
-        rows = slice(start, stop)
-        squares = [np.square(deviations(side, rows)) for side in (0, 1)]
-        if weights is not None:
-            # A sampled row is one unit, however much it weighs. A frequency is that many units.
-            squares = [own * weights[rows] ** (2 if study.sampled else 1) for own in squares]
-        return float(sum(_unbiased(units[side]) * squares[side].sum() for side in (0, 1)))
-
-    if study.clusters is None:
-        spread = math.fsum(map_chunks(sum_squares, study.rows, CACHED_ITEMS))
-    else:
-        sums = [study.clusters.total(study.weigh(deviations(side, slice(None)))) for side in (0, 1)]
-        spread = float(sum(_unbiased(units[side]) * (sums[side] ** 2).sum() for side in (0, 1)))
-        spread += 2 * _unbiased(study.count_clusters(weights)) * float((sums[0] * sums[1]).sum())
-    return value, spread / (totals[0] * totals[1]) ** 2
-
-
-def _unbiased(units: float) -> float:
-    return units / (units - 1)
-
-
-def _place(study: Study, positives: float, negatives: float) -> tuple[float, Array]:
-    """The AUC and each row's placement; for two models, the first's less the second's."""
-    orders = study.orders()
-
-    def place(model: int, _: int) -> Array:
-        order, left, out = orders[model], np.array([0, positives]), np.empty(study.rows)
-        start = 0
-        while start < study.rows:
-            stop = min(start + 8 * SCAN_ROWS, study.rows)
-            start = write_placements(order, study.weights, start, stop, left, out)
+def _from_rows(rows: list[BinaryRows], units: Units) -> float:
+    def slopes_of(model: int, _: int) -> Array:
+        (order, ends), out = order_by_part(rows[model], units), np.zeros(units.rows)
+        add_slopes(order, units.weights, ends, ROC_AUC, 1, np.ones((1, 2)), out)
         return out
 
-    placements, *others = map_chunks(place, len(orders), 1)
+    def correction(name: str, marks: Array) -> float:
+        amounts = units.weigh(marks)
+        if units.clusters is not None:
+            amounts = units.clusters.total(amounts)
+        count = float(amounts.sum() if units.are_alike else np.count_nonzero(amounts))
+        return count / _freedom(units.called(name), count)
 
-    def combine(start: int, stop: int) -> float:
-        own = placements[start:stop]
-        for other in others:
-            own -= other[start:stop]
-        return float((own * study.positives[start:stop]).sum())
+    negatives, positives = sides_of(rows[0])
+    between = 0.0 if units.clusters is None else correction("rows", negatives | positives)
+    of_positives = correction("positives", positives)
+    of_negatives = correction("negatives", negatives)
+    slopes, *others = map_chunks(slopes_of, len(rows), 1)
+    for other in others:
+        slopes -= other
+    if units.clusters is None:
+        factors = np.sqrt([of_negatives, of_positives])
+        squares, _ = units.powers(lambda own: slopes[own] * factors[positives[own].view(np.uint8)])
+        return float(squares.item())
+    first, second = (
+        units.clusters.total(units.weigh(slopes * own)) for own in (positives, negatives)
+    )
+    within = of_positives * (first**2).sum() + of_negatives * (second**2).sum()
+    return float(within + 2 * between * (first * second).sum())
 
-    wrong_pairs = math.fsum(map_chunks(combine, study.rows, CACHED_ITEMS))
-    if study.weights is not None:
-        return study.value, placements
-    return ((0 if others else positives * negatives) - wrong_pairs) / (
-        positives * negatives
-    ), placements
+
+def _freedom(name: str, count: float) -> float:
+    if count < 2:
+        raise ValueError(too_few(name, count))
+    return count - 1

@@ -1,187 +1,158 @@
-"""What the bootstrap draws for each kind of summary, and the engines that summarise the draws."""
+"""What the bootstrap draws, and the engine that turns a batch of draws into summaries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.plan import Engine, Scope
+from scoresweep._catalogue.plan import Engine, Plan, Scope
 from scoresweep._catalogue.records import OfSums
-from scoresweep._engines.counted import Counted
-from scoresweep._engines.resampled.study import Study
+from scoresweep._engines.resampled.model import Model
+from scoresweep._engines.resampled.predictions import Classes
+from scoresweep._engines.resampled.sweeps import Column, read_column
+from scoresweep._engines.resampled.units import Units
 from scoresweep._inputs.labels import Labels
-from scoresweep._kernels import resampling
+from scoresweep._kernels.resampling import resampled_sums
 from scoresweep._reduce.counting import class_numbers, count_classes
-from scoresweep._summaries.cells import Cells, CoveredCounts
+from scoresweep._reduce.grouping import Grouping
+from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.formulas import Counts
-from scoresweep._summaries.readings import Reads, Swept
-from scoresweep._summaries.tally import AREA_COUNT, KS, ROC_AUC
+from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
 from scoresweep._types import Array
 
 
 class Design(NamedTuple):
-    study: Study
-    units: int
+    """Some rows, all of which weigh something, and the units that they are drawn in."""
+
+    rows: Array | slice
+    size: int  # the number of rows
+    weights: Array | None  # of the rows, each time they are drawn
+    clusters: Grouping | None  # without them, each row is a unit
     expected: Array | None  # how often each unit is drawn on average, if not once
-    work: int  # items touched for one resample
-    engines: Callable[[Array], list[Engine]]  # each model's, for a batch of draws
 
-    def values(self, draws: Array) -> list[Array]:
-        """Each model's metric in each resample."""
-        plan, name = self.study.plan, self.study.choice.name
-        return [plan.run(engine).values[name] for engine in self.engines(draws)]
+    @property
+    def units(self) -> int:
+        return self.size if self.clusters is None else self.clusters.size
 
+    def units_of(self, places: Array) -> Array:
+        """Of the rows at these places among `rows`."""
+        return places if self.clusters is None else self.clusters.numbers[places]
 
-class _DrawnSweeps(Engine):
-    def __init__(self, draws: Array, entries: Array, weights: Array | None, scores: Array) -> None:
-        self._draws, self._rows, self._scores = draws, (entries, weights), scores
-
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        draws = self._draws
-        out, folded = (
-            np.empty((AREA_COUNT + 2, len(draws))),
-            np.empty((len(reads.folds), len(draws))),
-        )
-        if not reads.folds:
-            resampling.sweep_resamples(draws, *self._rows, reads.wanted, out)
-        for i in range(len(draws) if reads.folds else 0):
-            own = np.empty((len(out), 1))
-            tp, fp = resampling.sweep_resamples(draws[i : i + 1], *self._rows, reads.wanted, own)
-            drawn = np.r_[True, (np.diff(tp) > 0) | (np.diff(fp) > 0)]
-            out[:, i] = own[:, 0]
-            scores = self._scores[len(self._scores) - len(tp) + 1 :][drawn[1:]]
-            run = reads.fold_points(tp[drawn], fp[drawn], tp[-1], fp[-1], scores)
-            folded[:, i] = reads.join([run])
-        return reads.answer(out, folded, out[-2], out[-1])
+    def numbers(self) -> Array:
+        return np.arange(self.size) if isinstance(self.rows, slice) else self.rows
 
 
-class _DrawnSums(Engine):
-    def __init__(self, sums: Array) -> None:
-        self._sums = sums
-
-    def sums(self, formula: OfSums) -> Array:
-        return self._sums
-
-
-def design_for(study: Study) -> Design:
-    if study.plan.counted:
-        return _counts(study)
-    return _row_sums(study) if study.plan.summed else _sweeps(study)
-
-
-def _row_units(study: Study) -> tuple[Array, int, Array | None, Array | None]:
-    """Each row's unit, how many there are, their expected draws, and the rows' weights."""
-    if study.clusters is not None:
-        return study.clusters.numbers.astype(np.int64), study.clusters.size, None, study.weights
-    expected, weights = (None, study.weights) if study.sampled else (study.weights, None)
-    return np.arange(study.rows), study.rows, expected, weights
+def design_of(units: Units, rows: Array | None = None) -> Design:
+    """For these rows, or for all."""
+    weights = units.weights
+    if weights is not None and not (weights if rows is None else weights[rows]).all():
+        rows = np.flatnonzero(weights) if rows is None else rows[weights[rows] > 0]
+    chosen, size = (slice(None), units.rows) if rows is None else (rows, len(rows))
+    weights = None if weights is None or (weights[chosen] == 1).all() else weights[chosen]
+    if units.clusters is not None:
+        return Design(chosen, size, weights, _distinct(units.clusters.numbers[chosen]), None)
+    if units.sampled:
+        return Design(chosen, size, weights, None, None)
+    return Design(chosen, size, None, None, weights)
 
 
-def _sweeps(study: Study) -> Design:
-    units, count, expected, weights = _row_units(study)
-    reads, models = study.plan.reads[Scope.POSITIVE], []
-    reads.check_without_rows()
-    for problem, order in zip(study.problems, study.orders(), strict=True):
-        rows, begins, positive = resampling.split_ranked(order)
-        if not reads.every_point:
-            straight = not reads.folds and set(reads.areas) <= {ROC_AUC, KS}
-            begins = _needed_points(begins, positive, straight)
-        entries = resampling.join_ranked(units[rows], begins, positive)
-        scores = problem.rows_of(Scope.POSITIVE).scores.exact()[rows[begins]]
-        models.append((entries, None if weights is None else weights[rows], scores))
-
-    def engines(draws: Array) -> list[Engine]:
-        return [_DrawnSweeps(draws, *model) for model in models]
-
-    return Design(study, count, expected, study.rows, engines)
-
-
-def _needed_points(begins: Array, positive: Array, merge_positives: bool) -> Array:
-    """Where a point begins, once each run of negatives (and perhaps of positives) is one step."""
-    starts = np.flatnonzero(begins)
-    positives = np.add.reduceat(positive, starts, dtype=np.int64)
-    negative, positive = positives == 0, positives == np.diff(starts, append=len(begins))
-    straight = (negative[1:] & negative[:-1]) | (positive[1:] & positive[:-1] & merge_positives)
-    begins[starts[1:][straight]] = False
-    return np.asarray(begins)
+def merge_alike(design: Design, predictions: Sequence[Classes]) -> Design:
+    """For counts alone, one row can stand for all that agree in truth, predictions and weight."""
+    rows, weights, clusters = design.numbers(), design.weights, design.clusters
+    keys = [own.codes(rows) for own in predictions]
+    if clusters is not None:
+        keys.append(clusters.numbers)
+    elif weights is not None:
+        keys.append(weights.view(np.int64))
+    alike, *others = map(_distinct, keys)
+    for other in others:
+        alike = _distinct(alike.numbers * other.size + other.numbers)
+    examples = np.empty(alike.size, np.int64)
+    examples[alike.numbers] = np.arange(len(rows))
+    if clusters is not None:
+        clusters = Grouping(clusters.size, clusters.numbers[examples])
+        return Design(rows[examples], alike.size, alike.total(weights), clusters, None)
+    expected = alike.total(design.expected)
+    weights = None if weights is None else weights[examples]
+    return Design(
+        rows[examples], alike.size, weights, None, None if (expected == 1).all() else expected
+    )
 
 
-def _sums(draws: Array, units: Array, places: Array, amounts: Array, size: int) -> Array:
-    out = np.zeros((len(draws), size))
-    resampling.resampled_sums(draws, units, places, amounts, out)
-    return out
-
-
-def _row_sums(study: Study) -> Design:
-    units, count, expected, weights = _row_units(study)
-    ((_, formula),) = study.plan.summed
-    models = [problem.terms(formula)._replace(weights=weights).each() for problem in study.problems]
-    # Neighbouring rows go to different places, so that no add waits for the last.
-    places = np.arange(study.rows) % 4
-
-    def engines(draws: Array) -> list[Engine]:
-        def total(amounts: Array) -> Array:
-            return np.asarray(_sums(draws, units, places, amounts, 4).sum(axis=1))
-
-        weight = total(models[0][-1])
-        return [_DrawnSums(np.array([*map(total, terms[:-1]), weight])) for terms in models]
-
-    return Design(study, count, expected, study.rows, engines)
-
-
-def _counts(study: Study) -> Design:
-    """Rows that agree in truth, predictions and weight are one unit, drawn that many times over."""
-    tables = [problem.counts for problem in study.problems]
-    joint = np.zeros(study.rows, np.int64)
-    for problem, table in zip(study.problems, tables, strict=True):
-        for side in problem.class_numbers:
-            joint = joint * len(table.labels) + side.astype(np.int64)
-        cells, joint = _distinct(joint)
-    # Any one row of a cell tells its labels.
-    example = np.empty(len(cells), np.int64)
-    example[joint] = np.arange(study.rows)
-    sides = [
-        [side[example].astype(np.int64) for side in problem.class_numbers]
-        for problem in study.problems
-    ]
-    units, count, expected, entry_cells, amounts = _cell_units(study, joint, len(cells))
-
-    def engines(draws: Array) -> list[Engine]:
-        sums = _sums(draws, units, entry_cells, amounts, len(cells))
-        return [
-            Counted(_resampled(table, Cells(table.labels, actual, called, sums).counts()))
-            for table, (actual, called) in zip(tables, sides, strict=True)
-        ]
-
-    work = len(units) + 16 * max(len(table.labels) for table in tables)
-    return Design(study, count, expected, work, engines)
-
-
-def _resampled(table: CoveredCounts, counts: Counts) -> CoveredCounts:
-    """A label that was not drawn leaves the averages. One that weighs nothing stays in them."""
-    covered = table.covered & (counts.occurs | ~table.counts.occurs)
-    return table._replace(counts=counts, covered=covered)
-
-
-def _cell_units(
-    study: Study, cells: Array, size: int
-) -> tuple[Array, int, Array | None, Array, Array]:
-    """Entries of (unit, cell, amount), with the number of units and their expected draws."""
-    if study.clusters is not None:
-        keys = study.clusters.numbers.astype(np.int64) * size + cells
-        keys, amounts = count_classes(Labels("clusters", keys), study.weights)
-        return keys // size, study.clusters.size, None, keys % size, amounts.astype(np.float64)
-    distinct, numbers, frequencies = np.ones(1), np.zeros(1, np.int64), study.weights
-    if study.weights is not None and study.sampled:
-        bits, numbers = _distinct(study.weights.view(np.int64))
-        distinct, frequencies = bits.view(np.float64), None
-    keys, rows = count_classes(Labels("cells", numbers * size + cells), frequencies)
-    expected = None if (rows == 1).all() else rows
-    return np.arange(len(keys)), len(keys), expected, keys % size, distinct[keys // size]
-
-
-def _distinct(codes: Array) -> tuple[Array, Array]:
-    """The distinct codes, and each row's place among them."""
+def _distinct(codes: Array) -> Grouping:
     labels = Labels("codes", codes)
     distinct, _ = count_classes(labels)
-    return distinct, class_numbers(labels, distinct).astype(np.int64)
+    return Grouping(len(distinct), class_numbers(labels, distinct).astype(np.int64))
+
+
+class Source:
+    """What the resamples of all the parts are made from, for one model and some of its metrics."""
+
+    def __init__(self, model: Model, plans: Sequence[Plan]) -> None:
+        self.model, self.counts = model, any(plan.counted for plan in plans)
+        self.reads = {scope: reads for plan in plans for scope, reads in plan.reads.items()}
+        self.columns = {scope: list(model.columns(scope)) for scope in self.reads}
+        self.terms = {
+            formula: model.problem.terms(formula)._replace(weights=None).each()
+            for plan in plans
+            for _, formula in plan.summed
+        }
+
+
+class Prepared:
+    """One part's rows, ordered and added up as far as they can be before the draws are known."""
+
+    def __init__(self, source: Source, design: Design, part: int) -> None:
+        self.model, rows = source.model, source.model.units.rows
+        self.columns: dict[Scope, list[Column]] = {
+            scope: [read_column(own, rows, design, source.reads[scope]) for own in columns]
+            for scope, columns in source.columns.items()
+        }
+        self.sums = {formula: _by_unit(each, design) for formula, each in source.terms.items()}
+        # The most items that a resample holds at once.
+        self.items = max(
+            [design.units]
+            + [16 * len(columns) for columns in self.columns.values()]
+            + [own.items for columns in self.columns.values() for own in columns]
+        )
+        if source.counts:
+            self.table, self._part = self.model.table, part
+            self._entries = self.model.predictions.entries(design.numbers())
+            places = self._entries.rows
+            self._units = design.units_of(places)
+            self._amounts = (
+                np.ones(len(places)) if design.weights is None else design.weights[places]
+            )
+            self.items = max(self.items, self._entries.size + 16 * len(self.table.labels))
+
+    def counts(self, draws: Array) -> CoveredCounts:
+        """A class that was not drawn leaves the averages. One that weighs nothing stays in them."""
+        sums = np.zeros((len(draws), self._entries.size))
+        resampled_sums(draws, self._units, self._entries.cells, self._amounts, sums)
+        counts, covered = self._entries.counts(sums), self.table.covered[self._part]
+        occurs = Counts(*(own[self._part] for own in self.table.counts)).occurs
+        return self.table._replace(counts=counts, covered=covered & (counts.occurs | ~occurs))
+
+
+def _by_unit(each: Array, design: Design) -> Array:
+    own = each[:, design.rows] if design.weights is None else each[:, design.rows] * design.weights
+    return own if design.clusters is None else np.array(list(map(design.clusters.total, own)))
+
+
+class Drawn(Engine):
+    """Its leading axis runs over the rows of `draws`, which say how often each unit is taken."""
+
+    def __init__(self, prepared: Prepared, draws: Array) -> None:
+        self._prepared, self._draws = prepared, draws
+
+    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
+        return derive(self._prepared.counts(self._draws))
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        reads = self._prepared.model.reads_of(reads)
+        sweeps = [own.sweep(self._draws, reads) for own in self._prepared.columns[scope]]
+        return stack_sweeps(sweeps) if scope is Scope.EACH_LABEL else sweeps[0]
+
+    def sums(self, formula: OfSums) -> Array:
+        # Unlike a matrix product, this starts no threads, on whose number the sums might depend.
+        return np.asarray(np.einsum("tu,du->td", self._prepared.sums[formula], self._draws))

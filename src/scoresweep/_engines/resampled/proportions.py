@@ -1,43 +1,65 @@
-"""Wilson's interval for a proportion, and McNemar's test for two accuracies."""
+"""Wilson's interval for a share of rows, and McNemar's test for two shares of the same rows."""
 
 import math
 
 import numpy as np
 
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.records import OfEachLabel
 from scoresweep._catalogue.values import ratio_of
-from scoresweep._engines.resampled.estimate import Estimate, normal_quantile, two_sided_p
+from scoresweep._engines.resampled.estimate import Estimate, Test
+from scoresweep._engines.resampled.model import Model
+from scoresweep._engines.resampled.predictions import Classes
 from scoresweep._engines.resampled.study import Study
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.limits import wilson_limits
+from scoresweep._summaries.student import normal_quantile, normal_tail
+from scoresweep._types import Array
 
 MOST_EXACT = 1000
 
 
-def wilson(study: Study, level: float) -> Estimate:
-    share = study.value
-    trials = float(ratio_of(study.choice, study.first.counts).denominator)
-    z, variance = normal_quantile(level), share * (1 - share) / trials
-    pull = z * z / trials
-    centre = (share + pull / 2) / (1 + pull)
-    reach = z * math.sqrt(variance + pull / (4 * trials)) / (1 + pull)
-    low, high = centre - reach if share > 0 else 0.0, centre + reach if share < 1 else 1.0
-    return Estimate(share, low, high, math.sqrt(variance))
+def wilson(study: Study, choice: Choice, level: float) -> Estimate:
+    share, trials = study.value(choice), ratio_of(choice, study.models[0].table).denominator
+    low, high = wilson_limits(share, trials, normal_quantile(level))
+    lack = "it is a share of no rows" if (~np.isnan(share) & (trials == 0)).any() else None
+    found = np.where(trials == 0, np.nan, [low, high, np.sqrt(share * (1 - share) / trials)])
+    return Estimate("wilson", share, found[0], found[1], found[2], lack=lack)
 
 
-def mcnemar(study: Study, level: float) -> Estimate:
+def mcnemar(study: Study, choice: Choice, level: float) -> Estimate:
     """The statistic is chi-squared with Edwards' continuity correction."""
-    right_a, right_b = (np.equal(*problem.class_numbers) for problem in study.problems)
-    only_a, only_b = (
-        int(study.weigh(rows).sum()) for rows in (right_a > right_b, right_b > right_a)
-    )
-    discordant, rows = only_a + only_b, study.first.total
-    statistic = max(abs(only_a - only_b) - 1, 0) ** 2 / max(discordant, 1)
+    in_a, in_b = (_in_numerator(choice, model) for model in study.models)
+    only_a, only_b = (int(study.units.weigh(rows).sum()) for rows in (in_a > in_b, in_b > in_a))
+    rows = ratio_of(choice, study.models[0].table).denominator.item()
+    if not rows:
+        return Estimate("mcnemar", *np.full((4, 1), np.nan))
+    discordant, lead = only_a + only_b, only_a - only_b
+    statistic = max(abs(lead) - 1, 0) ** 2 / max(discordant, 1)
     if discordant <= MOST_EXACT:
-        tail = sum(math.comb(discordant, k) for k in range(min(only_a, only_b) + 1))
-        p_value = min(1.0, 2 * tail / (1 << discordant))
+        tails = [
+            sum(math.comb(discordant, k) for k in range(most + 1)) / (1 << discordant)
+            for most in (only_b, only_a)
+        ]
     else:
-        p_value = two_sided_p(math.sqrt(statistic))
+        tails = [normal_tail((own - 1) / math.sqrt(discordant)) for own in (lead, -lead)]
     # Agresti and Min (2005): Wald's interval after adding half a row to each of the four cells.
-    value, centre = (only_a - only_b) / rows, (only_a - only_b) / (rows + 2)
+    value, centre = lead / rows, lead / (rows + 2)
     stderr = math.sqrt(((discordant + 1) / (rows + 2) - centre**2) / (rows + 2))
     reach = normal_quantile(level) * stderr
     low, high = max(min(centre - reach, value), -1.0), min(max(centre + reach, value), 1.0)
-    return Estimate(value, low, high, stderr, statistic, p_value)
+    found = np.array([[value], [low], [high], [stderr]])
+    return Estimate("mcnemar", found[0], found[1], found[2], found[3], Test(statistic, *tails))
+
+
+def _in_numerator(choice: Choice, model: Model) -> Array:
+    """Marks of the rows that the share counts."""
+    predictions, (_, counts, positive, _) = model.predictions, model.table
+    assert isinstance(predictions, Classes)
+    if not isinstance(choice.formula, OfEachLabel):
+        return np.asarray(
+            (predictions.actual == predictions.called) == choice.metric.higher_is_better
+        )
+    table = np.zeros((4, *counts.tp.shape))
+    table[:, 0, positive] = choice.formula.ratio(Counts(*np.eye(4))).numerator
+    return predictions.sum_by_row(table, None)(slice(None)) > 0

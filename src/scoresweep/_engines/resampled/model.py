@@ -1,0 +1,124 @@
+"""One model's rows, with the summaries that its values were read from."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Engine, Plan, Scope
+from scoresweep._catalogue.records import OfSums
+from scoresweep._engines.resampled.predictions import Predictions, predictions_of
+from scoresweep._engines.resampled.units import Units
+from scoresweep._inputs.binary import BinaryRows, holds
+from scoresweep._lazy import lazy
+from scoresweep._problems.problem import Problem
+from scoresweep._reduce.ordering import row_order
+from scoresweep._summaries.cells import CoveredCounts
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._types import Array
+
+
+class Model(Engine):
+    """An engine that asks another only once for each summary of its plan."""
+
+    def __init__(self, problem: Problem, plan: Plan, engine: Engine, units: Units) -> None:
+        self.problem, self.plan, self.units, self._engine = problem, plan, units, engine
+        self._sweeps: dict[Scope, Swept] = {}
+        self._sums: dict[OfSums, Array] = {}
+        self._class_units: dict[Scope, Array] = {}
+
+    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
+        return self._engine.counts(derive)
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        if scope not in self._sweeps:
+            self._sweeps[scope] = self._engine.sweep(scope, reads)
+        return self._sweeps[scope]
+
+    def sums(self, formula: OfSums) -> Array:
+        if formula not in self._sums:
+            self._sums[formula] = self._engine.sums(formula)
+        return self._sums[formula]
+
+    def swept(self, scope: Scope) -> Swept:
+        return self.sweep(scope, self.plan.reads[scope])
+
+    def by_part(self, values: Array) -> Array:
+        """A value of `swept`, as an array of parts by columns."""
+        return np.reshape(values, (self.units.parts, -1))
+
+    @lazy
+    def table(self) -> CoveredCounts:
+        """With a first axis for the parts, and on the scale of the units' weights."""
+        *counts, covered = self.counts(lambda own: parts_last(own.counts, own.covered)).mT
+        scaled = Counts(*counts).map(lambda values: values * self.units.scale[:, None])
+        return self.problem.counts._replace(counts=scaled, covered=covered > 0)
+
+    @lazy
+    def predictions(self) -> Predictions:
+        return predictions_of(self.problem)
+
+    def columns(
+        self, scope: Scope, start: int = 0, stop: int | None = None
+    ) -> Iterator[BinaryRows]:
+        """The rows of the scope's one sweep, or of each of these labels' sweeps."""
+        if scope is not Scope.EACH_LABEL:
+            return iter([self.problem.rows_of(scope)])
+        matrix = self.problem.ranked
+        numbers = np.arange(matrix.shape[1])[start:stop]
+        return (
+            own for at in range(0, len(numbers), 16) for own in matrix.columns(numbers[at:][:16])
+        )
+
+    def reads_of(self, reads: Reads) -> Reads:
+        """As they apply to `columns`."""
+        return reads
+
+    def class_units(self, scope: Scope) -> Array:
+        """How many units have negatives, and positives: an array of 2 by parts by columns."""
+        if scope not in self._class_units:
+            if self.units.are_alike and scope is not Scope.POOLED:
+                swept = self.swept(scope)
+                found = np.array([self.by_part(swept.negatives), self.by_part(swept.positives)])
+            else:
+                each = [
+                    list(map(self.units.count_among, self.times(own)))
+                    for own in self.columns(scope)
+                ]
+                found = np.moveaxis(np.array(each), 0, -1)
+            self._class_units[scope] = found
+        return self._class_units[scope]
+
+    def times(self, rows: BinaryRows) -> list[Array]:
+        """How many negatives each row has, and how many positives."""
+        sides = [own.reshape(self.units.rows, -1) for own in sides_of(rows)]
+        return [own[:, 0] if own.shape[1] == 1 else own.sum(axis=1) for own in sides]
+
+
+def parts_last(counts: Counts, *others: Array) -> Array:
+    """The counts and the others, stacked as an engine's `derive` must return them."""
+    stacked = np.array(np.broadcast_arrays(*counts, *others), np.float64)
+    return stacked.reshape(len(stacked), -1, stacked.shape[-1]).mT
+
+
+def sides_of(rows: BinaryRows) -> tuple[Array, Array]:
+    """Marks of the negatives and of the positives."""
+    labels, positive, _, ignored = rows.truth
+    positives = holds(labels, positive)
+    return ~positives if ignored is None else ~(positives | holds(labels, ignored)), positives
+
+
+class Ranking(NamedTuple):
+    """The entries of a sweep that are not ignored, as ranked rows (see `_kernels/ranked.pxd`)."""
+
+    order: Array
+    width: int  # how many entries a row has: entry i is of row i // width
+
+
+def rank(rows: BinaryRows, count: int) -> Ranking:
+    """`count` is the number of rows."""
+    (labels, _, _, ignored), size = rows.truth, rows.scores.values.size
+    order = row_order(rows, np.arange(1.0, size + 1))
+    skipped = 0 if ignored is None else np.count_nonzero(holds(labels, ignored))
+    return Ranking(order[: size - skipped], size // count)
