@@ -1,7 +1,7 @@
 """How often 95% intervals cover the truth, and how often tests of equal models raise an alarm.
 
-python -m benchmarks.coverage [TRIALS]. Everything is seeded. The truth is the metric on a sample of
-4 million rows from the same population.
+python -m benchmarks.coverage [TRIALS [METHOD]]. Everything is seeded. The truth is the metric on a
+sample of 4 million rows from the same population.
 """
 
 import functools
@@ -23,86 +23,114 @@ class Design(NamedTuple):
     negatives_kept: float = 1.0  # the rest are dropped, and those kept weigh more
     cluster_size: int = 1
     frequencies: bool = False
+    skewed: bool = False
 
 
 DESIGNS = {
     "ordinary": Design(),
     "ties": Design(tied=True),
+    "skewed scores": Design(rows=300, skewed=True),
     "60 positives": Design(rows=3000, prevalence=0.02),
     "sampling weights": Design(rows=5000, prevalence=0.06, negatives_kept=0.1),
     "frequency weights": Design(tied=True, frequencies=True),
     "200 clusters": Design(cluster_size=5),
     "15 clusters": Design(rows=300, cluster_size=20),
+    "5 clusters": Design(rows=300, cluster_size=60),
     "10 positives": Design(rows=500, prevalence=0.02),
     "AUC 0.98, 100 rows": Design(rows=100, separation=2.9),
 }
-METHODS = [
-    ("roc_auc", "delong"),
-    ("roc_auc", "bootstrap"),
-    ("average_precision", "bootstrap"),
-    ("ks", "bootstrap"),
-    ("log_loss", "bootstrap"),
-    ("f1", "bootstrap"),
-    ("accuracy", "auto"),
+MACRO = "roc_auc_macro"
+METRICS = [
+    "roc_auc",
+    MACRO,
+    "average_precision",
+    "ks",
+    "recall@fpr=0.1",
+    "log_loss",
+    "f1",
+    "accuracy",
 ]
 
 
-def population(design, rows, rng):
-    """Two models that are equally good, and share half their noise."""
+def population(design, rows, rng, classes):
+    """Two models that are equally good, and share half their noise.
+
+    With three classes, class 1 has the design's prevalence, and the others share the rest.
+    """
     clusters = np.arange(rows) // design.cluster_size
-    y = rng.random(rows) < design.prevalence
+    y = (rng.random(rows) < design.prevalence).astype(np.int8)
+    if classes == 3:
+        y[(y == 0) & (rng.random(rows) < 0.5)] = 2
+    marks = y[:, None] == (np.arange(3) if classes == 3 else 1)
+
+    def noise(*shape):
+        normal = rng.normal(size=(*shape, marks.shape[1]))
+        # A lognormal of mean 0 and variance 1, whose skewness is 6.
+        return (np.exp(normal - 0.5) - 1) / np.sqrt(np.e - 1) if design.skewed else normal
+
     # A cluster shifts its positives one way and its negatives the other.
-    shared = rng.normal(size=clusters[-1] + 1)[clusters] * (2 * y - 1)
-    logits = design.separation * (y - 0.5) + (shared + rng.normal(size=(2, rows))) / np.sqrt(2)
-    return y, 1 / (1 + np.exp(-(logits.round() if design.tied else logits))), clusters
+    shared = noise(clusters[-1] + 1)[clusters] * (1 - 2 * marks)
+    logits = design.separation * (marks - 0.5) + (shared + noise(2, rows)) / np.sqrt(2)
+    logits = logits.round() if design.tied else logits
+    if classes == 2:
+        return y, 1 / (1 + np.exp(-logits[..., 0])), clusters
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return y, odds / np.sort(odds).sum(axis=-1, keepdims=True), clusters
 
 
-def sample(design, rng):
-    y, scores, clusters = population(design, design.rows, rng)
+def sample(design, rng, classes):
+    y, scores, clusters = population(design, design.rows, rng, classes)
     if design.frequencies:
-        distinct, counts = np.unique(np.vstack([y, scores]), axis=1, return_counts=True)
-        return distinct[0], distinct[1:], {"sample_weight": counts, "weights_are": "frequency"}
+        table = np.column_stack([y, *scores])
+        _, first, counts = np.unique(table, axis=0, return_index=True, return_counts=True)
+        return y[first], scores[:, first], {"sample_weight": counts, "weights_are": "frequency"}
     if design.negatives_kept < 1:
-        kept = y | (rng.random(len(y)) < design.negatives_kept)
-        weights = np.where(y[kept], 1, 1 / design.negatives_kept)
+        kept = (y == 1) | (rng.random(len(y)) < design.negatives_kept)
+        weights = np.where(y[kept] == 1, 1, 1 / design.negatives_kept)
         return y[kept], scores[:, kept], {"sample_weight": weights}
     return y, scores, {"clusters": clusters} if design.cluster_size > 1 else {}
 
 
 @functools.cache
-def true_values(design):
-    y, scores, _ = population(design, 4_000_000, np.random.default_rng(1))
-    return ss.evaluate(y, scores[0], threshold=0.5)
+def true_values(design, classes, rows):
+    """A row's distribution does not depend on the size of its cluster."""
+    y, scores, _ = population(
+        design._replace(cluster_size=1), rows, np.random.default_rng(1), classes
+    )
+    if classes == 3:
+        return ss.evaluate(y, scores[0], metrics=MACRO)
+    return ss.evaluate(
+        y, scores[0], threshold=0.5, metrics=[own for own in METRICS if own != MACRO]
+    )
 
 
-def rates(design, metric, method, trials, n_resamples=1000):
-    """Coverage and false alarms, among the trials with enough of each class."""
-    rng, hard = np.random.default_rng(0), metric in ("f1", "accuracy")
-    truth, outcomes = true_values(design)[metric], []
-    for _ in range(trials):
-        y, scores, options = sample(design, rng)
-        if y.sum() < 2:
+def rates(design, metric, trials, method="auto", n_resamples=1000, population_rows=4_000_000):
+    """Coverage and false alarms, among the trials with at least two positives."""
+    rng, classes = np.random.default_rng(0), 3 if metric == MACRO else 2
+    truth, outcomes = true_values(design, classes, population_rows)[metric], []
+    for trial in range(trials):
+        y, (a, b), options = sample(design, rng, classes)
+        if np.count_nonzero(y == 1) < 2:
             continue
-        a, b = scores >= 0.5 if hard else scores
-        options |= {"metric": metric, "method": method, "n_resamples": n_resamples, "rng": rng}
+        options |= {"metric": metric, "method": method, "n_resamples": n_resamples, "rng": trial}
+        options |= {"threshold": 0.5} if classes == 2 else {}
         with warnings.catch_warnings(action="ignore"):
             ci, test = ss.confidence_interval(y, a, **options), ss.compare(y, a, b, **options)
         outcomes.append((ci.low <= truth <= ci.high, test.p_value < 0.05))
     return np.mean(outcomes, axis=0)
 
 
-def row(name, trials):
+def row(name, trials, method):
     with ss.threads(1):
-        found = [100 * rates(DESIGNS[name], *pair, trials) for pair in METHODS]
+        found = [100 * rates(DESIGNS[name], metric, trials, method) for metric in METRICS]
     return " | ".join(f"{covered:.1f} / {alarms:.1f}" for covered, alarms in found)
 
 
 if __name__ == "__main__":
-    trials = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
-    print("| design |", " | ".join(f"{metric}, {method}" for metric, method in METHODS), "|")
-    print("|---" * (len(METHODS) + 1) + "|")
+    trials, method = [*sys.argv[1:], *["1000", "auto"][len(sys.argv) - 1 :]]
+    print("| design |", " | ".join(f"`{metric}`" for metric in METRICS), "|")
+    print("|---" * (len(METRICS) + 1) + "|")
     with ProcessPoolExecutor() as pool:
-        for name, cells in zip(
-            DESIGNS, pool.map(row, DESIGNS, [trials] * len(DESIGNS)), strict=True
-        ):
+        rows = pool.map(functools.partial(row, trials=int(trials), method=method), DESIGNS)
+        for name, cells in zip(DESIGNS, rows, strict=True):
             print(f"| {name} | {cells} |", flush=True)

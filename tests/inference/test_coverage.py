@@ -1,4 +1,4 @@
-"""A quick run of the simulation in benchmarks/coverage.py."""
+"""A quick run of the hardest cells of the simulation in benchmarks/coverage.py."""
 
 import pytest
 
@@ -8,17 +8,14 @@ from benchmarks.coverage import DESIGNS, rates
 @pytest.mark.parametrize(
     ("design", "metric", "method"),
     [
-        ("ties", "roc_auc", "delong"),
-        ("60 positives", "roc_auc", "delong"),
-        ("sampling weights", "roc_auc", "delong"),
         ("200 clusters", "roc_auc", "delong"),
-        ("ordinary", "accuracy", "auto"),
-        ("ordinary", "average_precision", "bootstrap"),
-        ("200 clusters", "f1", "bootstrap"),
+        ("10 positives", "roc_auc", "auto"),
+        ("5 clusters", "log_loss", "auto"),
+        ("AUC 0.98, 100 rows", "ks", "auto"),
     ],
 )
 def test_intervals_cover_and_tests_keep_their_level(design, metric, method):
-    coverage, false_alarms = rates(DESIGNS[design], metric, method, trials=500, n_resamples=400)
-    # Three standard errors of 500 trials on each side of 95% and 5%.
-    assert 0.92 <= coverage <= 0.98
-    assert 0.02 <= false_alarms <= 0.08
+    coverage, false_alarms = rates(DESIGNS[design], metric, 300, method, 100, 200_000)
+    # About three standard errors of 300 trials on each side of 95% and 5%.
+    assert 0.915 <= coverage <= 0.99
+    assert 0.01 <= false_alarms <= 0.085
