@@ -35,7 +35,7 @@ def test_the_spam_filter_reads_a_file(tmp_path):
 
 
 def test_threshold_and_comparison(tmp_path):
-    assert "interval by delong" in run("threshold_and_comparison.py", tmp_path / "out.png")
+    assert "p, Holm-adjusted" in run("threshold_and_comparison.py", tmp_path / "out.png")
     assert (tmp_path / "out.png").stat().st_size > 10_000
 
 

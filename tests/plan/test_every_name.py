@@ -90,8 +90,6 @@ def test_values_and_warnings(engine, task, twist):
     case = make_case(task, twist)
     names = scorable(engine, task, case.weights is not None)
     listed = MODULES[engine].TAKES_LABELS
-    if engine == "resampled" and task == "multiclass":
-        case = case._replace(from_logits=False)
     values, said = heard(ENGINES[engine], case, names)
     want = {name: defined(task, twist, listed)(name) for name in names}
     assert dict(values) == pytest.approx(want, rel=1e-11, abs=1e-14, nan_ok=True)

@@ -8,8 +8,11 @@ from scoresweep._engines.resampled.bootstrap import Resampler
 from scoresweep._engines.resampled.reading import read_models
 from scoresweep._engines.resampled.study import Study
 from scoresweep._inputs.settings import Settings
+from tests.plan.cases import TASKS
+from tests.plan.patterns import TOP_ROWS
 
-OUT_OF_REACH = {}
+HOLDS_ROWS = True  # so it can rank the labels within a row, but not the rows of a resample
+OUT_OF_REACH = {task: {f"(?!.*_samples){TOP_ROWS}": "need all the rows at once"} for task in TASKS}
 TAKES_LABELS = True
 
 
