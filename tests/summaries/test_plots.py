@@ -115,3 +115,15 @@ def test_the_matrix_can_show_shares(normalize, texts):
 def test_a_huge_matrix_is_refused():
     with pytest.raises(ValueError, match=r"2,001 labels.*ids"):
         ss.Confusion(range(2001), range(2001)).plot()
+
+
+def test_the_roc_band_and_its_legend():
+    y, score = scored(200)
+    ax, interval = (
+        ss.Sweep(y, score).plot_roc(band=0.9),
+        ss.confidence_interval(y, score, level=0.9),
+    )
+    assert f"90% CI {interval.low:.3f} to {interval.high:.3f}" in ax.lines[0].get_label()
+    assert ax.collections[0].get_paths()[0].contains_point(ax.lines[0].get_xydata()[100])
+    with pytest.raises(ValueError, match=r"band must be a number in \(0, 1\)"):
+        SMALL.plot_roc(band=95)

@@ -319,6 +319,7 @@ class Sweep(Result):
         ax: Any = None,
         *,
         label: str | None = None,
+        band: float | None = None,
         mark: OperatingPoint | float | None = None,
         **line_style: Any,
     ) -> Any:
@@ -330,6 +331,9 @@ class Sweep(Result):
             Where to draw. By default, a new figure.
         label : str, optional
             The model's name in the legend.
+        band : float in (0, 1), optional
+            Shade a pointwise confidence band of this level, such as 0.95, and show the area's
+            interval in the legend. The sweep must have no weights.
         mark : OperatingPoint or float, optional
             Mark what this sweep achieves at that threshold.
         **line_style
@@ -339,9 +343,14 @@ class Sweep(Result):
         -------
         matplotlib.axes.Axes
             Pass it to another sweep's plot to compare models.
+
+        References
+        ----------
+        G. Y. Zou and A. Donner (2008). Construction of confidence limits about effect measures: a
+        general approach. Statistics in Medicine 27(10), 1693-1702.
         """
         return sweep_plots.plot_roc(
-            self._tally, self._area(ROC_AUC), Line(ax, label, line_style), _threshold_of(mark)
+            self._tally, self._area(ROC_AUC), Line(ax, label, line_style), _threshold_of(mark), band
         )
 
     def plot_pr(

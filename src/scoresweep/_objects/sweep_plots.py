@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from scoresweep._catalogue.names import read_name
-from scoresweep._display import number
+from scoresweep._display import number, percent
+from scoresweep._inputs.options import check_real
 from scoresweep._objects.sweep_tables import calibration_blocks, calibration_table, columns_at
 from scoresweep._plotting.lines import CURVE_POINTS, Line, Pen
 from scoresweep._summaries import calibration, curves
 from scoresweep._summaries.readings import OfSweep, Reads
+from scoresweep._summaries.roc_band import roc_band
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array
 
@@ -32,10 +34,18 @@ def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
     return x[kept], y[kept]
 
 
-def plot_roc(tally: Tally, area: float, line: Line, mark: Any = None) -> Any:
+def plot_roc(
+    tally: Tally, area: float, line: Line, mark: Any = None, level: float | None = None
+) -> Any:
+    title, band = f"AUC = {number(area)}", None
+    if level is not None:
+        band = roc_band(tally, check_real("band", level, 0, 1, "()"))
+        title = f"AUC = {area:.3f}, {percent(level)} CI {band.auc_low:.3f} to {band.auc_high:.3f}"
     fpr, tpr, _ = curves.roc_curve(tally, curves.all_points(tally))
     pen = Pen(line)
-    pen.curve(*_thinned(fpr, tpr), f"AUC = {number(area)}")
+    pen.curve(*_thinned(fpr, tpr), title)
+    if band:
+        pen.band(band.fpr, band.low, band.high)
     if mark is not None:
         point = _at(tally, mark)
         pen.mark(point["fpr"], point["recall"], mark)
