@@ -5,12 +5,11 @@ import numpy as np
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.elementary cimport whole_grid
 from scoresweep._kernels.portable cimport bits_of
 
 cdef enum:
     MOST_BINS = 1 << 30
-
-cdef double WHOLE_GRID = 3 * 2.0 ** 51  # adding it rounds a number into the last bits
 
 
 def bin_errors(Column truth not None, Column probabilities not None, Py_ssize_t bins):
@@ -44,7 +43,7 @@ cdef inline void _bin_block(
     uint64_t bins, int32_t* places, double* errors,
 ) noexcept nogil:
     """Find the nearest edge, and then the side of it."""
-    cdef double value, grid = WHOLE_GRID, scale = bins
+    cdef double value, grid = whole_grid(), scale = bins
     cdef uint64_t edge
     cdef Py_ssize_t i
     for i in range(count):

@@ -7,10 +7,11 @@ For two classes, `truth` holds the two `codes` of the negative and the positive 
 import numpy as np
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 from scoresweep._kernels.columns cimport BLOCK, Column
-from scoresweep._kernels.portable cimport bits_of, choose, from_bits
+from scoresweep._kernels.elementary cimport log_of_normal
+from scoresweep._kernels.portable cimport choose
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -111,26 +112,12 @@ def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[:
 cdef inline int _negate_logs "ss_negate_logs"(
     double* values, Py_ssize_t count, double eps
 ) noexcept nogil:
-    """Clip each x, and replace it by -ln x, to within 2 ulps.
-
-    The C library's log took most of log loss's time, and its last bit varies with the processor.
-    With x = m * 2 ** e and m within a factor of sqrt(2) of 1, ln m = 2 atanh((m - 1) / (m + 1)).
-    """
-    cdef uint64_t bits, root_half = 0x3FE6A09E667F3BCDULL
-    cdef int32_t exponent
-    cdef double m, s, series
+    """Clip each x, and replace it by -ln x."""
+    cdef double x
     cdef Py_ssize_t i
-    cdef int term
     for i in range(count):
-        m = choose(values[i] > eps, values[i], eps)
-        bits = bits_of(choose(m < 1 - eps, m, 1 - eps))
-        exponent = <int32_t>((bits - root_half) >> 32) >> 20
-        m = from_bits(bits - ((bits - root_half) & 0xFFF0000000000000ULL))
-        s = (m - 1) / (m + 1)
-        series = 0
-        for term in range(10, 0, -1):
-            series = (series + 2.0 / (2 * term + 1)) * (s * s)
-        values[i] = -(exponent * 0.6931471805599453 + ((m - 1) - s * ((m - 1) - series)))
+        x = choose(values[i] > eps, values[i], eps)
+        values[i] = -log_of_normal(choose(x < 1 - eps, x, 1 - eps), 0)
     return 0
 
 

@@ -4,11 +4,12 @@ Any run of thresholds can be summed alone, given the class totals. Without weigh
 rounds, so the result is the same to the bit however the thresholds were cut into runs.
 """
 
-from libc.math cimport NAN, fabs, frexp, ldexp, log1p
+from libc.math cimport NAN, fabs, frexp, ldexp
 from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from scoresweep._kernels.columns cimport BLOCK
+from scoresweep._kernels.elementary cimport log1p_of
 from scoresweep._kernels.portable cimport Wide, add_product, bits_of, from_bits
 from scoresweep._kernels.vector cimport avx2_in_use
 
@@ -327,7 +328,7 @@ cdef inline double _mean_precision(
         return added_precision
     if growth == 0:
         return precision_before
-    return added_precision + (precision_before - added_precision) * (log1p(growth) / growth)
+    return added_precision + (precision_before - added_precision) * (log1p_of(growth) / growth)
 
 
 cdef inline void _add_terms(

@@ -13,6 +13,7 @@ from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
 from scoresweep._kernels.columns cimport BLOCK, Column
+from scoresweep._kernels.elementary cimport split_exponentials, times_power
 from scoresweep._kernels.places cimport read_places
 from scoresweep._kernels.portable cimport (
     Wide, add_product, bits_of, choose, from_bits, prefetch_far,
@@ -50,6 +51,7 @@ cdef enum:
 cdef enum Goal:
     SURVEY
     TOPS  # a survey that need only find the highest columns, and any NaN
+    SHORT_SURVEY  # of short, adjacent rows, all of them kept, with no highest columns wanted
     SOFTMAX
     RANKS
     SQUARED_ERRORS
@@ -84,7 +86,11 @@ def survey(
             scan.kept = &marks[_check(marks.shape[0], start, stop)]
         if tops is not None:
             scan.tops = &tops[_check(tops.shape[0], start, stop)]
-        if _lies_by_column(matrix) or (matrix.width < 2 * PARTS and _is_real(matrix.entries)):
+        is_short = matrix.width < 2 * PARTS and _is_real(matrix.entries)
+        if is_short and matrix.entries.in_place and not (scan.kept or scan.tops):
+            scan.goal = SHORT_SURVEY
+            _run(&scan, matrix, start, stop, None)
+        elif is_short or _lies_by_column(matrix):
             _run_by_column(&scan, matrix, start, stop)
         else:
             _run(&scan, matrix, start, stop, None)
@@ -259,6 +265,9 @@ cdef inline void _scan(
 ) noexcept nogil:
     cdef Py_ssize_t width = scan.width, row
     cdef double low, high, total
+    if scan.goal == SHORT_SURVEY:
+        _survey_short_rows(scan, values, count)
+        return
     for row in range(first, first + count):
         if scan.goal == SURVEY or scan.goal == TOPS:
             _bounds(values, width, &low, &high)
@@ -276,6 +285,23 @@ cdef inline void _scan(
             scan.scratch[scan.classes[row - first]] -= 1
             scan.out[0][row] = _sum(scan.scratch, width, True, False)
         values += width
+
+
+cdef inline void _survey_short_rows(
+    Scan* scan, const real_t* values, Py_ssize_t count
+) noexcept nogil:
+    """The bounds are taken of all the rows as one. A row adds up in order, as in `_survey_run`."""
+    cdef double totals[BLOCK]
+    cdef double low, high
+    cdef Py_ssize_t width = scan.width, row, column
+    _bounds(values, count * width, &low, &high)
+    for row in range(count):
+        totals[row] = 0
+        for column in range(width):
+            totals[row] += values[row * width + column]
+        prefetch_far(<uintptr_t>(values + (count + row) * width))
+    for row in range(count):
+        _note_row(scan, low, high, totals[row])
 
 
 cdef inline void _note_row(Scan* scan, double low, double high, double total) noexcept nogil:
@@ -417,34 +443,14 @@ cdef inline void _softmax(Scan* scan, const real_t* values, Py_ssize_t row) noex
 
 
 cdef inline void _exponentials(double* values, Py_ssize_t count, double peak) noexcept nogil:
-    """Replace up to BLOCK values by exp(value - peak), to within about 2e-16. None is higher.
-
-    With x = n ln 2 + r, exp(x) is 2 ** n times the series of exp(r). The C library's exp does not
-    vectorise, and varies with the processor. Short loops let the steps of many values overlap.
-    """
-    cdef double rounder = 6755399441055744.0  # 1.5 * 2 ** 52: adding it leaves a whole number
-    cdef double rounded[BLOCK]
-    cdef double tails[BLOCK]
-    cdef double x, n, r, r2
+    """Replace up to BLOCK values, of which none is above `peak`, by exp(value - peak)."""
+    cdef double powers[BLOCK]
     cdef Py_ssize_t i
     for i in range(count):
-        x = values[i] - peak
-        x = choose(x > -100, x, -100)
-        rounded[i] = x * 1.4426950408889634 + rounder
-        n = rounded[i] - rounder
-        values[i] = (x - n * 0.6931471803691238) - n * 1.9082149292705877e-10
+        values[i] = choose(values[i] - peak > -100, values[i] - peak, -100)
+    split_exponentials(values, powers, count)
     for i in range(count):
-        r = values[i]
-        r2 = r * r
-        tails[i] = (
-            (1 / 720.0 + r * (1 / 5040.0)) + r2 * (1 / 40320.0 + r * (1 / 362880.0))
-            + r2 * r2 * ((1 / 3628800.0 + r * (1 / 39916800.0)) + r2 * (1 / 479001600.0))
-        )
-    for i in range(count):
-        r = values[i]
-        r2 = r * r
-        x = (1 / 2.0 + r * (1 / 6.0)) + r2 * ((1 / 24.0 + r * (1 / 120.0)) + r2 * tails[i])
-        values[i] = from_bits(bits_of(1 + (r + r2 * x)) + (bits_of(rounded[i]) << 52))
+        values[i] = times_power(1 + values[i], powers[i])
 
 
 cdef inline int _survey_columns "ss_survey_columns"(

@@ -11,6 +11,7 @@ from scoresweep._inputs.numbers import Scores, block_of, check_finite, read_numb
 from scoresweep._inputs.options import check_count, check_flag, check_real
 from scoresweep._inputs.weights import checked_weights
 from scoresweep._kernels import rankings
+from scoresweep._kernels.transcendental import log
 from scoresweep._reduce.rowwise import sum_rows
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.tally import AVERAGE_PRECISION
@@ -136,7 +137,7 @@ class _Queries:
         _check_width(self.gains.shape, 2)
         check_same_shape("y_true", self.gains, "y_score", self.scores.values)
         self.lowest_gain = check_finite("y_true", self.gains).low
-        self.discounts = math.log(base) / np.log(np.arange(self.gains.shape[1]) + 2)
+        self.discounts = log(base) / log(np.arange(self.gains.shape[1]) + 2)
         if k is not None:
             self.discounts[check_count("k", k, 1) :] = 0
 

@@ -9,6 +9,7 @@ from scoresweep._inputs.matrices import all_rows
 from scoresweep._inputs.numbers import Scores, Survey, rows_in_task, survey_rows
 from scoresweep._kernels import rowscan
 from scoresweep._kernels.tiles import Matrix
+from scoresweep._kernels.transcendental import exp, log, softplus
 from scoresweep._summaries.losses import Softmax
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -39,9 +40,9 @@ def softmax_of(scores: Scores, kept: Array | None) -> tuple[Softmax, Array]:
         peaks, seconds, totals, squares = table[:, start:stop]
         with np.errstate(all="ignore"):
             gaps = peaks - seconds
-            leads = np.where(gaps == np.inf, gaps, gaps - np.log(totals))
-            shifts = np.logaddexp(0, -leads)
-            table[1:, start:stop] = shifts, leads, squares * np.exp(-2 * (gaps + shifts))
+            leads = np.where(gaps == np.inf, gaps, gaps - log(totals))
+            shifts = softplus(-leads)
+            table[1:, start:stop] = shifts, leads, squares * exp(-2 * (gaps + shifts))
 
     map_chunks(fill, source.rows, min(rows_in_task(source.width), CACHED_ITEMS))
     unbounded = ~np.isfinite(table[0])

@@ -13,6 +13,7 @@ from scoresweep._inputs.numbers import PROBABILITY_RULE
 from scoresweep._inputs.settings import LOGITS_CURE
 from scoresweep._kernels import calibration, integrals
 from scoresweep._kernels.columns import Column
+from scoresweep._kernels.transcendental import log
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.losses import Forecasts, log_losses
 from scoresweep._summaries.points import Run, Sweeps, scale_of
@@ -133,5 +134,5 @@ def losses_and_classes(rows: Forecasts) -> list[Term]:
 def normalized_entropy(loss: Array, *sums: Array) -> Array:
     classes = np.array(sums[:-1])
     with np.errstate(divide="ignore", invalid="ignore"):
-        terms = np.where(classes > 0, classes * np.log(classes.sum(axis=0) / classes), 0)
+        terms = np.where(classes > 0, classes * log(classes.sum(axis=0) / classes), 0)
     return Ratio(loss, terms.sum(axis=0)).value()

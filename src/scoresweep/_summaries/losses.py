@@ -11,6 +11,7 @@ from scoresweep._kernels import classwise, rowscan
 from scoresweep._kernels.columns import Column
 from scoresweep._kernels.entries import rank_logits
 from scoresweep._kernels.tiles import Matrix
+from scoresweep._kernels.transcendental import exp, expm1, log, softplus
 from scoresweep._types import Array
 
 _EPSILONS = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
@@ -56,8 +57,7 @@ class Softmax(NamedTuple):
 
     def log_odds(self, logits: Array) -> Array:
         logs = self.log_probabilities(logits)
-        with np.errstate(divide="ignore"):
-            odds = logs - np.log(-np.expm1(logs))
+        odds = logs - log(-expm1(logs))
         return np.where(logits == self.peaks, self.leads, odds)
 
 
@@ -90,10 +90,10 @@ class Forecasts(NamedTuple):
     def probabilities(self) -> Array:
         values = self.numbers
         if self.softmax is not None:
-            return np.exp(self.softmax.log_probabilities(values))
+            return exp(self.softmax.log_probabilities(values))
         if not self.logits:
             return 1 - values if self.swapped else values
-        odds = np.exp(-np.abs(values))
+        odds = exp(-np.abs(values))
         return np.asarray(np.where((values >= 0) != self.swapped, 1, odds) / (1 + odds))
 
     def of_positive(self) -> tuple[Array, Array] | None:
@@ -109,7 +109,7 @@ class Forecasts(NamedTuple):
         numbers = self.scores.numbers()
         tops = numbers.argmax(axis=-1).reshape(-1)
         if self.softmax is not None:
-            return self.truth == tops, np.exp(-self.softmax.shifts[:, 0])
+            return self.truth == tops, exp(-self.softmax.shifts[:, 0])
         return self.truth == tops, rowscan.own_scores(Matrix(numbers), Column(tops))
 
 
@@ -127,7 +127,7 @@ def log_losses(rows: Forecasts) -> Array:
         classwise.negate_logs(own, eps)
         return own
     if rows.logits:
-        return np.asarray(np.logaddexp(0, np.where(rows.truth, -1.0, 1.0) * values[:, 0]))
+        return np.asarray(softplus(np.where(rows.truth, -1.0, 1.0) * values[:, 0]))
     return _checked(classwise.binary_log_losses(truth, Column(values), rows.codes, eps))
 
 
@@ -146,9 +146,9 @@ def brier_scores(rows: Forecasts) -> Array:
 
 def _squared_errors_of_logits(softmax: Softmax, own: Array) -> Array:
     """The highest probability is kept apart, so that nothing cancels when it is near 1."""
-    own, top = own[:, None], np.exp(-softmax.shifts)
-    if_top = np.square(np.expm1(-softmax.shifts))
-    if_other = 1 - 2 * np.exp(softmax.log_probabilities(own)) + np.square(top)
+    own, top = own[:, None], exp(-softmax.shifts)
+    if_top = np.square(expm1(-softmax.shifts))
+    if_other = 1 - 2 * exp(softmax.log_probabilities(own)) + np.square(top)
     return np.asarray(np.where(own == softmax.peaks, if_top, if_other) + softmax.other_squares)[
         :, 0
     ]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresweep._inputs.settings import cut_of
+from scoresweep._kernels.transcendental import exp
 from scoresweep._types import Array
 
 
@@ -35,7 +36,7 @@ class Meaning(NamedTuple):
         numbers = self._numbers(scores)
         if self.scale is Scale.GIVEN:
             return 1 + numbers if self.reverse else numbers
-        odds = np.exp(-np.abs(numbers))
+        odds = exp(-np.abs(numbers))
         low = odds if self.scale is Scale.RANKS else odds / (1 + odds)
         return np.where(numbers > 0, 1 / (1 + odds), low)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._kernels.transcendental import log
 from scoresweep._types import Array
 
 
@@ -37,7 +38,7 @@ def precisions(places: Places) -> Array:
 
 
 def discounted_grades(places: Places) -> Array:
-    return np.asarray(places.grade / np.log2(places.rank + 1))
+    return np.asarray(places.grade / (log(places.rank + 1) / log(2)))
 
 
 def first_hit(places: Places) -> Array:
