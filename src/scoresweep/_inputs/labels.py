@@ -185,6 +185,11 @@ def union(first: Array, second: Array) -> Array:
 
 def positions(labels: Array | Sequence[Label], among: Array) -> Array:
     """Where each label stands in `among`, or -1."""
+    are_integers = isinstance(labels, np.ndarray) and labels.dtype.kind == among.dtype.kind == "i"
+    if are_integers and len(among) > 64:
+        order = among.argsort(kind="stable")
+        found = order.take(among.searchsorted(labels, sorter=order), mode="clip")
+        return np.where(among[found] == labels, found, -1)
     places = {label: place for place, label in enumerate(among.tolist())}
     listed = labels.tolist() if isinstance(labels, np.ndarray) else map(plain, labels)
     return np.array([places.get(label, -1) for label in listed], np.int64)

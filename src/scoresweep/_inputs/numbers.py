@@ -169,7 +169,7 @@ def reject_improbable(name: str, values: Array, among: Array | bool = True, cure
 
 def rounding_of(value: ArrayLike, array: Array) -> float:
     """The machine epsilon of the type that `value` had before it became `array`."""
-    if "bfloat16" in str(getattr(value, "dtype", "")):
+    if value is not array and "bfloat16" in str(getattr(value, "dtype", "")):
         return 2.0**-7
     return float(np.finfo(array.dtype if array.dtype.kind == "f" else np.float64).eps)
 

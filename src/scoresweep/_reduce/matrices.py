@@ -28,6 +28,8 @@ def match_classes(
     truth: Labels, classes: Array | None, ignore_label: Label | None = None, rule: str = NOT_LISTED
 ) -> tuple[Array, Array]:
     """The classes (by default those that occur, sorted), and each row's place among them."""
+    if classes is not None and ignore_label is None and _are_numbers(truth, classes):
+        return classes, truth.values
     present, _ = count_classes(truth, None, ignore_label)
     if classes is None:
         classes = present
@@ -36,6 +38,14 @@ def match_classes(
         bad = np.append(unknown, False)[places]
         reject(truth.name, present.take(places, mode="clip"), bad, rule)
     return classes, class_numbers(truth, classes, ignore_label)
+
+
+def _are_numbers(truth: Labels, classes: Array) -> bool:
+    """Whether each row's label is its place among the classes already, as in most batches."""
+    if truth.names is not None or not truth.values.dtype.kind == classes.dtype.kind == "i":
+        return False
+    low, high = truth.code_range()
+    return low >= 0 and high < len(classes) and bool((classes == np.arange(len(classes))).all())
 
 
 def check_columns(name: str, columns: int, classes: Array, given: bool) -> None:
