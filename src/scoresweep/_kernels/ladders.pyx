@@ -50,6 +50,9 @@ cdef class Ladders:
     """The ladders of the columns from `first` to `last`, with room for so many `positives` in each.
 
     Given a single number of positives for several columns, there is one ladder for them all.
+
+    If `entries` is only part of the rows, `rungs` holds the positives of all the parts, and the
+    parts' counts add up. They must then agree on `masked`, which any missing entry calls for.
     """
 
     cdef Entries entries
@@ -61,11 +64,15 @@ cdef class Ladders:
     cdef bint fine  # false if a positive's score is NaN
 
     def __cinit__(
-        self, Entries entries not None, Py_ssize_t first, Py_ssize_t last, positives
+        self, Entries entries not None, Py_ssize_t first, Py_ssize_t last, positives,
+        Entries rungs=None, bint masked=False,
     ):
         cdef const int64_t[::1] rooms = np.array(positives, np.int64)
         cdef Py_ssize_t i, keys = 0, slots = 0, largest = 0
-        self.entries, self.first, self.columns = entries, first, last - first
+        if rungs is not None and not _are_alike(entries, rungs):
+            raise ValueError("the rungs do not fit the entries")
+        self.entries = entries if rungs is None else rungs  # until the positives are collected
+        self.first, self.columns = first, last - first
         self.size, self.step = rooms.shape[0], rooms.shape[0] > 1
         if not (0 <= first < last <= entries.scores.width and self.size in (1, self.columns)):
             raise ValueError("the columns do not fit the matrix or the positives")
@@ -75,7 +82,7 @@ cdef class Ladders:
             keys += rooms[i] + WINDOW
             slots += (1 << _slot_bits(rooms[i])) + 1
             largest = max(largest, rooms[i])
-        self.masked = entries.weighted or entries.has_missing
+        self.masked = masked or entries.weighted or entries.has_missing
         # One allocation holds the Ladder structs, then all their keys, their TP and their slots.
         self.memory = np.empty(self.size * sizeof(Ladder) // 8 + 2 * keys + slots // 2 + 1)
         self.ladders = <Ladder*>_start(self.memory)
@@ -96,6 +103,7 @@ cdef class Ladders:
                 self.ladders[i].first_slot = self.slots
                 self.places += 2 * self.ladders[i].size + 1
                 self.slots += self.ladders[i].slot_count
+        self.entries = entries
 
     cdef bint collect(self) noexcept nogil:
         """Copy the key and the weight of each positive to its ladder."""
@@ -317,6 +325,18 @@ cdef inline uint64_t _merge(
         i, j = i + 1 - passed, j + passed
     ties[0] = tied
     return total + <uint64_t>(size - i) * j
+
+
+cdef bint _are_alike(Entries entries, Entries rungs) noexcept:
+    """Whether they share their columns and their kind of keys. Those of logits are of float64."""
+    cdef Column own = entries.scores.entries, other = rungs.scores.entries
+    if rungs.from_logits or rungs.weighted != entries.weighted:
+        return False
+    if rungs.scores.width != entries.scores.width:
+        return False
+    if entries.from_logits:
+        return other.kind == b"f" and other.itemsize == 8
+    return other.kind == own.kind and other.itemsize == own.itemsize
 
 
 cdef inline void* _start(double[::1] array) noexcept:
