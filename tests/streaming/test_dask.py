@@ -8,7 +8,7 @@ import pandas as pd
 import partd
 import pytest
 from dask.callbacks import Callback
-from distributed import Client, LocalCluster, WorkerPlugin
+from distributed import Client, WorkerPlugin
 from pyarrow.fs import LocalFileSystem
 
 import scoresweep as ss
@@ -18,34 +18,8 @@ from scoresweep._engines.partitioned import exchange, ranges
 from tests.shapes import labelled, scored
 from tests.streaming.test_accumulator import assert_equal_reports
 
+pytestmark = pytest.mark.usefixtures("small_targets")
 UNEVEN = ((700, 0, 1, 2299, 3000),)
-
-
-@pytest.fixture(autouse=True)
-def small_ranges(monkeypatch):
-    """So that a few thousand rows are shuffled, as many millions would be."""
-    monkeypatch.setattr(ranges, "LEAST_RANGE", 1000)
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    options = {
-        "host": "127.0.0.1",
-        "threads_per_worker": 1,
-        "scheduler_kwargs": {"dashboard": False},
-    }
-    options |= dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
-    with LocalCluster(n_workers=2, processes=True, **options) as running:
-        yield running
-
-
-@pytest.fixture(params=["threads", "cluster"])
-def scheduler(request):
-    if request.param == "threads":
-        yield
-    else:
-        with Client(request.getfixturevalue("cluster")):
-            yield
 
 
 @pytest.mark.parametrize(
@@ -101,7 +75,7 @@ every_shuffle = pytest.mark.parametrize(
 
 @every_shuffle
 def test_columns_of_a_shuffled_frame_stay_paired(scheduler, how, monkeypatch):
-    monkeypatch.setattr(ranges, "LEAST_RANGE", 10_000)
+    monkeypatch.setattr(ranges, "LEAST_TARGET", 10_000)
     whole = table()
     lazy, want = SHUFFLED[how](dd.from_pandas(whole, 4)), ss.roc_auc_score(whole.y, whole.s)
     for score in lazy.s, scores_of(lazy):
@@ -199,7 +173,7 @@ def test_columns_of_one_frame_are_read_once_and_alone():
 @pytest.mark.parametrize("direct", [64, 2], ids=["direct", "relayed"])
 def test_weighted_results_repeat_to_the_bit(direct, monkeypatch):
     monkeypatch.setattr(exchange, "MOST_DIRECT_TARGETS", direct)
-    monkeypatch.setattr(ranges, "LEAST_RANGE", 100)
+    monkeypatch.setattr(ranges, "LEAST_TARGET", 100)
     y, score = scored(6000)
     columns = y, score.round(2), np.random.default_rng(0).lognormal(0, 3, 6000)
     y, score, weights = (da.from_array(column, 500) for column in columns)
@@ -213,7 +187,7 @@ def test_weighted_results_repeat_to_the_bit(direct, monkeypatch):
 
 def test_the_local_shuffle_writes_far_fewer_pieces_than_the_square(monkeypatch):
     monkeypatch.setattr(exchange, "MOST_DIRECT_TARGETS", 2)
-    monkeypatch.setattr(ranges, "LEAST_RANGE", 100)
+    monkeypatch.setattr(ranges, "LEAST_TARGET", 100)
     pieces, append = [], partd.Encode.append
     monkeypatch.setattr(
         partd.Encode,
@@ -256,6 +230,7 @@ def test_confusion_of_masks(scheduler):
 
 
 def test_no_task_holds_many_scores_or_many_threads(monkeypatch, many_cores):
+    monkeypatch.setattr(ranges, "LEAST_TARGET", 1)
     y, score = scored(40_000, "one dominant value")
     seen, real = [], ranges.Entries.tally
 

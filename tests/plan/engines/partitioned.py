@@ -1,18 +1,19 @@
-"""On Dask."""
+"""On Dask, with the scores cut at other rows than the truth, and between their columns."""
 
 import pytest
 
-STREAMED = "task", "ignore_label", "from_logits", "zero_division"
-OUT_OF_REACH = {task: {".*": "binary scores only"} for task in ("multiclass", "multilabel")}
-TAKES_LABELS = True
+from tests.plan.engines import accumulator
+
+OUT_OF_REACH = accumulator.OUT_OF_REACH
+TAKES_LABELS = HOLDS_ROWS = True
 
 
 def score(case, names):
     lazy = pytest.importorskip("dask.array").from_array
     import scoresweep.dask
 
+    y, score = lazy(case.y, 15), lazy(case.score, (30, 4)[: case.score.ndim])
     weights = None if case.weights is None else lazy(case.weights, 15)
-    options = case.options(*STREAMED, "threshold")
     return scoresweep.dask.evaluate(
-        lazy(case.y, 15), lazy(case.score, 15), sample_weight=weights, metrics=names, **options
+        y, score, sample_weight=weights, metrics=names, **case.all_options()
     )

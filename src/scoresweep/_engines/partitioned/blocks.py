@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
@@ -17,10 +18,11 @@ from scoresweep._engines.partitioned.sources import (
     read_sources,
 )
 from scoresweep._inputs.arrays import check_not_empty, check_same_rows
-from scoresweep._inputs.containers import is_from
+from scoresweep._inputs.settings import Settings
 
 T = TypeVar("T")
 Chunks = tuple[tuple[float, ...], ...]
+_NAMES_ROWS = re.compile(r"row \d|\d rows|(index|shape) \(")
 
 
 class Block(NamedTuple):
@@ -32,10 +34,12 @@ class Block(NamedTuple):
 
     @contextmanager
     def located(self) -> Iterator[None]:
-        """Make errors say where they arose."""
+        """An error that names a row or a shape means this block's, so say which that is."""
         try:
             yield
         except ValueError as error:
+            if not _NAMES_ROWS.search(str(error)):
+                raise
             raise type(error)(f"in {self.place}: {error}") from None
 
 
@@ -66,6 +70,29 @@ def given_inputs(**inputs: Any) -> dict[str, Any]:
         if not value.ndim:
             raise ValueError(f"{name} must hold a value for each row, but is a single value")
     return given
+
+
+def find_class_axes(given: dict[str, Any], settings: Settings) -> dict[str, int]:
+    """The axis of the classes or labels, for each input that has one."""
+    truth, scores, axis = given["y_true"], given.get("y_score"), settings.axis
+    ndim = truth.ndim if scores is None else scores.ndim
+    if ndim < 2:
+        return {}
+    if not -ndim <= axis < ndim:
+        raise ValueError(f"class_axis={axis} is not an axis of inputs with {ndim} dimensions")
+    axis %= ndim
+    alike = {name: value for name, value in given.items() if value.ndim == ndim}
+    if settings.task != "multilabel":
+        if scores is None or (truth.ndim >= ndim and _length(truth, axis) != 1):
+            return {}
+        alike = {n: own for n, own in alike.items() if n == "y_score" or _length(own, axis) == 1}
+    if axis == 0 and not all(map(is_array, alike.values())):
+        raise ValueError("a Dask DataFrame must hold the classes in its columns, not along axis 0")
+    return dict.fromkeys(alike, axis)
+
+
+def _length(value: Any, axis: int) -> float:
+    return value.shape[axis] if is_array(value) or axis else math.nan
 
 
 def with_blocks(
@@ -164,7 +191,10 @@ def _check_shapes(inputs: dict[str, _Input]) -> None:
         if len(shape) == len(truth) == 1:
             check_same_rows(name, shape[0], "y_true", truth[0])
         elif shape != truth:
-            raise ValueError(f"{name} has rows of shape {shape}, but y_true's rows have {truth}")
+            raise ValueError(
+                f"{name} has rows of shape {shape}, but y_true's rows have {truth}. An axis of "
+                "classes or labels must be the last, or be named by class_axis"
+            )
     check_not_empty("y_true", math.prod(truth))
 
 
@@ -196,10 +226,9 @@ class _Layout(NamedTuple):
             )
         if self.slices is None:
             return partition
-        if is_from("pandas", "Series", partition) or is_from("pandas", "DataFrame", partition):
-            return partition.iloc[self.slices[0]]
         where = dict(zip(self.row_axes, self.slices, strict=True))
-        return partition[tuple(where.get(axis, slice(None)) for axis in range(partition.ndim))]
+        index = tuple(where.get(axis, slice(None)) for axis in range(partition.ndim))
+        return getattr(partition, "iloc", partition)[index]
 
 
 def _block(*partitions: Any, layouts: dict[str, _Layout], number: int, place: str) -> Block:

@@ -18,7 +18,7 @@ def exchange(
 ) -> list[Key]:
     """The records of each target. They come in the order of `parts` if `ordered`."""
     if targets == 1:
-        return [graph.add(_concatenate, *parts)]
+        return [graph.add(concatenate, *parts)]
     # The local shuffle writes a piece for each sender and target, which is quadratic. So a record
     # first goes to one of a group of neighbouring targets, which passes it on within that group.
     is_local = dask.utils.get_default_shuffle_method() == "disk"
@@ -35,9 +35,10 @@ def exchange(
     return [graph.add(_receive, frame) for frame in frames]
 
 
-def _concatenate(*parts: Records) -> Records:
-    names = [name for name in parts[0] if name != "target"]
-    return {name: np.concatenate([part[name] for part in parts]) for name in names}
+def concatenate(*parts: Records) -> Records:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _send(

@@ -1,122 +1,162 @@
-"""Exact threshold metrics on a cluster, in two passes over the input.
+"""Sweep binary problems whose rows lie in many blocks, by sending each score to its range.
 
-The first finds the class totals and samples each partition's distinct scores. Their quantiles cut
-the scores into ranges. The second sends every partition's folded entries to their ranges, and
-scores each range where it lands.
+A sample of the scores cuts each problem into ranges, and neighbouring ranges share a target of the
+exchange. Each block folds its rows by score and sends them on. A range is swept where it lands,
+knowing only the weight above it.
 """
 
-import operator
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.plan import Plan
-from scoresweep._engines.partitioned.blocks import Block
-from scoresweep._engines.partitioned.exchange import Records, exchange
-from scoresweep._engines.partitioned.graph import Graph, Key
+from scoresweep._engines.partitioned.exchange import Records, concatenate
 from scoresweep._engines.streamed.entries import Entries
-from scoresweep._engines.streamed.extents import Extent, Seen
-from scoresweep._engines.streamed.ranges import RangeSums, Request, make_request
-from scoresweep._inputs.binary import read_batch
-from scoresweep._inputs.settings import Settings
-from scoresweep._objects.report import Report
-from scoresweep._problems.masks import Mask
+from scoresweep._engines.streamed.extents import Extent
+from scoresweep._engines.streamed.ranges import RangeSweep, join_sweeps
+from scoresweep._inputs.arrays import exact_common_type
+from scoresweep._inputs.binary import BinaryRows
 from scoresweep._reduce.ordering import sweep_tally
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._types import Array
 
-SAMPLES_A_PARTITION = 128
-LEAST_RANGE = 1 << 18  # the entries that pay for a range's tasks
+SAMPLES_A_TARGET = 1024
+LEAST_TARGET, MOST_TARGET = 1 << 18, 1 << 22  # in entries; fewer do not pay for a target's tasks
+WIDE_SCORES = "y_score must fit one dtype of at most 64 bits to be shuffled"
 
 
-class Survey(NamedTuple):
-    extent: Extent
-    seen: Seen
+class Sample(NamedTuple):
+    """For each block: a few scores of each column, the entries each stands for, and its size."""
+
     scores: list[Array]
-    shares: list[Array]  # how many entries each sampled score stands for
+    shares: list[Array]
+    entries: list[int]
+
+    @classmethod
+    def of(
+        cls, scores_at: Callable[[Array, Array], Array], rows: int, width: int, seed: int
+    ) -> "Sample":
+        wanted = SAMPLES_A_TARGET * math.ceil(rows * width / MOST_TARGET)
+        size = min(rows, math.ceil(wanted / width))
+        # One row from each stretch, so that sorted scores are covered evenly.
+        places = np.arange(size)[:, None] + np.random.default_rng(seed).random((size, width))
+        chosen = (places * (rows / size)).astype(np.int64).clip(max=rows - 1)
+        found = scores_at(chosen.ravel(), np.tile(np.arange(width), size))
+        scores = np.sort(found.reshape(size, width), axis=0)
+        # A repeated score is folded into one entry, and an ignored row's may be NaN.
+        counts = scores == scores
+        counts[1:] &= scores[1:] != scores[:-1]
+        return cls([scores], [counts * np.float32(rows / size)], [rows * width])
+
+    def join(self, other: "Sample") -> "Sample":
+        return Sample(*(own + its for own, its in zip(self, other, strict=True)))  # type: ignore[operator]
+
+    @property
+    def target_size(self) -> float:
+        folded = np.mean([shares.sum(dtype=np.float64) for shares in self.shares])
+        return min(max(float(folded), LEAST_TARGET), MOST_TARGET)
+
+    def joined(self) -> tuple[Array, Array]:
+        """As two matrices, the scores in the dtype of all the blocks."""
+        dtype = np.result_type(*{own.dtype for own in self.scores})
+        return np.concatenate(self.scores, dtype=dtype), np.concatenate(self.shares)
 
 
-def evaluate_blocks(
-    graph: Graph, blocks: list[Key], plan: Plan | None, settings: Settings
-) -> Report:
-    surveys = [graph.add(_survey, block, settings=settings) for block in blocks]
-    (survey,) = graph.compute([graph.join(_join_surveys, surveys)])
-    request = make_request(plan, settings, survey.extent, survey.seen)
-    if request.extent.ends.dtype.kind == "O" or request.extent.ends.itemsize > 8:
-        raise TypeError("y_score must have a dtype of at most 64 bits to be shuffled")
-    entries = round(sum(shares.sum() for shares in survey.shares))
-    floors = _floors(survey, min(len(blocks), -(-entries // LEAST_RANGE)))
-    shared, cuts = graph.share(request), graph.share(floors)
-    split = [graph.add(_split, block, shared, cuts) for block in blocks]
-    above = graph.join(operator.add, [graph.add(_counts_above, own) for own in split])
-    parts = [graph.add(_records, own) for own in split]
-    ranges = exchange(graph, parts, _dtypes(request), len(floors) + 1, request.extent.weighted)
-    sums = [graph.add(_sum_range, own, shared, above, number=i) for i, own in enumerate(ranges)]
-    return request.report(graph.compute(sums))
+class Ranges(NamedTuple):
+    """The ranges of some problems, numbered in turn and by falling score."""
 
+    floors: list[Array]  # for each problem, the lowest score of each range but the last
+    firsts: Array  # the number of each problem's first range, and then how many there are
+    targets: Array  # of each range
+    weighted: bool
+    largest: int  # the most entries that a block can have
+    senders: int  # how many neighbouring blocks are small enough to send as one
 
-def _sweep(block: Block, settings: Settings) -> tuple[Tally, Seen]:
-    y_true, y_score, weights = map(block.inputs.get, ("y_true", "y_score", "sample_weight"))
-    with block.located():
-        rows, sides, codes = read_batch(
-            y_true, y_score, settings.pos_label, weights, settings.ignore_label
+    @classmethod
+    def of(cls, samples: Iterable[tuple[Array, Array]], whole: Sample, weighted: bool) -> "Ranges":
+        """From each problem's part of the `whole` sample: its scores and their shares."""
+        size, largest, floors, loads = whole.target_size, max(whole.entries), [], []
+        for scores, shares in samples:
+            order = np.flatnonzero(shares > 0)
+            order = order[np.argsort(scores[order])]
+            reached, total = shares[order].cumsum(dtype=np.float64), shares.sum(dtype=np.float64)
+            count = max(1, math.ceil(total / size - 1e-6))
+            places = reached.searchsorted(np.arange(1, count) * total / count)
+            floors.append(np.unique(scores[order[places]])[::-1])
+            loads += [total / (len(floors[-1]) + 1)] * (len(floors[-1]) + 1)
+        firsts = np.cumsum([0, *(len(own) + 1 for own in floors)])
+        return cls(
+            floors, firsts, _pack(loads, size), weighted, largest, max(1, int(size // largest))
         )
-        return sweep_tally(rows), Seen.of(rows, sides, Mask.of(y_true, codes, settings.task))
+
+    @property
+    def dtypes(self) -> dict[str, Any]:
+        score, count = self.floors[0].dtype, np.uint32 if self.largest < 2**32 else np.int64
+        amount = np.float64 if self.weighted else count
+        score = np.dtype(np.float32) if score == np.float16 else score  # which pandas lacks
+        places = {"target": np.int32, "range": np.int32}
+        return places | {"score": score, "positives": amount, "negatives": amount}
+
+    def split(self, problems: Iterable[BinaryRows]) -> tuple[Records, Array]:
+        """One block's entries, and for each range the TP and FP above it and in all."""
+        parts, bounds = [], []
+        for rows, floors, first in zip(problems, self.floors, self.firsts[:-1], strict=True):
+            tally = sweep_tally(rows)
+            if exact_common_type(tally.thresholds, floors) != floors.dtype:
+                raise TypeError(WIDE_SCORES)
+            scores = tally.thresholds.astype(floors.dtype, copy=False)
+            edges = np.r_[0, len(scores) - scores[::-1].searchsorted(floors), len(scores)]
+            numbers = np.repeat(np.arange(first, first + len(edges) - 1), np.diff(edges))
+            columns = self.targets[numbers], numbers, scores, np.diff(tally.tp), np.diff(tally.fp)
+            typed = zip(self.dtypes.items(), columns, strict=True)
+            parts.append({name: own.astype(dtype, copy=False) for (name, dtype), own in typed})
+            above = np.column_stack([tally.tp[edges[:-1]], tally.fp[edges[:-1]]])
+            totals = np.broadcast_to([tally.positives, tally.negatives], above.shape)
+            bounds.append(np.hstack([above, totals]))
+        return concatenate(*parts), np.concatenate(bounds)
+
+    def nothing(self) -> tuple[Records, Array]:
+        """`split` of no rows."""
+        records = {name: np.empty(0, dtype) for name, dtype in self.dtypes.items()}
+        return records, np.zeros((len(self.targets), 4))
+
+    def sweep(
+        self, target: int, records: Records, bounds: Array, reads: Sequence[Reads]
+    ) -> list[RangeSweep]:
+        """The ranges of one target. `bounds` is the blocks' sum, and `reads` each problem's."""
+        numbers = np.arange(*self.targets.searchsorted([target, target + 1]))
+        if len(numbers) > 1:
+            order = np.argsort(records["range"], kind="stable")
+            records = {name: column[order] for name, column in records.items()}
+        starts = [0, *records["range"].searchsorted(numbers[1:]), len(records["range"])]
+        scores = records["score"].astype(self.floors[0].dtype, copy=False)
+        entries, found = Entries(scores, records["positives"], records["negatives"]), []
+        for number, start, stop in zip(numbers, starts, starts[1:], strict=False):
+            own = reads[int(self.firsts.searchsorted(number, "right")) - 1]
+            tally, extent = entries.part(start, stop).tally(), self._extent(bounds[number])
+            found.append(RangeSweep.of(tally, bounds[number, :2].tolist(), extent, own))
+        return found
+
+    def join(
+        self, parts: Sequence[RangeSweep], bounds: Array, reads: Sequence[Reads]
+    ) -> list[Swept]:
+        """Each problem's sweep, from those of all the ranges."""
+        return [
+            join_sweeps(parts[first:last], self._extent(bounds[first]), own)
+            for first, last, own in zip(self.firsts[:-1], self.firsts[1:], reads, strict=True)
+        ]
+
+    def _extent(self, bounds: Array) -> Extent:
+        return Extent(float(bounds[2]), float(bounds[3]), np.empty(0), self.weighted)
 
 
-def _survey(block: Block, settings: Settings) -> Survey:
-    tally, seen = _sweep(block, settings)
-    size = len(tally.thresholds)
-    count = min(size, SAMPLES_A_PARTITION)
-    # Partitions are often alike, so each samples at its own offset.
-    offset = np.random.default_rng(block.number).random()
-    places = ((np.arange(count) + offset) * size / max(count, 1)).astype(np.int64)
-    shares = np.full(count, size / max(count, 1))
-    return Survey(Extent.of(tally), seen, [tally.thresholds.take(places, mode="clip")], [shares])
-
-
-def _join_surveys(a: Survey, b: Survey) -> Survey:
-    return Survey(
-        a.extent.join(b.extent), a.seen.join(b.seen), a.scores + b.scores, a.shares + b.shares
-    )
-
-
-def _floors(survey: Survey, ranges: int) -> Array:
-    """The lowest score of each range but the last, falling."""
-    scores = np.concatenate([part.astype(survey.extent.ends.dtype) for part in survey.scores])
-    order = np.argsort(scores)
-    reached = np.concatenate(survey.shares)[order].cumsum()
-    places = reached.searchsorted(np.arange(1, ranges) * reached[-1] / ranges)
-    return np.unique(scores[order[places]])[::-1]
-
-
-def _dtypes(request: Request) -> dict[str, Any]:
-    dtype = request.extent.ends.dtype
-    amounts = np.float64 if request.extent.weighted else np.int64
-    score = np.float32 if dtype == np.float16 else dtype
-    return {"target": np.int32, "score": score, "positives": amounts, "negatives": amounts}
-
-
-def _split(block: Block, request: Request, floors: Array) -> tuple[Records, Array]:
-    """The partition's entries, and its TP and FP above each range."""
-    tally, _ = _sweep(block, request.settings)
-    scores = tally.thresholds.astype(floors.dtype, copy=False)
-    starts = np.r_[0, len(scores) - scores[::-1].searchsorted(floors)]
-    targets = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(scores)))
-    columns = targets, scores, np.diff(tally.tp), np.diff(tally.fp)
-    typed = zip(_dtypes(request).items(), columns, strict=True)
-    records = {name: column.astype(dtype, copy=False) for (name, dtype), column in typed}
-    return records, np.column_stack([tally.tp[starts], tally.fp[starts]])
-
-
-def _records(split: tuple[Records, Array]) -> Records:
-    return split[0]
-
-
-def _counts_above(split: tuple[Records, Array]) -> Array:
-    return split[1]
-
-
-def _sum_range(records: Records, request: Request, above: Array, number: int) -> RangeSums:
-    tally = Entries(records["score"], records["positives"], records["negatives"]).tally()
-    return request.sum_range(tally, *above[number])
+def _pack(loads: list[float], size: float) -> Array:
+    """A target for each range, in order. A new one begins when the last has no room."""
+    targets, target, filled = [], 0, 0.0
+    for load in loads:
+        if filled and filled + load > size:
+            target, filled = target + 1, 0.0
+        targets.append(target)
+        filled += load
+    return np.array(targets, np.int32)

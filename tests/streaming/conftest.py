@@ -1,0 +1,31 @@
+"""Fixtures for the tests of Dask. They import it on use, since the other tests run without it."""
+
+import pytest
+
+
+@pytest.fixture
+def small_targets(monkeypatch):
+    """So that a few thousand rows are shuffled, as many millions would be."""
+    monkeypatch.setattr("scoresweep._engines.partitioned.ranges.LEAST_TARGET", 1000)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {
+        "host": "127.0.0.1",
+        "threads_per_worker": 1,
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    options |= dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=2, processes=True, **options) as running:
+        yield running
+
+
+@pytest.fixture(params=["threads", "cluster"])
+def scheduler(request):
+    if request.param == "threads":
+        yield
+    else:
+        with pytest.importorskip("distributed").Client(request.getfixturevalue("cluster")):
+            yield
