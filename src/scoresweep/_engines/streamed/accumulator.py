@@ -10,7 +10,7 @@ from scoresweep._catalogue.plan import Plan
 from scoresweep._engines.streamed.disk import Disk
 from scoresweep._engines.streamed.holdings import Contents, Holdings
 from scoresweep._engines.streamed.joined import Joined, Sweeper
-from scoresweep._engines.streamed.kept_vector import KeptVector, VectorBatch, read_plain_batch
+from scoresweep._engines.streamed.kept_vector import KeptVector, read_plain_batch
 from scoresweep._engines.streamed.recipe import Recipe
 from scoresweep._engines.streamed.state import read_state, write_state
 from scoresweep._engines.streamed.summary import Layout, read_batch_problem
@@ -158,11 +158,10 @@ class Accumulator:
 
     def _add(self, contents: Contents) -> None:
         held, settings = self._holdings_for(contents.layout), self._recipe.settings
-        has_room = held.takes(contents)
-        if has_room and isinstance(contents.rows, VectorBatch):  # which then needs no disk
+        if held.takes(contents):
             self._held = held.plus(contents, settings)
             return
-        if not has_room and self._held:
+        if self._held and held.needs_emptying(contents):
             held = self._step(Holdings.emptied, held)
         self._step(lambda own: own.plus(contents, settings), held)
 

@@ -62,8 +62,12 @@ class Holdings(NamedTuple):
         return Contents(self.layout, summary, Slab.of(problem) if has_rows else None)
 
     def takes(self, contents: Contents) -> bool:
-        """Whether the buffer has room. If not, call `emptied` first, and let go of these."""
+        """Whether this fits the buffer as it is, and so needs no disk."""
         return self.kept is None or contents.rows is None or self.kept.takes(contents.rows)
+
+    def needs_emptying(self, contents: Contents) -> bool:
+        """If so, call `emptied` and let go of these holdings, or two buffers would be held."""
+        return self.kept is not None and self.kept.needs_emptying(contents.rows)
 
     def emptied(self) -> "Holdings":
         return self._replace(kept=self.kept and self.kept.emptied())

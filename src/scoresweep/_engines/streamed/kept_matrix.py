@@ -43,8 +43,14 @@ class KeptMatrix(NamedTuple):
     whole_ends: Array | None = None  # the lowest and highest integer score, which decide that dtype
 
     def takes(self, rows: Slab | MatrixContents) -> bool:
-        """Whether these rows fit the buffer. If not, call `emptied` first."""
-        return (self._noting(rows) if isinstance(rows, Slab) else self)._has_room(rows.size)
+        buffer = self.buffer
+        if buffer is None or not isinstance(rows, Slab) or self.size + rows.size > buffer.size:
+            return False
+        # Integers are not taken as they are, since their size decides the dtype of all the scores.
+        return _is_like(rows, buffer) and (rows.scores is None or rows.scores.dtype.kind == "f")
+
+    def needs_emptying(self, rows: Slab | MatrixContents) -> bool:
+        return not (self._noting(rows) if isinstance(rows, Slab) else self)._has_room(rows.size)
 
     def _has_room(self, rows: int) -> bool:
         like, buffer = self.like, self.buffer
@@ -65,6 +71,9 @@ class KeptMatrix(NamedTuple):
         return kept._replace(slabs=(*self.slabs, *spilled))
 
     def plus(self, rows: Slab | MatrixContents) -> "KeptMatrix":
+        if self.buffer and isinstance(rows, Slab) and self.takes(rows):
+            self.buffer.write(self.size, rows)
+            return self._replace(size=self.size + rows.size)
         kept = self
         for slab in [rows] if isinstance(rows, Slab) else rows.slabs:
             kept = kept._noting(slab)

@@ -71,8 +71,10 @@ class KeptVector(NamedTuple):
         return cls(Store(Budget.of(memory_limit), disk))
 
     def takes(self, batch: VectorBatch | VectorContents) -> bool:
-        """Whether this needs no more room in the buffer. If it does, call `emptied` first."""
-        return isinstance(batch, VectorContents) or self.takes_rows(batch.rows)
+        return isinstance(batch, VectorBatch) and self.takes_rows(batch.rows)
+
+    def needs_emptying(self, batch: VectorBatch | VectorContents) -> bool:
+        return isinstance(batch, VectorBatch) and not self.takes_rows(batch.rows)
 
     def takes_rows(self, rows: BinaryRows) -> bool:
         return self.buffer is not None and self.buffer.takes(rows)

@@ -69,16 +69,17 @@ class Layout(NamedTuple):
 
     def check_like(self, other: "Layout") -> None:
         """`other` is that of the rows which are to be added."""
+        own, columns = self.columns, other.columns
+        if self[:3] == other[:3] and (own is None or columns is None or _are_equal(own, columns)):
+            return
         mine, theirs = self._describe(), other._describe()
-        if mine == theirs and not np.array_equal(self.columns, other.columns):  # type: ignore[arg-type]
-            assert self.columns is not None and other.columns is not None
-            first = int(np.argmax(self.columns.astype(object) != other.columns.astype(object)))
+        if mine == theirs and own is not None and columns is not None:
+            first = int(np.argmax(own.astype(object) != columns.astype(object)))
             mine, theirs = (
-                f"the labels {describe(own[first:])} from column {first} on"
-                for own in (self.columns, other.columns)
+                f"the labels {describe(labels[first:])} from column {first} on"
+                for labels in (own, columns)
             )
-        if mine != theirs:
-            raise ValueError(f"these rows have {theirs}, but the earlier ones have {mine}")
+        raise ValueError(f"these rows have {theirs}, but the earlier ones have {mine}")
 
     def _describe(self) -> str:
         given = " and ".join(["y_score"] * bool(self.scores) + ["y_pred"] * self.has_pred)
@@ -109,6 +110,10 @@ class Layout(NamedTuple):
         truth = row if self.multilabel else np.zeros(1, np.uint8)
         given = row if self.scores else None, truth if self.has_pred else None
         return read_problem(truth, *given, None, self.numbered(settings))
+
+
+def _are_equal(first: Array, second: Array) -> bool:
+    return len(first) == len(second) and bool((first == second).all())
 
 
 def sums_of(plan: Plan) -> dict[SumKey, OfSums]:
@@ -202,7 +207,7 @@ def _count(problem: Problem, layout: Layout) -> LabelCounts:
 
 def _add_counts(first: LabelCounts, second: LabelCounts, total: float) -> LabelCounts:
     labels = first.labels
-    if labels.dtype != second.labels.dtype or not np.array_equal(labels, second.labels):
+    if labels.dtype != second.labels.dtype or not _are_equal(labels, second.labels):
         labels = union(labels, second.labels)
         first, second = _over(first, labels), _over(second, labels)
     counts = first.counts.real() if total > _MOST_COUNTED else first.counts
