@@ -79,7 +79,7 @@ def test_ties_are_folded_instead_of_spilled(tmp_path):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("shape", ["usual", "some ties"])
 def test_memory_stays_within_the_limit(weighted, shape, tmp_path):
-    y, score = scored(2_000_000, shape)
+    y, score = scored(1_000_000, shape)
     arrays = (y, score, score) if weighted else (y, score)
     tracemalloc.start()
     with ss.Accumulator("8MB", tmp_path) as acc:

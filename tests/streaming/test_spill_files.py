@@ -4,6 +4,9 @@ import errno
 import os
 import subprocess
 import sys
+import threading
+import zlib
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -172,3 +175,26 @@ def test_a_file_that_cannot_be_read(monkeypatch):
     monkeypatch.setattr(os, "pread", read, raising=False)
     with pytest.raises(OSError, match=r"is damaged: Input/output error.* are lost"):
         acc.evaluate()
+
+
+@pytest.mark.parametrize("threads", ["read ahead", "cannot start", "meet damage"])
+def test_ranges_that_another_thread_reads(threads, monkeypatch):
+    """Python 3.12 starts no thread in an exit handler."""
+    rows, asked, start = Rows(*scored(300_000)), [], threading.Thread.start
+    acc, want = fed(rows, "4MB"), ss.evaluate(*rows[:2], metrics="ks")
+
+    def watch(thread):
+        asked.append(thread)
+        if threads == "cannot start":
+            raise RuntimeError("can't create new thread at interpreter shutdown")
+        if threads == "meet damage" and len(asked) > 5:
+            monkeypatch.setattr(zlib, "crc32", lambda *args: -1)
+        start(thread)
+
+    acc.evaluate("ks")
+    monkeypatch.setattr("scoresweep._threads.usable_cores", lambda: 2)
+    monkeypatch.setattr(threading.Thread, "start", watch)
+    with ss.threads(2), pytest.raises(OSError) if threads == "meet damage" else nullcontext():
+        assert acc.evaluate("ks") == want
+    assert len(asked) > 5
+    assert not any(thread.is_alive() for thread in asked)

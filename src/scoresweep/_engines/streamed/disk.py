@@ -6,11 +6,15 @@ import pickle
 import struct
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import accumulate
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
+from scoresweep._threads import map_chunks
+
+TASK_BYTES = 1 << 18
 _HEADER = struct.Struct("<QI")  # a record's length and checksum
 _SEEKING = threading.Lock()
 
@@ -25,13 +29,22 @@ class Spool:
         with disk.writing():
             self._file = tempfile.TemporaryFile(buffering=0, prefix="scoresweep-", dir=disk.folder)  # noqa: SIM115
 
-    def append(self, value: Any) -> None:
-        record = pickle.dumps(value, protocol=5)
-        header = _HEADER.pack(len(record), _checksum(record, self.size))
+    def append(self, values: Iterable[Any]) -> list[int]:
+        """Write a record of each value, and return their offsets."""
+        records = [pickle.dumps(value, protocol=5) for value in values]
+        sizes = (_HEADER.size + len(record) for record in records)
+        *offsets, end = accumulate(sizes, initial=self.size)
+
+        def write(first: int, last: int) -> None:
+            parts = []
+            for record, offset in zip(records[first:last], offsets[first:last], strict=True):
+                parts += [_HEADER.pack(len(record), _checksum(record, offset)), record]
+            self._write(b"".join(parts), offsets[first])
+
         with self._disk.writing():
-            self._write(header, self.size)
-            self._write(record, self.size + _HEADER.size)
-        self.size += _HEADER.size + len(record)
+            map_chunks(write, len(records), -(-len(records) * TASK_BYTES // (end - self.size)))
+        self.size = end
+        return offsets
 
     def read(self, offset: int) -> tuple[Any, int]:
         """The record at this offset, and the offset of the next."""

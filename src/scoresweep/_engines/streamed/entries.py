@@ -11,6 +11,7 @@ from scoresweep._inputs.numbers import read_scores
 from scoresweep._reduce.matrices import marked
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
+from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
 
@@ -25,11 +26,7 @@ class Entries(NamedTuple):
     def of(cls, tally: Tally) -> "Entries":
         """Falling and distinct. Counts get the narrowest dtype, which is mostly one byte."""
 
-        def steps(counts: Array) -> Array:
-            gains = np.diff(counts)
-            narrow = np.min_scalar_type(int(gains.max(initial=0)))
-            return gains if tally.weighted else gains.astype(narrow)
-
+        steps = np.diff if tally.weighted else _whole_steps
         return cls(tally.thresholds, steps(tally.tp), steps(tally.fp))
 
     @property
@@ -65,6 +62,19 @@ class Entries(NamedTuple):
         """The sweep of entries in any order, among which a score may recur."""
         # Counts pass through the sweep as weights, but their sums are exact.
         return sweep_tally(self.rows())._replace(weighted=self.weighted)
+
+
+def _whole_steps(counts: Array) -> Array:
+    steps = np.empty(len(counts) - 1, np.uint8)
+
+    def fill(start: int, stop: int) -> int:
+        gains = counts[start + 1 : stop + 1] - counts[start:stop]
+        if (most := int(gains.max(initial=0))) < 256:
+            steps[start:stop] = gains
+        return most
+
+    most = max(map_chunks(fill, len(steps), CACHED_ITEMS))
+    return steps if most < 256 else np.diff(counts).astype(np.min_scalar_type(most))
 
 
 def join(parts: Sequence[Entries]) -> Entries:

@@ -2,15 +2,19 @@
 
 import bisect
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from scoresweep._engines.streamed.disk import Spool
 from scoresweep._engines.streamed.entries import Entries, join
 from scoresweep._summaries.tally import Tally
+from scoresweep._threads import thread_count
+
+LEAST_READ_AHEAD = 1 << 14  # the entries of a range that pay for a thread
 
 
 class Run(NamedTuple):
@@ -24,9 +28,14 @@ class Run(NamedTuple):
 
     @classmethod
     def write(
-        cls, pieces: Iterator[Entries], level: int, room: int, find_spool: Callable[[], Spool]
+        cls,
+        pieces: Iterator[Entries],
+        level: int,
+        room: int,
+        find_spool: Callable[[], Spool],
+        together: int,
     ) -> "Run":
-        """In memory if it takes at most `room` bytes."""
+        """In memory if it takes at most `room` bytes, or else written `together` at a time."""
         held: list[Entries] = []
         for piece in pieces:
             held.append(Entries(*(array.copy() for array in piece)))
@@ -34,11 +43,11 @@ class Run(NamedTuple):
                 break
         else:
             return cls(level, sum(piece.size for piece in held), tuple(held))
-        spool, size = find_spool(), 0
+        spool, size, pieces = find_spool(), 0, itertools.chain(_drain(held), pieces)
         start = spool.size
-        for piece in itertools.chain(_drain(held), pieces):
-            spool.append(_packed(piece))
-            size += piece.size
+        while group := list(itertools.islice(pieces, together)):
+            spool.append(map(_packed, group))
+            size += sum(piece.size for piece in group)
         return cls(level, size, (), spool, start)
 
     @property
@@ -75,9 +84,44 @@ def cut(parts: Iterable[Entries], size: int) -> Iterator[Entries]:
 
 
 def merge(
-    runs: list[Run], dtype: np.dtype[np.generic], room: int, spare_pieces: int
+    runs: Sequence[Run], dtype: np.dtype[np.generic], room: int, spare_pieces: int
 ) -> Iterator[Tally]:
-    """The sweeps of consecutive ranges of scores, falling, each of up to about `room` entries.
+    """The sweeps of consecutive ranges of scores, falling, each of up to about `room` entries."""
+    ranges = _gather(runs, dtype, room, spare_pieces)
+    overlaps = thread_count() > 1 and room >= LEAST_READ_AHEAD and any(run.spool for run in runs)
+    return map(Entries.tally, _read_ahead(ranges) if overlaps else ranges)
+
+
+def _read_ahead(ranges: Iterator[Entries]) -> Iterator[Entries]:
+    """Another thread gathers the next range while this one is swept."""
+    found: list[Entries | BaseException | None] = []
+
+    def fetch() -> None:
+        try:
+            found.append(next(ranges, None))
+        except BaseException as error:
+            found.append(error)
+
+    fetch()
+    while isinstance(found[0], Entries):
+        entries, helper = found.pop(), threading.Thread(target=fetch)
+        try:
+            helper.start()
+        except RuntimeError:  # the system has no thread to spare, or Python is exiting
+            fetch()
+        try:
+            yield cast(Entries, entries)
+        finally:
+            if helper.ident:
+                helper.join()
+    if found[0] is not None:
+        raise cast(BaseException, found.pop())
+
+
+def _gather(
+    runs: Sequence[Run], dtype: np.dtype[np.generic], room: int, spare_pieces: int
+) -> Iterator[Entries]:
+    """The entries of each range, in no order.
 
     A run's unread scores lie below the last one that was read from it. So the highest such score,
     among the runs with more to come, ends a range that is complete, and its run is read next.
@@ -100,9 +144,9 @@ def merge(
             read(*waiting.pop()[1:])
         floors = [last for last, _, _ in waiting[-1:]] + _floor_for(held, room)
         taken, held[:] = _split(held, max(floors)) if floors else (held[:], [])
-        entries = [join(taken)]
+        entries = join(taken)
         del taken
-        yield entries.pop().tally()  # so that nothing else is kept while the range is used
+        yield entries
 
 
 def _floor_for(pieces: list[Entries], room: int) -> list[Any]:

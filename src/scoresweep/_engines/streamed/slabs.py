@@ -117,15 +117,15 @@ class SpilledSlab(NamedTuple):
 
     @classmethod
     def of(cls, slab: Slab, spool: Spool) -> "SpilledSlab":
-        strip, offsets = -(-STRIP_ENTRIES // slab.size), [spool.size]
-        strip = min(strip, max(1, slab.width // TURNED_COLUMNS))
-        spool.append(tuple(slab[3:]))
-        step = strip * -(-TURNED_COLUMNS // strip)
+        strip = min(-(-STRIP_ENTRIES // slab.size), max(1, slab.width // TURNED_COLUMNS))
+        offsets = spool.append([tuple(slab[3:])])
+        step = strip * -(-min(TURNED_COLUMNS, -(-slab.width // 8)) // strip)
         for first in range(0, slab.width, step):
             turned = [_turned(own) for own in slab.band(first, first + step)[:3]]
-            for at in range(0, min(step, slab.width - first), strip):
-                offsets.append(spool.size)
-                spool.append([None if own is None else own[at : at + strip] for own in turned])
+            offsets += spool.append(
+                [None if own is None else own[at : at + strip] for own in turned]
+                for at in range(0, min(step, slab.width - first), strip)
+            )
         return cls(spool, slab.size, slab.room(0), strip, np.array(offsets))
 
     def band(self, first: int, last: int) -> Slab:

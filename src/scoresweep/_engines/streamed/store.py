@@ -89,7 +89,7 @@ class Store(NamedTuple):
 
     def _merge(self, runs: tuple[Run, ...]) -> Iterator[Tally]:
         room = self.budget.rows_for(self.extent.weighted) // 2
-        return merge(list(runs), self.extent.ends.dtype, room, self.budget.fan_in // 2)
+        return merge(runs, self.extent.ends.dtype, room, self.budget.fan_in // 2)
 
     def _merge_last(self, count: int, level: int) -> "Store":
         parts = map(Entries.of, self._merge(self.runs[-count:]))
@@ -98,5 +98,7 @@ class Store(NamedTuple):
     def _plus_run(self, parts: Iterable[Entries], level: int) -> "Store":
         room = self.budget.run_bytes - sum(run.memory for run in self.runs)
         pieces = cut(parts, self.budget.piece_for(self.extent.weighted))
-        run = Run.write(pieces, level, room, lambda: self.disk.spool(level))
+        run = Run.write(
+            pieces, level, room, lambda: self.disk.spool(level), self.budget.fan_in // 8
+        )
         return self._replace(runs=(*self.runs, run))
