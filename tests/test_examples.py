@@ -45,3 +45,11 @@ def test_segmentation():
 
 def test_demo():
     assert "roc_auc_score            0.921" in run("demo.py")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the loopback interface has another name")
+def test_validation_on_two_processes():
+    pytest.importorskip("torch")
+    out = run("distributed_validation.py")
+    assert "4,750 rows, multiclass, 100 classes, from logits" in out
+    assert "equal to one call: True" in out
