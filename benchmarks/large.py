@@ -32,6 +32,32 @@ def accumulate(rows):
     print(f"{rows:,} rows: {rows / busy / 1e6:.1f}M rows a second, whole process {peak:.0f} MB")
 
 
+def accumulate_matrix(rows, classes=1000, batch=250):
+    """A few columns are also kept whole, to check their values once the peak has been read."""
+    rng, watched, busy = np.random.default_rng(0), [0, classes // 2, classes - 1], 0.0
+    y, columns = rng.integers(classes, size=rows, dtype="i2"), np.empty((rows, 3), "f4")
+    with ss.Accumulator("256MB", metrics=["roc_auc", "average_precision", "f1"]) as acc:
+        for start in range(0, rows, batch):
+            truth, score = y[start : start + batch], rng.random((batch, classes), "f4")
+            score[np.arange(batch), truth] += 0.3
+            score /= score.sum(axis=1, keepdims=True)
+            columns[start : start + batch] = score[:, watched]
+            began = time.perf_counter()
+            acc.update(truth, score)
+            busy += time.perf_counter() - began
+        began = time.perf_counter()
+        by = acc.evaluate_labels()
+        ended = time.perf_counter() - began
+    peak = resident("VmHWM") / 1e6
+    for number, column in zip(watched, columns.T, strict=True):
+        want = ss.evaluate(y == number, column, metrics=["roc_auc", "average_precision"])
+        assert {name: by[name][number] for name in want} == dict(want)
+    print(
+        f"{rows:,} x {classes:,} scores: {busy:.1f} s to update, {ended:.1f} s to evaluate, "
+        f"whole process {peak:.0f} MB"
+    )
+
+
 def beyond_32_bits():
     """One-byte inputs, with one cell and one score that each hold more than 2 ** 31 rows."""
     rows, few = 2**31 + 10**6, 1000
@@ -69,6 +95,7 @@ def interrupt():
 RUNS = {
     "200M": lambda: accumulate(200_000_000),
     "1B": lambda: accumulate(1_000_000_000),
+    "2Mx1000": lambda: accumulate_matrix(2_000_000),
     "2G": beyond_32_bits,
     "interrupt": interrupt,
 }
