@@ -42,6 +42,7 @@ def best(metric: Metric, formula: Formula) -> Metric | None:
         OfSweep((search,), None if metric.higher_is_better else lambda value, *_: np.abs(value)),
         bounds=metric.bounds,
         higher_is_better=metric.higher_is_better,
+        is_optimum=True,
     )
 
 

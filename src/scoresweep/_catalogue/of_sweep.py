@@ -39,6 +39,7 @@ RECORDS = [
         "ks",
         "The largest distance between the true and the false positive rate.",
         OfSweep((KS,)),
+        is_optimum=True,
         symmetric=True,
     ),
     Metric(

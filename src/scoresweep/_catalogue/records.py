@@ -78,6 +78,7 @@ class Metric:
     closed_forms: tuple[str, ...] = ()  # the methods for an interval, beside the bootstrap
     has_mean: bool = True  # whether a mean over labels makes sense
     symmetric: bool = False  # whether a metric of scores is the same for either positive class
+    is_optimum: bool = False  # whether it is the best of all thresholds, which a sample flatters
 
 
 SIGNED, UNBOUNDED = (-1, 1), (0, np.inf)
