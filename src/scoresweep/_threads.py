@@ -129,6 +129,15 @@ def share_lanes(
     return None if refused else lanes
 
 
+def try_to_start(helper: threading.Thread) -> bool:
+    """Python 3.12 starts no thread in an exit handler, and a process may be at its limit."""
+    try:
+        helper.start()
+    except RuntimeError:
+        return False
+    return True
+
+
 def _run(task: Callable[[int, list[BaseException]], T], count: int) -> list[T]:
     """Run numbered tasks. Each is shown the errors so far, so that a long one can give up."""
     results: list[Any] = [None] * count
@@ -154,9 +163,7 @@ def _run(task: Callable[[int, list[BaseException]], T], count: int) -> list[T]:
     try:
         for _ in range(min(thread_count(), count) - 1):
             helpers.append(threading.Thread(target=work))
-            try:
-                helpers[-1].start()
-            except RuntimeError:  # the system has no thread to spare, or Python is exiting
+            if not try_to_start(helpers[-1]):
                 helpers.pop()
                 break
         work()
