@@ -1,20 +1,16 @@
-"""Metrics from one range of binary scores at a time, for the accumulator and for Dask alike."""
+"""Metrics from one range of binary scores at a time."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import read_names
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._engines.streamed.entries import Entries
 from scoresweep._engines.streamed.extents import Extent, Seen
-from scoresweep._engines.streamed.joined import Joined
 from scoresweep._engines.streamed.summary import Layout, SumKey, Summary, sums_of
 from scoresweep._inputs.numbers import Scores, read_numbers
 from scoresweep._inputs.settings import Settings
-from scoresweep._objects.report import Report
 from scoresweep._problems.problem import Spread
 from scoresweep._problems.scores import BinaryScores
 from scoresweep._summaries.cells import LabelCounts
@@ -93,9 +89,6 @@ class Request(NamedTuple):
         (_, settings, extent, seen), summary = self, summary_of(self.extent, self.seen)
         assert summary is not None
         positives, negatives, tp, fp = np.sum([own.counts for own in ranges], axis=0)
-        for found, expected in zip((positives, negatives), extent[:2], strict=True):
-            if not math.isclose(found, expected, rel_tol=1e-9 * extent.weighted):
-                raise RuntimeError("the input gave different rows when it was read a second time")
         filled = [own.sums for own in ranges if own.sums]
         sums = {key: Sums.join(own[key] for own in filled) for key in sums_of(self.plan)}
         if (cut := settings.cut()) is None:
@@ -109,11 +102,6 @@ class Request(NamedTuple):
     def swept(self, ranges: Sequence[RangeSums]) -> Swept:
         return join_sweeps([own.sweep for own in ranges], self.extent, self.reads)
 
-    def report(self, ranges: Iterable[RangeSums]) -> Report:
-        listed = list(ranges)
-        joined = Joined(self.summary(listed), self.settings)
-        return joined.report(self.plan, lambda scope, reads: self.swept(listed))
-
 
 def summary_of(extent: Extent, seen: Seen | None) -> Summary | None:
     """It has no counts or sums yet. None if there are no rows but ignored ones."""
@@ -122,18 +110,3 @@ def summary_of(extent: Extent, seen: Seen | None) -> Summary | None:
     (low, high), dtype = whole.ends.tolist(), read_numbers("y_score", whole.ends).dtype
     facts = VECTOR, 0, extent.positives + extent.negatives, whole.weighted, seen.mask
     return Summary(*facts, False, seen.sides, Spread(low, high, dtype.kind == "f"), None, {})
-
-
-def plan_ahead(metrics: str | Iterable[str] | None, settings: Settings) -> Plan | None:
-    """Check what can be checked before any row is read. The default plan depends on the rows."""
-    blank = VECTOR.blank(settings)
-    return None if metrics is None else blank.plan(read_names(metrics))
-
-
-def make_request(
-    plan: Plan | None, settings: Settings, extent: Extent, seen: Seen | None
-) -> Request:
-    joined = Joined(summary_of(extent, seen), settings)
-    assert seen is not None
-    joined.check(plan := plan or joined.plan(None))
-    return Request(plan, settings, extent, seen)

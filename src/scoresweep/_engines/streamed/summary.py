@@ -46,6 +46,8 @@ def read_batch_problem(
 def _is_empty(value: Any) -> bool:
     if hasattr(value, "shape"):
         return 0 in value.shape
+    if isinstance(value, (list, tuple)):
+        return all(isinstance(item, (list, tuple)) and _is_empty(item) for item in value)
     return hasattr(value, "__len__") and not len(value)
 
 
