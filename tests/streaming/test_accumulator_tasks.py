@@ -193,6 +193,21 @@ def test_a_matrix_that_no_one_dtype_holds(limit):
     )
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("task", ["multiclass", "multilabel"])
+def test_a_spilled_matrix_with_few_positives_is_pooled_without_a_sort(task, weighted, monkeypatch):
+    y, score = wide(300, 200) if task == "multiclass" else tagged(300, 200, 0.005)
+    y[7], score[7], score[9, 3:] = 255, np.nan, score[9, 2]
+    if task == "multilabel":
+        y[250, :9] = 255
+    rows, options = Rows(y, score), {"task": task, "ignore_label": 255, "from_logits": True}
+    options["labels"], rows = range(200), rows.weighed() if weighted else rows
+    acc = fed(rows, "200kB", **options)
+    monkeypatch.delattr("scoresweep._engines.streamed.bands.read_in_parts")
+    names = ["roc_auc_micro", "average_precision_micro", "best_f1_micro"]
+    check(acc, rows, options, names, exact=not weighted)
+
+
 def test_batches_that_are_ignored_weightless_or_lack_classes():
     y, score = softmax(60, 4)
     y, weights = np.r_[np.full(5, 9), np.sort(y[5:])], np.r_[np.ones(50), np.zeros(10)]
@@ -284,7 +299,7 @@ def test_a_rejected_first_batch_fixes_nothing():
 @pytest.mark.parametrize(
     ("make", "options", "names"),
     [
-        (lambda: as_probabilities(*wide(12_000, 100)), {}, ["roc_auc", "brier"]),
+        (lambda: as_probabilities(*wide(10_000, 120)), {}, ["roc_auc", "ks_micro", "brier"]),
         (lambda: wide(120_000, 3), {"from_logits": True}, ["ks", "log_loss"]),
         (lambda: tagged(16_000, 25, 0.3), {"task": "multilabel"}, ["ks", "roc_auc_micro"]),
     ],

@@ -1,7 +1,8 @@
 """Sweep a matrix that lies in slabs, within a memory limit.
 
-A band of columns is gathered from all the slabs, and swept as a matrix in memory is. A single
-column that is too long for that, or all the entries pooled, go through a store of sorted runs.
+A band of columns is gathered from all the slabs, and swept as a matrix in memory is. Pooled entries
+are counted against one ladder, a slab at a time. A column that is too long for a band, and pooled
+entries with too many positives for a ladder, go through a store of sorted runs.
 """
 
 from collections.abc import Iterator
@@ -16,11 +17,13 @@ from scoresweep._inputs.binary import BinaryRows
 from scoresweep._reduce import columnwise
 from scoresweep._reduce.matrices import ScoreMatrix
 from scoresweep._reduce.ordering import read_sweep
+from scoresweep._reduce.shared_ladders import Positives
 from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
 from scoresweep._threads import map_chunks, thread_count, threads
 
 SWEEP_BYTES = 32  # for each row of a binary problem; twice with weights
 RUNG_BYTES = 128  # for each positive on a ladder
+SHARED_RUNG_BYTES = 192  # the same, where the positives are first collected from all the slabs
 LADDER_BYTES = 16  # for each entry of a band, at most, but never more than one thread's
 THREAD_BYTES = RUNG_BYTES * columnwise.BAND_POSITIVES
 LIMIT_A_PART_ENTRY = 512  # of the parts that go to a store
@@ -33,9 +36,9 @@ class Bands:
         self._like = like = like._replace(predicted=None)
         self._rows, self._width = sum(slab.size for slab in slabs), like.width
         self._sweep_bytes = SWEEP_BYTES * (1 if like.weights is None else 2)
-        self._only = slabs[0] if len(slabs) == 1 and isinstance(slabs[0], Slab) else None
+        is_viewed = len(slabs) == 1 and isinstance(slabs[0], Slab)
         assert like.scores is not None
-        entry_bytes = 1 + (0 if self._only else like.scores.itemsize)
+        entry_bytes = 1 + (0 if is_viewed else like.scores.itemsize)
         entry_bytes += LADDER_BYTES if self._half < THREAD_BYTES else 0
         # The softmax is copied once more, to be turned.
         row_bytes = like.band(0, 0).row_bytes + (0 if like.softmax is None else 32)
@@ -70,7 +73,34 @@ class Bands:
             if needed <= self._half:
                 return columnwise.read_pooled(matrix, reads)
             del matrix
+        if swept := self._read_on_one_ladder(reads):
+            return swept
         return read_in_parts(self._parts(0, self._width), reads, self._half, self._disk)
+
+    def _read_on_one_ladder(self, reads: Reads) -> Swept | None:
+        """Count each slab against the positives of them all. None if no ladder fits or serves."""
+        most, scores = self._half // SHARED_RUNG_BYTES, self._like.scores
+        assert scores is not None
+        is_too_long = self._like.classes is not None and self._rows > most
+        if is_too_long or reads.every_point or scores.dtype.hasobject or scores.itemsize > 8:
+            return None
+        positives, masked = None, self._like.weights is not None
+        for slab in self._slabs:
+            matrix = self._gather([slab], 0, self._width)
+            room = most - (len(positives.columns) if positives else 0)
+            is_crowded = matrix.truth.ndim == 2 and np.count_nonzero(matrix.truth == 1) > room
+            if is_crowded or not columnwise.ladders_serve(matrix, reads):
+                return None
+            own, masked = Positives.of(matrix), masked or matrix.ignores
+            positives = positives.join(own) if positives else own
+            del matrix  # before the next slab is read
+        assert positives is not None
+        positives = positives.by_column()
+        counts = sum(
+            positives.count_places(self._gather([slab], 0, self._width), True, masked)
+            for slab in self._slabs
+        )
+        return positives.read(np.asarray(counts), reads, True, masked)
 
     @property
     def _threads(self) -> int:
@@ -79,20 +109,26 @@ class Bands:
 
     def _band(self, first: int, width: int | None = None) -> ScoreMatrix:
         last = min(first + (width or self._band_width), self._width)
-        if self._only:
-            return self._only.band(first, last).matrix(first, last - first < self._width)
-        band = self._like.room(self._rows, last - first, turned=True)
-        starts = [0, *accumulate(slab.size for slab in self._slabs)]
+        return self._gather(self._slabs, first, last)
+
+    def _gather(self, slabs: list[Slab | SpilledSlab], first: int, last: int) -> ScoreMatrix:
+        is_band, only = last - first < self._width, slabs[0]
+        if len(slabs) == 1 and isinstance(only, Slab):
+            only = only._replace(predicted=None)
+            if only.is_like(self._like):
+                return only.band(first, last).matrix(first, is_band)
+        starts = [0, *accumulate(slab.size for slab in slabs)]
+        band = self._like.room(starts[-1], last - first, turned=True)
 
         def fill(index: int, _: int) -> None:
-            slab, own = self._slabs[index], band.part(slice(starts[index], starts[index + 1]))
+            slab, own = slabs[index], band.part(slice(starts[index], starts[index + 1]))
             if isinstance(slab, SpilledSlab):
                 slab.read_into(own, first)
             else:
                 own.write(0, slab.band(first, last))
 
-        map_chunks(fill, len(self._slabs), 1)
-        return band.matrix(first, last - first < self._width)
+        map_chunks(fill, len(slabs), 1)
+        return band.matrix(first, is_band)
 
     def _parts(self, first: int, last: int) -> Iterator[BinaryRows]:
         """The entries of these columns as binary rows, a few at a time."""

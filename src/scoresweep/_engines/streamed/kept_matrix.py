@@ -47,7 +47,7 @@ class KeptMatrix(NamedTuple):
         if buffer is None or not isinstance(rows, Slab) or self.size + rows.size > buffer.size:
             return False
         # Integers are not taken as they are, since their size decides the dtype of all the scores.
-        return _is_like(rows, buffer) and (rows.scores is None or rows.scores.dtype.kind == "f")
+        return rows.is_like(buffer) and (rows.scores is None or rows.scores.dtype.kind == "f")
 
     def needs_emptying(self, rows: Slab | MatrixContents) -> bool:
         return not (self._noting(rows) if isinstance(rows, Slab) else self)._has_room(rows.size)
@@ -57,7 +57,7 @@ class KeptMatrix(NamedTuple):
         if like is None or self.size + rows > self._capacity(like):
             return False
         # A buffer can be moved to a larger or a wider one only while it is small.
-        return buffer is None or _is_like(buffer, like) or _bytes(buffer) <= self._small
+        return buffer is None or buffer.is_like(like) or _bytes(buffer) <= self._small
 
     def emptied(self) -> "KeptMatrix":
         if self.buffer is None:
@@ -86,7 +86,7 @@ class KeptMatrix(NamedTuple):
     def _plus_part(self, slab: Slab) -> "KeptMatrix":
         like, buffer, size = self.like, self.buffer, self.size + slab.size
         assert like is not None
-        if buffer is None or size > buffer.size or not _is_like(buffer, like):
+        if buffer is None or size > buffer.size or not buffer.is_like(like):
             few = self._small // like.row_bytes
             buffer = like.room(few if size <= few else self._capacity(like))
             if self.buffer is not None:
@@ -177,13 +177,6 @@ class KeptMatrix(NamedTuple):
                     )
                 yield block
                 del block
-
-
-def _is_like(first: Slab, second: Slab) -> bool:
-    return all(
-        (own is None) == (other is None) and (own is None or own.dtype == other.dtype)  # type: ignore[union-attr]
-        for own, other in zip(first, second, strict=True)
-    )
 
 
 def _bytes(slab: Slab) -> int:

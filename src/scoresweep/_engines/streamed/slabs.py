@@ -62,6 +62,13 @@ class Slab(NamedTuple):
     def row_bytes(self) -> int:
         return sum(own.itemsize * math.prod(own.shape[1:]) for own in self if own is not None)
 
+    def is_like(self, other: "Slab") -> bool:
+        """Whether both have the same arrays, in the same dtypes."""
+        return all(
+            own is theirs if own is None or theirs is None else own.dtype == theirs.dtype
+            for own, theirs in zip(self, other, strict=True)
+        )
+
     def part(self, rows: slice | Array) -> "Slab":
         return Slab(*(None if own is None else own[rows] for own in self))
 
