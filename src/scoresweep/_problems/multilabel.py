@@ -183,7 +183,9 @@ class Multilabel(Problem):
             kept = marks != MISSING if matrix.ignores else None
             return terms_of_entries(formula, Forecasts(marks, scores, logits), kept)
 
-        return RowTerms(block if by_label else pool_labels(block), matrix.shape, self.weights)
+        if by_label:
+            return RowTerms(block, matrix.shape, self.weights)
+        return RowTerms(pool_labels(block), matrix.shape, self.weights, bulky=True)
 
     def given_marks(self) -> tuple[Array, Array | None]:
         """The truth and `y_pred`, dense."""

@@ -29,6 +29,7 @@ class RowTerms(NamedTuple):
     shape: tuple[int, ...]
     weights: Array | None
     repeats: bool = False  # whether each weight is a number of equal rows, so nothing may round
+    bulky: bool = False  # whether a block makes arrays with an item for each entry
 
     def total(self) -> Array:
         """The weighted sum of each term, and then the total weight."""
@@ -76,6 +77,8 @@ class RowTerms(NamedTuple):
     def _step(self) -> int:
         """Rows that stay in cache, but enough long ones to pay for a block's Python calls."""
         width = math.prod(self.shape[1:])
+        if self.bulky:
+            return rows_in_cache(width)
         return max(rows_in_cache(width), min(rows_in_task(width), 1 << 14))
 
     def _weighed(self, rows: slice) -> tuple[Sequence[Term], Array | None]:
