@@ -26,7 +26,7 @@ LAYERS = [
     "_kernels",
     "_plotting",
     "_threads _warnings _display _extras _public _lazy",
-    "exceptions _types _cores __version__",
+    "exceptions _types _cores _limits __version__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 

@@ -44,7 +44,7 @@ def test_an_unknown_name_suggests_the_nearest(name, nearest):
         ("threshold:recall@precision=-1", r"must be a number in \[0, 1\]"),
         ("lift@0%", r"must be a number in \(0, 100\]"),
         ("ndcg@0", "must be an integer of at least 1"),
-        ("ece@1e9", r"must be a number in \[1, 10000\]"),
+        ("ece@1e9", "must be an integer of at least 1 and at most 10,000"),
         ("best_roc_auc", "goes before any metric of predicted labels"),
         ("threshold:f1", "goes before a 'best_' name"),
         (ss.f1_score, "named by a string"),

@@ -1,6 +1,7 @@
 import sys
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pytest
 
 import scoresweep as ss
@@ -112,9 +113,10 @@ def test_the_matrix_can_show_shares(normalize, texts):
     assert ax.images[0].get_cmap().name == "Greys"
 
 
-def test_a_huge_matrix_is_refused():
-    with pytest.raises(ValueError, match=r"2,001 labels.*ids"):
-        ss.Confusion(range(2001), range(2001)).plot()
+def test_a_large_matrix_is_drawn_in_blocks():
+    ax = ss.Confusion(range(3000), range(3000)).plot(normalize="true")
+    np.testing.assert_array_equal(ax.images[0].get_array(), np.eye(500))
+    assert ax.get_xlim() == (-0.5, 2999.5)
 
 
 def test_the_roc_band_and_its_legend():

@@ -44,7 +44,7 @@ def test_a_table_shows_what_is_undefined_and_is_cut_only_when_printed():
     ("call", "message"),
     [
         (lambda sweep: sweep.table(0), "quantiles must be an integer of at least 1"),
-        (lambda sweep: sweep.table(10**9), "quantiles must be a number in"),
+        (lambda sweep: sweep.table(10**9), "and at most 1,000,000"),
         (lambda sweep: sweep.table(4, thresholds=[1]), "not both"),
         (lambda sweep: sweep.table(thresholds=[1, math.nan]), "each of thresholds"),
         (lambda sweep: sweep.calibration(2.5), "bins must be an integer"),

@@ -114,9 +114,8 @@ def _parameter(metric: Metric, title: str, value: float) -> Any:
     assert metric.parameter is not None
     low, high, brackets, _, whole = metric.parameter
     if whole:
-        value = check_count(title, int(value) if value.is_integer() else value, int(low))
-    check_real(title, value, low, high, brackets)
-    return value
+        return check_count(title, int(value) if value.is_integer() else value, int(low), high)
+    return check_real(title, value, low, high, brackets)
 
 
 def _suggestion(name: str) -> str:

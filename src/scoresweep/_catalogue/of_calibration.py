@@ -2,6 +2,7 @@
 
 import functools
 
+from scoresweep import _limits
 from scoresweep._catalogue.records import UNBOUNDED, Metric, OfSums, Parameter
 from scoresweep._summaries import calibration
 from scoresweep._summaries.formulas import Ratio
@@ -24,7 +25,7 @@ RECORDS = [
         "ece@{bins}",
         "The expected calibration error in any number of bins.",
         _ece,
-        Parameter(1, calibration.MOST_BINS, "[]", example=20, whole=True),
+        Parameter(1, _limits.BINS, "[]", example=20, whole=True),
         higher_is_better=False,
     ),
     Metric(

@@ -22,9 +22,10 @@ def check_flag(name: str, value: object) -> None:
         raise OptionError(f"{name} must be True or False, not {value!r}")
 
 
-def check_count(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise OptionError(f"{name} must be an integer of at least {least}, not {value!r}")
+def check_count(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        limit = f" and at most {most:,}" if most < math.inf else ""
+        raise OptionError(f"{name} must be an integer of at least {least}{limit}, not {value!r}")
     return int(value)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from scoresweep._inputs.options import check_choice, check_flag
 from scoresweep._metrics.counted import count, in_sklearn_dtype, restrict, select, tabulate
-from scoresweep._summaries.whole_table import NORMALIZED_AXES, normalized
+from scoresweep._summaries.cells import NORMALIZATIONS
 from scoresweep._types import Array, ArrayLike
 
 
@@ -45,9 +45,9 @@ def confusion_matrix(
     array([[1, 1],
            [0, 1]])
     """
-    check_choice("normalize", normalize, NORMALIZED_AXES)
-    matrix = restrict(tabulate(y_true, y_pred, sample_weight), labels).matrix()
-    return normalized(matrix, normalize)
+    check_choice("normalize", normalize, NORMALIZATIONS)
+    cells = restrict(tabulate(y_true, y_pred, sample_weight), labels)
+    return (cells.shares(normalize) if normalize else cells).matrix()
 
 
 def multilabel_confusion_matrix(

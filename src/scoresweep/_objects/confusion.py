@@ -19,16 +19,16 @@ from scoresweep._inputs.numbers import read_numbers
 from scoresweep._inputs.options import check_choice, check_label, check_real, check_zero_division
 from scoresweep._inputs.pairs import read_element_pair
 from scoresweep._inputs.weights import check_countable
+from scoresweep._limits import check_dense_labels
 from scoresweep._objects.addends import Addends, OnFirstRead
 from scoresweep._objects.result import Result, frozen
-from scoresweep._plotting.matrix import MOST_LABELS, draw_matrix
+from scoresweep._plotting.matrix import draw_matrix
 from scoresweep._public import public
 from scoresweep._reduce.counting import count_cells
 from scoresweep._summaries import formulas, whole_table
 from scoresweep._summaries.averaging import score
-from scoresweep._summaries.cells import Cells, LabelCounts, positive_label
+from scoresweep._summaries.cells import NORMALIZATIONS, Cells, LabelCounts, positive_label
 from scoresweep._summaries.formulas import Counts, Formula
-from scoresweep._summaries.whole_table import NORMALIZED_AXES, normalized
 from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, ZeroDivision
 
 
@@ -432,6 +432,8 @@ class Confusion(Result):
     ) -> Any:
         """Draw the table as a heat map. This needs the ``plot`` extra.
 
+        Above 500 labels, each square shows the largest of several adjacent cells.
+
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
@@ -445,17 +447,15 @@ class Confusion(Result):
         -------
         matplotlib.axes.Axes
         """
-        check_choice("normalize", normalize, NORMALIZED_AXES)
+        check_choice("normalize", normalize, NORMALIZATIONS)
         labels = self.labels
         if not len(labels):
             raise ValueError("the table is empty: there is nothing to plot")
-        if len(labels) > MOST_LABELS:
-            raise ValueError(
-                f"the table has {len(labels):,} labels, but a plot shows at most {MOST_LABELS:,}. "
-                "If they are not ids or scores passed by mistake, pick some with labels="
-            )
-        shown = normalized(self.matrix, normalize)
-        return draw_matrix(ax, shown, labels.tolist(), normalize, image_style)
+        check_dense_labels(len(labels), "If not, pick some to plot with labels=")
+        cells = Cells(*self._cells).relabel(labels)
+        return draw_matrix(
+            ax, *(cells.shares(normalize) if normalize else cells), normalize, image_style
+        )
 
     @OnFirstRead
     def _addends(self) -> Addends[Cells]:

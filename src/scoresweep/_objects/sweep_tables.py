@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep import _limits
 from scoresweep._display import counted
-from scoresweep._inputs.options import check_count, check_real, check_threshold
+from scoresweep._inputs.options import check_count, check_threshold
 from scoresweep._inputs.settings import is_listed, listed_thresholds
 from scoresweep._objects.table import Table
 from scoresweep._summaries import calibration, formulas
@@ -16,7 +17,6 @@ from scoresweep._summaries.search import rounding
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array
 
-MOST_QUANTILES = 1_000_000
 RATIOS = {
     "precision": formulas.PRECISION,
     "recall": formulas.RECALL,
@@ -26,7 +26,7 @@ RATIOS = {
 
 
 def quantile_table(tally: Tally, quantiles: int) -> Table:
-    check_real("quantiles", check_count("quantiles", quantiles, 1), 1, MOST_QUANTILES)
+    check_count("quantiles", quantiles, 1, _limits.QUANTILES)
     _check_rows(tally)
     reached = tally.tp + tally.fp
     cuts = reached[-1] * (np.arange(1, quantiles + 1) / quantiles * (1 - rounding(tally.weighted)))
@@ -63,7 +63,7 @@ def calibration_blocks(tally: Tally, bins: int | None) -> Array:
     _check_rows(tally)
     if bins is None:
         return calibration.hull_of(tally.tp, tally.fp, scale_of(tally.positives, tally.negatives))
-    check_real("bins", check_count("bins", bins, 1), 1, calibration.MOST_BINS)
+    check_count("bins", bins, 1, _limits.BINS)
     scores = tally.thresholds.astype(np.float64, copy=False)
     calibration.check_probable(scores[[0, -1]])
     places = calibration.bin_errors(scores, scores, bins).places

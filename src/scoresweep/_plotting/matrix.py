@@ -1,6 +1,5 @@
 """The heat map of a contingency table."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from scoresweep._display import amount
 from scoresweep._plotting.canvas import axes, literal
 from scoresweep._types import Array
 
-MOST_ANNOTATED, MOST_NAMED, MOST_LABELS = 15, 50, 2000
+MOST_ANNOTATED, MOST_NAMED, MOST_SQUARES = 15, 50, 500
 _SCALES = {
     None: "Count",
     "true": "Share of the true label",
@@ -19,14 +18,26 @@ _SCALES = {
 
 
 def draw_matrix(
-    ax: Any, matrix: Array, labels: Sequence[object], normalize: str | None, style: dict[str, Any]
+    ax: Any,
+    labels: Array,
+    actual: Array,
+    called: Array,
+    amounts: Array,
+    normalize: str | None,
+    style: dict[str, Any],
 ) -> Any:
-    ax = axes(ax)
+    """From the occupied cells. More squares than a figure has pixels would only take memory."""
+    ax, step = axes(ax), -(-len(labels) // MOST_SQUARES)
+    matrix, squares = np.zeros((-(-len(labels) // step),) * 2), (actual // step, called // step)
+    matrix[squares] = amounts
+    np.maximum.at(matrix, squares, amounts)
+    end = len(matrix) * step - 0.5
+    defaults = {"cmap": "Blues", "extent": (-0.5, end, end, -0.5)}
     limits = {"vmin": 0, "vmax": 1 if normalize in ("true", "pred") else None}
-    image = ax.imshow(matrix, **{"cmap": "Blues"} | ({} if "norm" in style else limits) | style)
+    image = ax.imshow(matrix, **defaults | ({} if "norm" in style else limits) | style)
     ax.figure.colorbar(image, ax=ax, label=_SCALES[normalize])
     ticks = range(0, len(labels), -(-len(labels) // MOST_NAMED))
-    names = [literal(str(labels[tick])) for tick in ticks]
+    names = [literal(str(label)) for label in labels[ticks].tolist()]
     many, crowded = len(names) > MOST_ANNOTATED, sum(map(len, names)) > 30
     small = {"size": "xx-small"} if many else {}
     turned = {"rotation": 90} if many else {"rotation": 45, "ha": "right"} if crowded else {}

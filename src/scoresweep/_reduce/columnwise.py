@@ -19,6 +19,7 @@ from scoresweep._kernels.columns import Column
 from scoresweep._kernels.entries import Entries
 from scoresweep._kernels.ladders import Ladders, twice_wrong_pairs
 from scoresweep._kernels.scanning import score_keys
+from scoresweep._limits import check_dense_labels
 from scoresweep._reduce.counting import count_classes
 from scoresweep._reduce.matrices import ScoreMatrix
 from scoresweep._reduce.multilabel import count_by_label
@@ -122,6 +123,7 @@ def ladders_serve(matrix: ScoreMatrix, reads: Reads) -> bool:
 
 def pairwise_roc_auc(matrix: ScoreMatrix) -> tuple[Array, Array]:
     """After Hand and Till (2001): the AUC of each pair of classes that occur, and its rows."""
+    check_dense_labels(matrix.shape[1], "If not, use multi_class='ovr'")
     sizes = _positives(matrix)
     count = _wrong_by_sorting if sizes.mean() > CACHED_RUNGS else _wrong_by_ladders
     wrong = count(matrix, sizes)
@@ -200,6 +202,7 @@ def cut_bands(matrix: ScoreMatrix, positives: Array, most_rungs: int) -> Iterato
     (rows, width), itemsize = matrix.shape, matrix.scores.values.itemsize
     # Sums of weights round, so their cut must not depend on the threads.
     threads = thread_count() if matrix.weights is None else 4
+    threads = min(threads, max(4, width * itemsize // 64))  # narrower ones would share cache lines
     widest = max(min(BAND_BYTES // itemsize, -(-width // threads)), BAND_ENTRIES // rows, 1)
     reached, first = np.r_[0, positives.cumsum()], 0
     stops = np.r_[np.flatnonzero(positives > most_rungs), width]

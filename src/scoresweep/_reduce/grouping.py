@@ -12,6 +12,7 @@ from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._kernels import grouping
 from scoresweep._kernels.columns import Column
 from scoresweep._kernels.segments import Segments
+from scoresweep._limits import check_groups_times_labels
 from scoresweep._reduce import multilabel
 from scoresweep._reduce.ordering import read_sweep
 from scoresweep._reduce.rowwise import RowTerms
@@ -72,6 +73,7 @@ class Grouping:
         self, actual: Array, called: Array, weights: Array | None, labels: int, derive: Derive
     ) -> Array:
         """Rows whose `actual` is `labels` are ignored."""
+        check_groups_times_labels(self.size, labels)
         # Where a weight is zero, a second table counts the rows, to see which labels occur.
         layers = [weights] if weights is None or weights.all() else [weights, None]
 
@@ -91,6 +93,7 @@ class Grouping:
 
     def count_indicators(self, pair: IndicatorPair, derive: Derive) -> Array:
         labels = pair.truth.shape[1]
+        check_groups_times_labels(self.size, labels)
 
         def add(rows: slice | Array, groups: Array, table: Array) -> None:
             multilabel.add_rows(pair, rows, groups, table.reshape(-1, labels, multilabel.COUNTERS))

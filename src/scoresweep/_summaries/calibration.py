@@ -22,8 +22,6 @@ from scoresweep._summaries.terms import Binned, Term
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
-MOST_BINS = 10_000
-
 
 def hull_of(tp: Array, fp: Array, scale: float) -> Array:
     """The numbers of the corners among these consecutive points, with the first and the last."""

@@ -9,8 +9,11 @@ from scoresweep._inputs.binary import has_default_positive, needs_pos_label
 from scoresweep._inputs.labels import describe, label_array, plain, positions, union
 from scoresweep._inputs.weights import check_countable
 from scoresweep._kernels import counting
-from scoresweep._summaries.formulas import Counts
+from scoresweep._limits import check_dense_labels
+from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._types import Array, Label
+
+NORMALIZATIONS = "true", "pred", "all", None
 
 
 class LabelCounts(NamedTuple):
@@ -117,6 +120,9 @@ class Cells(NamedTuple):
 
     def matrix(self) -> Array:
         size = len(self.labels)
+        check_dense_labels(
+            size, "If not, pick some with labels=, or score each with evaluate_labels"
+        )
         matrix = np.zeros((*self.amounts.shape[:-1], size, size), self.amounts.dtype)
         matrix[..., self.actual, self.called] = self.amounts
         return matrix
@@ -127,6 +133,16 @@ class Cells(NamedTuple):
         out = np.empty((4, len(self.labels), len(tables)), tables.dtype).transpose(0, 2, 1)
         counting.cell_counts(self.actual, self.called, tables, out)
         return Counts(*(out if self.amounts.ndim == 2 else out[:, 0]))
+
+    def shares(self, normalize: str) -> "Cells":
+        """Each amount as a share of its "true" label's, its "pred" label's or "all"."""
+        counts = self.counts()
+        totals = {
+            "true": counts.support[..., self.actual],
+            "pred": counts.predicted[..., self.called],
+            "all": np.broadcast_to(self.amounts.sum(axis=-1, keepdims=True), self.amounts.shape),
+        }[normalize]
+        return self._replace(amounts=Ratio(self.amounts, totals).value(0.0))
 
     def keep(self, kept: Array) -> "Cells":
         return Cells(self.labels, self.actual[kept], self.called[kept], self.amounts[..., kept])

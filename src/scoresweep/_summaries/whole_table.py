@@ -7,18 +7,9 @@ from scoresweep._summaries import formulas
 from scoresweep._summaries.averaging import as_result
 from scoresweep._summaries.cells import Cells
 from scoresweep._summaries.formulas import Counts, Ratio
-from scoresweep._types import Array
 from scoresweep._warnings import warn, warn_undefined
 
 KAPPA_POWERS = {None: 0, "linear": 1, "quadratic": 2}
-NORMALIZED_AXES = {"true": (-1,), "pred": (-2,), "all": (-2, -1), None: ()}
-
-
-def normalized(matrix: Array, normalize: str | None) -> Array:
-    if normalize is None:
-        return matrix
-    totals = matrix.sum(axis=NORMALIZED_AXES[normalize], keepdims=True)
-    return Ratio(matrix, np.broadcast_to(totals, matrix.shape)).value(0.0)
 
 
 def share(ratio: Ratio, normalize: bool = True) -> float:

@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from scoresweep import _limits
 from scoresweep._inputs.options import check_choice, check_count, check_real
 from scoresweep._lazy import lazy
 from scoresweep._summaries.limits import Spread, holding
@@ -29,7 +30,9 @@ def read_request(
 ) -> Request:
     check_weights_are(weights_are)
     level = check_real("level", level, 0, 1, "()")
-    return Request(level, method, check_count("n_resamples", n_resamples, 2), Seed(rng))
+    return Request(
+        level, method, check_count("n_resamples", n_resamples, 2, _limits.RESAMPLES), Seed(rng)
+    )
 
 
 def check_weights_are(weights_are: str) -> None:

@@ -1,0 +1,25 @@
+"""Sizes beyond which an ordinary mistake would take the machine. docs/limits.md lists them."""
+
+DENSE_LABELS = 25_000
+GROUPS_TIMES_LABELS = 1_000_000_000
+RESAMPLES = 10_000_000
+BINS = 10_000
+QUANTILES = 1_000_000
+
+_IDS = "Were ids or scores passed as labels?"
+
+
+def check_dense_labels(labels: int, advice: str) -> None:
+    if labels > DENSE_LABELS:
+        raise ValueError(
+            f"there are {labels:,} labels, but a table with a cell for each pair of them takes at "
+            f"most {DENSE_LABELS:,}. {_IDS} {advice}"
+        )
+
+
+def check_groups_times_labels(groups: int, labels: int) -> None:
+    if groups * labels > GROUPS_TIMES_LABELS:
+        raise ValueError(
+            f"{groups:,} groups times {labels:,} labels is more than the {GROUPS_TIMES_LABELS:,} "
+            f"counts that one call takes. {_IDS} If not, score some of the groups at a time"
+        )
