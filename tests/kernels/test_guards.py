@@ -1,0 +1,351 @@
+"""Every entry point of a kernel refuses what it cannot trust, or is safe with anything."""
+
+import ast
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from scoresweep import _kernels
+from scoresweep._kernels import (
+    calibration,
+    classwise,
+    concordance,
+    counting,
+    curves,
+    encoding,
+    entries,
+    grouping,
+    indicators,
+    integrals,
+    ladders,
+    lists,
+    rankings,
+    rowscan,
+    scanning,
+    summing,
+    toprows,
+    transcendental,
+    vector,
+)
+from scoresweep._kernels.columns import Column
+from scoresweep._kernels.entries import Entries
+from scoresweep._kernels.ladders import Ladders
+from scoresweep._kernels.partition import BucketMap, Lane
+from scoresweep._kernels.rows import Rows
+from scoresweep._kernels.segments import Cursors, Segments
+from scoresweep._kernels.sorting import Sorter
+from scoresweep._kernels.sweeping import Buckets, Direct
+from scoresweep._kernels.ties import TieTable
+from scoresweep._kernels.tiles import Matrix, copy_columns
+
+
+def ints(*shape):
+    return np.zeros(shape, np.int64)
+
+
+def reals(*shape):
+    return np.zeros(shape)
+
+
+def octets(*shape):
+    return np.zeros(shape, np.uint8)
+
+
+def codes(size):
+    return np.zeros(size, np.int32)
+
+
+FOUR, THREE = Column(ints(4)), Column(ints(3))
+WILD = Column(np.array([0, -1, 2**62, 1]))
+ROWS = Rows(ints(4), np.arange(4.0), None, 1, 0, None)
+WEIGHTED = Rows(ints(4), np.arange(4.0), np.ones(4), 1, 0, None)
+MATRIX, MARKS = Matrix(reals(4, 3)), octets(4, 3)
+ENTRIES = Entries(reals(4, 3), ints(4), None, None, False)
+LADDERS = Ladders(ENTRIES, 0, 3, [4, 0, 0])
+SUMS, AREAS = integrals.SUM_COUNT, integrals.AREA_COUNT + 2
+
+
+def lane(rows=ROWS, capacity=4):
+    return Lane(BucketMap(ints(4), 1), rows, capacity)
+
+
+def buckets(rows=ROWS):
+    filled = lane(rows)
+    filled.scatter(rows, 0, 4)
+    return Buckets(rows, [filled])
+
+
+def segments():
+    """Four rows counted into the first of two groups."""
+    cursors = Cursors(2)
+    cursors.count(FOUR, 0, 4)
+    return Segments([cursors], False), cursors
+
+
+def place(rows=ROWS, groups=FOUR, stop=4):
+    made, cursors = segments()
+    made.place(cursors, rows, groups, 0, stop)
+    return made
+
+
+SIZE = buckets().size
+REFUSED = {
+    "bin_errors": [
+        lambda: calibration.bin_errors(THREE, FOUR, 2),
+        lambda: calibration.bin_errors(FOUR, FOUR, 0),
+    ],
+    "hull_points": [
+        lambda: calibration.hull_points(reals(4), reals(3), [4], reals(1)),
+        lambda: calibration.hull_points(reals(4), reals(4), [5, -1], reals(2)),
+        lambda: calibration.hull_points(reals(4), reals(4), [4], reals(2)),
+    ],
+    "binary_log_losses": [
+        lambda: classwise.binary_log_losses(FOUR, THREE, (0, 1), 0.1),
+        lambda: classwise.binary_log_losses(FOUR, FOUR, (0, 1), 0),
+    ],
+    "binary_squared_errors": [lambda: classwise.binary_squared_errors(FOUR, THREE, (0, 1))],
+    "hinge_losses": [lambda: classwise.hinge_losses(ints(4), reals(3, 3), reals(4))],
+    "count_pairs": [
+        lambda: counting.count_pairs(FOUR, THREE, None, 0, 4, 0, 1, False),
+        lambda: counting.count_pairs(FOUR, FOUR, THREE, 0, 4, 0, 1, False),
+        lambda: counting.count_pairs(FOUR, FOUR, None, 0, 4, 0, 16, False),
+    ],
+    "count_margins": [
+        lambda: counting.count_margins(THREE, FOUR, None, 0, 4, 0, 1, False),
+        lambda: counting.count_margins(FOUR, FOUR, None, 0, 4, 0, 41, False),
+    ],
+    "label_counts": [lambda: counting.label_counts(ints(8), ints(4), 0)],
+    "cell_counts": [
+        lambda: counting.cell_counts(ints(4), ints(3), ints(1, 4), ints(4, 1, 2)),
+        lambda: counting.cell_counts(ints(4), ints(4), ints(2, 4), ints(4, 1, 2)),
+    ],
+    "turning_points": [lambda: curves.turning_points(reals(4), reals(4), False, 1, 0, 5)],
+    "trapezoid": [lambda: curves.trapezoid(FOUR, FOUR, 0, 4)],
+    "encode_objects": [lambda: encoding.encode_objects(["a", "b"], {}, codes(1))],
+    "ByteEncoder": [lambda: encoding.ByteEncoder(0)],
+    "ByteEncoder.encode": [
+        lambda: encoding.ByteEncoder(4).encode(MARKS, codes(4)),
+        lambda: encoding.ByteEncoder(3).encode(MARKS, codes(3)),
+    ],
+    "Entries": [
+        lambda: Entries(reals(4, 3), ints(3), None, None, False),
+        lambda: Entries(reals(4, 3), octets(4, 2), None, None, False),
+        lambda: Entries(reals(4, 3), ints(4), reals(3), None, False),
+        lambda: Entries(reals(4, 3), ints(4), None, reals(4, 3), False),
+    ],
+    "rank_logits": [lambda: entries.rank_logits(reals(4), reals(4, 3))],
+    "mark_seen": [
+        lambda: grouping.mark_seen(FOUR, 0, 5, 0, octets(2)),
+        lambda: grouping.mark_seen(FOUR, 0, 4, 0, octets(0)),
+    ],
+    "add_by_group": [
+        lambda: grouping.add_by_group(FOUR, THREE, 0, 4, reals(2)),
+        lambda: grouping.add_by_group(FOUR, None, 0, 4, reals(0)),
+    ],
+    "count_by_group": [
+        lambda: grouping.count_by_group(FOUR, THREE, FOUR, None, reals(1, 8)),
+        lambda: grouping.count_by_group(FOUR, FOUR, THREE, None, reals(1, 8)),
+        lambda: grouping.count_by_group(FOUR, FOUR, FOUR, THREE, reals(1, 8)),
+        lambda: grouping.count_by_group(FOUR, FOUR, FOUR, None, reals(1, 3)),
+    ],
+    "spread_groups": [
+        lambda: grouping.spread_groups(reals(2, 8), reals(4, 1, 2)),
+        lambda: grouping.spread_groups(reals(2, 8), reals(4, 2, 3)),
+    ],
+    "write_marks": [lambda: indicators.write_marks(FOUR, 0, 4, None, octets(3))],
+    "count_by_label": [
+        lambda: indicators.count_by_label(MARKS, MARKS, reals(4), ints(3), reals(1, 3, 6))
+    ],
+    "count_by_row": [lambda: indicators.count_by_row(MARKS, MARKS, ints(1, 1))],
+    "count_unweighted": [lambda: indicators.count_unweighted(MARKS, MARKS, ints(2, 4))],
+    "sum_points": [lambda: integrals.sum_points(reals(4), reals(3), 1, 1, False, 1, reals(SUMS))],
+    "finish_areas": [lambda: integrals.finish_areas(reals(1, SUMS - 1), 1, 1, False)],
+    "sum_squared_errors": [lambda: integrals.sum_squared_errors(reals(4), reals(4), reals(4), 1)],
+    "twice_discordant": [lambda: integrals.twice_discordant(reals(1, 1), 1, 1, 1, 1, False, 1)],
+    "Ladders": [
+        lambda: Ladders(ENTRIES, 1, 4, [1, 1, 1]),
+        lambda: Ladders(ENTRIES, 0, 3, [1, 1]),
+        lambda: Ladders(ENTRIES, 0, 3, [1, -1, 1]),
+    ],
+    "Ladders.count": [
+        lambda: LADDERS.count(0, 5, 8, reals(LADDERS.places)),
+        lambda: LADDERS.count(0, 4, 8, reals(LADDERS.places - 1)),
+    ],
+    "Ladders.count_wrong_pairs": [lambda: LADDERS.count_wrong_pairs(0, 4, 8, ints(3, 2))],
+    "Ladders.sweep": [lambda: LADDERS.sweep(reals(LADDERS.places), 1, reals(3, 3))],
+    "Lane": [lambda: lane(capacity=-1)],
+    "Lane.scatter": [
+        lambda: lane(capacity=3).scatter(ROWS, 0, 4),
+        lambda: lane(capacity=9).scatter(ROWS, 0, 5),
+        lambda: lane().scatter(WEIGHTED, 0, 4),
+    ],
+    "row_areas": [
+        lambda: rankings.row_areas(MARKS, ints(4, 2), 0, reals(4)),
+        lambda: rankings.row_areas(MARKS, ints(4, 3), AREAS, reals(4)),
+    ],
+    "misordered_shares": [lambda: rankings.misordered_shares(MARKS, ints(4, 3), reals(3))],
+    "coverages": [lambda: rankings.coverages(octets(4, 2), ints(4, 3), reals(4))],
+    "discounted_gains": [
+        lambda: rankings.discounted_gains(reals(4, 3), ints(4, 3), reals(2), True, reals(4))
+    ],
+    "Rows": [
+        lambda: Rows(ints(4), reals(3), None, 1, 0, None),
+        lambda: Rows(ints(4), reals(4), reals(3), 1, 0, None),
+    ],
+    "Rows.check": [lambda: ROWS.check(0, 5)],
+    "Rows.collect": [
+        lambda: ROWS.collect(0, 4, 1, octets(32), octets(4), None),
+        lambda: ROWS.collect(0, 4, 0, octets(31), octets(4), None),
+        lambda: WEIGHTED.collect(0, 4, 0, octets(32), octets(4), reals(3)),
+    ],
+    "Rows.store_scores": [lambda: ROWS.store_scores(ints(4), octets(31))],
+    "survey": [
+        lambda: rowscan.survey(MATRIX, 0, 5, None, None, False),
+        lambda: rowscan.survey(MATRIX, 0, 4, None, codes(3), False),
+    ],
+    "softmax": [lambda: rowscan.softmax(MATRIX, 0, 4, codes(4), reals(4, 3))],
+    "classes_ahead": [lambda: rowscan.classes_ahead(MATRIX, THREE)],
+    "squared_errors": [lambda: rowscan.squared_errors(MATRIX, THREE)],
+    "own_scores": [lambda: rowscan.own_scores(MATRIX, THREE)],
+    "label_range": [lambda: scanning.label_range(FOUR, -1, 2)],
+    "find_other_label": [lambda: scanning.find_other_label(FOUR, 0, 5, [])],
+    "real_range": [lambda: scanning.real_range(FOUR, 3, 2)],
+    "Cursors": [lambda: Cursors(-1)],
+    "Cursors.count": [lambda: Cursors(0).count(FOUR, 0, 4), lambda: Cursors(2).count(FOUR, 0, 5)],
+    "Segments": [lambda: Segments([Cursors(2), Cursors(1)], False)],
+    "Segments.place": [
+        lambda: place(groups=THREE),
+        lambda: place(groups=Column(ints(5)), stop=5),
+    ],
+    "Segments.sweep": [
+        lambda: place().sweep(0, 3, 9, 1, reals(AREAS, 2), False),
+        lambda: place().sweep(0, 2, 9, 1, reals(AREAS - 1, 2), False),
+    ],
+    "condense_bins": [
+        lambda: summing.condense_bins(reals(4), ints(3), 2),
+        lambda: summing.condense_bins(reals(4), ints(4), 0),
+    ],
+    "Direct.write_points": [lambda: Direct(ROWS).write_points(octets(31), reals(4), reals(4))],
+    "Buckets": [lambda: Buckets(ROWS, []), lambda: Buckets(ROWS, [lane(), lane()])],
+    "Buckets.weigh": [lambda: buckets().weigh(0, SIZE + 1, reals(SIZE, 2))],
+    "Buckets.sum_areas": [
+        lambda: buckets().sum_areas(0, SIZE, reals(SIZE, 2), 1, 1, 1, reals(SIZE, SUMS)),
+        lambda: buckets().sum_areas(0, SIZE, reals(SIZE + 1, 2), 1, 1, 1, reals(SIZE, 1)),
+    ],
+    "Buckets.write_points": [
+        lambda: buckets().write_points(0, SIZE, reals(SIZE + 1, 2), octets(32), reals(3), reals(4))
+    ],
+    "Buckets.write_order": [
+        lambda: buckets().write_order(0, SIZE, ints(4)),
+        lambda: buckets(WEIGHTED).write_order(0, SIZE, ints(3)),
+    ],
+    "TieTable": [lambda: TieTable(1), lambda: TieTable(18)],
+    "TieTable.add": [lambda: TieTable(4).add(ROWS, 0, 5)],
+    "Matrix": [lambda: Matrix(reals(4)), lambda: Matrix(reals(4, 0))],
+    "copy_columns": [lambda: copy_columns(reals(4, 3), [0, 3])],
+    "find_places": [
+        lambda: toprows.find_places(ints(5, 2), [5], 1, False),
+        lambda: toprows.find_places(ints(5, 2), [3, 2], 1, False),
+        lambda: toprows.find_places(ints(5, 1), [4], 1, False),
+        lambda: toprows.find_places(ints(5, 2), [4], 0, False),
+    ],
+    "use": [lambda: vector.use("abacus")],
+}
+REFUSED_OTHERWISE = {
+    "Column": (TypeError, lambda: Column(np.zeros(4, complex))),
+    "Sorter": (MemoryError, lambda: Sorter(-1, False)),
+    "Segments.records": (IndexError, lambda: place().records(2)),
+}
+# These take every length from the arrays themselves, so they are given ones that are empty or odd.
+ACCEPTED = {
+    "negate_logs": lambda: classwise.negate_logs(reals(0), 0.1) is None,
+    "PairCounter": lambda: concordance.PairCounter(-1) and concordance.PairCounter(2**62),
+    "twice_wrong_pairs": lambda: ladders.twice_wrong_pairs(ints(0), ints(3)) == 0,
+    "plain_numbers": lambda: lists.plain_numbers([[1, 2], [3]]) is None,
+    "BucketMap": lambda: BucketMap(ints(0), -5).size == BucketMap(ints(0), 2**62).size,
+    "Rows.sample": lambda: (ROWS.sample(ints(0)), ROWS.sample(ints(9))) == (0, 4),
+    "sampled_label_range": lambda: scanning.sampled_label_range(FOUR, THREE, 99, None) == (0, 0),
+    "score_keys": lambda: scanning.score_keys(Column(np.array([1, np.nan]))) is None,
+    "condense": lambda: not summing.condense(reals(0, 0)).any(),
+    "Direct": lambda: Direct(Rows(ints(0), reals(0), None, 1, 0, None)).points == 0,
+    "Direct.areas": lambda: len(Direct(ROWS).areas(-1)) == integrals.AREA_COUNT,
+    "log": lambda: transcendental.log(reals(0, 2)).shape == (0, 2),
+    "exp": lambda: transcendental.exp(reals(6)[::-2]).tolist() == [1, 1, 1],
+    "expm1": lambda: transcendental.expm1(ints(2)).tolist() == [0, 0],
+    "softplus": lambda: transcendental.softplus(reals(0)).size == 0,
+}
+TESTED_WITH_THE_INTERVALS = {"resampling", "slopes"}  # in tests/inference/test_kernels.py
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_what_does_not_fit_is_refused(name):
+    causes = "fit|differ|outside|room|out of range|negative|positive|no such|no lanes|width|one of"
+    for call in REFUSED[name]:
+        with pytest.raises(ValueError, match=causes):
+            call()
+
+
+@pytest.mark.parametrize("name", REFUSED_OTHERWISE)
+def test_other_refusals(name):
+    error, call = REFUSED_OTHERWISE[name]
+    with pytest.raises(error):
+        call()
+
+
+@pytest.mark.parametrize("name", ACCEPTED)
+def test_odd_input_is_safe_where_no_length_is_trusted(name):
+    assert ACCEPTED[name]()
+
+
+def entry_points(stub):
+    """The names in a stub file that take arguments."""
+    for node in ast.parse(stub.read_text()).body:
+        if isinstance(node, ast.FunctionDef) and node.args.args:
+            yield node.name
+        for method in node.body if isinstance(node, ast.ClassDef) else ():
+            if isinstance(method, ast.FunctionDef) and len(method.args.args) > 1:
+                yield f"{node.name}.{method.name}".removesuffix(".__init__")
+
+
+def test_every_entry_point_is_listed():
+    stubs = Path(_kernels.__file__).parent.glob("*.pyi")
+    found = [
+        name
+        for stub in stubs
+        if stub.stem not in TESTED_WITH_THE_INTERVALS
+        for name in entry_points(stub)
+    ]
+    assert sorted(found) == sorted([*REFUSED, *REFUSED_OTHERWISE, *ACCEPTED])
+
+
+def test_a_group_number_out_of_range_stands_for_the_last():
+    seen, totals, margins = octets(3), reals(3), reals(3, 8)
+    grouping.mark_seen(WILD, 0, 4, 0, seen)
+    grouping.add_by_group(WILD, None, 0, 4, totals)
+    grouping.count_by_group(WILD, FOUR, WILD, None, margins)
+    assert (seen.tolist(), totals.tolist()) == ([1, 1, 1], [1, 1, 2])
+    assert margins.any(axis=1).all()
+
+
+def test_rows_that_change_group_after_they_were_counted_are_noticed():
+    assert place().is_full()
+    assert not place(groups=WILD).is_full()
+
+
+def test_ladders_survive_more_positives_and_other_classes_than_they_were_told_of():
+    classes = np.array([0, 0, 0, 99, -1] * 200)
+    scores = np.arange(3000.0).reshape(-1, 3)
+    short = Ladders(Entries(scores, classes, None, None, False), 0, 3, [2, 0, 5])
+    counts = np.zeros(short.places)
+    assert short.count(0, 1000, 64, counts)
+    assert (short.places, counts.sum()) == (5 + 1 + 1, 3 * 600)
+
+
+def test_a_failed_allocation_is_a_memory_error():
+    huge = np.broadcast_to(np.arange(4096.0), (2**36, 4096))
+    rows = Rows(huge, huge, None, 1, None, None)
+    with pytest.raises(MemoryError):
+        lane(rows, rows.size)
+    with pytest.raises(MemoryError):
+        Direct(rows)
