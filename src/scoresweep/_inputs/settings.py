@@ -49,12 +49,6 @@ class Settings(NamedTuple):
         if self.pos_label is not None and self.task in ("multiclass", "multilabel"):
             raise ValueError(f"pos_label is for a binary task, but task={self.task!r}")
 
-    def require_binary(self, engine: str) -> None:
-        """Check the settings of an engine that takes one score for each row."""
-        self.check()
-        if self.task not in (None, "binary"):
-            raise ValueError(f"{engine} takes binary scores only, so task cannot be {self.task!r}")
-
     @property
     def axis(self) -> int:
         return -1 if self.class_axis is None else int(self.class_axis)
