@@ -1,123 +1,18 @@
-import gzip
 import json
-import os
-import subprocess
-import sys
-import sysconfig
 
-import numpy as np
 import pandas as pd
 import pytest
 
 import scoresweep as ss
-from scoresweep._cli import sources
 from scoresweep._cli.main import main
-from tests.shapes import scored
-
-CLEAN = "truth,score,note\n1,0.875,a\n0,0.75,b\n1,0.5,c\n0,0.5,d\n0,0.25,e\n1,0.25,f\n0,0.125,g\n"
-COLUMNS = ["--truth", "truth", "--score", "score"]
-
-
-@pytest.fixture
-def run(tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(content, *flags, name="in.csv"):
-        if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return main([name, *flags]), *capsys.readouterr()
-
-    return run
-
-
-def as_json(outcome):
-    code, out, err = outcome
-    assert code == 0, err
-    return json.loads(out, parse_constant=pytest.fail)
-
-
-SEMICOLONS = CLEAN.replace(",", ";")
-SAVED = {
-    "semicolons": (SEMICOLONS, []),
-    "tabs": (CLEAN.replace(",", "\t"), ["--delimiter", r"\t"]),
-    "BOM and CRLF": ("\ufeff" + CLEAN.replace("\n", "\r\n"), []),
-    "spaces": (CLEAN.replace(",", " , ").replace("\n", " \n"), []),
-    "header case": (CLEAN.replace("truth,score", "TRUTH,Score"), []),
-    "blank rows": ("\n,,\n" + CLEAN.replace("b\n", "b\n\n,,\n , ,\n") + ",,\n\n", []),
-    "ragged blank rows": (CLEAN.replace("b\n", "b\n  \n,\n,,,,\n"), []),
-    "apostrophes": (CLEAN.replace(",a\n", ",'tis\n").replace(",d\n", ",dogs'\n"), []),
-    "quotes": ('"' + CLEAN.replace(",", '","').replace("\n", '"\n"')[:-1], []),
-    "spelled labels": (CLEAN.replace("\n1,", "\nTRUE,").replace("\n0,", "\n0.0,"), []),
-    "decimal commas": (SEMICOLONS.replace(".", ","), ["--decimal", ","]),
-    "title": ("Results, final, v2\n" + CLEAN, ["--skip", "1"]),
-    "latin-1": (CLEAN.replace("a\n", "é\n").encode("latin-1"), ["--encoding", "latin-1"]),
-    "utf-16": (CLEAN.encode("utf-16"), ["--encoding", "utf-16"]),
-}
-
-
-@pytest.mark.parametrize(("content", "flags"), SAVED.values(), ids=SAVED)
-def test_files_as_people_save_them(run, content, flags):
-    want = as_json(run(CLEAN, *COLUMNS, "--json"))
-    assert want["roc_auc"] == 2 / 3
-    assert as_json(run(content, *COLUMNS, "--json", *flags)) == want
-
-
-LONG = "truth,score,note\n" + "0,1,a\n1,2,b\n" * 15_000
-REFUSED = {
-    "decimal commas": (
-        SAVED["decimal commas"][0],
-        [],
-        "'0,875' in data row 1, which is not a number: pass --decimal ','",
-    ),
-    "decimal points": (SEMICOLONS, ["--decimal", ","], "pass --decimal '.'"),
-    "title": (SAVED["title"][0], [], "--skip"),
-    "latin-1": (SAVED["latin-1"][0], [], "--encoding"),
-    "empty cell": (CLEAN.replace("0.75", ""), [], "column 'score' is empty in data row 2"),
-    "only a note": (CLEAN + ",,total\n", [], "column 'truth' is empty in data row 8"),
-    "NaN": (CLEAN.replace("0.75", "NaN"), [], "'NaN' in data row 2"),
-    "late text": (LONG + "1,high,c\n", [], "'high' in data row 30001"),
-    "late label": (LONG + "yes,1,c\n", [], "'yes' in data row 30001"),
-    "late ragged row": (LONG + "1,2\n", [], "line 30002 has too few fields"),
-    "commas in numbers": (CLEAN.replace("0.75", "0,75"), [], "line 3 has too many fields"),
-    "third class": (CLEAN + "2,0.1,h\n", [], "'2' in data row 8, a third class"),
-    "no positive": (CLEAN.replace("\n1,", "\n2,"), [], "[0, 2], so --pos-label must"),
-    "wrong positive": (CLEAN, ["--pos-label", "7"], "--pos-label 7 is not among"),
-    "wrong column": (CLEAN, ["--by", "user"], "The columns are 'truth', 'score', 'note'"),
-    "repeated column": (CLEAN.replace("note", "score"), [], "matches 2 columns"),
-    "negative weight": (CLEAN.replace("0.75", "-1"), ["--weight", "score"], "'-1' in data row 2"),
-    "no rows": ("truth,score\n", [], "no rows"),
-    "nothing": ("", [], "the file is empty"),
-    "no file": (None, [], "no file matches"),
-    "no threshold": (CLEAN, ["--metrics", "f1"], "needs --threshold or --pred"),
-    "no folder": (CLEAN, ["--plot", "absent/out.png"], "absent/out.png"),
-}
-
-
-@pytest.mark.parametrize(("content", "flags", "message"), REFUSED.values(), ids=REFUSED)
-def test_one_line_names_the_cause(run, content, flags, message):
-    code, out, err = run(content, *COLUMNS, *flags)
-    assert (code, out, err.count("\n")) == (1, "", 1)
-    assert message in err
-
-
-def test_a_whole_column_that_turns_fractional_late(run):
-    assert as_json(run(LONG + "1,1.4,c\n", *COLUMNS, "--json"))["roc_auc"] == 1
-
-
-@pytest.fixture
-def frame(monkeypatch):
-    monkeypatch.setattr(sources, "BATCH_ROWS", 2048)
-    y, score = scored(5000)
-    columns = {"truth": np.where(y, "spam", "ham"), "score": score.round(9), "b": score.round(1)}
-    called = np.where(score > 0.5, "spam", "ham")
-    return pd.DataFrame(
-        columns | {"pred": called, "w": np.arange(5000) % 3, "g": np.arange(5000) % 23}
-    )
-
+from tests.cli.samples import CLEAN, COLUMNS, as_json, refusal
 
 WRITERS = {
     "in.parquet": lambda frame, name: frame.to_parquet(name),
     "in.tsv.gz": lambda frame, name: frame.to_csv(name, sep="\t", index=False),
+    "in.feather": lambda frame, name: frame.to_feather(name, chunksize=999),
+    "in.csv.bz2": lambda frame, name: frame.to_csv(name),
+    "in.json": lambda frame, name: frame.to_json(name, orient="records", indent=1),
     "in.jsonl": lambda frame, name: frame.to_json(name, orient="records", lines=True),
     "in [1].jsonl.gz": lambda frame, name: frame.to_json(name, orient="records", lines=True),
 }
@@ -126,7 +21,7 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_formats_equal_the_library(run, frame, name):
     WRITERS[name](frame, name)
-    flags = ["--pos-label", "spam", "--weight", "w", "--json", "--memory-limit", "100kB"]
+    flags = ["--pos-label", "spam", "--weight", "w", "--json", "--memory-limit", "20kB"]
     options = {"pos_label": "spam", "sample_weight": frame.w}
     got = as_json(run(None, *COLUMNS, "--threshold", "0.4", *flags, name=name))
     assert got == pytest.approx(ss.evaluate(frame.truth, frame.score, threshold=0.4, **options))
@@ -158,18 +53,14 @@ def test_groups_and_models_side_by_side(run, frame):
 @pytest.mark.parametrize("flags", [["--score", "score", "b"], ["--pred", "pred"]])
 @pytest.mark.parametrize("by", [[], ["--by", "g"]])
 def test_plots(run, frame, flags, by, tmp_path):
-    flags = ["--truth", "truth", *flags, *by, "--pos-label", "spam", "--memory-limit", "100kB"]
+    flags = ["--truth", "truth", *flags, *by, "--pos-label", "spam", "--memory-limit", "20kB"]
     assert run(frame.to_csv(), *flags, "--plot", "out.png")[0] == 0
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_quotes_that_first_appear_late(run):
-    assert as_json(run(LONG + '"1",3,"x, y"\n', *COLUMNS, "--json"))["roc_auc"] == 1
-
-
 def test_json_keys_that_change_late(run):
     content = '{"truth": 0, "score": 1}\n' * 30_000 + '{"label": 1, "p": 2}\n'
-    assert "empty in data row 30001" in run(content, *COLUMNS, name="in.jsonl")[2]
+    assert "or NaN in data row 30001" in run(content, *COLUMNS, name="in.jsonl")[2]
 
 
 def test_parquet_names_and_folders_are_taken_as_they_are(run, tmp_path):
@@ -194,32 +85,6 @@ def test_column_names_never_become_sql(run):
         assert as_json(outcome)["roc_auc"] == 1
 
 
-@pytest.mark.parametrize(
-    "command",
-    [[sys.executable, "-m", "scoresweep"], [f"{sysconfig.get_path('scripts')}/scoresweep"]],
-)
-def test_as_a_program(command, tmp_path):
-    (tmp_path / "in.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    done = subprocess.run(
-        [*command, tmp_path / "in.csv.gz", *COLUMNS], capture_output=True, text=True
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.splitlines()[1].split() == ["roc_auc", "0.6667"]
-
-
-def test_a_terminal_gets_a_progress_bar(tmp_path):
-    pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
-    (tmp_path / "in.csv").write_text(CLEAN)
-    screen, terminal = pty.openpty()
-    termios.tcsetwinsize(terminal, (24, 80))
-    command = [sys.executable, "-m", "scoresweep", tmp_path / "in.csv", *COLUMNS]
-    subprocess.run(command, stderr=terminal, stdout=subprocess.DEVNULL, check=True)
-    shown = os.read(screen, 10_000).decode()
-    os.close(screen), os.close(terminal)
-    assert "% |" in shown
-    assert "7 rows" in shown
-
-
 def test_a_file_that_two_patterns_match_counts_once(run):
     assert run(CLEAN, "./in*.csv", *COLUMNS)[1].startswith("7 rows")
 
@@ -230,7 +95,74 @@ def test_labels_are_counted_as_rows_unless_they_are_weighted(run):
     assert run(CLEAN, *flags, "--weight", "score")[1].startswith("total weight 3.25")
 
 
-def test_a_second_by_is_not_dropped(run, capsys):
-    with pytest.raises(SystemExit):
-        run(CLEAN, *COLUMNS, "--by", "note", "--by", "truth")
-    assert "--by takes one column" in capsys.readouterr().err
+def test_files_may_follow_a_flag_of_columns(run, capsys):
+    want = run(CLEAN, *COLUMNS, "--by", "note", "--metrics", "brier")
+    for flags in ["--by", "note", "--truth", "truth"], ["--truth", "truth", "--by", "note"]:
+        assert main(["--score", "score", "--metrics", "brier", *flags, "in.csv"]) == 0
+        assert capsys.readouterr().out == want[1]
+
+
+MISTAKES = {
+    "--weight a --weight b": "--weight takes one value",
+    "--on id": "go together",
+    "--level 95": "between 0 and 1",
+    "--require roc_auc>0.8": "must be like",
+    "--report out.pdf": ".html or .md",
+    "--per-label --by g": "cannot be combined",
+    "--truth a b --score c": "as many columns",
+    "--quote ab": "one ASCII character",
+    "--encoding klingon": "not a known encoding",
+    "--skip -1": "number of lines",
+}
+
+
+@pytest.mark.parametrize("flags", MISTAKES)
+def test_mistakes_in_the_flags(run, capsys, flags):
+    with pytest.raises(SystemExit, match="2"):
+        run(CLEAN, *COLUMNS, *flags.split())
+    assert MISTAKES[flags] in capsys.readouterr().err
+
+
+def test_several_columns_of_groups(run, frame):
+    flags = [*COLUMNS, "--pos-label", "spam", "--by", "g", "--by", "w", "--metrics", "ks", "--json"]
+    got = as_json(run(frame.to_csv(), *flags))
+    want = ss.evaluate_groups(frame.truth, frame.score, groups=frame[["g", "w"]], pos_label="spam")
+    assert [own["ks"] for inner in got.values() for own in inner.values()] == want["ks"].tolist()
+    assert list(got["22"]) == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize("limit", ["1GB", "1"])
+def test_requirements(run, limit):
+    def gate(*texts, content=CLEAN, more=()):
+        flags = [word for text in texts for word in ("--require", text)]
+        return run(content, *COLUMNS, *flags, *more, "--json", "--memory-limit", limit)
+
+    assert gate("roc_auc>=0.6", f"roc_auc <= {2 / 3!r}")[::2] == (0, "")
+    code, out, err = gate("roc_auc>=0.7", "brier<=1", "gini<=0.3")
+    assert (code, err.count("\n")) == (3, 2)
+    assert "roc_auc>=0.7 is not met: it is 0.6666666666666666" in err
+    assert list(json.loads(out)) == [*as_json(gate()), "gini"]
+    assert list(as_json(gate("recall@fpr=0.5>=0.1", more=["--metrics", "ks"]))) == [
+        "ks",
+        "recall@fpr=0.5",
+    ]
+    code, _, err = gate("roc_auc<=1", content="truth,score\n1,0.5\n")
+    assert (code, "it is undefined" in err) == (3, True)
+    assert "needs --threshold" in refusal(gate("f1>=0.5"))
+
+
+def test_a_requirement_holds_for_every_model_and_group(run):
+    content = "truth,a,b,g\n0,1,1,x\n1,2,2,x\n0,1,2,y\n1,2,1,y\n"
+    flags = ["--truth", "truth", "--score", "a", "b", "--by", "g", "--require", "roc_auc>=0.5"]
+    code, _, err = run(content, *flags)
+    assert code == 3
+    assert err == (
+        "scoresweep: roc_auc>=0.5 is not met by b: it is 0.0 for 'y', and fails for 1 of 2 in all\n"
+    )
+
+
+def test_graded_truth_by_query(run):
+    frame = pd.DataFrame({"truth": [0, 3, 1.5, 2, 0, 1], "score": range(6), "q": list("aaabbb")})
+    got = as_json(run(frame.to_csv(), *COLUMNS, "--by", "q", "--metrics", "ndcg@2", "--json"))
+    want = ss.evaluate_groups(frame.truth, frame.score, groups=frame.q, metrics="ndcg@2")
+    assert got == want.to_dict()

@@ -1,15 +1,20 @@
 """The command's flags."""
 
 import argparse
+import codecs
+import glob
+import os
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from scoresweep import __version__
+from scoresweep._cli.gate import read_requirement
+from scoresweep._display import printable
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"scoresweep: {message} (see --help)\n")
+        self.exit(2, f"scoresweep: {printable(message)} (see --help)\n")
 
 
 class _Once(argparse.Action):
@@ -17,50 +22,176 @@ class _Once(argparse.Action):
 
     def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
         if getattr(options, self.dest) is not None:
-            parser.error(f"{flag} takes one column, but is given twice")
+            parser.error(f"{flag} takes one value, but is given twice")
         setattr(options, self.dest, value)
 
 
+_MANY: dict[str, Any] = {"nargs": "+", "action": "extend"}
+_COLUMNS: dict[str, Any] = {"metavar": "COL", **_MANY}
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    """Besides the flags, the result says if the task is `multilabel`, and if it `has_lists`."""
     parser = _Parser(
         prog="scoresweep",
-        usage="%(prog)s FILE... --truth COL (--score COL... | --pred COL) [options]",
-        description="Score the predictions in CSV, TSV, Parquet or JSON Lines files.",
+        usage="%(prog)s FILE... --truth COL (--score COL... | --proba COL... | --pred COL) "
+        "[options]",
+        description="Score the predictions in CSV, TSV, Parquet, Arrow or JSON Lines files.",
+        epilog="The exit status is 1 for bad input, 2 for a mistake in the flags, and 3 if a "
+        "requirement is not met. --by, --level and --report hold the needed columns in memory.",
         allow_abbrev=False,  # or a new flag could break a script that shortens an old one
     )
     add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="a file, perhaps gzipped, or a glob pattern")
-    one: dict[str, Any] = {"metavar": "COL", "action": _Once}
-    add("--truth", required=True, help="the column of true labels", **one)
-    models = parser.add_mutually_exclusive_group(required=True)
-    many: dict[str, Any] = {"nargs": "+", "action": "extend"}
-    models.add_argument("--score", metavar="COL", help="a column of scores for each model", **many)
-    models.add_argument("--pred", help="the column of predicted labels", **one)
-    add("--pos-label", metavar="X", help="the positive class (default: 1 or true)")
-    add("--weight", help="the column of row weights", **one)
-    add("--by", help="score each group of this column; holds the rows in memory", **one)
+    add("files", nargs="*", metavar="FILE", help="a file, a folder, a glob pattern, or - for stdin")
+    add("--version", action="version", version=f"scoresweep {__version__}")
+    for add_flags in _add_columns, _add_scoring, _add_output, _add_reading:
+        add_flags(parser)
+    options = parser.parse_args(argv)
+    if not options.files:
+        _recover_files(options)
+    for flag in "truth", "score", "proba", "by", "on":
+        setattr(options, flag, list(dict.fromkeys(getattr(options, flag) or [])))
+    options.multilabel = len(options.truth) > 1
+    outputs = options.score or options.proba
+    options.has_lists = len(outputs) == 1 and bool(options.proba or options.multilabel)
+    if mistake := _mistake(options):
+        parser.error(mistake)
+    for columns in options.score, options.proba, options.pred or []:
+        if options.multilabel and set(columns) == set(options.truth):
+            columns[:] = options.truth  # the same names in another order
+    if options.zero_division != "warn":
+        options.zero_division = float(options.zero_division)
+    if options.metrics:
+        options.metrics = [name for names in options.metrics for name in names.split(",") if name]
+    return options
+
+
+def _add_columns(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("columns")
+    add = group.add_argument
+    add("--truth", required=True, help="the true labels; several are multilabel", **_COLUMNS)
+    output = group.add_mutually_exclusive_group(required=True).add_argument
+    output("--score", help="binary scores, one column per model", **_COLUMNS)
+    output("--proba", help="one column per class or label, or one column of lists", **_COLUMNS)
+    output("--pred", help="predicted labels, one column per --truth column", **_COLUMNS)
+    add("--weight", metavar="COL", action=_Once, help="the weight of each row")
+    add("--by", help="score each group of these columns", **_COLUMNS)
+    add("--truth-file", metavar="FILE", action=_Once, help="where the --truth columns are")
+    add("--on", metavar="KEY", help="the columns that pair its rows with the predictions", **_MANY)
+
+
+def _add_scoring(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("scoring").add_argument
+    add("--metrics", metavar="NAME", help="such as roc_auc or f1_macro", **_MANY)
     add("--threshold", type=float, metavar="T", help="predict positive where score >= T")
-    add("--metrics", metavar="NAME", help="such as roc_auc or f1_macro", **many)
+    add("--pos-label", metavar="X", help="the positive class (default: 1 or true)")
+    add("--labels", metavar="X", help="the class of each --proba column, in order", **_MANY)
+    add("--ignore-label", metavar="X", help="leave out the rows, or entries, with this truth")
+    add("--from-logits", action="store_true", help="the scores are logits")
+    add("--per-label", action="store_true", help="score each label against the rest")
+    add("--level", type=_level, metavar="P", help="add confidence intervals, such as at 0.95")
+    add("--drop-missing", action="store_true", help="leave out incomplete rows, and count them")
     add(
         "--zero-division",
         choices=["warn", "0", "1", "nan"],
         default="warn",
         help="what one label's 0 / 0 counts as in an average; nan leaves the label out",
     )
+    add("--memory-limit", default="1GB", metavar="SIZE", help="spill beyond this (default: 1GB)")
+
+
+def _add_output(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON, with null for an undefined metric")
     add("--plot", metavar="FILE.png", help="draw the curves, or the confusion matrix")
-    add("--memory-limit", default="1GB", metavar="SIZE", help="spill beyond this (default: 1GB)")
-    add("--version", action="version", version=f"scoresweep {__version__}")
-    add = parser.add_argument_group("reading CSV and TSV").add_argument
-    add("--delimiter", metavar="CHAR", help=r"such as ';' or '\t' (default: detected)")
+    add("--report", metavar="FILE.html", help="write a page to send, or with .md its tables")
+    add(
+        "--require",
+        type=read_requirement,
+        action="append",
+        default=[],
+        metavar="'NAME>=X'",
+        help="exit with status 3 unless this holds; also <=; may be repeated",
+    )
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading text").add_argument
+    add("--delimiter", type=_delimiter, metavar="CHAR", help=r"';' or '\t' (default: detected)")
     add("--decimal", choices=[".", ","], default=".", metavar="CHAR", help="'.' (default) or ','")
-    add("--encoding", metavar="NAME", help="utf-8 (default), utf-16 or latin-1")
-    add("--skip", type=int, metavar="N", help="lines above the header (default: detected)")
-    options = parser.parse_args(argv)
-    if options.pred and options.threshold is not None:
-        parser.error("--threshold goes with --score, not with --pred")
-    if options.zero_division != "warn":
-        options.zero_division = float(options.zero_division)
-    if options.metrics:
-        options.metrics = [name for names in options.metrics for name in names.split(",") if name]
-    return options
+    add("--quote", type=_mark, metavar="CHAR", help='what encloses a cell, or none (default: ")')
+    add("--escape", type=_mark, metavar="CHAR", help=r"what escapes a quote, such as '\'")
+    add("--na", action="append", metavar="TEXT", help="marks a missing value; may be repeated")
+    add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 (default: utf-8)")
+    add("--skip", type=_count, metavar="N", help="lines above the header (default: detected)")
+
+
+def _level(text: str) -> float:
+    try:
+        if 0 < float(text) < 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"must lie between 0 and 1, as 0.95 does, not {text!r}")
+
+
+def _delimiter(text: str) -> str:
+    if not text or "\n" in text or "\r" in text:
+        raise argparse.ArgumentTypeError("cannot be empty or a line end")
+    return text.replace(r"\t", "\t")
+
+
+def _mark(text: str) -> str:
+    if text != "none" and (len(text.encode()) > 1 or text.isspace()):
+        raise argparse.ArgumentTypeError(f"must be one ASCII character or none, not {text!r}")
+    return "" if text == "none" else text
+
+
+def _encoding(text: str) -> str:
+    try:
+        "".encode(text)
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a known encoding") from None
+    return codecs.lookup(text).name
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"must be a number of lines, not {text!r}")
+    return int(text)
+
+
+def _recover_files(options: argparse.Namespace) -> None:
+    """In `--truth y FILE`, argparse takes the file for a second column."""
+    for columns in options.truth, options.pred, options.by:
+        for place, name in enumerate(columns or []):
+            if place and (name == "-" or os.path.exists(name) or glob.glob(name, recursive=True)):
+                options.files, columns[place:] = columns[place:], []
+                return
+
+
+def _mistake(options: argparse.Namespace) -> str | None:
+    outputs, truths = len(options.score or options.proba or options.pred), len(options.truth)
+    labels = options.labels or []
+    columns = truths if options.multilabel else 0 if options.has_lists else len(options.proba)
+    mistakes = {
+        "name a FILE that exists, before the flags": not options.files,
+        "--threshold goes with --score, not with --pred": options.pred
+        and options.threshold is not None,
+        "--from-logits goes with --score or --proba": options.pred and options.from_logits,
+        "--truth-file and --on go together": bool(options.truth_file) != bool(options.on),
+        "only one input can be standard input": options.truth_file == "-" and "-" in options.files,
+        "--pred takes one column per --truth column": options.pred and outputs != truths,
+        "several --truth columns need as many columns of scores, or one column of lists": (
+            options.multilabel and outputs not in (1, truths)
+        ),
+        f"--labels needs one label for each of the {columns} columns": labels
+        and columns not in (0, len(labels)),
+        "--plot has nothing to draw for multilabel --pred": options.plot
+        and options.pred
+        and options.multilabel,
+        "--per-label and --by cannot be combined": options.per_label and options.by,
+        "--report takes a name that ends in .html or .md": options.report is not None
+        and not options.report.lower().endswith((".html", ".htm", ".md")),
+    }
+    return next((message for message, applies in mistakes.items() if applies), None)

@@ -1,138 +1,154 @@
-"""The needed columns of all the files, as checked batches."""
+"""All the input as batches of what the library takes: truth, model outputs, weights and groups."""
 
 import argparse
-import re
-import sys
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._cli.sources import MEND, WRONG_ENCODING, Source, connect, find_files
-from scoresweep._cli.spelling import LabelReader
-from scoresweep._extras import load
+from scoresweep._cli.files import find_files
+from scoresweep._cli.formats.source import matching
+from scoresweep._cli.joining import joined
+from scoresweep._cli.messages import Refusal, listed, shown
+from scoresweep._cli.rows import Field, RowReader, Rows
+from scoresweep._cli.spelling import read_groups
+from scoresweep._cli.workspace import Workspace
+from scoresweep._inputs.arrays import concatenate_exactly, exact_common_type
 from scoresweep._types import Array
 
 
 class Batch(NamedTuple):
-    truth: Any
-    models: list[Any]  # each model's scores, or the predicted labels
+    truth: Array
+    models: dict[str, Array]  # each model's scores or predicted labels
     weights: Array | None
-    groups: Any
-
-
-class Field(NamedTuple):
-    flag: str
-    name: str
+    groups: dict[str, Any]
 
     @property
-    def is_number(self) -> bool:
-        return self.flag in ("--score", "--weight")
+    def size(self) -> int:
+        """The bytes that it holds."""
+        arrays = [self.truth, *self.models.values(), self.weights, *self.groups.values()]
+        return sum(array.nbytes for array in arrays if array is not None)
 
 
-def read_batches(options: argparse.Namespace, memory_limit: int) -> Generator[Batch, None, None]:
-    fields = [Field("--truth", options.truth), *(Field("--score", n) for n in options.score or [])]
-    others = {"--pred": options.pred, "--weight": options.weight, "--by": options.by}
-    fields += [Field(flag, name) for flag, name in others.items() if name is not None]
-    files, labels = find_files(options.files), LabelReader(options.decimal, bool(options.score))
-    bar = load("tqdm", "cli").tqdm(
-        total=len(files),
-        file=sys.stderr,
-        disable=None,  # unless it is a terminal
-        leave=False,
-        bar_format="{percentage:3.0f}% |{bar}| {desc} [{elapsed}]",
+class Input:
+    """Iterate once. `rows`, `ignored` and `dropped` are then counts of rows."""
+
+    def __init__(self, options: argparse.Namespace, workspace: Workspace) -> None:
+        self._options, self._workspace = options, workspace
+        self._reader = RowReader(options, workspace)
+        self.truth_files = find_files([options.truth_file], workspace) if options.truth_file else []
+        files = find_files(options.files, workspace)
+        # The truth file may lie in the folder of the predictions.
+        paths = {file.path for file in self.truth_files}
+        self.files = [file for file in files if file.path not in paths] or files
+        self.rows = self.ignored = 0
+        self._width: int | None = None  # of a matrix of scores
+
+    @property
+    def dropped(self) -> int:
+        return self._reader.dropped
+
+    @property
+    def labels(self) -> list[Any] | None:
+        """What the library's `labels` should be, once a batch has been read."""
+        if self._options.labels is None and self._options.proba and self._width:
+            return list(range(self._width))
+        labels: list[Any] | None = self._options.labels
+        return labels
+
+    def _fields(self, *flags: str) -> list[Field]:
+        named = [(flag, getattr(self._options, flag[2:])) for flag in flags]
+        return [
+            Field(flag, name)
+            for flag, names in named
+            for name in ([names] if isinstance(names, str) else names or [])
+        ]
+
+    def _all_rows(self) -> Iterator[Rows]:
+        truth, keys = self._fields("--truth"), self._fields("--on")
+        outputs = self._fields("--score", "--proba", "--pred")
+        others = self._fields("--weight", "--by")
+
+        def read(*what: Any) -> Iterator[Rows]:
+            return self._workspace.enter_context(closing(self._reader.read(*what)))
+
+        if not self.truth_files:
+            return read(self.files, truth + outputs + others)
+        headers = (self._reader.names(file, keys + truth + others) for file in self.truth_files)
+        names = next(filter(None, headers), [])
+        theirs = [field for field in others if matching(names, field.name)]
+        ours = [field for field in others if field not in theirs]
+        answers = read(self.truth_files, keys + truth + theirs)
+        pairs = joined(read(self.files, keys + outputs + ours), answers, keys, self._reader)
+        return self._workspace.enter_context(closing(pairs))
+
+    def __iter__(self) -> Iterator[Batch]:
+        for rows in self._all_rows():
+            known = self._reader.known(rows)
+            self.ignored += len(rows.numbers) - len(known.numbers)
+            rows = self._reader.complete(known, list(known.gaps))
+            if len(rows.numbers):
+                self.rows += len(rows.numbers)
+                yield self._batch(rows)
+        if not self.rows:
+            counts = f"{self.dropped:,} are incomplete, and {self.ignored:,} are ignored"
+            raise Refusal(f"no rows are left to score: {counts}")
+        self._reader.vocabulary.warn_of_odd_classes()
+
+    def _batch(self, rows: Rows) -> Batch:
+        options, decode = self._options, self._reader.vocabulary.decode
+        truth = [rows.columns[field] for field in self._fields("--truth")]
+        outputs = {f.name: rows.columns[f] for f in self._fields("--score", "--proba", "--pred")}
+        if options.multilabel or options.proba:
+            columns = list(outputs.values())
+            matrix = columns[0] if options.has_lists else _side_by_side(columns)
+            self._check_width(matrix.shape[1], rows)
+            outputs = {"model": matrix}
+        elif options.pred:
+            outputs = {name: decode(codes) for name, codes in outputs.items()}
+        if options.proba and not options.multilabel:
+            self._check_classes(truth[0], rows)
+        return Batch(
+            _side_by_side(truth).astype(np.int8) if options.multilabel else decode(truth[0]),
+            outputs,
+            None if options.weight is None else rows.columns[Field("--weight", options.weight)],
+            {field.name: rows.columns[field] for field in self._fields("--by")},
+        )
+
+    def _check_width(self, width: int, rows: Rows) -> None:
+        self._width = self._width or len(self._options.labels or ()) or width
+        if width != self._width:
+            raise Refusal(
+                f"{rows.file}: the list in data row {rows.numbers[0]} has {width} items, "
+                f"but there are {self._width} labels"
+            )
+
+    def _check_classes(self, codes: Array, rows: Rows) -> None:
+        classes, labels = self.labels or [], self._reader.vocabulary.labels
+        known = set(classes)
+        is_stranger = np.array([label not in known for label in labels])
+        if is_stranger.any() and (strangers := is_stranger[codes]).any():
+            index = int(strangers.argmax())
+            raise Refusal(
+                f"{rows.file}: data row {rows.numbers[index]} has the true label "
+                f"{shown(labels[codes[index]])}, but the classes of --proba are "
+                f"[{listed(classes)}]. Give the class of each column, in order, to --labels"
+            )
+
+
+def _side_by_side(columns: list[Array]) -> Array:
+    return np.array(columns, exact_common_type(*columns)).T
+
+
+def gathered(batches: list[Batch]) -> Batch:
+    """One batch of all these rows. The list is emptied."""
+    first, weights = batches[0], [batch.weights for batch in batches]
+    whole = Batch(
+        concatenate_exactly([batch.truth for batch in batches]),
+        {name: concatenate_exactly([b.models[name] for b in batches]) for name in first.models},
+        None if first.weights is None else concatenate_exactly(weights),  # type: ignore[arg-type]
+        {name: read_groups([batch.groups[name] for batch in batches]) for name in first.groups},
     )
-    rows = 0
-    with bar, connect(memory_limit) as connection:
-        for done, path in enumerate(files):
-            with _naming(path):
-                for columns in _FileReader(Source(connection, path, options), fields, labels):
-                    rows += len(columns[0])
-                    bar.n = done + max(connection.query_progress(), 0) / 100
-                    bar.set_description_str(f"{rows:,} rows")
-                    groups = columns.pop() if options.by is not None else None
-                    weights = columns.pop() if options.weight is not None else None
-                    yield Batch(columns[0], columns[1:], weights, groups)
-    if not rows:
-        raise ValueError(f"{', '.join(options.files)}: there are no rows below the header")
-
-
-@contextmanager
-def _naming(path: str) -> Iterator[None]:
-    """Errors name the file, and DuckDB's long ones shrink to their cause and our flag for it."""
-    try:
-        yield
-    except (load("duckdb", "cli").Error, OSError) as error:
-        raise ValueError(f"{path}: {_cause(str(error))}") from None
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
-def _cause(message: str) -> str:
-    if re.search(r"(?i)invalid unicode|is not \S+ encoded|support the encoding", message):
-        return f"the text {WRONG_ENCODING}"
-    if re.search(r"(?i)sniff|state machine|newline|line terminator", message):
-        return f"its lines do not form a table, or do not all end alike: {MEND}"
-    return " ".join(re.split(r"Possible|LINE \d|\n\n", message)[0].split())
-
-
-class _FileReader:
-    """Rows are counted from 1, below the header."""
-
-    def __init__(self, source: Source, fields: list[Field], labels: LabelReader) -> None:
-        self.source, self.fields, self.labels = source, fields, labels
-        self.places = [source.find(field.name, field.flag) for field in fields]
-
-    def __iter__(self) -> Iterator[list[Any]]:
-        source, start, blank_rows = self.source, 0, 0
-        needed = zip(self.fields, self.places, strict=True)
-        columns = [source.number(i) if field.is_number else source.text(i) for field, i in needed]
-        for batch in source.batches([*columns, source.blank(self.places)]):
-            kept = ~batch.columns[-1].to_numpy(zero_copy_only=False)
-            rows = start + np.flatnonzero(kept)
-            start, blank_rows = start + len(kept), blank_rows + len(kept) - len(rows)
-            if len(rows):
-                batch = batch if kept.all() else batch.filter(kept)
-                yield [self._check(i, column, rows) for i, column in enumerate(batch.columns[:-1])]
-        source.check_set_aside()
-        if blank_rows:
-            self._check_blank_rows()
-
-    def _check_blank_rows(self) -> None:
-        """A row that is empty in the needed columns must be empty in all."""
-        source, start = self.source, 0
-        # A JSON object may hold keys that were not seen at the top of the file.
-        everywhere = "false" if source.is_json else source.blank(list(range(len(source.names))))
-        for batch in source.batches([f"{source.blank(self.places)} AND NOT ({everywhere})"]):
-            has_data = batch.columns[0].to_numpy(zero_copy_only=False)
-            if has_data.any():
-                self._refuse(0, start + int(has_data.argmax()))
-            start += len(has_data)
-
-    def _check(self, index: int, column: Any, rows: Array) -> Any:
-        flag = self.fields[index].flag
-        if column.null_count:
-            self._refuse(index, rows[column.is_null().to_numpy(zero_copy_only=False).argmax()])
-        if flag == "--by":
-            return column
-        if not self.fields[index].is_number:
-            return self.labels.read(column, lambda at, why: self._refuse(index, rows[at], why))
-        values = column.to_numpy(zero_copy_only=False)
-        good = ~np.isnan(values) if flag == "--score" else np.isfinite(values) & (values >= 0)
-        if not good.all():
-            why = None if flag == "--score" else "but a weight must be finite, and 0 or more"
-            self._refuse(index, rows[good.argmin()], why)
-        return values
-
-    def _refuse(self, index: int, row: int, why: str | None = None) -> NoReturn:
-        place = self.places[index]
-        text, where = self.source.text_at(place, int(row)), f"data row {row + 1}"
-        column = f"column {self.source.names[place]!r}"
-        if text is None:
-            raise ValueError(f"{column} is empty in {where}: fill it in or remove the row")
-        if why is None:
-            other = "," if self.source.decimal == "." else "."
-            mends = self.source.is_csv and re.fullmatch(rf"[-+]?\d*[{other}]\d+([eE].*)?", text)
-            why = "which is not a number" + (f": pass --decimal '{other}'" if mends else "")
-        raise ValueError(f"{column} has {text!r} in {where}, {why}")
+    batches.clear()
+    return whole

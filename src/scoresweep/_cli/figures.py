@@ -1,48 +1,46 @@
 """What --plot draws."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+import argparse
+import re
+from typing import Any
 
-import numpy as np
-
+from scoresweep._cli.scoring import Held, Streamed
+from scoresweep._cli.views import Views, outline
+from scoresweep._display import number
 from scoresweep._extras import load
-from scoresweep._objects import sweep_plots
-from scoresweep._objects.confusion import Confusion
-from scoresweep._plotting.lines import CURVE_POINTS, Line
-from scoresweep._summaries import curves
-from scoresweep._summaries.tally import Tally
 
 
-def outline(ranges: Iterable[Tally]) -> Tally:
-    """A few true points of the whole sweep, from the sweeps of its ranges."""
-    parts = [Tally(np.empty(0), np.zeros(1), np.zeros(1), True)]
-    for tally in ranges:
-        tp, fp = tally.tp + parts[-1].positives, tally.fp + parts[-1].negatives
-        precision = np.r_[1, tp[1:] / (tp[1:] + fp[1:])]
-        shapes = (tp, fp), (tp / (tp[-1] or 1), precision)
-        kept = np.union1d(*(curves.spaced_points(x, y, CURVE_POINTS) for x, y in shapes))[1:]
-        parts.append(Tally(tally.thresholds[kept - 1], tp[kept], fp[kept], True))
-    thresholds, tp, fp = (np.concatenate([part[i] for part in parts]) for i in range(3))
-    return Tally(thresholds, tp, fp, True)
+def new_figure(size: tuple[float, float] | None = None) -> Any:
+    return load("matplotlib.figure", "plot").Figure(size, layout="constrained")
 
 
-class Outline(NamedTuple):
-    points: Tally
-    roc_auc: float
-    average_precision: float
+def save_plot(rows: Held | Streamed, options: argparse.Namespace) -> None:
+    """The confusion matrix of predicted labels, or the ROC and PR curves of scores."""
+    if options.pred:
+        if isinstance(rows, Streamed):
+            table = rows.table
+        else:
+            (table,) = Views(rows, options).confusions.values()
+        figure = table.plot(new_figure().subplots()).figure
+    else:
+        figure = new_figure((11, 5.5))
+        roc, pr = figure.subplots(1, 2)
+        if isinstance(rows, Streamed):
+            _draw_streamed(rows, roc, pr)
+        else:
+            for name, sweep in Views(rows, options).sweeps.items():
+                sweep.plot_roc(roc, label=name)
+                sweep.plot_pr(pr, label=name)
+    figure.savefig(options.plot, dpi=120)
 
 
-def new_figure() -> Any:
-    return load("matplotlib.figure", "plot").Figure(layout="constrained")
-
-
-def save(figure: Any, pictures: dict[str, Any], path: str) -> None:
-    for name, picture in pictures.items():
-        if isinstance(picture, Confusion):
-            picture.plot(figure.subplots())
-            continue
-        figure.set_size_inches(11, 5.5)
-        roc, pr = figure.axes or figure.subplots(1, 2)
-        sweep_plots.plot_roc(picture.points, picture.roc_auc, Line(roc, name, {}))
-        sweep_plots.plot_pr(picture.points, picture.average_precision, Line(pr, name, {}))
-    figure.savefig(path, dpi=120)
+def _draw_streamed(rows: Streamed, roc: Any, pr: Any) -> None:
+    for name, accumulator in rows.accumulators.items():
+        sweep = outline(accumulator._ranges())
+        areas = accumulator.evaluate(["roc_auc", "average_precision"]).values()
+        for ax, draw, area in zip((roc, pr), (sweep.plot_roc, sweep.plot_pr), areas, strict=True):
+            # The legend must give the area of all the points, and not that of the outline.
+            curve = [line for line in draw(ax, label=name).lines if " = " in line.get_label()][-1]
+            curve.set_label(re.sub(r"[^ ]+\)$", f"{number(area)})", curve.get_label()))
+    for ax, place in (roc, "lower right"), (pr, "best"):
+        ax.legend(loc=place, handlelength=3, fontsize="small")

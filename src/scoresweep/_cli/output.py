@@ -1,35 +1,76 @@
-"""Reports as a table or as JSON."""
+"""The results as tables of text, or as JSON."""
 
+import argparse
 import json
 import math
 from typing import Any
 
-from scoresweep._cli.scoring import Model
+from scoresweep._cli.scoring import Results
 from scoresweep._display import Printout, number
 from scoresweep._objects.group_report import GroupReport
-from scoresweep._objects.report import Report
 
 
-def as_text(models: list[Model]) -> str:
-    reports = {name: report for name, report, _ in models if isinstance(report, Report)}
-    if len(reports) > 1:
-        metrics = dict.fromkeys(metric for report in reports.values() for metric in report)
-        rows = [
-            [metric, *(number(r[metric]) if metric in r else "-" for r in reports.values())]
-            for metric in metrics
-        ]
-        return Printout(models[0].report._printout().title, ["", *reports], rows).text()
-    tables = []
-    for name, report, _ in models:
-        table = report._printout(None) if isinstance(report, GroupReport) else report._printout()
-        tables.append(table._replace(title=f"{name}: {table.title}") if len(models) > 1 else table)
-    return "\n\n".join(table.text() for table in tables)
+def tables(reports: dict[str, Any], most_groups: int | None = None) -> list[Printout]:
+    """One table of the models side by side or, if they have groups, one for each model."""
+    first, *others = reports.values()
+    if isinstance(first, GroupReport):
+        own = {model: report._printout(most_groups) for model, report in reports.items()}
+        return [t._replace(title=f"{model}: " * bool(others) + t.title) for model, t in own.items()]
+    if not others:
+        return [first._printout()]
+    metrics = dict.fromkeys(metric for report in reports.values() for metric in report)
+    rows = [
+        [metric, *(number(r[metric]) if metric in r else "-" for r in reports.values())]
+        for metric in metrics
+    ]
+    return [Printout(first._printout().title, ["", *reports], rows)]
 
 
-def as_json(models: list[Model]) -> str:
-    """Keyed by model if there are several, then by group if there are any, then by metric."""
-    values = {name: _without_nan(report.to_dict()) for name, report, _ in models}
-    return json.dumps(values if len(values) > 1 else values[models[0].name], allow_nan=False)
+def as_text(results: Results) -> str:
+    has_groups = isinstance(next(iter(results.reports.values())), GroupReport)
+    own = tables(results.reports) if has_groups or results.comparison is None else []
+    if results.comparison is not None:
+        own.append(results.comparison._printout())
+    return "\n\n".join(table.text() for table in own)
+
+
+def as_json(results: Results, options: argparse.Namespace) -> str:
+    """Keyed by model if there are several, then by each --by column or label, then by metric."""
+    models = {model: _of_report(own, options.level) for model, own in results.reports.items()}
+    values = models if len(models) > 1 else next(iter(models.values()))
+    if options.level is not None:
+        values = {"level": options.level, "results": values}
+    if results.comparison is not None:
+        fields = "difference", "low", "high", "p_value", "p_adjusted"
+        values["differences"] = {
+            model: {name: {f: getattr(test, f) for f in fields} for name, test in tests.items()}
+            for model, tests in results.comparison.comparisons.items()
+        }
+    return json.dumps(_without_nan(values), allow_nan=False)
+
+
+def _of_report(report: Any, level: float | None) -> dict[Any, Any]:
+    if not isinstance(report, GroupReport):
+        if level is None:
+            return dict(report)
+        intervals = report.intervals
+        return {n: _bounded(own, intervals[n].low, intervals[n].high) for n, own in report.items()}
+    nested: dict[Any, Any] = {}
+    values: dict[str, Any]
+    for index, (group, values) in enumerate(report.to_dict().items()):
+        if level is not None:
+            low, high = report.low, report.high
+            values = {n: _bounded(own, low[n][index], high[n][index]) for n, own in values.items()}
+        *outer, last = group if isinstance(group, tuple) else (group,)
+        inner = nested
+        for key in outer:
+            inner = inner.setdefault(key, {})
+        inner[last] = values
+    return nested
+
+
+def _bounded(value: float, low: float, high: float) -> dict[str, float]:
+    return {"value": value, "low": float(low), "high": float(high)}
 
 
 def _without_nan(value: Any) -> Any:

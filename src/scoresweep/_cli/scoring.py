@@ -1,100 +1,159 @@
-"""From batches to one report for each model."""
+"""Hand the batches to the library: all at once while they fit in memory, and else as a stream."""
 
 import argparse
-from collections.abc import Iterable
-from contextlib import ExitStack
+import itertools
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
+import scoresweep as ss
+from scoresweep._cli.batches import Batch, Input, gathered
+from scoresweep._cli.labels import IGNORED
+from scoresweep._cli.workspace import Workspace
 
-from scoresweep._cli.batches import Batch
-from scoresweep._cli.figures import Outline, outline
-from scoresweep._cli.spelling import read_groups, read_label
-from scoresweep._engines.counted import evaluate_cells
-from scoresweep._engines.groups import evaluate_groups
-from scoresweep._engines.streamed.accumulator import Accumulator
-from scoresweep._extras import load
-from scoresweep._inputs.arrays import concatenate_exactly
-from scoresweep._inputs.settings import Settings
-from scoresweep._objects.confusion import Confusion
-from scoresweep._objects.group_report import GroupReport
-from scoresweep._objects.report import Report
-from scoresweep._objects.sweep import Sweep
-from scoresweep._summaries.cells import Cells
+# Joining the held batches copies them, and scoring them takes about as much again.
+_HELD_SHARE = 1 / 4
+_SEED = 0  # of the bootstrap, so that the same files give the same intervals
 
 
-class Model(NamedTuple):
-    name: str
-    report: Report | GroupReport
-    picture: Outline | Confusion | None
+class Results(NamedTuple):
+    reports: dict[str, Any]  # what is printed: each model's Report or GroupReport
+    comparison: Any  # with --level and several models, their ModelComparison on all the rows
+    rows: "Held | Streamed"
 
 
-def score(batches: Iterable[Batch], options: argparse.Namespace, memory_limit: int) -> list[Model]:
-    given = options.pos_label
-    pos_label = None if given is None else read_label(given.strip(), options.decimal)
-    if options.by is not None:
-        return _by_group(list(batches), options, pos_label)
-    if options.pred is not None:
-        return [_from_labels(batches, options, pos_label)]
-    with ExitStack() as stack:
-        share = max(memory_limit // len(options.score), 1)
-        sums = [
-            stack.enter_context(
-                Accumulator(share, None, pos_label, zero_division=options.zero_division)
+def score(source: Input, options: argparse.Namespace, workspace: Workspace) -> Results:
+    rows = _take(source, options, workspace)
+    required = [requirement.metric for requirement in options.require]
+    names = options.metrics
+    if required:
+        first = next(iter(rows.models))
+        names = names or rows.evaluate(first, None, per_label=options.per_label)
+        names = list(dict.fromkeys([*names, *required]))
+    if not (options.by or options.per_label):
+        return summarise(rows, names, options.level)
+    if isinstance(rows, Streamed):
+        reports = {model: rows.evaluate(model, names, per_label=True) for model in rows.models}
+        return Results(reports, None, rows)
+    kind = {"by_group": bool(options.by), "per_label": options.per_label}
+    reports = {
+        model: rows.evaluate(model, names, level=options.level, **kind) for model in rows.models
+    }
+    is_compared = options.level is not None and len(rows.models) > 1
+    return Results(reports, rows.compare(names, options.level) if is_compared else None, rows)
+
+
+def summarise(
+    rows: "Held | Streamed", names: list[str] | None, level: float | None, comparison: Any = None
+) -> Results:
+    """Of all the rows together. A `comparison` that has been made is not made again."""
+    if level is None or isinstance(rows, Streamed):
+        return Results({model: rows.evaluate(model, names) for model in rows.models}, None, rows)
+    if len(rows.models) == 1:
+        (model,) = rows.models
+        return Results({model: rows.evaluate(model, names, level=level)}, None, rows)
+    comparison = rows.compare(names, level) if comparison is None else comparison
+    return Results(dict(comparison.reports), comparison, rows)
+
+
+def _take(source: Input, options: argparse.Namespace, workspace: Workspace) -> "Held | Streamed":
+    must_hold = options.by or options.level or options.report
+    must_hold = must_hold or (options.plot and (options.proba or options.multilabel))
+    batches, held, size = iter(source), [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.size
+        if size > workspace.scoring_bytes * _HELD_SHARE and not must_hold:
+            rest = itertools.chain(_drained(held), batches)
+            return Streamed(
+                list(batch.models), rest, _settings(source, options), options, workspace
             )
-            for _ in options.score
-        ]
+    return Held(gathered(held), _settings(source, options), options)
+
+
+def _drained(batches: list[Batch]) -> Iterator[Batch]:
+    batches.reverse()
+    while batches:
+        yield batches.pop()
+
+
+def _settings(source: Input, options: argparse.Namespace) -> dict[str, Any]:
+    """The arguments that say what the input is."""
+    settings = {
+        name: getattr(options, name)
+        for name in ("threshold", "pos_label", "from_logits", "zero_division")
+    }
+    if options.multilabel:
+        settings["task"] = "multilabel"
+        settings["ignore_label"] = None if options.ignore_label is None else IGNORED
+    return settings | {"labels": source.labels}
+
+
+def _output(options: argparse.Namespace) -> str:
+    return "y_pred" if options.pred else "y_score"
+
+
+class Held:
+    def __init__(self, rows: Batch, settings: dict[str, Any], options: argparse.Namespace) -> None:
+        self.batch, self.models, self._output = rows, list(rows.models), _output(options)
+        self.settings: dict[str, Any] = settings | {"sample_weight": rows.weights}
+
+    def evaluate(
+        self,
+        model: str,
+        names: list[str] | None,
+        *,
+        by_group: bool = False,
+        per_label: bool = False,
+        level: float | None = None,
+    ) -> Any:
+        arguments: dict[str, Any] = {
+            self._output: self.batch.models[model],
+            "metrics": names,
+            **self.settings,
+        }
+        if level is not None:
+            arguments |= {"level": level, "rng": _SEED}
+        if by_group:
+            return ss.evaluate_groups(self.batch.truth, groups=self.batch.groups, **arguments)
+        return (ss.evaluate_labels if per_label else ss.evaluate)(self.batch.truth, **arguments)
+
+    def compare(self, names: list[str] | None, level: float) -> Any:
+        arguments: dict[str, Any] = {
+            "metrics": names,
+            "baseline": self.models[0],
+            "level": level,
+            "rng": _SEED,
+        }
+        return ss.compare_models(self.batch.truth, self.batch.models, **arguments, **self.settings)
+
+
+class Streamed:
+    """An accumulator for each model. `table` counts predicted labels, if --plot will draw them."""
+
+    def __init__(
+        self,
+        models: list[str],
+        batches: Iterable[Batch],
+        settings: dict[str, Any],
+        options: argparse.Namespace,
+        workspace: Workspace,
+    ) -> None:
+        share = max(workspace.scoring_bytes // len(models), 1)
+        if options.metrics and not options.plot:  # it then keeps only what these need
+            required = [requirement.metric for requirement in options.require]
+            settings = settings | {"metrics": list(dict.fromkeys(options.metrics + required))}
+        self.models, self.table = models, ss.Confusion([], [])
+        self.accumulators = {
+            model: workspace.enter_context(ss.Accumulator(share, workspace.folder(), **settings))
+            for model in models
+        }
         for batch in batches:
-            for accumulator, scores in zip(sums, batch.models, strict=True):
-                accumulator.update(batch.truth, scores, batch.weights)
-        return [
-            Model(
-                name,
-                accumulator.evaluate(options.metrics, threshold=options.threshold),
-                _outline(accumulator) if options.plot else None,
-            )
-            for name, accumulator in zip(options.score, sums, strict=True)
-        ]
+            for model, values in batch.models.items():
+                output = {_output(options): values, "sample_weight": batch.weights}
+                self.accumulators[model].update(batch.truth, **output)
+                if options.plot and options.pred:
+                    self.table += ss.Confusion(batch.truth, values, sample_weight=batch.weights)
 
-
-def _outline(accumulator: Accumulator) -> Outline:
-    areas = accumulator.evaluate(["roc_auc", "average_precision"])
-    return Outline(outline(accumulator._ranges()), *areas.values())
-
-
-def _from_labels(batches: Iterable[Batch], options: argparse.Namespace, pos_label: Any) -> Model:
-    tables = (Confusion(b.truth, b.models[0], sample_weight=b.weights) for b in batches)
-    table = sum(tables, Confusion([], []))
-    settings = Settings(pos_label=pos_label, zero_division=options.zero_division)
-    report = evaluate_cells(
-        Cells(*table._cells), options.weight is not None, options.metrics, settings
-    )
-    return Model(options.pred, report, table)
-
-
-def _by_group(batches: list[Batch], options: argparse.Namespace, pos_label: Any) -> list[Model]:
-    truth, groups = _joined([b.truth for b in batches]), read_groups([b.groups for b in batches])
-    weights = None if options.weight is None else _joined([b.weights for b in batches])
-    shared = {"pos_label": pos_label, "sample_weight": weights}
-    kind = "y_score" if options.score else "y_pred"
-    models = []
-    for index, name in enumerate(options.score or [options.pred]):
-        values = _joined([batch.models[index] for batch in batches])
-        picture: Outline | Confusion | None = None
-        chosen = {kind: values, "metrics": options.metrics, "threshold": options.threshold}
-        report = evaluate_groups(
-            truth, groups=groups, zero_division=options.zero_division, **chosen, **shared
-        )
-        if options.plot and options.score:
-            sweep = Sweep(truth, values, **shared)
-            picture = Outline(outline([sweep._tally]), sweep.roc_auc(), sweep.average_precision())
-        elif options.plot:
-            picture = Confusion(truth, values, **shared)
-        models.append(Model(name, report, picture))
-    return models
-
-
-def _joined(parts: list[Any]) -> Any:
-    if isinstance(parts[0], np.ndarray):
-        return concatenate_exactly(parts)
-    return load("pyarrow", "cli").chunked_array(parts)
+    def evaluate(self, model: str, names: list[str] | None, *, per_label: bool = False) -> Any:
+        accumulator = self.accumulators[model]
+        return (accumulator.evaluate_labels if per_label else accumulator.evaluate)(names)

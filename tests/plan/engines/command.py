@@ -4,40 +4,54 @@ import contextlib
 import io
 import json
 import math
+import re
 import tempfile
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
 
+from scoresweep._cli import messages
 from scoresweep._cli.main import main
 from scoresweep.exceptions import UndefinedMetricWarning
-from tests.plan.patterns import OF_SCORES
 
-OUT_OF_REACH = {"multiclass": {OF_SCORES: "needs --score"}}
-TAKES_LABELS = False
-TASKS = ["binary", "multiclass"]  # no flag asks for a multilabel task
+OUT_OF_REACH = {}
+TAKES_LABELS = HOLDS_ROWS = True
+
+
+def columns_and_flags(case):
+    def named(prefix, values):
+        return {f"{prefix}{i}": own for i, own in enumerate(values.reshape(len(values), -1).T)}
+
+    truth = named("" if case.task == "multilabel" else "y", case.y)
+    scores = named("" if case.task == "multiclass" else "p", case.score)
+    weights = {} if case.weights is None else {"w": case.weights}
+    flags = ["--truth", *truth, "--score" if case.task == "binary" else "--proba", *scores]
+    flags += ["--weight", "w"] * bool(weights) + ["--from-logits"] * case.from_logits
+    for name, value in case.options("threshold", "ignore_label", "zero_division").items():
+        flags += [] if value is None else [f"--{name.replace('_', '-')}", str(value)]
+    if case.labels is not None:
+        flags += ["--labels", *map(str, case.labels)]
+    return truth | scores | weights, flags
 
 
 def score(case, names):
-    pytest.importorskip("duckdb")
-    case = case.without_ignored()
-    weights = np.ones(len(case.y)) if case.weights is None else case.weights
-    flags = ["--truth", "y", "--metrics", *names, "--zero-division", str(case.zero_division)]
-    flags += [] if case.weights is None else ["--weight", "w"]
-    if case.task == "binary":
-        model, flags = case.probabilities, [*flags, "--score", "m", "--threshold", "0.5"]
-    else:
-        model, flags = case.predictions(), [*flags, "--pred", "m"]
-    lines = [f"{y},{m!r},{w}" for y, m, w in zip(case.y, model.tolist(), weights, strict=True)]
+    pytest.importorskip("pyarrow")
+    columns, flags = columns_and_flags(case)
     out, err = io.StringIO(), io.StringIO()
-    with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "in.csv")).write_text("\n".join(["y,m,w", *lines]))
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-            status = main([str(path), *flags, "--json"])
-    said = err.getvalue().replace("--zero-division nan", "zero_division=np.nan")
-    said = said.replace("--zero-division ", "zero_division=").splitlines()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+        mock.patch.dict(messages._FLAGS, clear=True),  # so that messages keep the library's words
+    ):
+        path, table = Path(folder, "in.csv"), np.column_stack(list(columns.values()))
+        np.savetxt(path, table, "%.17g", ",", header=",".join(columns), comments="")
+        status = main([str(path), *flags, "--metrics", *names, "--json"])
+    # A multilabel task's labels are the names of its columns, which are text.
+    said = re.sub(r"'(\d)'", r"\1", err.getvalue()).splitlines()
     if status:
         raise ValueError(said[0].removeprefix("scoresweep: "))
     for line in said:

@@ -1,0 +1,88 @@
+"""The steps of a run, from the flags to what is printed."""
+
+import argparse
+import os
+from collections.abc import Callable
+
+from scoresweep._catalogue.names import read_names
+from scoresweep._catalogue.plan import Inputs, make_plan
+from scoresweep._cli import figures, output, page
+from scoresweep._cli.batches import Input
+from scoresweep._cli.gate import judge
+from scoresweep._cli.messages import Refusal, listed, notify
+from scoresweep._cli.scoring import score
+from scoresweep._cli.spelling import read_label
+from scoresweep._cli.workspace import Workspace
+from scoresweep._display import counted
+from scoresweep._summaries.top_rows import Top
+
+
+def run(
+    options: argparse.Namespace, workspace: Workspace, heard: Callable[[], list[str]]
+) -> tuple[str, list[str]]:
+    """The results as text, and a line for each requirement that is not met."""
+    _read_labels(options)
+    _check_ahead(options)
+    source = Input(options, workspace)
+    results = score(source, options, workspace)
+    if source.dropped:
+        notify(f"left out {counted(source.dropped, 'incomplete row')}, and scored {source.rows:,}")
+    verdicts = judge(options.require, results.reports)
+    if options.plot:
+        figures.save_plot(results.rows, options)
+    if options.report:
+        page.write(source, results, verdicts, options, heard)
+    several = len(results.reports) > 1
+    failures = [
+        f"{verdict.requirement} is not met{f' by {verdict.model}' * several}: {verdict.failure}"
+        for verdict in verdicts
+        if verdict.failure
+    ]
+    return output.as_json(results, options) if options.json else output.as_text(results), failures
+
+
+def _read_labels(options: argparse.Namespace) -> None:
+    """Labels in flags and in the names of --proba columns are read as those in cells are."""
+
+    def read(text: str) -> int | float | str:
+        return read_label(text.strip(), options.decimal)
+
+    for name in "pos_label", "ignore_label":
+        if getattr(options, name) is not None:
+            setattr(options, name, read(getattr(options, name)))
+    if options.multilabel:
+        options.labels = options.labels or options.truth
+    elif options.labels or (options.proba and not options.has_lists):
+        texts = options.labels or options.proba
+        options.labels = list(map(read, texts))
+        if len({type(label) for label in options.labels}) > 1:
+            raise Refusal(f"the classes {listed(texts)} must be all text or all whole numbers")
+
+
+def _check_ahead(options: argparse.Namespace) -> None:
+    """Whatever can fail without the data should do so before a long read.
+
+    This also sets `graded`: whether a metric of the top rows lets the truth be any number.
+    """
+    options.graded = False
+    names = [*(options.metrics or []), *(requirement.metric for requirement in options.require)]
+    if names or options.metrics is not None:
+        plan = make_plan(read_names(list(dict.fromkeys(names))), _inputs(options))
+        formulas = [choice.formula for choice in plan.choices]
+        options.graded = any(isinstance(r, Top) for f in formulas for r in getattr(f, "reads", ()))
+    for path in filter(None, [options.plot, options.report]):
+        if not os.path.isdir(os.path.dirname(path) or "."):
+            raise Refusal(f"{path} cannot be written, because its folder does not exist")
+    if options.plot or (options.report and not options.report.lower().endswith(".md")):
+        figures.new_figure()
+
+
+def _inputs(options: argparse.Namespace) -> Inputs:
+    is_multiclass = bool(options.proba) and not options.multilabel
+    has_labels = bool(options.pred) or options.threshold is not None or is_multiclass
+    if options.per_label:
+        return Inputs(None if options.pred else "vector", has_labels, by_label=True)
+    if options.pred:
+        return Inputs(None, True, options.multilabel)
+    is_matrix = is_multiclass or options.multilabel
+    return Inputs("matrix" if is_matrix else "vector", has_labels, options.multilabel)
