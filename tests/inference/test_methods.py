@@ -53,7 +53,9 @@ def resampler_of(y, outputs, names, weights=None, clusters=None, **options):
 
 
 @pytest.mark.parametrize(("dtype", "weighted"), [("u1", False), ("u1", True), ("f8", True)])
-@pytest.mark.parametrize("names", [OF_SCORES, OF_POINTS, OF_LABELS, OF_SCORES + OF_LABELS])
+@pytest.mark.parametrize(
+    "names", [["roc_auc"], ["pr_auc"], OF_POINTS, OF_LABELS, OF_SCORES + OF_LABELS]
+)
 def test_a_resample_is_the_metric_under_those_weights(names, dtype, weighted):
     """There are enough rows for the kernel to take them in several stretches."""
     y, score = scored(2500)
@@ -107,7 +109,8 @@ def test_a_seed_gives_one_result_at_any_thread_count(metric, many_cores, monkeyp
 
 
 def test_the_draws_are_poisson():
-    shares = np.bincount(bootstrap.poisson_draws(np.arange(2**16, dtype="u2"))) / 2**16
+    bootstrap.poisson_draws(np.arange(2**16, dtype="u2"), draws := np.empty(2**16, "u1"))
+    shares = np.bincount(draws) / 2**16
     np.testing.assert_allclose(shares, stats.poisson(1).pmf(range(len(shares))), atol=2**-16)
 
 

@@ -27,11 +27,12 @@ from scoresweep._engines.resampled.progress import Progress
 from scoresweep._engines.resampled.resamples import FIGURES, estimate_from, summarise
 from scoresweep._engines.resampled.study import Study
 from scoresweep._kernels.resampling import poisson_draws
-from scoresweep._threads import CACHED_ITEMS, map_chunks, thread_count, threads
+from scoresweep._threads import map_chunks, thread_count, threads
 from scoresweep._types import Array
 
 BATCH_ITEMS = 1 << 20
-MOST_ITEMS = 1 << 26  # that all the threads hold together, each of about two bytes
+DRAWN_AT_ONCE = 1 << 17  # their random bits stay in the cache
+MOST_ITEMS = 1 << 26  # that all the threads hold together
 
 
 def bootstrap(
@@ -139,8 +140,7 @@ def _draw(design: Design, resamples: int, seed: list[int]) -> Array:
     if design.expected is not None:
         return generator.poisson(design.expected, shape).astype(np.float64)
     draws = np.empty(math.prod(shape), np.uint8)
-    for start in range(0, len(draws), CACHED_ITEMS):
-        own = draws[start : start + CACHED_ITEMS]
-        bits = generator.bit_generator.random_raw(len(own) // 4 + 1)
-        own[:] = poisson_draws(bits.view(np.uint16)[: len(own)])
+    for start in range(0, len(draws), DRAWN_AT_ONCE):
+        own = draws[start : start + DRAWN_AT_ONCE]
+        poisson_draws(generator.bit_generator.random_raw(len(own) // 4 + 1).view(np.uint16), own)
     return draws.reshape(shape)
