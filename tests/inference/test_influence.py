@@ -6,6 +6,7 @@ from scipy import special, stats
 
 import scoresweep as ss
 from scoresweep._engines.resampled import areas, slopes
+from scoresweep._engines.resampled.units import Units
 from scoresweep._summaries import student
 from tests.shapes import scored
 
@@ -66,6 +67,7 @@ def designs(rows):
 def test_the_variance_is_that_of_the_derivatives(task, design, monkeypatch):
     for module in areas, slopes:
         monkeypatch.setattr(module, "bessel", np.ones_like)
+    monkeypatch.setattr(Units, "mean_weight", lambda units, _: np.zeros(units.parts))
     (y, a, b, options), names, sampling = make_rows(task, 36), SMOOTH[task], designs(36)[design]
     y[5], options["ignore_label"] = 9, 9
     if task == "multilabel":
@@ -120,8 +122,8 @@ def test_the_bias_of_a_mean_over_small_classes_is_the_jackknifes(name):
     score, options = 2.5 * np.eye(12)[y] + rng.normal(size=(240, 12)), {"from_logits": True}
     left_out = [values_of(y, score, name, np.arange(240) != row, options) for row in range(240)]
     ci = ss.confidence_interval(y, score, metric=name, level=1e-6, **options)
-    # So narrow an interval reaches only from the value to the value less its bias.
-    bias = 2 * ci.value - ci.low - ci.high
+    # So narrow an interval reaches only from the value to the value less twice its bias.
+    bias = (2 * ci.value - ci.low - ci.high) / 2
     assert bias == pytest.approx(239 * (np.mean(left_out) - ci.value), rel=0.35)
 
 

@@ -3,6 +3,9 @@
 The rows of one class at one point of a sweep share a slope. Sweeps lie end to end, each from its
 point 1 on, and `ends` says where each stops. Each sweep gives one `Sums`. A sweep on
 which the area is undefined has slopes of 0.
+
+One negative near the top changes a precision by more than its derivative says. So on the PR curve,
+a negative's slope is that of leaving out a whole row, whose weight `negative` gives for each sweep.
 """
 
 import numpy as np
@@ -19,50 +22,53 @@ cdef enum:
 cdef struct Sums:
     # Each pair is of the negatives and then the positives.
     double squares[2]  # the sum of weight times slope ** 2
-    double fourths[2]
     double bias[2]  # how much the area overstates, if a row of that class weighs 1
 
 cdef struct Sweep:
     double* tp
     double* fp
     Py_ssize_t size
+    double negative
     bint overwrite  # with the slopes of the positives and of the negatives
 
 
 def sum_slopes(
-    const double[::1] tp, const double[::1] fp, ends, int area, double max_fpr
+    const double[::1] tp, const double[::1] fp, ends, const double[:] negative, int area,
+    double max_fpr,
 ):
-    """The sums of these sweeps, in an array of sweeps by 3 by 2."""
-    cdef const int64_t[::1] stops = _checked(ends, min(tp.shape[0], fp.shape[0]), area, max_fpr)
-    cdef double[:, :, ::1] sums = np.zeros((stops.shape[0], 3, 2))
+    """The sums of these sweeps, in an array of sweeps by 2 by 2."""
+    cdef const int64_t[::1] stops = _checked(ends, min(tp.shape[0], fp.shape[0]), negative.shape[0])
+    _check_area(area, max_fpr)
+    cdef double[:, :, ::1] sums = np.zeros((stops.shape[0], 2, 2))
     cdef Py_ssize_t number, start = 0
+    cdef Sweep sweep = Sweep(NULL, NULL, 0, 0, False)
     with nogil:
         for number in range(stops.shape[0]):
             if stops[number] > start:
-                _slopes(
-                    Sweep(<double*>&tp[start], <double*>&fp[start], stops[number] - start, False),
-                    area, max_fpr, <Sums*>&sums[number, 0, 0],
-                )
+                sweep.tp, sweep.fp = <double*>&tp[start], <double*>&fp[start]
+                sweep.size, sweep.negative = stops[number] - start, negative[number]
+                _slopes(sweep, area, max_fpr, <Sums*>&sums[number, 0, 0])
             start = stops[number]
     return np.asarray(sums)
 
 
 def add_slopes(
-    const int64_t[::1] order, const double[::1] weights, ends, int area, double max_fpr,
-    const double[:, ::1] factors, double[::1] out,
+    const int64_t[::1] order, const double[::1] weights, ends, const double[:] negative, int area,
+    double max_fpr, const double[:, ::1] factors, double[::1] out,
 ):
     """Add each ranked row's slope, times `factors[sweep, class]`, to `out` at the row's number.
 
     Here `ends` counts the rows of `order` (see ranked.pxd). Return the sums, with no factors.
     """
-    cdef const int64_t[::1] stops = _checked(ends, order.shape[0], area, max_fpr)
+    cdef const int64_t[::1] stops = _checked(ends, order.shape[0], negative.shape[0])
+    _check_area(area, max_fpr)
     if factors.shape[0] != stops.shape[0] or factors.shape[1] != 2:
         raise ValueError("the factors do not fit the sweeps")
     if out.shape[0] == 0 or (weights is not None and weights.shape[0] != out.shape[0]):
         raise ValueError("the weights and out do not fit")
-    cdef double[:, :, ::1] sums = np.zeros((stops.shape[0], 3, 2))
-    cdef double[:, ::1] points = np.empty((2, np.diff(stops, prepend=0).max(initial=1)))
-    cdef Sweep sweep = Sweep(&points[1, 0], &points[0, 0], 0, True)
+    cdef double[:, :, ::1] sums = np.zeros((stops.shape[0], 2, 2))
+    cdef double[:, ::1] points = np.empty((2, _longest(stops)))
+    cdef Sweep sweep = Sweep(&points[1, 0], &points[0, 0], 0, 0, True)
     cdef const double* amounts = NULL
     cdef uint64_t last = out.shape[0] - 1
     cdef Py_ssize_t number, start = 0, size
@@ -73,21 +79,38 @@ def add_slopes(
             size = stops[number] - start
             if size:
                 sweep.size = _tally(&order[start], size, amounts, last, sweep)
+                sweep.negative = negative[number]
                 if _slopes(sweep, area, max_fpr, <Sums*>&sums[number, 0, 0]):
                     _hand_out(&order[start], size, sweep, &factors[number, 0], last, &out[0])
             start = stops[number]
     return np.asarray(sums)
 
 
-cdef object _checked(ends, Py_ssize_t size, int area, double max_fpr):
+cdef object _checked(ends, Py_ssize_t size, Py_ssize_t sweeps):
     """A copy of `ends`, which no other thread can change."""
     own = np.array(ends, np.int64)
-    if own.ndim != 1 or (np.diff(own, prepend=0, append=size) < 0).any():
-        raise ValueError("the ends do not fit the sweeps")
+    cdef const int64_t[::1] stops = own
+    cdef Py_ssize_t i
+    if stops.shape[0] != sweeps:
+        raise ValueError("the weights of negatives do not fit the sweeps")
+    for i in range(sweeps):
+        if not (stops[i - 1] if i else 0) <= stops[i] <= size:
+            raise ValueError("the ends do not fit the sweeps")
+    return own
+
+
+cdef Py_ssize_t _longest(const int64_t[::1] stops) noexcept:
+    cdef Py_ssize_t longest = 1, i
+    for i in range(stops.shape[0]):
+        longest = max(longest, stops[i] - (stops[i - 1] if i else 0))
+    return longest
+
+
+cdef int _check_area(int area, double max_fpr) except -1:
     is_pr = PR_STEP <= area <= PR_TRAPEZOID
     if not ((area == ROC_AUC and 0 < max_fpr <= 1) or (is_pr and max_fpr == 1)):
         raise ValueError("this area has no slopes")
-    return own
+    return 0
 
 
 cdef Py_ssize_t _tally(
@@ -143,12 +166,8 @@ cdef inline void _note(
 ) noexcept nogil:
     if sweep.overwrite:
         sweep.tp[point], sweep.fp[point] = of_positives, of_negatives
-    of_positives *= of_positives
-    of_negatives *= of_negatives
-    sums.squares[0] += added_fp * of_negatives
-    sums.squares[1] += added_tp * of_positives
-    sums.fourths[0] += added_fp * of_negatives * of_negatives
-    sums.fourths[1] += added_tp * of_positives * of_positives
+    sums.squares[0] += added_fp * (of_negatives * of_negatives)
+    sums.squares[1] += added_tp * (of_positives * of_positives)
 
 
 cdef inline Sums _roc_slopes(Sweep sweep, double max_fpr, Sums sums) noexcept nogil:
@@ -193,7 +212,7 @@ cdef inline Sums _pr_slopes(Sweep sweep, double after, Sums sums) noexcept nogil
     """
     cdef double per_positive = 1 / sweep.tp[sweep.size - 1], before = 1 - after
     cdef double area = 0, tp_before = 0, fp_before, precision_before = 1, precision, tp, fp
-    cdef double added, added_next = 0, per_row, pull, raised = 0, lowered = 0, wrong
+    cdef double added, added_next = 0, per_row, gain, pull, raised = 0, lowered = 0, wrong
     cdef Py_ssize_t i
     for i in range(sweep.size):
         tp = sweep.tp[i]
@@ -206,9 +225,10 @@ cdef inline Sums _pr_slopes(Sweep sweep, double after, Sums sums) noexcept nogil
     for i in range(sweep.size - 1, -1, -1):
         tp_before, fp_before = (sweep.tp[i - 1], sweep.fp[i - 1]) if i else (0.0, 0.0)
         added, precision = tp - tp_before, tp * per_row
-        pull = (after * added + before * added_next) * per_row
+        gain = after * added + before * added_next
+        pull = gain * per_row
         raised += pull * (1 - precision)
-        lowered += pull * precision
+        lowered += gain * precision * _per_row(tp, max(fp - sweep.negative, 0.0))
         # Half the second derivatives. Mostly, a positive counts itself in its own precision.
         wrong = (1 - precision) * per_positive
         sums.bias[0] += wrong * pull * precision

@@ -66,8 +66,9 @@ def limits(
     if math.isinf(least):
         low, high = value - reach, value + reach
     elif math.isinf(most):
-        factor = np.where(reach == 0, 1, np.exp(reach / (value - least)))
-        low, high = least + (value - least) / factor, least + (value - least) * factor
+        above = value - least
+        factor = np.exp(reach / above)
+        low, high = least + np.where(above > 0, [above / factor, above * factor], [above, reach])
     else:
         width = most - least
         share = (value - least) / width
@@ -75,7 +76,15 @@ def limits(
         shares = share / (share + (1 - share) * factor), share / (share + (1 - share) / factor)
         if_flat = wilson_limits(share, spread.trials, normal_quantile(level))
         low, high = least + width * np.where(reach == 0, if_flat, shares)
-    return holding(value, low - spread.bias, high - spread.bias, bounds)
+    return holding(value, *allowing_for(spread.bias, low, high), bounds)
+
+
+def allowing_for(bias: Array | float, low: Array, high: Array) -> tuple[Array, Array]:
+    """Move the one limit that the bias threatens by twice the bias.
+
+    A sample shows only about half the bias of a maximum, or of a precision among its top rows.
+    """
+    return low - np.maximum(2 * bias, 0), high - np.minimum(2 * bias, 0)
 
 
 def holding(

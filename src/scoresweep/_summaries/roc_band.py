@@ -9,7 +9,6 @@ from scoresweep._summaries.limits import (
     Spread,
     bessel,
     limits,
-    observed_freedom,
     welch_freedom,
     whole_freedom,
     wilson_limits,
@@ -68,16 +67,11 @@ def roc_band(tally: Tally, level: float) -> RocBand:
 
 
 def _area_limits(tally: Tally, level: float) -> tuple[float, float]:
-    classes = np.array([tally.negatives, tally.positives])
-    ((squares, fourths, _),) = sum_slopes(
-        tally.tp[1:], tally.fp[1:], np.array([tally.size]), ROC_AUC, 1
-    )
-    squares, fourths = squares @ bessel(classes) ** 2, fourths @ bessel(classes) ** 4
+    classes, ends = np.array([tally.negatives, tally.positives]), np.array([tally.size])
+    ((squares, _),) = sum_slopes(tally.tp[1:], tally.fp[1:], ends, np.ones(1), ROC_AUC, 1)
     auc = np.array([tally.areas(1 << ROC_AUC).values[ROC_AUC]])
+    stderr = np.where((auc == 0) | (auc == 1), 0, np.sqrt(squares @ bessel(classes) ** 2))
+    freedom = whole_freedom(welch_freedom(np.ones(1), classes.reshape(2, 1, 1)))
     with np.errstate(all="ignore"):
-        most = welch_freedom(np.ones(1), classes.reshape(2, 1, 1))
-        freedom = np.fmin(most, observed_freedom(squares, fourths, classes.sum()))
-        stderr = np.where((auc == 0) | (auc == 1), 0, np.sqrt(squares))
-        spread = Spread(stderr, whole_freedom(freedom), 0.0, classes.min())
-        low, high = limits(auc, spread, (0, 1), level)
+        low, high = limits(auc, Spread(stderr, freedom, 0.0, classes.min()), (0, 1), level)
     return low.item(), high.item()

@@ -9,11 +9,10 @@ from scoresweep._catalogue.plan import Scope
 from scoresweep._engines.resampled.averages import shares_of_sweeps
 from scoresweep._engines.resampled.model import Model, rank
 from scoresweep._engines.resampled.slopes import Slopes
-from scoresweep._engines.resampled.units import Units
+from scoresweep._engines.resampled.units import Powers, Units
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._kernels.resampling import join_ranked, split_ranked
 from scoresweep._kernels.slopes import add_slopes, sum_slopes
-from scoresweep._reduce.grouping import Grouping
 from scoresweep._reduce.matrices import COLUMN_TASK_ROWS
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._reduce.segments import for_stretches_of_groups, gather
@@ -23,7 +22,7 @@ from scoresweep._summaries.tally import AREA_COUNT
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
-SQUARES, FOURTHS, BIAS = range(3)  # in the kernels' sums
+SQUARES, BIAS = range(2)  # in the kernels' sums
 MOST_TASKS = 8  # each has a slope for every row
 
 
@@ -35,12 +34,9 @@ def of_areas(choices: Sequence[Choice], scope: Scope, model: Model, alone: bool)
         return _of_rows(choices, scope, model, factors)
     (rows,) = model.columns(scope)
     found = []
-    for area, sums in zip(areas, _sum_slopes(rows, model.units.groups, areas), strict=True):
-        squares = (area.scale * factors[..., 0].T) ** 2
-        powers = np.array([sums[:, SQUARES] * squares, sums[:, FOURTHS] * squares**2])
-        found.append(
-            Slopes(powers[..., 0] + powers[..., 1], area.scale * sums[:, BIAS].sum(axis=1))
-        )
+    for area, sums in zip(areas, _sum_slopes(rows, model.units, areas), strict=True):
+        variance = (sums[:, SQUARES] * (area.scale * factors[..., 0].T) ** 2).sum(axis=1)
+        found.append(Slopes(Powers(variance), area.scale * sums[:, BIAS].sum(axis=1)))
     return found
 
 
@@ -49,19 +45,22 @@ def smooth_of(choice: Choice) -> Smooth:
     return choice.formula.smooth
 
 
-def _sum_slopes(rows: BinaryRows, groups: Grouping | None, areas: list[Smooth]) -> Array:
+def _sum_slopes(rows: BinaryRows, units: Units, areas: list[Smooth]) -> Array:
     """Alike rows that tie share a slope, so the points of the sweeps suffice."""
+    groups, negative = units.groups, units.mean_weight(None)
     if groups is None:
         _, tp, fp, _ = sweep_tally(rows)
         ends = np.array([len(tp) - 1])
 
         def sum_areas(start: int, stop: int) -> list[Array]:
-            return [sum_slopes(tp[1:], fp[1:], ends, *area[:2]) for area in areas[start:stop]]
+            return [
+                sum_slopes(tp[1:], fp[1:], ends, negative, *area[:2]) for area in areas[start:stop]
+            ]
 
         return np.concatenate(map_chunks(sum_areas, len(areas), max(1, CACHED_ITEMS // len(tp))))
     segments = gather(rows, groups.numbers, groups.size)
     sums, totals = (
-        np.empty((len(areas), groups.size, 3, 2)),
+        np.empty((len(areas), groups.size, 2, 2)),
         np.empty((AREA_COUNT + 2, groups.size)),
     )
 
@@ -70,7 +69,7 @@ def _sum_slopes(rows: BinaryRows, groups: Grouping | None, areas: list[Smooth]) 
         assert points is not None
         tp, fp, sizes, _ = points
         for out, area in zip(sums, areas, strict=True):
-            out[first:last] = sum_slopes(tp, fp, sizes.cumsum(), *area[:2])
+            out[first:last] = sum_slopes(tp, fp, sizes.cumsum(), negative[first:last], *area[:2])
 
     for_stretches_of_groups(segments, sum_groups)
     return sums
@@ -89,7 +88,9 @@ def _of_rows(choices: Sequence[Choice], scope: Scope, model: Model, factors: Arr
                 area, max_fpr, scale = smooth_of(choice)
                 scales = scale * share.of_value[:, column]
                 own = np.ascontiguousarray((factors[..., column] * scales).T)
-                sums = add_slopes(order, units.weights, ends, area, max_fpr, own, out)
+                sums = add_slopes(
+                    order, units.weights, ends, weights[:, 0], area, max_fpr, own, out
+                )
                 bias += scales * (sums[:, BIAS] * weights).sum(axis=1)
                 if choice.average == "weighted":
                     out += units.of_rows(share.of_support[:, column], slice(None)) * times[1]

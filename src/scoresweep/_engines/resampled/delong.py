@@ -52,7 +52,7 @@ def _from_sweep(rows: BinaryRows) -> float:
 def _from_rows(rows: list[BinaryRows], units: Units) -> float:
     def slopes_of(model: int, _: int) -> Array:
         (order, ends), out = order_by_part(rows[model], units), np.zeros(units.rows)
-        add_slopes(order, units.weights, ends, ROC_AUC, 1, np.ones((1, 2)), out)
+        add_slopes(order, units.weights, ends, np.ones(1), ROC_AUC, 1, np.ones((1, 2)), out)
         return out
 
     def correction(name: str, marks: Array) -> float:

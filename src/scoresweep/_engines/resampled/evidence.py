@@ -78,7 +78,8 @@ def _of_sweeps(choice: Choice, scope: Scope, model: Model) -> Evidence:
     if units.clusters is not None:
         needs = {"rows": count} | needs
     named = {units.called(name): own for name, own in needs.items()}
-    return Evidence(named, count, np.minimum(freedom, count - 1), np.minimum(trials, count))
+    # The units' spread is measured about the means of two classes.
+    return Evidence(named, count, np.minimum(freedom, count - 2), np.minimum(trials, count))
 
 
 def _of_counts(choice: Choice, model: Model) -> Evidence:

@@ -10,10 +10,7 @@ import numpy as np
 
 from scoresweep._catalogue.names import Choice
 from scoresweep._engines.resampled.areas import of_areas
-from scoresweep._engines.resampled.estimate import (
-    Estimate,
-    t_test,
-)
+from scoresweep._engines.resampled.estimate import Estimate, t_test
 from scoresweep._engines.resampled.evidence import Evidence
 from scoresweep._engines.resampled.slopes import Slopes, of_counts, of_sums
 from scoresweep._engines.resampled.study import Study
@@ -72,5 +69,9 @@ def _spread(study: Study, choice: Choice, slopes: Sequence[Slopes], evidence: Ev
     values, stderr = study.each_value(choice), np.sqrt(squares)
     is_flat = stderr * np.sqrt(evidence.units) <= NOISE * np.abs(study.value(choice))
     is_flat |= np.isin(values, choice.metric.bounds).all(axis=0)
-    freedom = np.fmin(evidence.freedom, observed_freedom(squares, fourths, evidence.units))
+    freedom = evidence.freedom
+    # An area's influences have long tails only near its bounds, which the logit allows for.
+    is_area = any(choice in swept for swept in study.plan.swept.values()) and not study.is_paired
+    if fourths is not None and not is_area:
+        freedom = np.fmin(freedom, observed_freedom(squares, fourths, evidence.units))
     return Spread(np.where(is_flat, 0.0, stderr), whole_freedom(freedom), bias, evidence.trials)

@@ -14,7 +14,7 @@ from scoresweep._catalogue.records import OfEachLabel, OfSums
 from scoresweep._engines.resampled.averages import shares_of
 from scoresweep._engines.resampled.model import Model, parts_last
 from scoresweep._engines.resampled.predictions import FN, TP
-from scoresweep._engines.resampled.units import OfRows
+from scoresweep._engines.resampled.units import OfRows, Powers
 from scoresweep._problems.terms import Terms
 from scoresweep._reduce.grouping import Grouping
 from scoresweep._reduce.rowwise import RowTerms
@@ -29,8 +29,8 @@ STEP = 2.0**-15  # of a summary: the errors of rounding and of the step are both
 class Slopes(NamedTuple):
     """They include Bessel's correction."""
 
-    # For a model that is `alone`, this may be what `Units.powers` would make of the rows' slopes.
-    found: OfRows | Array
+    # For a model that is `alone`, the summaries may give the powers with no pass over the rows.
+    found: OfRows | Powers
     bias: Array | float = 0.0  # how much a sample of this size overstates the metric
 
 
@@ -83,7 +83,7 @@ def of_counts(choice: Choice, model: Model, units_behind: Array, alone: bool) ->
             (table[..., 1] + table[::-1, :, 0]) ** 2,
             np.array(model.table.counts)[..., 1],
         )
-        powers = np.array([(cells * own).sum(axis=0) for own in (squares, squares**2)])
+        powers = Powers((cells * squares).sum(axis=0), (cells * squares**2).sum(axis=0))
         return Slopes(powers, bias)
     return Slopes(model.predictions.sum_by_row(table, model.units.groups), bias)
 

@@ -21,6 +21,13 @@ MOST_FREQUENCY = 2.0**62
 OfRows = Callable[[slice], Array]  # a value for each of these rows
 
 
+class Powers(NamedTuple):
+    """The sums of the squares and of the fourth powers of the units' influences."""
+
+    squares: Array
+    fourths: Array | None = None
+
+
 class Sampling(NamedTuple):
     """How the rows were drawn."""
 
@@ -103,6 +110,8 @@ class Units:
 
     @lazy
     def count(self) -> Array:
+        if self.are_alike and self.weights is None:
+            return np.array([float(self.rows)]) if self.groups is None else self.groups.total(None)
         return self.count_among(np.ones(self.rows, bool))
 
     def count_among(self, times: Array) -> Array:
@@ -119,18 +128,15 @@ class Units:
         squares = _total(np.square(amounts, dtype=np.float64), groups)
         return Ratio(_total(amounts, groups) ** 2, squares).value(0.0)
 
-    def mean_weight(self, times: Array) -> Array:
-        """What the rows weigh, each taken so many times, on a mean that goes by weight."""
+    def mean_weight(self, times: Array | None) -> Array:
+        """What a row weighs, on a mean that goes by weight and takes each row so many times."""
         if not self.sampled:
             return np.ones(self.parts)
-        amounts = self.weigh(times)
+        amounts = self.weigh(np.ones(self.rows) if times is None else times)
         return Ratio(self.total(self.weigh(amounts)), self.total(amounts)).value(0.0)
 
-    def powers(self, slopes: OfRows) -> Array:
-        """The sums of the squares and of the fourth powers of the units' influences.
-
-        A row's influence is its slope times its weight, and a cluster's is the sum over its rows.
-        """
+    def powers(self, slopes: OfRows) -> Powers:
+        """A row's influence is its slope times its weight, and a cluster's is that of its rows."""
 
         def row_powers(rows: slice) -> tuple[Array, Array]:
             own = slopes(rows)
@@ -143,14 +149,14 @@ class Units:
         if self.clusters is not None:
             (influences,) = self._fill(1, lambda rows: (self.weigh(slopes(rows), rows),))
             squares = np.square(self.clusters.total(influences))
-            return np.array([_total(own, self._cluster_groups) for own in (squares, squares**2)])
+            return Powers(*(_total(own, self._cluster_groups) for own in (squares, squares**2)))
         if self.groups is not None:
-            return np.array(list(map(self.total, self._fill(2, row_powers))))
+            return Powers(*map(self.total, self._fill(2, row_powers)))
 
         def sum_block(start: int, stop: int) -> list[float]:
             return [own.sum() for own in row_powers(slice(start, stop))]
 
-        return np.asarray(np.sum(map_chunks(sum_block, self.rows, CACHED_ITEMS), axis=0)[:, None])
+        return Powers(*np.sum(map_chunks(sum_block, self.rows, CACHED_ITEMS), axis=0)[:, None])
 
     def _fill(self, count: int, block: Callable[[slice], tuple[Array, ...]]) -> Array:
         out = np.empty((count, self.rows))
