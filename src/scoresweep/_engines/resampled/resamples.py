@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.records import Metric
 from scoresweep._engines.resampled.estimate import (
     NO_TEST,
     Estimate,
@@ -14,7 +15,14 @@ from scoresweep._engines.resampled.estimate import (
 )
 from scoresweep._engines.resampled.evidence import Evidence
 from scoresweep._engines.resampled.study import Study
-from scoresweep._summaries.limits import Spread, holding, limits, whole_freedom, wilson_limits
+from scoresweep._summaries.limits import (
+    Spread,
+    allowing_for,
+    holding,
+    limits,
+    whole_freedom,
+    wilson_limits,
+)
 from scoresweep._summaries.student import normal_quantile, t_quantile
 from scoresweep._types import Array
 
@@ -42,7 +50,10 @@ def estimate_from(
     """`figures` holds what `summarise` gave for each part."""
     count, mean, stderr, lowest, highest, below, above = figures
     value, bounds, level = study.value(choice), choice.metric.bounds, request.level
-    spread, test = Spread(stderr, whole_freedom(evidence.freedom), 0.0, evidence.trials), NO_TEST
+    spread, test = (
+        Spread(stderr, whole_freedom(evidence.freedom), mean - value, evidence.trials),
+        NO_TEST,
+    )
     if study.is_paired:
         # Percentiles follow a skewed shape, and Student's t allows for few units. Take the wider.
         low, high, test = t_test(value, spread, bounds, level)
@@ -54,8 +65,10 @@ def estimate_from(
         low, high = holding(
             value, np.fmin(next(ends), lowest), np.fmax(next(ends), highest), bounds
         )
+    elif math.isinf(bounds[1]):
+        low, high = limits(value, spread, bounds, level)
     else:
-        low, high = _bounded(value, mean, spread, bounds, level)
+        low, high = _score_limits(value, spread, choice.metric, evidence.units, level)
     undefined, lack = request.n_resamples - count, None
     if (failed := np.flatnonzero(count < 2)).size:
         lack = f"it is undefined in {undefined[failed[0]]:.0f} of {request.n_resamples} resamples"
@@ -64,16 +77,22 @@ def estimate_from(
     return Estimate("bootstrap", value, low, high, stderr, test, left_out, lack)
 
 
-def _bounded(
-    value: Array, mean: Array, spread: Spread, bounds: tuple[float, float], level: float
+def _score_limits(
+    value: Array, spread: Spread, metric: Metric, units: Array, level: float
 ) -> tuple[Array, Array]:
-    (least, most), bias = bounds, mean - value
-    if math.isinf(most):
-        return limits(value, spread._replace(bias=bias), bounds, level)
-    width = most - least
-    share, middle = (value - least) / width, (mean - least) / width
-    variance, is_flat = (spread.stderr / width) ** 2, spread.stderr <= 1e-13 * np.abs(value)
-    trials = np.where(is_flat, spread.trials, middle * (1 - middle) / variance)
-    quantile = np.where(is_flat, normal_quantile(level), t_quantile(level, spread.freedom))
+    """Wilson's interval, for as many trials as would vary as much as the resamples do."""
+    (least, most), stderr = metric.bounds, spread.stderr
+    width, is_flat = most - least, stderr <= 1e-13 * np.abs(value)
+    share, mean = (value - least) / width, (value + spread.bias - least) / width
+    trials = np.where(is_flat, spread.trials, mean * (1 - mean) / (stderr / width) ** 2)
+    # The variance of a share follows from its size, so a small class adds no doubt about it. That
+    # of an optimum does not.
+    freedom = spread.freedom if metric.is_optimum else whole_freedom(units - 2)
+    quantile = np.where(is_flat, normal_quantile(level), t_quantile(level, freedom))
     low, high = least + width * np.array(wilson_limits(share, trials, quantile))
-    return holding(value, low - np.maximum(2 * bias, 0), high - np.minimum(2 * bias, 0), bounds)
+    if metric.is_optimum:
+        # It always lies just past a step of the curve, in the resamples too. Give that step back,
+        # but no more than the interval's own reach: in an accuracy, a rare class's step is small.
+        step = np.minimum(1 / spread.trials, normal_quantile(level) * stderr)
+        low, high = (low - step, high) if metric.higher_is_better else (low, high + step)
+    return holding(value, *allowing_for(spread.bias, low, high), metric.bounds)
