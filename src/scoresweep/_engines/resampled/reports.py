@@ -88,7 +88,7 @@ def warn_of(estimates: dict[str, Estimate], request: Request, unit: str | None =
             undefined.append(f"{name} is ill-defined in {own.n_undefined} of {drawn} resamples")
         is_alone = np.isnan(own.test.statistic)
         with np.errstate(invalid="ignore"):
-            is_flat = own.high - own.low <= 1e-13 * np.abs(own.value)
+            is_flat = own.high <= own.low + 1e-13 * np.nan_to_num(np.abs(own.value), posinf=0)
         if (is_flat & ((own.value != 0) | is_alone)).any():
             flat.append(name)
     if lacks:
