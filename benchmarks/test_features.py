@@ -39,8 +39,11 @@ def test_delong(measure, contender):
     y, score, other, auc, other_auc = data()
     call, want = {
         "ROC AUC": (lambda: ss.roc_auc_score(y, score), auc),
-        "interval": (lambda: ss.confidence_interval(y, score).value, auc),
-        "paired test": (lambda: ss.compare(y, score, other).difference, auc - other_auc),
+        "interval": (lambda: ss.confidence_interval(y, score, method="delong").value, auc),
+        "paired test": (
+            lambda: ss.compare(y, score, other, method="delong").difference,
+            auc - other_auc,
+        ),
     }[contender]
     measure("DeLong", ROWS, contender, call, want)
 
