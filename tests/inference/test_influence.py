@@ -107,7 +107,7 @@ def test_the_jackknife_and_the_bootstrap_agree(task):
     assert {own.method for own in report.intervals.values()} == {"influence"}
     np.testing.assert_allclose(errors_of(report), left_out.std(axis=0) * 59**0.5, rtol=0.04)
     for name in names[::3]:
-        given = {"metric": name, "n_resamples": 1000, "rng": 0, **options}
+        given = {"metric": name, "n_resamples": 3000, "rng": 0, **options}
         formula, drawn = (
             ss.confidence_interval(y, a, method=method, **given)
             for method in ("influence", "bootstrap")
