@@ -14,6 +14,7 @@ from scoresweep._kernels.tiles import copy_columns
 from scoresweep._problems.multilabel import Multilabel
 from scoresweep._problems.problem import Problem
 from scoresweep._reduce.matrices import ScoreMatrix
+from scoresweep._reduce.surveys import softmax_of
 from scoresweep._summaries.losses import Softmax
 from scoresweep._types import Array
 
@@ -49,6 +50,14 @@ class Slab(NamedTuple):
             softmax = matrix.softmax and matrix.softmax.table.T
             slab = slab._replace(classes=matrix.narrowed().truth, softmax=softmax)
         return slab if problem.kept is None else slab.part(problem.kept)
+
+    def with_softmax(self) -> "Slab":
+        """For logits. Multilabel ones need none."""
+        if self.classes is None:
+            return self
+        return self._replace(
+            softmax=softmax_of(read_scores("y_score", self.scores), None)[0].table.T
+        )
 
     @property
     def size(self) -> int:

@@ -84,6 +84,8 @@ def read_state(state: Mapping[str, Any]) -> tuple[Recipe, Contents | None]:
         raise ValueError("state is damaged: it does not match its checksum")
     fields, contents = json.loads(description, object_hook=functools.partial(_decode, blocks))
     metrics = fields.pop("metrics")
+    if fields["from_logits"] and contents and isinstance(rows := contents.rows, MatrixContents):
+        contents = contents._replace(rows=rows._replace(slabs=map(Slab.with_softmax, rows.slabs)))
     return Recipe.of(Settings(**fields), metrics), contents
 
 
@@ -112,6 +114,9 @@ def _encode(value: Any, blocks: list[bytes]) -> Any:
         return {"mask": value.name}
     if value is None or isinstance(value, (int, float, str)):
         return value
+    if isinstance(value, Slab):
+        # Another release may round the softmax otherwise, and equal rows would then no longer tie.
+        value = value._replace(softmax=None)
     if type(value) in _NAMES:
         return {_NAMES[type(value)]: list(zip(value._fields, each(value), strict=True))}
     if isinstance(value, dict):
