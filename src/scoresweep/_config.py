@@ -16,7 +16,8 @@ if _forced := os.environ.get("SCORESWEEP_SIMD"):
 def show_config() -> None:
     """Print the versions, the number of threads and the instruction set in use.
 
-    Set ``SCORESWEEP_SIMD=portable`` before the import to turn the vector code off.
+    To turn the vector instructions off, set the environment variable ``SCORESWEEP_SIMD`` to
+    ``portable`` before you import scoresweep.
 
     Examples
     --------

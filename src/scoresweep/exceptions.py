@@ -13,6 +13,6 @@ class OptionError(ValueError, TypeError):
 class UndefinedMetricWarning(UserWarning):
     """A metric has no value for this input, so a stand-in such as 0 or NaN was returned.
 
-    If scikit-learn is loaded, the warning is also an instance of its class of the same name, so
-    a filter on either class applies.
+    If scikit-learn has been imported, the warning is also an instance of scikit-learn's class of
+    the same name, so a filter on either class applies.
     """

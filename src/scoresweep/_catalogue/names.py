@@ -76,7 +76,7 @@ def read_name(name: str) -> Choice:
     stem, average = (stem, suffix) if suffix in AVERAGES else (head, None)
     if not (choice := _look_up(name, stem + at + parameter, average)):
         raise OptionError(
-            f"unknown metric {name!r}. {_suggestion(name)}list_metrics() names them all"
+            f"unknown metric {name!r}. {_suggestion(name)}list_metrics() lists every name"
         )
     if average and not choice.can_average:
         raise OptionError(

@@ -30,7 +30,7 @@ RECORDS = [
     ),
     Metric(
         "calibration_ratio",
-        "The predicted positives over the actual ones. It is best at 1.",
+        "The sum of the probabilities, divided by the number of positives. It is best at 1.",
         OfSums(
             calibration.predicted_and_actual,
             lambda predicted, actual, weight: Ratio(predicted, actual).value(),
@@ -40,7 +40,7 @@ RECORDS = [
     ),
     Metric(
         "normalized_entropy",
-        "The log loss, over that of always predicting each class's share.",
+        "The log loss, divided by that of always predicting each class's share.",
         OfSums(calibration.losses_and_classes, calibration.normalized_entropy),
         bounds=UNBOUNDED,
         higher_is_better=False,
@@ -55,7 +55,7 @@ RECORDS = [
     ),
     Metric(
         "discrimination",
-        "How far the Brier score after isotonic recalibration lies below the base rate's.",
+        "How much better the recalibrated model's Brier score is than a constant prediction's.",
         calibration.DISCRIMINATION,
         bounds=(0, 0.25),
         symmetric=True,

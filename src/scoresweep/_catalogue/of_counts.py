@@ -48,14 +48,14 @@ RECORDS = [
     ),
     Metric(
         "kappa",
-        "Cohen's agreement beyond chance.",
+        "Cohen's kappa: how far the true and the predicted labels agree beyond chance.",
         OfTable(formulas.kappa),
         bounds=SIGNED,
         closed_forms=SMOOTH,
     ),
     Metric(
         "youden",
-        "Youden's J: the true positive rate less the false positive rate.",
+        "Youden's J: the true positive rate minus the false positive rate.",
         OfTable(formulas.youden, binary=True),
         bounds=SIGNED,
         closed_forms=SMOOTH,

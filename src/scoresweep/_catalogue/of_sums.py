@@ -8,7 +8,7 @@ from scoresweep._summaries import losses
 RECORDS = [
     Metric(
         "log_loss",
-        "The mean of minus the log of the probability given to the truth.",
+        "The mean of -ln(p), where p is the probability given to the true class.",
         OfSums(lambda rows: [losses.log_losses(rows)]),
         bounds=UNBOUNDED,
         higher_is_better=False,
@@ -26,7 +26,7 @@ RECORDS = [
     ),
     Metric(
         "accuracy@{k}",
-        "The share of rows whose true class is among the k highest scored, for any k.",
+        "The share of rows whose true class is among the k with the highest scores, for any k.",
         lambda k: OfSums(lambda rows: [losses.top_k_hits(rows, k)], sees=Sees.MATRIX),
         Parameter(1, math.inf, "[)", example=5, whole=True),
         closed_forms=SMOOTH,

@@ -15,14 +15,14 @@ RECORDS = [
     ),
     Metric(
         "roc_auc@fpr={limit}",
-        "The ROC area up to any false positive rate, rescaled so that chance is 0.5.",
+        "The ROC area up to the given false positive rate, rescaled so that guessing scores 0.5.",
         roc.roc_area,
         Parameter(0, 1, "(]", example=0.1),
         closed_forms=SMOOTH,
     ),
     Metric(
         "gini",
-        "Twice the ROC AUC, less 1.",
+        "Twice the ROC AUC, minus 1.",
         OfSweep((ROC_AUC,), lambda auc, positives, negatives: 2 * auc - 1, Smooth(ROC_AUC, 1, 2)),
         bounds=SIGNED,
         symmetric=True,
@@ -30,14 +30,14 @@ RECORDS = [
     ),
     Metric(
         "eer",
-        "The false positive rate at which the ROC curve has an equal false negative rate.",
+        "Equal error rate: the false positive rate where it equals the false negative rate.",
         roc.EQUAL_ERROR_RATE,
         higher_is_better=False,
         symmetric=True,
     ),
     Metric(
         "ks",
-        "The largest distance between the true and the false positive rate.",
+        "Kolmogorov-Smirnov: the largest gap between the true and the false positive rate.",
         OfSweep((KS,)),
         is_optimum=True,
         symmetric=True,
@@ -50,7 +50,7 @@ RECORDS = [
     ),
     Metric(
         "pr_auc",
-        "The area under the precision-recall curve, by trapezoids.",
+        "The area under the precision-recall curve, with straight lines between its points.",
         OfSweep.of_area(PR_METHODS["trapezoid"]),
         closed_forms=SMOOTH,
     ),

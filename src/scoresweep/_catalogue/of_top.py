@@ -62,13 +62,13 @@ _ROWS = Parameter(1, math.inf, "[)", example=10, whole=True)
 RECORDS = [
     Metric(
         "precision@{percent}%",
-        "The share of positives within the top share of the weight.",
+        "The precision if that share of the rows, from the highest score down, is selected.",
         lambda percent: _of_share(percent, lambda precision, base: precision),
         _percent(1),
     ),
     Metric(
         "recall@{percent}%",
-        "The share of all positives that lie within the top share of the weight.",
+        "The recall if that share of the rows, from the highest score down, is selected.",
         lambda percent: _of_share(
             percent, lambda precision, base: np.minimum(precision / base * (percent / 100), 1)
         ),
@@ -76,14 +76,14 @@ RECORDS = [
     ),
     Metric(
         "lift@{percent}%",
-        "The precision within the top share of the weight, over that of all the rows.",
+        "The precision within that top share, divided by the share of positives in all the rows.",
         lambda percent: _of_share(percent, np.divide),
         _percent(10),
         bounds=UNBOUNDED,
     ),
     Metric(
         "precision@{k}",
-        "The number of relevant rows among the top k, over k.",
+        "The number of relevant rows among the top k, divided by k.",
         lambda k: OfSweep((Top(top_rows.hits, k),), lambda hits, *_: np.minimum(hits / k, 1)),
         _ROWS,
     ),
@@ -101,16 +101,23 @@ RECORDS = [
     ),
     Metric(
         "average_precision@{k}",
-        "The summed precision at the relevant rows of the top k, over the number of relevant rows.",
+        "The sum of the precision at each relevant row of the top k, divided by the number of "
+        "relevant rows.",
         lambda k: OfSweep((Top(top_rows.precisions, k, per_relevant=True),), _at_most_one),
         _ROWS,
     ),
     Metric(
         "ndcg",
-        "The sum of each row's grade over log2(1 + its rank), as a share of the best such sum.",
+        "The sum of each row's grade / log2(1 + rank), as a share of that sum for the best order.",
         _ndcg(math.inf),
     ),
     Metric("ndcg@{k}", "NDCG with both sums cut off after the top k rows.", _ndcg, _ROWS),
-    Metric("mrr", "1 over the rank of the first relevant row.", _mrr(math.inf)),
-    Metric("mrr@{k}", "MRR, but 0 if no relevant row is among the top k.", _mrr, _ROWS),
+    Metric(
+        "mrr",
+        "The reciprocal rank: 1 divided by the rank of the first relevant row.",
+        _mrr(math.inf),
+    ),
+    Metric(
+        "mrr@{k}", "The reciprocal rank, or 0 if no relevant row is among the top k.", _mrr, _ROWS
+    ),
 ]

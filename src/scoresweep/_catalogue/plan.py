@@ -174,7 +174,7 @@ def _misfit(choice: Choice, inputs: Inputs) -> str | None:
     if inputs.by_label and choice.average:
         return f"is an average over labels, but each label is scored on its own here: use {bare}"
     if choice.of_predictions and not inputs.predictions:
-        return "scores hard labels: it needs a threshold or predictions"
+        return "is a metric of predicted labels, so it needs a threshold or predictions"
     if not choice.of_predictions and not inputs.scores:
         return "needs y_score"
     if choice.average == "samples" and not inputs.multilabel:
@@ -186,8 +186,8 @@ def _misfit(choice: Choice, inputs: Inputs) -> str | None:
         )
     if not choice.metric.has_mean and _scope(choice, inputs) is Scope.EACH_LABEL:
         return (
-            "would be a mean over labels, which says nothing here. Use evaluate_labels for each "
-            f"label's own, or {choice.with_average('micro')} for one that all labels share"
+            "would be a mean over labels, which has no meaning here. Use evaluate_labels for each "
+            f"label's own value, or {choice.with_average('micro')} for one that all labels share"
         )
     if isinstance(formula, OfSums) and formula.sees is Sees.MATRIX:
         is_multiclass = inputs.scores != "vector" and not inputs.multilabel

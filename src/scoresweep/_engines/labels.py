@@ -90,40 +90,43 @@ def evaluate_labels(
     weights_are: WeightsAre = "sampling",
     rng: Any = None,
 ) -> GroupReport:
-    """Compute binary metrics for each class or label, scored against the rest.
+    """Compute binary metrics per class or label, scoring each one against the rest.
 
-    The names take no average. A `zero_division` of 0 or 1 stands in for each label's own 0 / 0.
+    Name the metrics without an average, so "f1" and not "f1_macro". If `zero_division` is 0 or 1,
+    it replaces a label's own value wherever that is 0 / 0.
 
     Parameters
     ----------
     y_true : array-like
-        The true class of each row, in an array of any shape. For a multilabel task, a dense or
-        sparse matrix of 0 and 1, with a column for each label.
+        The true class of each row, in an array of any shape. For a multilabel task, pass a dense or
+        sparse matrix of 0 and 1 with one column per label.
     y_score : array-like, optional
-        Higher means more likely. Binary and multilabel scores have the shape of `y_true`.
-        Multiclass scores have one more axis, with a score for each class.
+        The model's scores, which are higher for a more likely class. Binary and multilabel scores
+        have the shape of `y_true`. Multiclass scores have one more axis, with one score per class.
     y_pred : array-like shaped like `y_true`, optional
         The predicted classes, or the predicted multilabel matrix.
     metrics : str or list of str, optional
-        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
-        define.
+        The names of the metrics, such as "roc_auc" or "f1_macro". `list_metrics` lists them all. By
+        default you get the usual metrics for your inputs.
     threshold : float or list of float, optional
-        Predict a positive where ``y_score >= threshold``. A multilabel task may have one threshold
-        for each label.
+        A row is predicted positive if ``y_score >= threshold``. A multilabel task may have one
+        threshold per label.
     labels : array-like, optional
-        The class of each column of `y_score`, and the classes that averages cover; by default those
-        that occur, sorted. In a multilabel task, a name for each column.
+        The class of each column of `y_score`. These are also the classes that an average covers.
+        The default is every class that occurs, in sorted order. In a multilabel task, `labels`
+        gives the columns their names.
     pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
-    sample_weight : array-like with one entry for each row, optional
-        How much each row counts; 0 or more.
+        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
+        is then 1 or True.
+    sample_weight : array-like with one entry per row, optional
+        The weight of each row, which must not be negative. By default every row counts once.
     ignore_label : label, optional
-        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
-        single entries as missing, and may be NaN.
+        Rows that have this true label, such as 255 or -100, are left out. In a multilabel task it
+        marks single entries as missing, and it may be NaN.
     task : {"binary", "multiclass", "multilabel"}, optional
-        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
-        scores of its own shape are binary, element by element. Only sparse truth is taken as
-        multilabel without this.
+        By default the shapes decide. Scores with one more axis than `y_true` are multiclass. Scores
+        of the same shape are binary, and each element counts as a row. So multilabel input needs
+        "multilabel", unless `y_true` is sparse.
     class_axis : int, optional
         The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
         (N, C, H, W).
@@ -131,16 +134,19 @@ def evaluate_labels(
         Whether the scores are logits. They then go through a softmax if they are multiclass, and
         otherwise through a sigmoid, and `threshold` is a probability.
     zero_division : "warn", 0, 1 or NaN
-        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
-        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+        The value that a label contributes to an average if its own value is 0 / 0. NaN leaves that
+        label out. "warn" gives a warning, and uses 0 for a ratio such as precision, but makes the
+        average of an area such as ROC AUC NaN.
     level : float in (0, 1), optional
         With a confidence level, such as 0.95, each value gets an interval in `GroupReport.low` and
         `GroupReport.high`. A label that cannot support one gets NaN, with a warning that says why.
-    clusters : array-like with one key for each row, optional
-        For the intervals: a key that rows share if they are not independent, such as a patient.
+    clusters : array-like with one key per row, optional
+        If some rows are not independent, give them the same key, such as a patient's id. Only the
+        intervals use it.
     weights_are : {"sampling", "frequency"}
-        For the intervals: "sampling" weights undo unequal sampling, and their scale does not
-        matter. A "frequency" weight is a whole number of identical rows.
+        What the weights mean, which only the intervals need to know. "sampling" weights make up for
+        unequal sampling, and their scale does not matter. A "frequency" weight is a whole number of
+        identical rows.
     rng : int or numpy.random.Generator, optional
         The seed of the bootstrap, for the metrics whose interval has no formula.
 
@@ -152,7 +158,7 @@ def evaluate_labels(
 
     See Also
     --------
-    evaluate : Averages over the labels.
+    evaluate : The averages of these values over the labels.
 
     Examples
     --------

@@ -20,8 +20,8 @@ def run_plan(plan: Plan, engine: Engine) -> dict[str, Any]:
     if zeroed:
         causes = "; ".join(f"{name} is 0 / 0 for {whose}" for name, whose in zeroed.items())
         warn_undefined(
-            f"An average is ill-defined: {causes}, which counts as 0. Pass zero_division=0 to keep "
-            "that without this warning, or zero_division=np.nan to leave those out."
+            f"An average is ill-defined: {causes}, which counts as 0. Pass zero_division=0 to get "
+            "the same value without this warning, or zero_division=np.nan to leave those out."
         )
     return values
 
@@ -39,7 +39,7 @@ def make_report(
     if undefined := [name for name, value in values.items() if math.isnan(value)]:
         spoiled = {choice.name for choice in plan.swept.get(Scope.EACH_LABEL, ())}
         spoiled |= {choice.name for choice in plan.choices if choice.average == "samples"}
-        cure = " Pass zero_division=np.nan to average over the rest."
+        cure = " Pass zero_division=np.nan to average only the values that are defined."
         limited = any(choice.has_limit and choice.name in undefined for choice in plan.choices)
         warn_undefined(
             f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "

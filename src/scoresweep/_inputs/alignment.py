@@ -36,8 +36,8 @@ def warn_if_reordered(what: str, first_name: str, first: Any, name: str, labels:
     if first is not labels and len(first) == len(labels) and _is_reordered(first, labels):
         verb = "transpose" if what == "axes" else "reorder"
         warn(
-            f"{name} has the same {what} as {first_name}, but in another order, and inputs are "
-            f"paired by position: {verb} {name} to match, or pass plain arrays if this is meant."
+            f"{name} has the same {what} as {first_name}, but in another order. Inputs are paired "
+            f"by position, so {verb} {name} to match, or pass plain arrays if you mean this order."
         )
 
 
@@ -61,8 +61,8 @@ def check_column_order(name: str, value: Any, axis: int, classes: Array) -> None
     unnamed = list(map(str, range(len(columns))))
     if columns not in (expected, unnamed) and set(columns) == set(expected):
         raise ValueError(
-            f"{name} has the columns {describe(columns)}, but they stand for {describe(classes)} "
-            "in turn: reorder them, or list their classes in labels"
+            f"{name} has the columns {describe(columns)}, but they are read as the classes "
+            f"{describe(classes)}: reorder them, or list their classes in labels"
         )
 
 

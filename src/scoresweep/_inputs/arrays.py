@@ -32,12 +32,14 @@ def as_column(name: str, array: Array) -> Array:
         return array
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
-    raise ValueError(f"{name} must hold one value a row, but has shape {array.shape}")
+    raise ValueError(f"{name} must hold one value per row, but has shape {array.shape}")
 
 
 def check_matrix(name: str, array: Any) -> None:
     if array.ndim != 2 or array.shape[1] == 0:
-        raise ValueError(f"{name} must be a matrix of rows by labels, but has shape {array.shape}")
+        raise ValueError(
+            f"{name} must be a matrix with one column per label, but has shape {array.shape}"
+        )
 
 
 def check_not_empty(name: str, rows: int) -> None:
@@ -59,7 +61,10 @@ def flatten_like(name: str, array: Array, shape: tuple[int, ...]) -> Array:
     """As a vector, given the truth's shape. A single column may stand for a vector."""
     if array.shape != shape:
         if array.shape[1:] not in ((), (1,)) or shape[1:] not in ((), (1,)):
-            raise ValueError(f"{name} has shape {array.shape}, but y_true's rows have {shape}")
+            raise ValueError(
+                f"{name} has shape {array.shape}, but it needs one value per row of y_true, "
+                f"which makes the shape {shape}"
+            )
         check_same_rows(name, len(array), "y_true", shape[0])
     return array.reshape(-1)
 

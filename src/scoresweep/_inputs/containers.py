@@ -36,7 +36,7 @@ def as_array(name: str, value: ArrayLike) -> Array:
     """An array of at least one dimension. Missing values arrive as NaN or as objects."""
     array = value if type(value) is np.ndarray else _convert(name, value)
     if array.ndim == 0:
-        raise OptionError(f"{name} must be an array with one entry a row, not {brief(value)}")
+        raise OptionError(f"{name} must be an array with one entry per row, not {brief(value)}")
     if array.dtype.kind == "V" and "float" in array.dtype.name:
         return array.astype(np.float32)  # bfloat16 and its kin, as JAX hands them over
     return array
@@ -48,7 +48,7 @@ def _convert(name: str, value: Any) -> Array:
     if is_from("torch", "Tensor", value):
         return _from_tensor(value)
     if is_sparse(value):
-        raise OptionError(f"{name} is sparse, which only a multilabel indicator matrix may be")
+        raise OptionError(f"{name} is sparse, but only a multilabel indicator matrix may be sparse")
     if is_from("numpy.ma", "MaskedArray", value) and np.any(value.mask):
         raise ValueError(f"{name} has a masked entry at {first_place(np.atleast_1d(value.mask))}")
     if isinstance(value, Sequence) and not isinstance(value, (str, bytes)):
@@ -110,7 +110,7 @@ def _side_by_side(name: str, columns: list[Any]) -> Array:
     if len(arrays) == 1:
         return arrays[0] if arrays[0].ndim > 1 else arrays[0][:, None]
     if not arrays or any(array.ndim > 1 for array in arrays):
-        raise ValueError(f"{name} must have columns, each with one value in a row")
+        raise ValueError(f"{name} must have columns that each hold one value per row")
     numeric = all(array.dtype.kind in "biuf" for array in arrays)
     return np.array(arrays, exact_common_type(*arrays) if numeric else object).T
 

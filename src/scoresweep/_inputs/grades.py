@@ -58,5 +58,6 @@ def _is_binary(grades: Array, low: float, among: Array | bool) -> bool:
 def check_unweighted(weights: Array | None) -> None:
     if weights is not None:
         raise ValueError(
-            f"{TOP_ROWS} take no sample_weight. Those of a share, such as precision@1%, do"
+            f"{TOP_ROWS} take no sample_weight. To use weights, ask for a share of the rows, "
+            "as in precision@1%"
         )

@@ -46,7 +46,9 @@ def read_target(name: str, value: ArrayLike) -> Labels | Indicator:
     """One label a row, or an indicator matrix of two or more columns."""
     if type(value) is not np.ndarray and is_sparse(value):
         if value.ndim != 2 or value.shape[1] < 2:
-            raise OptionError(f"{name} is sparse, so it must be multilabel: 2 or more columns")
+            raise OptionError(
+                f"{name} is sparse, so it must be a multilabel matrix with 2 or more columns"
+            )
         return sparse_indicator(name, value)
     labels = read_labels(name, value)
     check_not_empty(name, labels.values.size)
@@ -82,7 +84,9 @@ def dense_indicator(labels: Labels, ignore_label: Label | None = None) -> Indica
 def sparse_indicator(name: str, value: Any, ignore_label: Label | None = None) -> Indicator:
     check_not_empty(name, value.shape[0])
     if ignore_label == 0:
-        raise ValueError(f"ignore_label cannot be 0, which is what the sparse {name} leaves out")
+        raise ValueError(
+            f"ignore_label cannot be 0, because the sparse {name} uses 0 for an absent label"
+        )
     matrix = value.tocsr(copy=True)  # the next two calls work in place
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
@@ -124,5 +128,6 @@ def _check_values(name: str, distinct: Array) -> None:
     if not (set(found) <= {-1, 1} or not marks or (one_mark and marks[0] > 0)):
         raise ValueError(
             f"{name} has several columns, so it must be a multilabel indicator matrix of 0 and 1, "
-            f"but it holds {describe(found)}. In evaluate, ignore_label marks missing entries"
+            f"but it holds {describe(found)}. If some entries are missing, pass their "
+            "value to evaluate as ignore_label"
         )

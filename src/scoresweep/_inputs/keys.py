@@ -75,7 +75,7 @@ def _read_column(
     def number(labels: Labels) -> tuple[Array, Array]:
         if len(shape) == 1 and labels.values.shape[1:] not in ((), (1,)):
             raise ValueError(
-                f"{name} has shape {labels.values.shape}: pass one key for each row, or several "
+                f"{name} has shape {labels.values.shape}: pass one key per row, or several "
                 "columns as a dict or a data frame"
             )
         return _number(labels.with_values(flatten_like(name, labels.values, shape)), kept)

@@ -313,4 +313,6 @@ def _check_names(name: str, codes: Array, found: list[Any]) -> None:
     pairs = zip(found, kinds, strict=True)
     reject_names([kind == "numbers" and not _is_whole(label) for label, kind in pairs], _WHOLE)
     first = kinds[codes.flat[0]]
-    reject_names([kind != first for kind in kinds], f"labels are mixed, the first being {first}")
+    reject_names(
+        [kind != first for kind in kinds], f"labels are mixed, and the earlier ones are {first}"
+    )

@@ -63,7 +63,8 @@ def read_pair(
     if isinstance(truth, Labels) or isinstance(pred, Labels):
         matrix, vector = (pred, truth) if isinstance(truth, Labels) else (truth, pred)
         raise ValueError(
-            f"{matrix.name} is a multilabel indicator matrix, but {vector.name} has one label a row"
+            f"{matrix.name} is a multilabel indicator matrix, but {vector.name} has one label "
+            "per row"
         )
     check_same_shape("y_true", truth, "y_pred", pred)
     weights = read_weights(sample_weight, truth.shape[0])
@@ -93,7 +94,7 @@ def read_label_pair(
 def read_single_labels(name: str, value: ArrayLike) -> Labels:
     target = read_target(name, value)
     if isinstance(target, Indicator):
-        raise ValueError(f"{name} is a multilabel matrix, but this metric needs one label a row")
+        raise ValueError(f"{name} is a multilabel matrix, but this metric needs one label per row")
     return target
 
 

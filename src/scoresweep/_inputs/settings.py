@@ -62,7 +62,8 @@ class Settings(NamedTuple):
         """The score from which a row is predicted positive, or None without a threshold."""
         if is_listed(self.threshold):
             raise OptionError(
-                "threshold must be one real number, unless task='multilabel' gives each label one"
+                "threshold must be one real number, unless task='multilabel', which takes one "
+                "per label"
             )
         return None if self.threshold is None else cut_of(self.threshold, self.from_logits)
 

@@ -36,22 +36,29 @@ def accuracy_score(
     normalize: bool = True,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The share of rows that are right. A multilabel row is right only if all its labels are.
+    """Compute the share of rows that are predicted correctly.
+
+    A multilabel row is correct only if all its labels are.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     normalize : bool, default True
-        If false, return the weighted sum instead of the mean.
+        Pass False to get the weighted sum over the rows instead of their mean.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    balanced_accuracy_score : Gives a rare class as much weight as a common one.
+    zero_one_loss : The share of rows that are wrong.
 
     Examples
     --------
@@ -72,22 +79,27 @@ def zero_one_loss(
     normalize: bool = True,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The share of rows that are wrong: one minus the accuracy.
+    """Compute the share of rows that are predicted wrongly, which is 1 minus the accuracy.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     normalize : bool, default True
-        If false, return the weighted sum instead of the mean.
+        Pass False to get the weighted sum over the rows instead of their mean.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    accuracy_score : The share of rows that are correct.
+    hamming_loss : Gives credit for a multilabel row that is partly correct.
 
     Examples
     --------
@@ -104,20 +116,27 @@ def zero_one_loss(
 def hamming_loss(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The share of labels that are wrong. Unlike `zero_one_loss`, it credits a partly right row.
+    """Compute the share of labels that are predicted wrongly.
+
+    For multilabel input, every entry of the matrix counts on its own, so a row that is partly
+    correct gets some credit.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    zero_one_loss : Counts a multilabel row as wrong if any of its labels is.
 
     Examples
     --------
@@ -138,22 +157,29 @@ def balanced_accuracy_score(
     sample_weight: ArrayLike | None = None,
     adjusted: bool = False,
 ) -> float:
-    """The mean recall of the classes in `y_true`, so that a rare class counts as much as any.
+    """Compute the mean recall of the classes that occur in `y_true`.
+
+    A rare class counts as much as a common one.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     adjusted : bool, default False
-        Rescale so that guessing scores 0.
+        Pass True to rescale the result, so that guessing scores 0 and a perfect model 1.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    accuracy_score : Gives every row the same weight.
+    recall_score : The recall of each class.
 
     Examples
     --------
@@ -167,20 +193,32 @@ def balanced_accuracy_score(
 def matthews_corrcoef(
     y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The correlation between true and predicted labels; 0 if either side has only one class.
+    """Compute Matthews' correlation coefficient (MCC) of the true and the predicted labels.
+
+    It is 1 for a perfect model and about 0 for guessing. If the truth or the predictions hold only
+    one class, the result is 0.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float in [-1, 1]
+
+    See Also
+    --------
+    cohen_kappa_score : Another measure of agreement that corrects for chance.
+
+    References
+    ----------
+    J. Gorodkin (2004). Comparing two K-category assignments by a K-category correlation
+    coefficient. Computational Biology and Chemistry 28, 367-374.
 
     Examples
     --------
@@ -199,24 +237,37 @@ def cohen_kappa_score(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float = math.nan,
 ) -> float:
-    """How far two labellings agree beyond chance: 1 is always, 0 is no more than by chance.
+    """Compute Cohen's kappa, which says how far two sets of labels agree beyond chance.
+
+    It is 1 if they always agree, and 0 if they agree only as often as chance would have it.
 
     Parameters
     ----------
     y1, y2 : array-like of shape (n,)
-        The two labellings.
+        The two sets of labels for the same rows.
     labels : array-like, optional
         The labels in their natural order. Rows with any other label are left out.
     weights : {"linear", "quadratic"}, optional
-        Make a disagreement cost the distance between the two labels' places, or its square.
+        For ordered labels. With "linear", a disagreement costs the distance between the places of
+        its two labels, and with "quadratic" the square of that. By default every disagreement costs
+        the same.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     replace_undefined_by : float in [-1, 1] or NaN
-        The result, with a warning, when no disagreement is possible.
+        The value that is returned, with a warning, if no disagreement is possible.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    matthews_corrcoef : The correlation of two sets of labels.
+
+    References
+    ----------
+    J. Cohen (1960). A coefficient of agreement for nominal scales. Educational and Psychological
+    Measurement 20(1), 37-46.
 
     Examples
     --------
@@ -239,7 +290,10 @@ def class_likelihood_ratios(
     sample_weight: ArrayLike | None = None,
     replace_undefined_by: float | dict[str, float] = math.nan,
 ) -> tuple[float, float]:
-    """The factors by which a positive and a negative prediction change the odds of a positive.
+    """Compute the likelihood ratios LR+ and LR- of a binary test.
+
+    A positive prediction multiplies the odds that a row is positive by LR+, and a negative
+    prediction multiplies them by LR-.
 
     Parameters
     ----------
@@ -248,17 +302,24 @@ def class_likelihood_ratios(
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The negative and the positive label. By default the greater is the positive.
+        The negative and the positive label, in that order. By default the greater label is the
+        positive one.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     replace_undefined_by : NaN, 1.0 or dict
-        What stands in for LR+ when FP is 0 and for LR- when TN is 0. A dict gives "LR+" (1 or
-        more) and "LR-" (0 to 1) apart.
+        The value to use for LR+ if there is no false positive, and for LR- if there is no true
+        negative. To choose them separately, pass a dict with the keys "LR+" (1 or more) and "LR-"
+        (from 0 to 1).
 
     Returns
     -------
     positive, negative : float
-        LR+ = TPR / FPR and LR- = FNR / TNR.
+        LR+ is recall / (1 - specificity), and LR- is (1 - recall) / specificity.
+
+    See Also
+    --------
+    recall_score : The share of positives that are found.
+    specificity_score : The share of negatives that are predicted negative.
 
     Examples
     --------

@@ -100,7 +100,7 @@ def _read(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Labels | Indicator, Sc
     truth, scores = read_target("y_true", y_true), read_scores("y_score", y_score)
     if isinstance(truth, Indicator):
         if truth.is_sparse:
-            raise OptionError("y_true must be dense for this metric, as y_score is")
+            raise OptionError("y_true is sparse, but this metric needs a dense matrix")
         check_same_shape("y_true", truth, "y_score", scores.values)
     elif scores.values.shape[1:] == (2,):
         raise ValueError(f"y_score has two columns: for two classes, {ONE_COLUMN}")
@@ -159,34 +159,55 @@ def roc_auc_score(
     multi_class: Literal["raise", "ovr", "ovo"] = "raise",
     labels: ArrayLike | None = None,
 ) -> float | Array:
-    """The area under the ROC curve: the chance that a positive outscores a negative.
+    """Compute the area under the receiver operating characteristic curve (ROC AUC).
 
-    A tie counts as half. Guessing scores 0.5 and a reversed ranking 0. Of two labels, the greater
-    is the positive class. With only one, the result is NaN and comes with a warning.
+    The area is the chance that a positive row has a higher score than a negative row, where a tie
+    counts as half. Guessing scores 0.5, and a reversed ranking scores 0. If there are two labels,
+    the greater one is the positive class. If there is only one, the result is NaN and comes with a
+    warning.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_score : array-like of shape (n,) or (n, labels)
-        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
-        otherwise a column a label, in sorted order.
+        The scores, which are higher for a more likely class. For two classes, pass the score of the
+        positive class. Otherwise pass one column per label, in sorted order.
     average : {"macro", "weighted", "micro", "samples"} or None
-        For a matrix of scores: the mean over labels, that mean weighted by true rows, the area of
-        all entries pooled, the mean over rows, or a value for each label.
+        How the areas of a matrix of scores are combined. "macro" is the mean over the labels, and
+        "weighted" weighs each label by its number of true rows. "micro" pools all the entries into
+        one curve. "samples" is the mean of each row's own area. None gives one value per label.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     max_fpr : float in (0, 1], optional
-        Take the area only up to this false positive rate, rescaled so that chance is 0.5.
+        Take the area only up to this false positive rate. It is then rescaled, so that guessing
+        still scores 0.5 and a perfect ranking 1.
     multi_class : {"raise", "ovr", "ovo"}
-        For three or more classes: score each against the rest, or each pair against each other.
-        The rows of `y_score` must then add up to 1.
+        With three or more classes you must choose. "ovr" scores each class against the rest, and
+        "ovo" scores each pair of classes. Every row of `y_score` must then add up to 1.
     labels : array-like, optional
-        The class of each column, sorted. Needed when `y_true` lacks a class.
+        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
 
     Returns
     -------
     float, or ndarray of shape (labels,) for a matrix of scores if `average` is None
+
+    See Also
+    --------
+    roc_curve : The curve itself.
+    average_precision_score : An area that shows more of a model's errors when positives are rare.
+    confidence_interval : The area with its confidence interval.
+
+    References
+    ----------
+    J. A. Hanley and B. J. McNeil (1982). The meaning and use of the area under a receiver operating
+    characteristic (ROC) curve. Radiology 143(1), 29-36.
+
+    D. K. McClish (1989). Analyzing a portion of the ROC curve. Medical Decision Making 9(3),
+    190-195.
+
+    D. J. Hand and R. J. Till (2001). A simple generalisation of the area under the ROC curve for
+    multiple class classification problems. Machine Learning 45(2), 171-186.
 
     Examples
     --------
@@ -221,9 +242,9 @@ def _check_multiclass_options(
     if max_fpr < 1:
         raise ValueError("max_fpr is for binary and multilabel input, but y_score is multiclass")
     if multi_class == "raise":
-        raise ValueError("y_score has a column a class, so multi_class must be 'ovr' or 'ovo'")
+        raise ValueError("y_score has one column per class, so multi_class must be 'ovr' or 'ovo'")
     if average == "samples" or (average == "micro" and multi_class == "ovo"):
-        raise ValueError(f"average={average!r} does not fit multi_class={multi_class!r}")
+        raise ValueError(f"average={average!r} cannot be used with multi_class={multi_class!r}")
     if multi_class == "ovo" and average is None:
         raise NotImplementedError("multi_class='ovo' needs average='macro' or 'weighted'")
     if multi_class == "ovo" and sample_weight is not None:
@@ -268,29 +289,36 @@ def average_precision_score(
     pos_label: Label = 1,
     sample_weight: ArrayLike | None = None,
 ) -> float | Array:
-    """The mean, over the positives, of the precision at each one's score.
+    """Compute the average precision, which sums up the precision-recall curve.
 
-    Guessing scores about the share of positives. With no positives, the result is 0 and comes with
-    a warning.
+    Each positive row's score is taken as a threshold, and the result is the mean of the precision
+    at those thresholds. Guessing scores about the share of positives. If there are no positives,
+    the result is 0 and comes with a warning.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_score : array-like of shape (n,) or (n, labels)
-        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
-        otherwise a column a label, in sorted order.
+        The scores, which are higher for a more likely class. For two classes, pass the score of the
+        positive class. Otherwise pass one column per label, in sorted order.
     average : {"macro", "weighted", "micro", "samples"} or None
-        For a matrix of scores: the mean over labels, that mean weighted by true rows, the area of
-        all entries pooled, the mean over rows, or a value for each label.
+        How the areas of a matrix of scores are combined. "macro" is the mean over the labels, and
+        "weighted" weighs each label by its number of true rows. "micro" pools all the entries into
+        one curve. "samples" is the mean of each row's own area. None gives one value per label.
     pos_label : label, default 1
         The positive class of binary input.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float, or ndarray of shape (labels,) for a matrix of scores if `average` is None
+
+    See Also
+    --------
+    precision_recall_curve : The curve itself.
+    pr_auc_score : Other ways to take the area under that curve.
 
     Examples
     --------
@@ -336,35 +364,48 @@ def pr_auc_score(
     pos_label: Label = 1,
     sample_weight: ArrayLike | None = None,
 ) -> float | Array:
-    """The area under the precision-recall curve.
+    """Compute the area under the precision-recall curve.
 
-    The methods differ in how precision runs between two thresholds, which matters when scores are
-    tied or positives are few. With no positives, the result is 0 and comes with a warning.
+    The methods differ in what they assume about the precision between two thresholds. That matters
+    when scores are tied or positives are few. If there are no positives, the result is 0 and comes
+    with a warning.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_score : array-like of shape (n,) or (n, labels)
-        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
-        otherwise a column a label, in sorted order.
+        The scores, which are higher for a more likely class. For two classes, pass the score of the
+        positive class. Otherwise pass one column per label, in sorted order.
     method : {"trapezoid", "step", "interpolated"}
-        "trapezoid" draws straight lines, as ``auc(recall, precision)`` does. No classifier reaches
-        the points on them, so it flatters tied scores. "step" is average precision: tied rows all
-        get the precision at the end of their tie, which is harsh on coarse scores. "interpolated"
-        is the exact integral as TP and FP grow linearly (Davis and Goadrich, 2006). It assumes
-        that ties are broken at random, and few other tools report it.
+        "trapezoid" joins the points by straight lines, as ``auc(recall, precision)`` does. No
+        classifier can reach those lines, so the area is too high for tied scores. "step" gives the
+        average precision, in which tied rows all get the precision at the end of their tie. That is
+        harsh on coarse scores. "interpolated" lets the true and the false positives grow linearly
+        between thresholds, as Davis and Goadrich do, and takes the exact integral. It assumes that
+        ties are broken at random, and few other tools report it.
     average : {"macro", "weighted", "micro", "samples"} or None
-        For a matrix of scores: the mean over labels, that mean weighted by true rows, the area of
-        all entries pooled, the mean over rows, or a value for each label.
+        How the areas of a matrix of scores are combined. "macro" is the mean over the labels, and
+        "weighted" weighs each label by its number of true rows. "micro" pools all the entries into
+        one curve. "samples" is the mean of each row's own area. None gives one value per label.
     pos_label : label, default 1
         The positive class of binary input.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float, or ndarray of shape (labels,) for a matrix of scores if `average` is None
+
+    See Also
+    --------
+    average_precision_score : The same as ``method="step"``.
+    precision_recall_curve : The curve itself.
+
+    References
+    ----------
+    J. Davis and M. Goadrich (2006). The relationship between precision-recall and ROC curves.
+    Proceedings of the 23rd International Conference on Machine Learning, 233-240.
 
     Examples
     --------

@@ -99,7 +99,7 @@ def _select_columns(pair: IndicatorPair, labels: ArrayLike | None, by_row: bool)
     if labels is not None:
         columns = read_label_list(labels, "numbers")
         outside = (columns < 0) | (columns >= width)
-        reject("labels", columns, outside, f"multilabel columns run from 0 to {width - 1}")
+        reject("labels", columns, outside, f"multilabel columns are numbered 0 to {width - 1}")
         columns = columns.astype(np.intp)
         assert isinstance(pair.pred, Indicator)
         pair = IndicatorPair(pair.truth.select(columns), pair.pred.select(columns), pair.weights)
@@ -121,7 +121,10 @@ def select_for_average(
     check_label("pos_label", pos_label)
     if average != "binary":
         if pos_label not in (None, 1):
-            warn(f"pos_label={pos_label!r} is ignored for average={average!r}; use labels instead.")
+            warn(
+                f"pos_label={pos_label!r} is ignored for average={average!r}. To score one "
+                "class, pass it in labels."
+            )
         return select(counted, labels, average == "samples")
     if isinstance(counted, IndicatorPair):
         raise ValueError("average='binary' does not fit multilabel input: choose another average")

@@ -66,24 +66,33 @@ def confusion_matrix_at_thresholds(
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """The four counts of ``y_score >= threshold`` at each distinct score.
+    """Count the true and false negatives and positives at every threshold.
+
+    A row is predicted positive if ``y_score >= threshold``, and each distinct score is a threshold.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
         The true labels, of two classes.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
+        is then 1 or True.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     tn, fp, fn, tp : ndarray of float64
+        The true negatives, false positives, false negatives and true positives.
     thresholds : ndarray
-        The distinct scores, falling.
+        The distinct scores, from the highest to the lowest.
+
+    See Also
+    --------
+    Sweep.table : The counts and the main metrics at a few thresholds.
+    metric_at_thresholds : Any metric at every threshold.
 
     Examples
     --------
@@ -104,25 +113,35 @@ def roc_curve(
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = True,
 ) -> tuple[Array, Array, Array]:
-    """The false and true positive rates of ``y_score >= threshold`` as the threshold falls.
+    """Compute the ROC curve: the false and the true positive rate at every threshold.
+
+    A row is predicted positive if ``y_score >= threshold``, and each distinct score is a threshold.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
         The true labels, of two classes.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
+        is then 1 or True.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     drop_intermediate : bool, default True
-        Leave out points that lie midway between their neighbours. The shape does not change.
+        Whether to leave out the points that lie midway between their neighbours. The shape of the
+        curve stays the same.
 
     Returns
     -------
     fpr, tpr, thresholds : ndarray of float64
-        The first point is (0, 0), at a threshold of infinity.
+        The points run from the highest threshold to the lowest. The first is (0, 0), at a threshold
+        of infinity.
+
+    See Also
+    --------
+    roc_auc_score : The area under this curve.
+    Sweep.plot_roc : Draws this curve.
 
     Examples
     --------
@@ -142,27 +161,35 @@ def precision_recall_curve(
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Array, Array, Array]:
-    """The precision and recall of ``y_score >= threshold`` as the threshold rises.
+    """Compute the precision and the recall at every threshold.
+
+    A row is predicted positive if ``y_score >= threshold``, and each distinct score is a threshold.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
         The true labels, of two classes.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
+        is then 1 or True.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     drop_intermediate : bool, default False
-        Keep only the ends of each stretch of equal recall.
+        Pass True to keep only the two ends of each stretch of equal recall.
 
     Returns
     -------
     precision, recall : ndarray of float64
-        They end with an extra point, precision 1 at recall 0.
+        They end with an extra point that has no threshold: precision 1 at recall 0.
     thresholds : ndarray
-        The distinct scores, rising.
+        The distinct scores, from the lowest to the highest.
+
+    See Also
+    --------
+    average_precision_score : Sums up this curve in one number.
+    Sweep.plot_pr : Draws this curve.
 
     Examples
     --------
@@ -184,25 +211,33 @@ def det_curve(
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
 ) -> tuple[Array, Array, Array]:
-    """The false positive and false negative rates as the threshold rises.
+    """Compute the detection error tradeoff (DET) curve: both error rates at every threshold.
+
+    A row is predicted positive if ``y_score >= threshold``, and each distinct score is a threshold.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
         The true labels, of two classes.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
+        is then 1 or True.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     drop_intermediate : bool, default False
-        Keep only the ends of each stretch of equal false negative rate.
+        Pass True to keep only the two ends of each stretch of equal false negative rate.
 
     Returns
     -------
     fpr, fnr, thresholds : ndarray of float64
-        From the last threshold that misses nothing to the first with no false positive.
+        The false positive and false negative rates, by rising threshold. They run from the last
+        threshold that misses no positive to the first that has no false positive.
+
+    See Also
+    --------
+    roc_curve : The same points, with the true positive rate in place of the false negative rate.
 
     Examples
     --------
@@ -219,18 +254,24 @@ def det_curve(
 
 
 def auc(x: ArrayLike, y: ArrayLike) -> float:
-    """The area under a curve, by trapezoids.
+    """Compute the area under a curve whose points are joined by straight lines.
 
     Parameters
     ----------
     x : array-like of shape (n,)
-        Never falling, or never rising.
+        The position of each point. The positions must be in rising or in falling order, and may
+        repeat.
     y : array-like of shape (n,)
-        The height at each `x`.
+        The height of each point.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    roc_auc_score : The area under the ROC curve, straight from the scores.
+    pr_auc_score : The area under the precision-recall curve, straight from the scores.
 
     Examples
     --------

@@ -41,22 +41,35 @@ def hinge_loss(
     labels: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    """The mean of max(0, 1 - margin), the margin being the true class's lead over its best rival.
+    """Compute the mean hinge loss, which is max(0, 1 - margin).
+
+    With two classes, a row's margin is its decision value, negated if the row is of the lesser
+    class. With more classes, it is the true class's value minus the highest of the others.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     pred_decision : array-like of shape (n,) or (n, classes)
-        For two classes, the decision value of the greater; otherwise a column a class, sorted.
+        The decision values. For two classes, pass those of the greater class. Otherwise pass one
+        column per class, in sorted order.
     labels : array-like, optional
-        The class of each column, sorted. Needed when `y_true` lacks a class.
+        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    log_loss : A loss for probabilities.
+
+    References
+    ----------
+    K. Crammer and Y. Singer (2001). On the algorithmic implementation of multiclass kernel-based
+    vector machines. Journal of Machine Learning Research 2, 265-292.
 
     Examples
     --------
@@ -87,30 +100,35 @@ def top_k_accuracy_score(
     sample_weight: ArrayLike | None = None,
     labels: ArrayLike | None = None,
 ) -> float:
-    """The share of rows whose true class is among the k highest scored.
+    """Compute the share of rows whose true class is among the k with the highest scores.
 
-    Of tied classes, the later ranks first. A single column of scores picks the greater of two
-    classes above 0.5 if all scores lie in [0, 1], and above 0 otherwise.
+    If classes tie, the later column ranks first. A single column of scores picks the greater of two
+    classes where it is above a threshold. That threshold is 0.5 if all the scores lie between 0 and
+    1, and otherwise it is 0.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_score : array-like of shape (n,) or (n, labels)
-        Real numbers, higher meaning more likely. For two classes, the score of the positive one;
-        otherwise a column a label, in sorted order.
+        The scores, which are higher for a more likely class. For two classes, pass the score of the
+        positive class. Otherwise pass one column per label, in sorted order.
     k : int, default 2
-        How many guesses each row gets.
+        The number of guesses that each row gets.
     normalize : bool, default True
-        If false, return the weighted sum instead of the mean.
+        Pass False to get the weighted sum over the rows instead of their mean.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     labels : array-like, optional
-        The class of each column, sorted. Needed when `y_true` lacks a class.
+        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    accuracy_score : The share of rows whose predicted label is correct.
 
     Examples
     --------

@@ -21,7 +21,9 @@ from scoresweep._types import Array, ArrayLike
 
 def _check_width(shape: tuple[int, ...], least: int) -> None:
     if shape[1] < least:
-        raise ValueError(f"y_true needs at least {least} columns to rank, but has shape {shape}")
+        raise ValueError(
+            f"y_true must have at least {least} columns to rank, but has shape {shape}"
+        )
 
 
 def _mean_over_rows(
@@ -45,22 +47,27 @@ def _mean_over_rows(
 def coverage_error(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """How far down its ranking the mean row must go to take in all its true labels.
+    """Compute how far down its ranking of labels a row must go to cover all its true labels.
 
-    Tied labels all get the last of their ranks. A row with no true label counts as 0.
+    The result is the mean over the rows. Tied labels all get the last of their ranks. A row with no
+    true label counts as 0.
 
     Parameters
     ----------
     y_true : indicator matrix of shape (n, labels), dense or sparse
-        1 where a label applies to a row.
+        It holds 1 where a label applies to a row, and 0 elsewhere.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    label_ranking_loss : The share of pairs of labels that are in the wrong order.
 
     Examples
     --------
@@ -73,20 +80,29 @@ def coverage_error(
 def label_ranking_loss(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The mean share of a row's (true, false) label pairs that are tied or the wrong way round.
+    """Compute the share of a row's pairs of labels that are in the wrong order.
+
+    Each pair has one label that applies to the row and one that does not. It is in the wrong order
+    unless the first has the higher score, so a tie is wrong too. The result is the mean over the
+    rows.
 
     Parameters
     ----------
     y_true : indicator matrix of shape (n, labels), dense or sparse
-        1 where a label applies to a row.
+        It holds 1 where a label applies to a row, and 0 elsewhere.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    coverage_error : The rank of a row's lowest true label.
+    label_ranking_average_precision_score : The average precision within a row.
 
     Examples
     --------
@@ -99,20 +115,26 @@ def label_ranking_loss(
 def label_ranking_average_precision_score(
     y_true: ArrayLike, y_score: ArrayLike, *, sample_weight: ArrayLike | None = None
 ) -> float:
-    """The mean of each row's average precision. A row with no true label counts as 1.
+    """Compute the average precision of each row's ranking of its labels, and take the mean.
+
+    A row with no true label counts as 1.
 
     Parameters
     ----------
     y_true : indicator matrix of shape (n, labels), dense or sparse
-        1 where a label applies to a row.
+        It holds 1 where a label applies to a row, and 0 elsewhere.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    average_precision_score : Ranks the rows for each label instead.
 
     Examples
     --------
@@ -157,26 +179,39 @@ def dcg_score(
     sample_weight: ArrayLike | None = None,
     ignore_ties: bool = False,
 ) -> float:
-    """Discounted cumulative gain: the mean over queries of the sum of gain / log(rank + 1).
+    """Compute the discounted cumulative gain (DCG) of a ranking.
+
+    Each row is a query, whose items are ranked by their scores. Its DCG is the sum of gain /
+    log(rank + 1) over the items. The result is the mean over the queries.
 
     Parameters
     ----------
     y_true : array-like of shape (n, items)
-        The relevance of each item to each query.
+        The gain of each item, which is its relevance to the query of that row.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     k : int, optional
         Count only the k highest-ranked items.
     log_base : float, default 2
         The base of the logarithm.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     ignore_ties : bool, default False
-        If true, tied items do not share their gains: the later column ranks first.
+        By default, items with equal scores share their gains equally. Pass True to rank the later
+        column first instead.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    ndcg_score : The DCG as a share of the best possible one.
+
+    References
+    ----------
+    K. Järvelin and J. Kekäläinen (2002). Cumulated gain-based evaluation of IR techniques. ACM
+    Transactions on Information Systems 20(4), 422-446.
 
     Examples
     --------
@@ -201,24 +236,37 @@ def ndcg_score(
     sample_weight: ArrayLike | None = None,
     ignore_ties: bool = False,
 ) -> float:
-    """The mean over queries of DCG as a share of the best possible; 0 if nothing is relevant.
+    """Compute the normalized discounted cumulative gain (NDCG) of a ranking.
+
+    Each row is a query. Its NDCG is its `dcg_score` as a share of that of the best order, or 0 if
+    no item is relevant. The result is the mean over the queries.
 
     Parameters
     ----------
     y_true : array-like of shape (n, items)
-        The relevance of each item to each query.
+        The gain of each item, which is its relevance to the query of that row.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     k : int, optional
         Count only the k highest-ranked items.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     ignore_ties : bool, default False
-        If true, tied items do not share their gains: the later column ranks first.
+        By default, items with equal scores share their gains equally. Pass True to rank the later
+        column first instead.
 
     Returns
     -------
     float in [0, 1]
+
+    See Also
+    --------
+    evaluate_groups : With "ndcg", scores queries that have different numbers of items.
+
+    References
+    ----------
+    K. Järvelin and J. Kekäläinen (2002). Cumulated gain-based evaluation of IR techniques. ACM
+    Transactions on Information Systems 20(4), 422-446.
 
     Examples
     --------

@@ -71,31 +71,40 @@ def precision_score(
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> float | Array:
-    """The share of predicted positives that are right: TP / (TP + FP).
+    """Compute the precision: the share of the predicted positives that really are positive.
+
+    It is TP / (TP + FP), where TP counts the true positives and FP the false positives.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     pos_label : label, default 1
         The positive class for ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
-        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
-        the rows of multilabel input. None gives a value for each label.
+        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
+        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
+        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
+        per label.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     float, or ndarray of shape (labels,) if `average` is None
+
+    See Also
+    --------
+    recall_score : The share of the positives that are found.
+    precision_recall_fscore_support : Precision, recall and the F-score in one call.
 
     Examples
     --------
@@ -139,31 +148,41 @@ def recall_score(
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> float | Array:
-    """The share of true positives that are found: TP / (TP + FN).
+    """Compute the recall: the share of the positive rows that are predicted positive.
+
+    It is TP / (TP + FN), where TP counts the true positives and FN the false negatives. It is also
+    called the sensitivity, or the true positive rate.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     pos_label : label, default 1
         The positive class for ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
-        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
-        the rows of multilabel input. None gives a value for each label.
+        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
+        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
+        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
+        per label.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     float, or ndarray of shape (labels,) if `average` is None
+
+    See Also
+    --------
+    specificity_score : The same share for the negative rows.
+    precision_recall_fscore_support : Precision, recall and the F-score in one call.
 
     Examples
     --------
@@ -205,31 +224,39 @@ def specificity_score(
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> float | Array:
-    """The share of true negatives that are left alone: TN / (TN + FP).
+    """Compute the specificity: the share of the negative rows that are predicted negative.
+
+    It is TN / (TN + FP), where TN counts the true negatives and FP the false positives.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     pos_label : label, default 1
         The positive class for ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
-        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
-        the rows of multilabel input. None gives a value for each label.
+        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
+        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
+        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
+        per label.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     float, or ndarray of shape (labels,) if `average` is None
+
+    See Also
+    --------
+    recall_score : The same share for the positive rows.
 
     Examples
     --------
@@ -273,31 +300,41 @@ def f1_score(
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> float | Array:
-    """The harmonic mean of precision and recall: 2 TP / (2 TP + FP + FN).
+    """Compute the F1 score, which is the harmonic mean of precision and recall.
+
+    It is 2 TP / (2 TP + FP + FN), where TP counts the true positives, FP the false positives and FN
+    the false negatives.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     pos_label : label, default 1
         The positive class for ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
-        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
-        the rows of multilabel input. None gives a value for each label.
+        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
+        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
+        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
+        per label.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     float, or ndarray of shape (labels,) if `average` is None
+
+    See Also
+    --------
+    fbeta_score : Gives precision and recall unequal weights.
+    Sweep.best : Finds the threshold with the best F1 score.
 
     Examples
     --------
@@ -342,33 +379,41 @@ def fbeta_score(
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> float | Array:
-    """The weighted harmonic mean of precision and recall: (1 + b^2) P R / (b^2 P + R).
+    """Compute the F-score, which is a weighted harmonic mean of precision and recall.
+
+    With precision P and recall R, it is (1 + beta²) P R / (beta² P + R).
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     beta : float in [0, inf]
-        How many times as much recall matters as precision.
+        Recall matters `beta` times as much as precision.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     pos_label : label, default 1
         The positive class for ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
-        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
-        the rows of multilabel input. None gives a value for each label.
+        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
+        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
+        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
+        per label.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     float, or ndarray of shape (labels,) if `average` is None
+
+    See Also
+    --------
+    f1_score : The same with a `beta` of 1.
 
     Examples
     --------
@@ -415,31 +460,40 @@ def jaccard_score(
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> float | Array:
-    """Intersection over union of the true and predicted positives: TP / (TP + FP + FN).
+    """Compute the Jaccard index, or intersection over union, of the true and predicted positives.
+
+    It is TP / (TP + FP + FN), where TP counts the true positives, FP the false positives and FN the
+    false negatives.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     pos_label : label, default 1
         The positive class for ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
-        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
-        the rows of multilabel input. None gives a value for each label.
+        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
+        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
+        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
+        per label.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     float, or ndarray of shape (labels,) if `average` is None
+
+    See Also
+    --------
+    f1_score : The same ratio with the true positives counted twice, also called the Dice score.
 
     Examples
     --------
@@ -487,36 +541,45 @@ def precision_recall_fscore_support(
     sample_weight: ArrayLike | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> tuple[Any, Any, Any, Array | None]:
-    """Precision, recall, F and the number of true rows, from one count.
+    """Compute the precision, the recall, the F-score and the support in one pass over the rows.
+
+    The support of a label is the number, or the total weight, of the rows that truly have it.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     beta : float in [0, inf]
-        How many times as much recall matters as precision.
+        Recall matters `beta` times as much as precision.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     pos_label : label, default 1
         The positive class for ``average="binary"``.
     average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores `pos_label` alone. "micro" pools the counts of all labels. "macro" is the
-        mean over labels, and "weighted" weighs each by its true rows. "samples" is the mean over
-        the rows of multilabel input. None gives a value for each label.
+        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
+        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
+        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
+        per label.
     warn_for : list, tuple or set
-        Which of "precision", "recall" and "f-score" warn when they are undefined.
+        The metrics that give a warning if they are undefined, out of "precision", "recall" and
+        "f-score".
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     precision, recall, fscore : float, or ndarray of shape (labels,) if `average` is None
     support : ndarray of shape (labels,), or None if there is an `average`
+
+    See Also
+    --------
+    classification_report : The same values as a printed table.
 
     Examples
     --------

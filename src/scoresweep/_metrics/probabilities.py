@@ -130,7 +130,7 @@ def _read(
 def _column_numbers(truth: Labels, labels: ArrayLike | None, columns: int) -> Array:
     listed, in_order = sorted_labels(truth, labels)
     if listed is not None and not in_order:
-        warn(f"labels is not sorted. The columns of y_proba are taken as {describe(listed)}.")
+        warn(f"labels is not sorted. The columns of y_proba are read as {describe(listed)}.")
     classes, numbers = match_classes(truth, listed)
     check_columns("y_proba", columns, classes, labels is not None)
     return numbers
@@ -155,7 +155,7 @@ def _renamed(y_proba: ArrayLike | None, y_pred: ArrayLike) -> ArrayLike:
         return y_proba
     if y_proba is not None:
         raise ValueError("y_pred is the old name of y_proba: pass only y_proba")
-    warn("y_pred is deprecated here: call it y_proba.", FutureWarning)
+    warn("The name y_pred is deprecated here. Pass the probabilities as y_proba.", FutureWarning)
     return y_pred
 
 
@@ -192,29 +192,36 @@ def log_loss(
     labels: ArrayLike | None = None,
     y_pred: ArrayLike = "deprecated",
 ) -> float:
-    """The mean of -ln(p), p being the probability given to the true class.
+    """Compute the log loss, or cross-entropy, of predicted probabilities.
 
-    p is kept one machine epsilon of its dtype away from 0 and 1, so the loss is finite. Of two
-    labels, the greater is the positive class.
+    It is the mean of -ln(p), where p is the probability that a row gives to its true class. To keep
+    the loss finite, p is clipped so that it stays one machine epsilon of its dtype away from 0 and
+    1. If there are two labels, the greater one is the positive class.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_proba : array-like of shape (n,) or (n, classes)
-        The probability of the positive class, or of each class in sorted order.
+        The probability of the positive class, or one column of probabilities per class, in sorted
+        order.
     normalize : bool, default True
-        If false, return the weighted sum instead of the mean.
+        Pass False to get the weighted sum over the rows instead of their mean.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     labels : array-like, optional
-        The class of each column, sorted. Needed when `y_true` lacks a class.
+        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
     y_pred : array-like
         The deprecated name of `y_proba`.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    brier_score_loss : A loss for probabilities that punishes confident errors less.
+    d2_log_loss_score : Compares the log loss with that of a constant prediction.
 
     Examples
     --------
@@ -235,27 +242,42 @@ def brier_score_loss(
     labels: ArrayLike | None = None,
     scale_by_half: bool | Literal["auto"] = "auto",
 ) -> float:
-    """The mean squared distance between the probabilities and the one-hot truth.
+    """Compute the Brier score, which is the mean squared error of predicted probabilities.
+
+    The target is 1 for a row's true class and 0 for the others. A row's error is summed over all
+    the classes.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_proba : array-like of shape (n,) or (n, classes)
-        The probability of the positive class, or of each class in sorted order.
+        The probability of the positive class, or one column of probabilities per class, in sorted
+        order.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     pos_label : label, optional
-        The class that a single column of probabilities is for. By default 1, or else the greater
-        of two numbers.
+        The class that a single column of probabilities stands for. By default it is 1 or True if
+        the labels lie within {0, 1} or {-1, 1}, and otherwise the greater of two numbers.
     labels : array-like, optional
-        The class of each column, sorted. Needed when `y_true` lacks a class.
+        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
     scale_by_half : bool or "auto"
-        Halve the result so that it lies in [0, 1]. "auto" does so for two classes.
+        Whether to halve the result, so that it lies between 0 and 1. "auto" halves it for two
+        classes only.
 
     Returns
     -------
     float
+
+    See Also
+    --------
+    log_loss : A loss for probabilities that punishes confident errors more.
+    Sweep.calibration : Shows where the probabilities are too high or too low.
+
+    References
+    ----------
+    G. W. Brier (1950). Verification of forecasts expressed in terms of probability. Monthly Weather
+    Review 78(1), 1-3.
 
     Examples
     --------
@@ -279,25 +301,33 @@ def d2_log_loss_score(
     labels: ArrayLike | None = None,
     y_pred: ArrayLike = "deprecated",
 ) -> float:
-    """The share of log loss saved against always forecasting the class frequencies.
+    """Compute the share of the log loss that a model saves over a constant prediction.
+
+    The constant prediction gives each class its share of the rows as its probability.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_proba : array-like of shape (n,) or (n, classes)
-        The probability of the positive class, or of each class in sorted order.
+        The probability of the positive class, or one column of probabilities per class, in sorted
+        order.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     labels : array-like, optional
-        The class of each column, sorted. Needed when `y_true` lacks a class.
+        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
     y_pred : array-like
         The deprecated name of `y_proba`.
 
     Returns
     -------
     float
-        1 is perfect, 0 is no better than the frequencies, and there is no lower limit.
+        It is 1 for a perfect model and 0 for one that is no better than the shares of the classes.
+        It has no lower limit.
+
+    See Also
+    --------
+    log_loss : The loss itself.
 
     Examples
     --------
@@ -319,25 +349,34 @@ def d2_brier_score(
     pos_label: Label | None = None,
     labels: ArrayLike | None = None,
 ) -> float:
-    """The share of the Brier score saved against always forecasting the class frequencies.
+    """Compute the share of the Brier score that a model saves over a constant prediction.
+
+    The constant prediction gives each class its share of the rows as its probability.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_proba : array-like of shape (n,) or (n, classes)
-        The probability of the positive class, or of each class in sorted order.
+        The probability of the positive class, or one column of probabilities per class, in sorted
+        order.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     pos_label : label, optional
-        As for `brier_score_loss`.
+        The class that a single column of probabilities stands for. By default it is 1 or True if
+        the labels lie within {0, 1} or {-1, 1}, and otherwise the greater of two numbers.
     labels : array-like, optional
-        The class of each column, sorted. Needed when `y_true` lacks a class.
+        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
 
     Returns
     -------
     float
-        1 is perfect, 0 is no better than the frequencies, and there is no lower limit.
+        It is 1 for a perfect model and 0 for one that is no better than the shares of the classes.
+        It has no lower limit.
+
+    See Also
+    --------
+    brier_score_loss : The loss itself.
 
     Examples
     --------

@@ -67,31 +67,39 @@ def classification_report(
     output_dict: bool = False,
     zero_division: ZeroDivision = "warn",
 ) -> str | dict[str, Any]:
-    """Tabulate precision, recall, F1 and support for each label, with their averages.
+    """Make a table of each label's precision, recall, F1 score and support, with their averages.
+
+    The support of a label is the number, or the total weight, of the rows that truly have it.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     target_names : array-like, optional
-        What to call the labels, in their order.
+        The names to show for the labels, in the same order.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     digits : int, default 2
-        Decimal places in the text.
+        The number of decimal places in the text.
     output_dict : bool, default False
-        Return a dict of unrounded values, keyed by line and then by column.
+        Pass True to get a dict of unrounded values instead of text. It is keyed by the table's
+        lines, and then by its columns.
     zero_division : "warn", 0, 1 or NaN
-        The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
+        a label is left out of the average.
 
     Returns
     -------
     str or dict
+
+    See Also
+    --------
+    evaluate_labels : Any metrics per label, including those of scores.
 
     Examples
     --------
@@ -140,7 +148,7 @@ def _names(labels: Array, target_names: ArrayLike | None, labels_given: bool) ->
     if len(names) != len(labels):
         mismatch = f"target_names has {len(names)} entries, but there are {len(labels)} labels"
         if not labels_given:
-            raise ValueError(f"{mismatch}; pass labels to say which they name")
+            raise ValueError(f"{mismatch}. Pass labels to say which label each name is for")
         warn(mismatch)
     return names
 

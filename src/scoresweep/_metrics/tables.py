@@ -18,26 +18,32 @@ def confusion_matrix(
     sample_weight: ArrayLike | None = None,
     normalize: Literal["true", "pred", "all"] | None = None,
 ) -> Array:
-    """Count the rows for each pair of true and predicted label.
+    """Count how many rows have each pair of true and predicted label.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. Rows with any other label are left out.
+        The default is every label that occurs, in sorted order.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     normalize : {"true", "pred", "all"}, optional
-        Divide by the total of each true label, of each predicted label, or of the whole table.
+        Divide each count by the total of its true label, of its predicted label, or of the whole
+        table.
 
     Returns
     -------
     ndarray of shape (labels, labels)
-        A row for each true label and a column for each predicted one.
+        It has one row per true label and one column per predicted label.
+
+    See Also
+    --------
+    Confusion : A table that gives its own metrics, and that can be added to another.
+    multilabel_confusion_matrix : One 2 x 2 table per label.
 
     Examples
     --------
@@ -58,26 +64,31 @@ def multilabel_confusion_matrix(
     labels: ArrayLike | None = None,
     samplewise: bool = False,
 ) -> Array:
-    """Give each label, or each row, a 2 x 2 table of its own.
+    """Count one 2 x 2 table per label, with that label as the positive class.
 
     Parameters
     ----------
     y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels: bools, integers, whole floats, strings or bytes.
+        The true labels. They may be bools, integers, whole floats, strings or bytes.
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     labels : array-like, optional
-        The labels to report, in order; for multilabel input, column numbers. By default, all that
-        occur, sorted.
+        The labels to report, in the order that you want. For multilabel input they are column
+        numbers. The default is every label that occurs, in sorted order.
     samplewise : bool, default False
-        Make a table for each row of multilabel input.
+        For multilabel input, pass True to get one table per row instead.
 
     Returns
     -------
     ndarray of shape (labels, 2, 2) or (n, 2, 2)
-        Each table is ``[[TN, FP], [FN, TP]]``.
+        Each table is ``[[TN, FP], [FN, TP]]``: the true negatives and false positives, and then the
+        false negatives and true positives.
+
+    See Also
+    --------
+    confusion_matrix : One table of all the labels against each other.
 
     Examples
     --------

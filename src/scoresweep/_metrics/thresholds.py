@@ -38,30 +38,35 @@ def metric_at_thresholds(
     sample_weight: ArrayLike | None = None,
     metric_params: dict[str, Any] | None = None,
 ) -> tuple[Array, Array]:
-    """Apply a metric to the predictions ``y_score >= threshold`` at each distinct score.
+    """Compute a metric of predicted labels at every threshold.
 
-    scoresweep's count-based metrics are read off one sweep. Any other function is called once for
-    each threshold.
+    A row is predicted positive if ``y_score >= threshold``, and each distinct score is a threshold.
+    scoresweep's own metrics of counts are computed for all the thresholds at once. Any other
+    function is called once per threshold, which is far slower.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
         The true labels. The predictions that they are compared with are 0 and 1.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     metric_func : callable
-        Called as ``metric_func(y_true, y_pred, **metric_params)``.
+        The metric. It is called as ``metric_func(y_true, y_pred, **metric_params)``.
     sample_weight : array-like of shape (n,), optional
-        How much each row counts.
+        The weight of each row. By default every row counts once.
     metric_params : dict, optional
-        Options for `metric_func`.
+        Keyword arguments for `metric_func`.
 
     Returns
     -------
     values : ndarray
         The metric at each threshold, along the first axis.
     thresholds : ndarray
-        The distinct scores, falling.
+        The distinct scores, from the highest to the lowest.
+
+    See Also
+    --------
+    Sweep.best : Finds the threshold at which a metric is best.
 
     Examples
     --------

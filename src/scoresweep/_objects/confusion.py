@@ -34,10 +34,11 @@ from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, Ze
 
 @public
 class Confusion(Result):
-    r"""The counts of true against predicted labels.
+    r"""A confusion matrix, from which you can read any metric of predicted labels.
 
-    ``a + b`` and ``sum(tables)`` give the table of all their rows, matching labels by value. A
-    batch may be empty or lack some classes.
+    It counts how many rows have each pair of true and predicted label. ``a + b`` and
+    ``sum(tables)`` give the table of all their rows, and match the labels by value. A table may be
+    empty or lack some classes, so you can make one per batch.
 
     Parameters
     ----------
@@ -46,22 +47,30 @@ class Confusion(Result):
     y_pred : array-like, shaped like `y_true`
         The predicted labels.
     labels : array-like, optional
-        The labels to show and to average over, in order. Rows of other labels still count as the
-        errors they are. By default, all that occur, sorted.
+        The labels to show and to average over, in the order that you want. Rows with other labels
+        are not dropped, and their errors still count. The default is every label that occurs, in
+        sorted order.
     pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
+        is then 1 or True.
     sample_weight : array-like shaped like `y_true`, optional
-        How much each row counts; 0 or more.
+        The weight of each row, which must not be negative. By default every row counts once.
     ignore_label : label, optional
-        Rows with this truth, such as 255 or -100, are left out.
+        Rows that have this true label, such as 255 or -100, are left out.
 
     Attributes
     ----------
     labels : ndarray
     matrix : ndarray of shape (labels, labels)
-        A row for each true label and a column for each predicted one.
+        It has one row per true label and one column per predicted label.
     tp, fp, fn, tn : ndarray of shape (labels,)
-        The counts with each label in turn as the positive class.
+        The true positives, false positives, false negatives and true negatives, with each label in
+        turn as the positive class.
+
+    See Also
+    --------
+    confusion_matrix : The same counts as a plain array.
+    Sweep.at : The table that a threshold gives.
 
     Examples
     --------
@@ -110,12 +119,13 @@ class Confusion(Result):
 
     @classmethod
     def from_counts(cls, *, tp: float, fp: float, fn: float, tn: float) -> "Confusion":
-        """The binary table with these counts, labelled 0 and 1.
+        """Make a binary table from its four counts. Its labels are 0 and 1.
 
         Parameters
         ----------
         tp, fp, fn, tn : int or float
-            Each 0 or more.
+            The true positives, false positives, false negatives and true negatives. None of them
+            may be negative.
 
         Returns
         -------
@@ -134,16 +144,17 @@ class Confusion(Result):
     def from_matrix(
         cls, matrix: ArrayLike, labels: ArrayLike | None = None, *, pos_label: Label | None = None
     ) -> "Confusion":
-        """The table with these cells.
+        """Make a table from a square matrix of counts.
 
         Parameters
         ----------
         matrix : array-like of shape (labels, labels)
-            A row for each true label and a column for each predicted one.
+            It has one row per true label and one column per predicted label.
         labels : array-like, optional
-            By default 0, 1, 2 and so on.
+            The label of each row and column. The default is 0, 1, 2 and so on.
         pos_label : label, optional
-            The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+            The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and
+            it is then 1 or True.
 
         Returns
         -------
@@ -181,7 +192,11 @@ class Confusion(Result):
 
     @property
     def matrix(self) -> Array:
-        """The square table, which is built when asked for."""
+        """The counts, with one row per true label and one column per predicted label.
+
+        The table stores only the cells that have rows, so this array is built each time that you
+        ask for it.
+        """
         matrix = Cells(*self._cells).relabel(self.labels).matrix()
         frozen(matrix)
         return matrix
@@ -207,21 +222,30 @@ class Confusion(Result):
         return self._shown.tn
 
     def accuracy(self) -> float:
-        """The share of rows that are right; NaN, with a warning, if there are none."""
+        """Compute the share of rows that are predicted correctly.
+
+        If the table is empty, the result is NaN and comes with a warning.
+        """
         return whole_table.or_undefined(formulas.accuracy(self._all.counts), "Accuracy")
 
     def balanced_accuracy(self) -> float:
-        """The mean recall of the classes that occur in the truth."""
+        """Compute the mean recall of the classes that occur in the truth."""
         return whole_table.or_undefined(
             formulas.balanced_accuracy(self._all.counts), "Balanced accuracy"
         )
 
     def mcc(self) -> float:
-        """Matthews' correlation of true and predicted labels; 0 if either side has one class."""
+        """Compute Matthews' correlation coefficient of the true and the predicted labels.
+
+        If the truth or the predictions hold only one class, the result is 0.
+        """
         return whole_table.matthews(self._all.counts)
 
     def kappa(self) -> float:
-        """Cohen's agreement beyond chance; NaN, with a warning, if only one label occurs."""
+        """Compute Cohen's kappa, which is the agreement beyond chance.
+
+        If only one label occurs, the result is NaN and comes with a warning.
+        """
         return whole_table.kappa(self._all.counts, None, math.nan)
 
     def _score(
@@ -243,16 +267,17 @@ class Confusion(Result):
     def precision(
         self, average: Average = "binary", zero_division: ZeroDivision = "warn"
     ) -> float | Array:
-        """TP / (TP + FP).
+        """Compute the share of the predicted positives that are positive: TP / (TP + FP).
 
         Parameters
         ----------
         average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores the positive class alone. "micro" pools the counts of all labels.
-            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
-            a value for each label.
+            "binary" scores only the positive class. "micro" adds up the counts of all the labels
+            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
+            number of true rows. None gives one value per label.
         zero_division : "warn", 0, 1 or NaN
-            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
+            such a label is left out of the average.
 
         Returns
         -------
@@ -267,16 +292,17 @@ class Confusion(Result):
     def recall(
         self, average: Average = "binary", zero_division: ZeroDivision = "warn"
     ) -> float | Array:
-        """TP / (TP + FN).
+        """Compute the share of the positives that are predicted positive: TP / (TP + FN).
 
         Parameters
         ----------
         average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores the positive class alone. "micro" pools the counts of all labels.
-            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
-            a value for each label.
+            "binary" scores only the positive class. "micro" adds up the counts of all the labels
+            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
+            number of true rows. None gives one value per label.
         zero_division : "warn", 0, 1 or NaN
-            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
+            such a label is left out of the average.
 
         Returns
         -------
@@ -293,16 +319,17 @@ class Confusion(Result):
     def specificity(
         self, average: Average = "binary", zero_division: ZeroDivision = "warn"
     ) -> float | Array:
-        """TN / (TN + FP).
+        """Compute the share of the negatives that are predicted negative: TN / (TN + FP).
 
         Parameters
         ----------
         average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores the positive class alone. "micro" pools the counts of all labels.
-            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
-            a value for each label.
+            "binary" scores only the positive class. "micro" adds up the counts of all the labels
+            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
+            number of true rows. None gives one value per label.
         zero_division : "warn", 0, 1 or NaN
-            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
+            such a label is left out of the average.
 
         Returns
         -------
@@ -317,16 +344,19 @@ class Confusion(Result):
     def npv(
         self, average: Average = "binary", zero_division: ZeroDivision = "warn"
     ) -> float | Array:
-        """The negative predictive value: TN / (TN + FN).
+        """Compute the share of the predicted negatives that are negative: TN / (TN + FN).
+
+        This is the negative predictive value.
 
         Parameters
         ----------
         average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores the positive class alone. "micro" pools the counts of all labels.
-            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
-            a value for each label.
+            "binary" scores only the positive class. "micro" adds up the counts of all the labels
+            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
+            number of true rows. None gives one value per label.
         zero_division : "warn", 0, 1 or NaN
-            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
+            such a label is left out of the average.
 
         Returns
         -------
@@ -341,16 +371,17 @@ class Confusion(Result):
     def jaccard(
         self, average: Average = "binary", zero_division: ZeroDivision = "warn"
     ) -> float | Array:
-        """Intersection over union: TP / (TP + FP + FN).
+        """Compute the Jaccard index, or intersection over union: TP / (TP + FP + FN).
 
         Parameters
         ----------
         average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores the positive class alone. "micro" pools the counts of all labels.
-            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
-            a value for each label.
+            "binary" scores only the positive class. "micro" adds up the counts of all the labels
+            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
+            number of true rows. None gives one value per label.
         zero_division : "warn", 0, 1 or NaN
-            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
+            such a label is left out of the average.
 
         Returns
         -------
@@ -393,20 +424,22 @@ class Confusion(Result):
         *,
         alpha: float | None = None,
     ) -> float | Array:
-        """The weighted harmonic mean of precision and recall; by default F1.
+        """Compute the F-score, a weighted harmonic mean of precision and recall. The default is F1.
 
         Parameters
         ----------
         beta : float in [0, inf], optional
-            How many times as much recall matters as precision.
+            Recall matters `beta` times as much as precision.
         average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores the positive class alone. "micro" pools the counts of all labels.
-            "macro" is the mean over labels, and "weighted" weighs each by its true rows. None gives
-            a value for each label.
+            "binary" scores only the positive class. "micro" adds up the counts of all the labels
+            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
+            number of true rows. None gives one value per label.
         zero_division : "warn", 0, 1 or NaN
-            The value of 0 / 0. "warn" gives 0 and a warning. NaN is left out of averages.
+            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
+            such a label is left out of the average.
         alpha : float in [0, 1], optional
-            In place of `beta`, the weight of precision in 1 / (alpha / P + (1 - alpha) / R).
+            Another way to give the weights, in place of `beta`. With precision P and recall R, the
+            score is 1 / (alpha / P + (1 - alpha) / R).
 
         Returns
         -------
@@ -420,7 +453,7 @@ class Confusion(Result):
             alpha = check_real("alpha", alpha, 0, 1)
             formula = formulas.f_measure(alpha, 1 - alpha)
         else:
-            raise ValueError("beta and alpha say the same thing: pass only one")
+            raise ValueError("beta and alpha are two ways to give the same weights: pass only one")
         return self._score(formula, average, zero_division)
 
     def plot(
@@ -437,11 +470,11 @@ class Confusion(Result):
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
+            The axes to draw on. By default a new figure is made.
         normalize : {"true", "pred", "all"}, optional
             Show each cell as a share of its true label, of its predicted label or of all the rows.
         **image_style
-            Passed on to Matplotlib's `imshow`, such as ``cmap="Greys"``.
+            Other keywords go to Matplotlib's `imshow`, such as ``cmap="Greys"``.
 
         Returns
         -------

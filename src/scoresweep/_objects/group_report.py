@@ -21,7 +21,9 @@ from scoresweep._warnings import warn_undefined
 
 @public
 class GroupReport(Result, Mapping[str, Array]):
-    """A read-only mapping from metric names to a value for each group or label, NaN if undefined.
+    """A read-only mapping from metric names to arrays with one value per group or label.
+
+    `evaluate_groups` and `evaluate_labels` return one. An undefined value is NaN.
 
     Attributes
     ----------
@@ -30,12 +32,14 @@ class GroupReport(Result, Mapping[str, Array]):
     sizes : ndarray
         The number of rows scored in each group, or their weight.
     positives : ndarray or None
-        The number or the weight of each group's positives. Multiclass groups have none.
+        The number or the weight of each group's positives. It is None for the groups of a
+        multiclass task, which has no positive class.
     threshold : float, tuple of float or None
-        The threshold behind the metrics of hard labels, or one for each label.
+        The threshold that turned the scores into predicted labels. It is a tuple if each label had
+        its own.
     low, high : mapping from str to ndarray
-        The ends of each group's confidence interval, NaN where the group cannot support one. They
-        are empty unless the call had a `level`.
+        The ends of each group's confidence interval. They are NaN for a group that cannot support
+        one. Both mappings are empty unless the call had a `level`.
     """
 
     threshold: Any
@@ -104,18 +108,20 @@ class GroupReport(Result, Mapping[str, Array]):
     def mean(
         self, metric: str, weights: Literal["uniform", "rows", "positives"] = "uniform"
     ) -> float:
-        """The mean over the groups in which a metric is defined.
+        """Compute the mean of a metric over the groups in which it is defined.
 
         Parameters
         ----------
         metric : str
+            The name of one of this report's metrics.
         weights : {"uniform", "rows", "positives"}
-            Count each group once, or by its rows or positive rows (their weight, if weighted).
+            Whether the groups count equally, by their number of rows, or by their number of
+            positives. If the rows have weights, those are added up instead.
 
         Returns
         -------
         float
-            NaN, with a warning, if no group counts.
+            If no group counts, the result is NaN and comes with a warning.
         """
         choices = {"uniform": None, "rows": self._sizes, "positives": self._positives}
         check_choice("weights", weights, choices)
@@ -127,25 +133,25 @@ class GroupReport(Result, Mapping[str, Array]):
         return mean
 
     def to_dict(self) -> dict[Any, dict[str, float]]:
-        """For each group, a dict of its values."""
+        """Return a dict that maps each group's key to a dict of its values."""
         rows = zip(*(values.tolist() for values in self._values.values()), strict=True)
         pairs = zip(_as_objects(self.groups), rows, strict=True)
         return {group: dict(zip(self._values, row, strict=True)) for group, row in pairs}
 
     def to_pandas(self, sizes: bool = False) -> Any:
-        """A pandas DataFrame with a row for each group and a column for each metric.
+        """Return a pandas DataFrame with one row per group and one column per metric.
 
-        With intervals, each metric is followed by two more, as in "f1_low" and "f1_high".
+        With intervals, each metric is followed by two more columns, such as "f1_low" and "f1_high".
 
         Parameters
         ----------
         sizes : bool, default False
-            Begin with the columns "size" and, if there are any, "positives".
+            Pass True to begin with the column "size", and with "positives" if the task has them.
 
         Returns
         -------
         pandas.DataFrame
-            Indexed by group, with a level for each column of keys.
+            Its index holds the groups, with one level per column of keys.
         """
         pandas, names = load("pandas", "pandas"), list(self._keys)
         if len(names) == 1:
@@ -155,14 +161,14 @@ class GroupReport(Result, Mapping[str, Array]):
         return pandas.DataFrame(self._columns(sizes), index, copy=True)
 
     def to_polars(self, sizes: bool = False) -> Any:
-        """A Polars DataFrame with a row for each group, whose keys are the first columns.
+        """Return a Polars DataFrame with one row per group, whose first columns are the keys.
 
-        The other columns are those of `to_pandas`.
+        The other columns are those of `GroupReport.to_pandas`.
 
         Parameters
         ----------
         sizes : bool, default False
-            After the keys, add the columns "size" and, if there are any, "positives".
+            Pass True to add the column "size" after the keys, and "positives" if the task has them.
 
         Returns
         -------
@@ -176,7 +182,7 @@ class GroupReport(Result, Mapping[str, Array]):
         return polars.DataFrame([polars.Series(str(name), _for_polars(c)) for name, c in columns])
 
     def to_markdown(self) -> str:
-        """A Markdown table of all the groups, rounded as they are printed."""
+        """Return a Markdown table of all the groups, rounded as they are printed."""
         return self._printout(None).markdown()
 
     def _columns(self, sizes: bool) -> dict[str, Array]:

@@ -11,15 +11,19 @@ from scoresweep._public import public
 def list_metrics() -> Table:
     """List every metric that can be asked for by name.
 
-    A name with a parameter is listed with one value of it, as "f2" and "accuracy@5" are. Names that
-    are a ratio for each label, or that need scores, may take the average "_micro", "_macro",
-    "_weighted" or "_samples", which goes before any "@".
+    A name that has a parameter is listed with one value of it, as "f2" and "accuracy@5" are. A
+    ratio per label, such as "recall", and a metric that needs scores can also take one of the
+    averages "_micro", "_macro", "_weighted" and "_samples". The average goes before any "@".
 
     Returns
     -------
     Table
-        With the columns "name", "needs", "range", "direction" and "definition". The direction says
-        whether a "higher" or a "lower" value is better.
+        Its columns are "name", "needs", "range", "direction" and "definition". The direction says
+        whether a "higher" or a "lower" value is better, or "neither".
+
+    See Also
+    --------
+    evaluate : Computes the metrics that you name.
 
     Examples
     --------

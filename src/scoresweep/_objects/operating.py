@@ -12,16 +12,19 @@ from scoresweep._summaries.tally import Tally
 
 @public
 class OperatingPoint(Result):
-    """A threshold, with what it achieves.
+    """A threshold, together with the counts and the value that it achieves.
+
+    `Sweep.best` and `Sweep.cheapest` return one.
 
     Attributes
     ----------
     threshold : float or int
-        ``y_score >= threshold`` gives `confusion`. It is one of the scores, or infinity if
-        predicting no positives is best.
+        A row is predicted positive if ``y_score >= threshold``. The threshold is one of the scores,
+        or infinity if it is best to predict no positives.
     value : float
-        The metric, or the total cost.
+        The value of the metric at this threshold, or the total cost of its errors.
     confusion : Confusion
+        The table of counts at this threshold.
     """
 
     threshold: Any
@@ -52,4 +55,4 @@ def best_point(tally: Tally, name: str, goal: Goal, limits: dict[str, Limit]) ->
             )
             under = f" under {given}" if given else ""
             raise ValueError(f"no threshold meets {stated[count]}{under}: {best}")
-    raise ValueError(f"{name} is undefined at every threshold that qualifies")
+    raise ValueError(f"{name} is undefined at every threshold that meets the limits")

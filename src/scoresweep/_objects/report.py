@@ -15,14 +15,15 @@ T = TypeVar("T")
 
 @public
 class Report(Result, Mapping[str, float]):
-    """A read-only mapping from metric names to values. An undefined metric is NaN.
+    """A read-only mapping from metric names to values, which `evaluate` returns.
 
-    Its printed heading says how the input was read.
+    An undefined metric is NaN. When you print a report, its heading says how the input was read.
 
     Attributes
     ----------
     threshold : float, tuple of float or None
-        The threshold behind the metrics of hard labels, or one for each label.
+        The threshold that turned the scores into predicted labels. It is a tuple if each label had
+        its own.
     intervals : mapping from str to Interval
         Each metric's confidence interval. It is empty unless the call had a `level`.
     """
@@ -53,26 +54,27 @@ class Report(Result, Mapping[str, float]):
         return len(self._values)
 
     def to_dict(self) -> dict[str, float]:
-        """The values as a plain dict."""
+        """Return the values as a plain dict."""
         return dict(self._values)
 
     def to_pandas(self) -> Any:
-        """The values as a pandas Series, indexed by metric.
+        """Return the values as a pandas Series, indexed by metric.
 
-        With intervals it is a DataFrame, whose columns are "value", "low", "high" and "method".
+        A report with intervals gives a DataFrame instead, whose columns are "value", "low", "high"
+        and "method".
         """
         frame = load("pandas", "pandas").DataFrame(self._columns()).set_index("metric")
         return frame if self._intervals else frame["value"]
 
     def to_polars(self) -> Any:
-        """A Polars DataFrame with the columns "metric" and "value".
+        """Return a Polars DataFrame with the columns "metric" and "value".
 
-        With intervals, the columns "low", "high" and "method" follow.
+        A report with intervals adds the columns "low", "high" and "method".
         """
         return load("polars", "polars").DataFrame(self._columns())
 
     def to_markdown(self) -> str:
-        """A Markdown table of the values, rounded as they are printed."""
+        """Return a Markdown table of the values, rounded as they are printed."""
         return self._printout()._replace(header=list(self._columns())).markdown()
 
     def _columns(self) -> dict[str, list[Any]]:

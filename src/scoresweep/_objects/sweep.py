@@ -39,23 +39,30 @@ from scoresweep._types import Array, ArrayLike, Label
 
 @public
 class Sweep(Result):
-    """The true and false positives at every distinct score of a binary problem.
+    """Binary scores, sorted once, from which you can read any curve, area or threshold.
 
-    ``a + b`` and ``sum(sweeps)`` give the sweep of all their rows. A batch may be empty or of one
-    class.
+    A sweep keeps the number of true and false positives at every distinct score. ``a + b`` and
+    ``sum(sweeps)`` give the sweep of all their rows. A sweep may be empty or hold only one class,
+    so you can make one per batch.
 
     Parameters
     ----------
     y_true : array-like of any shape
         The true labels. Each element counts as a row.
     y_score : array-like, shaped like `y_true`
-        Real numbers, higher meaning more likely positive. Only their order matters.
+        The scores, which are higher where a positive is more likely. Only their order matters.
     pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
+        is then 1 or True.
     sample_weight : array-like shaped like `y_true`, optional
-        How much each row counts; 0 or more.
+        The weight of each row, which must not be negative. By default every row counts once.
     ignore_label : label, optional
-        Rows with this truth, such as 255 or -100, are left out.
+        Rows that have this true label, such as 255 or -100, are left out.
+
+    See Also
+    --------
+    evaluate : Needs less memory if you want only numbers, and takes multiclass input too.
+    Accumulator : Scores more batches than fit in memory.
 
     Examples
     --------
@@ -89,12 +96,15 @@ class Sweep(Result):
         return self._tally.areas(1 << area).values[area]
 
     def roc_auc(self, max_fpr: float | None = None) -> float:
-        """The area under the ROC curve; NaN, with a warning, if a class is absent.
+        """Compute the area under the ROC curve.
+
+        If there are no positives or no negatives, the result is NaN and comes with a warning.
 
         Parameters
         ----------
         max_fpr : float in (0, 1], optional
-            Take the area only up to this false positive rate, rescaled so that chance is 0.5.
+            Take the area only up to this false positive rate. It is then rescaled, so that guessing
+            still scores 0.5 and a perfect ranking 1.
 
         Returns
         -------
@@ -106,16 +116,22 @@ class Sweep(Result):
         return _or_else(value, math.nan, curves.warn_one_class)
 
     def average_precision(self) -> float:
-        """The mean precision at the positives' scores; 0, with a warning, if there are none."""
+        """Compute the mean of the precision at each positive row's score.
+
+        If there are no positives, the result is 0 and comes with a warning.
+        """
         return self.pr_auc("step")
 
     def pr_auc(self, method: Literal["trapezoid", "step", "interpolated"] = "trapezoid") -> float:
-        """The area under the PR curve; 0, with a warning, if there are no positives.
+        """Compute the area under the precision-recall curve.
+
+        If there are no positives, the result is 0 and comes with a warning.
 
         Parameters
         ----------
         method : {"trapezoid", "step", "interpolated"}
-            How precision runs between two thresholds: see `pr_auc_score`.
+            What to assume about the precision between two thresholds. `pr_auc_score` explains the
+            choices.
 
         Returns
         -------
@@ -125,21 +141,26 @@ class Sweep(Result):
         return _or_else(self._area(PR_METHODS[method]), 0.0, curves.warn_no_positives)
 
     def ks(self) -> float:
-        """The Kolmogorov-Smirnov distance between the classes: the largest of abs(TPR - FPR)."""
+        """Compute the Kolmogorov-Smirnov (KS) distance between the scores of the two classes.
+
+        It is the largest gap between the true and the false positive rate, in either direction.
+        """
         return _or_else(self._area(KS), math.nan, curves.warn_one_class)
 
     def roc_curve(self, max_points: int | None = None) -> "RocCurve":
-        """The ROC curve, with a point for each distinct score.
+        """Compute the ROC curve, which has one point per distinct score.
 
         Parameters
         ----------
         max_points : int, optional
-            Thin the curve to at most this many of its own points, keeping its ends and its shape.
+            Return at most this many of the curve's points. They include both ends, and are evenly
+            spaced along the curve.
 
         Returns
         -------
         named tuple of `fpr`, `tpr` and `thresholds`
-            By falling threshold, from (0, 0) at a threshold of infinity.
+            The points run from the highest threshold to the lowest. The first is (0, 0), at a
+            threshold of infinity.
         """
         curve = curves.roc_curve(self._tally, curves.all_points(self._tally))
         if max_points is None:
@@ -148,17 +169,19 @@ class Sweep(Result):
         return RocCurve(*(array[kept] for array in curve))
 
     def pr_curve(self, max_points: int | None = None) -> "PrCurve":
-        """The precision-recall curve, with a point for each distinct score.
+        """Compute the precision-recall curve, which has one point per distinct score.
 
         Parameters
         ----------
         max_points : int, optional
-            Thin the curve to at most this many of its own points, keeping its ends and its shape.
+            Return at most this many of the curve's points. They include both ends, and are evenly
+            spaced along the curve.
 
         Returns
         -------
         named tuple of `precision`, `recall` and `thresholds`
-            By rising threshold. The last point, precision 1 at recall 0, has no threshold.
+            The points run from the lowest threshold to the highest. The last one, precision 1 at
+            recall 0, has no threshold.
         """
         curve = curves.pr_curve(self._tally)
         if max_points is None:
@@ -167,11 +190,12 @@ class Sweep(Result):
         return PrCurve(curve.precision[kept], curve.recall[kept], curve.thresholds[kept[:-1]])
 
     def at(self, threshold: float) -> Confusion:
-        """The table of the predictions ``y_score >= threshold``.
+        """Make the table of counts that a threshold gives.
 
         Parameters
         ----------
         threshold : float
+            A row is predicted positive if ``y_score >= threshold``.
 
         Returns
         -------
@@ -189,22 +213,24 @@ class Sweep(Result):
         max_fpr: float | None = None,
         min_specificity: float | None = None,
     ) -> OperatingPoint:
-        """The threshold at which a metric is best: highest or, for one such as "fnr", lowest.
+        """Find the threshold at which a metric is best.
 
-        Of thresholds whose values are equal but for rounding, the one with the fewest false
+        The best value is the highest, or the lowest for a metric of errors such as "fnr". If
+        several thresholds have values that differ only by rounding, the one with the fewest false
         positives wins, and then the one with the most true positives.
 
         Parameters
         ----------
         metric : str, default "f1"
-            Any count-based metric that `evaluate` knows, such as "recall", "mcc" or "youden".
+            The name of any metric of predicted labels, such as "recall", "mcc" or "youden".
         min_precision, min_recall, max_fpr, min_specificity : float in [0, 1], optional
-            Limits that the threshold must meet. One that is met but for rounding is met.
+            Limits that the threshold must meet. A limit that is missed only by rounding counts as
+            met.
 
         Returns
         -------
         OperatingPoint
-            With `threshold`, `value` and `confusion`.
+            It holds the `threshold`, the metric's `value` and the table of counts, `confusion`.
 
         Raises
         ------
@@ -212,7 +238,9 @@ class Sweep(Result):
             If no threshold meets the limits. The message gives the best value within reach.
         """
         if not read_name(metric).of_predictions:
-            raise ValueError(f"metric must depend on the threshold, which {metric!r} does not")
+            raise ValueError(
+                f"metric must depend on the threshold, as 'f1' does, but {metric!r} does not"
+            )
         (chosen,) = make_plan((metric,), Inputs("vector", True)).choices
         assert isinstance(chosen.formula, (OfEachLabel, OfTable))
         goal, direction = (
@@ -240,12 +268,14 @@ class Sweep(Result):
         return self._point(metric, point, direction * value)
 
     def cheapest(self, fp_cost: float = 1, fn_cost: float = 1) -> OperatingPoint:
-        """The threshold with the lowest total cost of errors. Ties break as in `best`.
+        """Find the threshold with the lowest total cost of errors.
+
+        If several thresholds cost the same, the rule of `Sweep.best` picks one.
 
         Parameters
         ----------
         fp_cost, fn_cost : float, default 1
-            The cost of a false positive and of a false negative; 0 or more.
+            The cost of one false positive and of one false negative. Neither may be negative.
 
         Returns
         -------
@@ -271,41 +301,45 @@ class Sweep(Result):
         return Confusion._from_cells(cells, None, sides.positive)
 
     def table(self, quantiles: int | None = None, *, thresholds: ArrayLike | None = None) -> Table:
-        """The counts and the main metrics at some thresholds, by default those of the deciles.
+        """Make a table of the counts and the main metrics at some thresholds.
+
+        By default the thresholds are the deciles of the scores.
 
         Parameters
         ----------
         quantiles : int, optional
-            The number of rows. Row i has the highest threshold that selects at least i / quantiles
-            of the weight. Tied scores stay together, so a row can select more, or repeat another.
+            The number of lines in the table. Line i has the highest threshold that selects at least
+            i / quantiles of the weight. Tied scores stay together, so a line can select more than
+            that, or repeat another line.
         thresholds : list of float, optional
-            Your own thresholds instead, in any order.
+            The thresholds to use instead of quantiles, in any order.
 
         Returns
         -------
         Table
-            With the columns threshold, tp, fp, fn, tn, precision, recall, fpr, f1 and lift, each
-            for ``y_score >= threshold``. An undefined metric is NaN.
+            Its columns are threshold, tp, fp, fn, tn, precision, recall, fpr, f1 and lift, for the
+            predictions ``y_score >= threshold``. An undefined metric is NaN.
         """
         if thresholds is None:
             return sweep_tables.quantile_table(self._tally, 10 if quantiles is None else quantiles)
         if quantiles is not None:
-            raise ValueError("pass quantiles or thresholds, not both")
+            raise ValueError("pass either quantiles or thresholds, not both")
         return sweep_tables.threshold_table(self._tally, thresholds)
 
     def calibration(self, bins: int | None = None) -> Table:
-        """The observed share of positives beside the mean score, in blocks of adjacent scores.
+        """Compare the mean score with the observed share of positives, in blocks of scores.
 
         Parameters
         ----------
         bins : int, optional
-            Cut [0, 1] into this many equal bins, as "ece" does, and leave out the empty ones. By
-            default the blocks are those of isotonic regression, which needs no choice of bins.
+            Cut the range from 0 to 1 into this many equal bins, as the metric "ece" does, and leave
+            out the empty ones. By default the blocks come from isotonic regression, which pools
+            adjacent scores until the observed share never falls as the score rises.
 
         Returns
         -------
         Table
-            With the columns predicted, observed and weight, by rising score.
+            Its columns are predicted, observed and weight. The lowest scores come first.
 
         References
         ----------
@@ -323,26 +357,29 @@ class Sweep(Result):
         mark: OperatingPoint | float | None = None,
         **line_style: Any,
     ) -> Any:
-        """Draw the ROC curve and the chance line. This needs the ``plot`` extra.
+        """Draw the ROC curve, and the line that guessing would give.
+
+        This needs the ``plot`` extra.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
+            The axes to draw on. By default a new figure is made.
         label : str, optional
             The model's name in the legend.
         band : float in (0, 1), optional
             Shade a pointwise confidence band of this level, such as 0.95, and show the area's
             interval in the legend. The sweep must have no weights.
         mark : OperatingPoint or float, optional
-            Mark what this sweep achieves at that threshold.
+            An operating point or a threshold. The plot marks what this sweep achieves at that
+            threshold.
         **line_style
-            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
         -------
         matplotlib.axes.Axes
-            Pass it to another sweep's plot to compare models.
+            Pass these axes to another sweep's plot to compare two models.
 
         References
         ----------
@@ -361,23 +398,26 @@ class Sweep(Result):
         mark: OperatingPoint | float | None = None,
         **line_style: Any,
     ) -> Any:
-        """Draw the PR curve and the chance line. This needs the ``plot`` extra.
+        """Draw the precision-recall curve, and the line that guessing would give.
+
+        This needs the ``plot`` extra.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
+            The axes to draw on. By default a new figure is made.
         label : str, optional
             The model's name in the legend.
         mark : OperatingPoint or float, optional
-            Mark what this sweep achieves at that threshold.
+            An operating point or a threshold. The plot marks what this sweep achieves at that
+            threshold.
         **line_style
-            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
         -------
         matplotlib.axes.Axes
-            Pass it to another sweep's plot to compare models.
+            Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_pr(
             self._tally,
@@ -394,23 +434,26 @@ class Sweep(Result):
         mark: OperatingPoint | float | None = None,
         **line_style: Any,
     ) -> Any:
-        """Draw the share of positives found by the share of rows. This needs the ``plot`` extra.
+        """Draw the share of the positives that are found against the share of rows that are taken.
+
+        The rows are taken from the highest score down. This needs the ``plot`` extra.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
+            The axes to draw on. By default a new figure is made.
         label : str, optional
             The model's name in the legend.
         mark : OperatingPoint or float, optional
-            Mark what this sweep achieves at that threshold.
+            An operating point or a threshold. The plot marks what this sweep achieves at that
+            threshold.
         **line_style
-            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
         -------
         matplotlib.axes.Axes
-            Pass it to another sweep's plot to compare models.
+            Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_gain(self._tally, Line(ax, label, line_style), _threshold_of(mark))
 
@@ -423,25 +466,29 @@ class Sweep(Result):
         mark: OperatingPoint | float | None = None,
         **line_style: Any,
     ) -> Any:
-        """Draw the observed rate against the predicted one. This needs the ``plot`` extra.
+        """Draw the observed share of positives against the predicted probability.
+
+        This needs the ``plot`` extra.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
+            The axes to draw on. By default a new figure is made.
         label : str, optional
             The model's name in the legend.
         bins : int, optional
-            Draw a point for each of this many equal bins. By default, the isotonic fit.
+            Draw one point for each of this many equal bins. By default the plot shows the isotonic
+            fit of `Sweep.calibration`.
         mark : OperatingPoint or float, optional
-            Mark what this sweep achieves at that threshold.
+            An operating point or a threshold. The plot marks what this sweep achieves at that
+            threshold.
         **line_style
-            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
         -------
         matplotlib.axes.Axes
-            Pass it to another sweep's plot to compare models.
+            Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_calibration(
             self._tally, Line(ax, label, line_style), _threshold_of(mark), bins
@@ -455,23 +502,26 @@ class Sweep(Result):
         mark: OperatingPoint | float | None = None,
         **line_style: Any,
     ) -> Any:
-        """Draw precision, recall and F1 against the threshold. This needs the ``plot`` extra.
+        """Draw the precision, the recall and the F1 score against the threshold.
+
+        This needs the ``plot`` extra.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
-            Where to draw. By default, a new figure.
+            The axes to draw on. By default a new figure is made.
         label : str, optional
             The model's name in the legend.
         mark : OperatingPoint or float, optional
-            Mark what this sweep achieves at that threshold.
+            An operating point or a threshold. The plot marks what this sweep achieves at that
+            threshold.
         **line_style
-            Passed on to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
 
         Returns
         -------
         matplotlib.axes.Axes
-            Pass it to another sweep's plot to compare models.
+            Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_thresholds(
             self._tally, Line(ax, label, line_style), _threshold_of(mark)

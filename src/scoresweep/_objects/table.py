@@ -15,7 +15,10 @@ _AMOUNTS = {"tp", "fp", "fn", "tn", "weight"}
 
 @public
 class Table(Result, Mapping[str, Array]):
-    """A read-only mapping from column names to arrays of one length."""
+    """A read-only mapping from column names to arrays of equal length.
+
+    `Sweep.table`, `Sweep.calibration` and `list_metrics` return one.
+    """
 
     _title: str
     _columns: dict[str, Array]
@@ -33,19 +36,19 @@ class Table(Result, Mapping[str, Array]):
     __hash__ = object.__hash__
 
     def to_dict(self) -> dict[str, list[Any]]:
-        """Each column as a plain list."""
+        """Return a dict that holds each column as a plain list."""
         return {name: values.tolist() for name, values in self._columns.items()}
 
     def to_pandas(self) -> Any:
-        """The columns as a pandas DataFrame."""
+        """Return the columns as a pandas DataFrame."""
         return load("pandas", "pandas").DataFrame(self._columns, copy=True)
 
     def to_polars(self) -> Any:
-        """The columns as a Polars DataFrame."""
+        """Return the columns as a Polars DataFrame."""
         return load("polars", "polars").DataFrame(self.to_dict())
 
     def to_markdown(self) -> str:
-        """The columns as a Markdown table."""
+        """Return the columns as a Markdown table."""
         return self._printout(None).markdown()
 
     def _printout(self, most: int | None = MOST_LINES) -> Printout:

@@ -41,7 +41,10 @@ class Mask(IntEnum):
 
     def warn_if_indicators(self) -> None:
         if self is Mask.INDICATORS:
-            warn(f"y_true looks one-hot or multilabel, but {_CURE} If one-hot, pass its argmax.")
+            warn(
+                f"y_true looks one-hot or multilabel, but {_CURE} If it is one-hot, pass "
+                "its argmax."
+            )
 
     def warn_if_averaged(self, plan: Plan, labels: Array) -> None:
         averaged = [choice.name for choice in plan.counted if choice.average]

@@ -46,7 +46,9 @@ def read_problem(
         raise ValueError("there is nothing to score: pass y_score, y_pred or both")
     settings.check()
     if settings.threshold is not None and y_pred is not None:
-        raise ValueError("threshold makes the predictions, so it cannot go with y_pred")
+        raise ValueError(
+            "threshold cannot go with y_pred, because each of them gives the predicted labels"
+        )
     if settings.from_logits and y_score is None:
         raise ValueError("from_logits describes scores, but only predicted labels are given")
     given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
@@ -83,7 +85,7 @@ def read_single_label(
         scores = _lay_out(read_scores(name or "y_score", y_score), shape, settings)
     is_matrix = scores is not None and scores.values.ndim > 1
     if is_matrix and settings.threshold is not None:
-        raise ValueError(f"threshold needs one score for each row: {ONE_COLUMN}")
+        raise ValueError(f"threshold needs one score per row: {ONE_COLUMN}")
     pred = None if y_pred is None else read_labels_like(name or "y_pred", y_pred, shape)
     if is_matrix:
         warn_if_classes_elsewhere(y_true, y_score, settings.axis)
@@ -118,7 +120,10 @@ def _lay_out(scores: Scores, truth: Shape, settings: Settings) -> Scores:
     if task == "multiclass" or (settings.class_axis is not None and shape[axis] > 1):
         advice = _hint(shape, truth, axis)
         if shape == truth and len(shape) > 1:
-            advice = ". For one-hot truth pass its argmax, and for several labels task='multilabel'"
+            advice = (
+                ". If y_true is one-hot, pass its argmax. If a row can have several labels, pass "
+                "task='multilabel'"
+            )
         raise ValueError(
             f"{name} has shape {shape}, but it must have y_true's shape {truth} and one more axis, "
             f"for the classes{advice}"
@@ -173,7 +178,7 @@ def _read_indicator(name: str, value: Any, settings: Settings) -> tuple[Indicato
     shape, ignored = value.shape if labels is None else labels.values.shape, settings.ignore_label
     if len(shape) < 2:
         raise ValueError(
-            f"task='multilabel' needs {name} to be a matrix of 0 and 1, with a column for each "
+            f"task='multilabel' needs {name} to be a matrix of 0 and 1, with one column per "
             f"label, but it has shape {shape}"
         )
     axis = _axis(settings, name, shape)

@@ -60,7 +60,7 @@ class BinaryScores:
         rows = read_graded(self._truth, self._scores, self._weights, self._kept)
         if rows and (others := [choice.name for choice in choices if not choice.takes_grades]):
             raise ValueError(
-                f"y_true holds grades, which {taking[0]} takes, but {others[0]} needs two classes: "
+                f"y_true holds grades. {taking[0]} takes those, but {others[0]} needs two classes: "
                 "score it in a call of its own, with y_true > 0"
             )
         self.graded = rows

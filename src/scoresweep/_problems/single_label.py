@@ -198,7 +198,9 @@ def _other_labels(listed: Array | None, pred: Labels | None) -> Array | None:
 def binary_labels(classes: Array, listed: Array | None) -> Array:
     """Those of two classes that are scored one by one."""
     if listed is not None and positions(listed, classes).min() < 0:
-        raise ValueError(f"labels is {describe(listed)}, but y_score is of {describe(classes)}")
+        raise ValueError(
+            f"labels is {describe(listed)}, but y_score scores the classes {describe(classes)}"
+        )
     return np.sort(classes) if listed is None else listed
 
 
