@@ -98,7 +98,7 @@ def test_the_spread_matches_a_loop_over_resampled_rows(metric, design):
 
 @pytest.mark.parametrize("metric", ["roc_auc", "log_loss", "mcc"])
 def test_a_seed_gives_one_result_at_any_thread_count(metric, many_cores, monkeypatch):
-    monkeypatch.setattr(bootstrap, "BATCH_ITEMS", 5000)
+    monkeypatch.setattr(bootstrap, "BATCH_BYTES", 5000)
 
     def run(count, rng):
         with ss.threads(count):

@@ -30,9 +30,11 @@ from scoresweep._kernels.resampling import poisson_draws
 from scoresweep._threads import map_chunks, thread_count, threads
 from scoresweep._types import Array
 
-BATCH_ITEMS = 1 << 20
+BATCH_BYTES = 1 << 20
 DRAWN_AT_ONCE = 1 << 17  # their random bits stay in the cache
-MOST_ITEMS = 1 << 26  # that all the threads hold together
+# What all the threads may hold together: less per row than it took to order the rows, or else as
+# many batches as the GIL lets run side by side.
+BYTES_PER_ROW, FEWEST_BYTES = 16, 8 * BATCH_BYTES
 
 
 def bootstrap(
@@ -114,8 +116,8 @@ def _resample(
 ) -> Array:
     """Each choice's value, or difference, in each resample."""
     prepared, seed = resampler.prepare(design, part), request.seed.words
-    items = max(own.items for own in prepared)
-    step = max(1, BATCH_ITEMS // items)
+    held = max(own.bytes for own in prepared)
+    step = max(1, BATCH_BYTES // held)
 
     def batch(start: int, stop: int) -> Array:
         draws = _draw(design, stop - start, [*seed, start])
@@ -128,9 +130,9 @@ def _resample(
             progress.advance(share * len(draws))
             return np.asarray(first - sum(others))
 
-    # Each thread holds a resample, so long ones get few threads.
-    with threads(min(thread_count(), max(2, MOST_ITEMS // items))):
-        batches = map_chunks(batch, request.n_resamples, max(1, BATCH_ITEMS // design.units))
+    room = max(BYTES_PER_ROW * design.size, FEWEST_BYTES)
+    with threads(min(thread_count(), max(2, room // (step * held)))):
+        batches = map_chunks(batch, request.n_resamples, max(1, BATCH_BYTES // design.draw_bytes))
     return np.concatenate(batches, axis=-1)
 
 

@@ -34,6 +34,11 @@ class Design(NamedTuple):
     def units(self) -> int:
         return self.size if self.clusters is None else self.clusters.size
 
+    @property
+    def draw_bytes(self) -> int:
+        """Of one resample: a byte per unit, or an integer and its copy as a float."""
+        return self.units * (1 if self.expected is None else 16)
+
     def units_of(self, places: Array) -> Array:
         """Of the rows at these places among `rows`."""
         return places if self.clusters is None else self.clusters.numbers[places]
@@ -109,11 +114,11 @@ class Prepared:
             for scope, columns in source.columns.items()
         }
         self.sums = {formula: _by_unit(each, design) for formula, each in source.terms.items()}
-        # The most items that a resample holds at once.
-        self.items = max(
-            [design.units]
-            + [16 * len(columns) for columns in self.columns.values()]
-            + [own.items for columns in self.columns.values() for own in columns]
+        # Roughly the most that a resample holds at once.
+        self.bytes = max(
+            [design.draw_bytes]
+            + [128 * len(columns) for columns in self.columns.values()]
+            + [own.bytes for columns in self.columns.values() for own in columns]
         )
         if source.counts:
             self.table, self._part = self.model.table, part
@@ -123,7 +128,7 @@ class Prepared:
             self._amounts = (
                 np.ones(len(places)) if design.weights is None else design.weights[places]
             )
-            self.items = max(self.items, self._entries.size + 16 * len(self.table.labels))
+            self.bytes = max(self.bytes, 8 * self._entries.size + 128 * len(self.table.labels))
 
     def counts(self, draws: Array) -> CoveredCounts:
         """A class that was not drawn leaves the averages. One that weighs nothing stays in them."""

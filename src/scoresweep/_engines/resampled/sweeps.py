@@ -21,7 +21,7 @@ class Column(NamedTuple):
     entries: Array
     weights: Array | None
     scores: Array | None  # if a fold needs them
-    items: int  # that one resample holds
+    bytes: int  # that one resample holds
 
     def sweep(self, draws: Array, reads: Reads) -> Swept:
         out, folded = (
