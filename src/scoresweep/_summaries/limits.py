@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._kernels.transcendental import exp
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.student import normal_quantile, t_quantile
 from scoresweep._types import Array
@@ -67,12 +68,12 @@ def limits(
         low, high = value - reach, value + reach
     elif math.isinf(most):
         above = value - least
-        factor = np.exp(reach / above)
+        factor = exp(reach / above)
         low, high = least + np.where(above > 0, [above / factor, above * factor], [above, reach])
     else:
         width = most - least
         share = (value - least) / width
-        factor = np.exp(reach / width / (share * (1 - share)))
+        factor = exp(reach / width / (share * (1 - share)))
         shares = share / (share + (1 - share) * factor), share / (share + (1 - share) / factor)
         if_flat = wilson_limits(share, spread.trials, normal_quantile(level))
         low, high = least + width * np.where(reach == 0, if_flat, shares)
@@ -82,7 +83,9 @@ def limits(
 def allowing_for(bias: Array | float, low: Array, high: Array) -> tuple[Array, Array]:
     """Move the one limit that the bias threatens by twice the bias.
 
-    A sample shows only about half the bias of a maximum, or of a precision among its top rows.
+    A resample has twice the sample's variance about the truth, and the bias of a maximum grows
+    more slowly than the variance: from its square root to its 2/3 power. So the resamples show only
+    0.41 to 0.59 of that bias. For a smooth metric, the second half is a margin.
     """
     return low - np.maximum(2 * bias, 0), high - np.minimum(2 * bias, 0)
 

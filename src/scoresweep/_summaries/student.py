@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from scoresweep._kernels.transcendental import expm1
 from scoresweep._types import Array
 
 # From here on, the first term of Hill's (1970) expansion about the normal is good to 9 digits at
@@ -28,7 +29,7 @@ def t_quantile(level: float, freedom: Array) -> Array:
     """For each number of degrees of freedom, the t that leaves `level` between -t and t."""
     z, many = normal_quantile(level), np.maximum(freedom, MANY)
     logs = (z / (1 + (z * z + 3) / (48 * (many - 0.5) ** 2))) ** 2 / (many - 0.5)
-    out: Array = np.sqrt(many * np.expm1(logs))
+    out: Array = np.sqrt(many * expm1(logs))
     few = freedom < MANY
     distinct, places = np.unique(freedom[few], return_inverse=True)
     out[few] = np.array([_few_quantile(level, own) for own in distinct.tolist()])[places]
