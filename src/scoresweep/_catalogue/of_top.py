@@ -36,7 +36,7 @@ def _of_share(percent: float, finish: Callable[[Any, Any], Any]) -> OfSweep:
         base = np.divide(positives, positives + negatives)
         return finish(np.where(np.isnan(base), base, np.minimum(found, 1)), base)
 
-    return OfSweep((Fold(precision, np.maximum, is_past=is_past),), value)
+    return OfSweep((Fold(precision, np.maximum, is_past=is_past),), value, share=percent / 100)
 
 
 def _percent(example: float) -> Parameter:

@@ -122,6 +122,7 @@ class OfSweep(NamedTuple):
     reads: tuple[Read, ...]
     finish: Callable[..., Any] | None = None
     smooth: Smooth | None = None  # for the influence of rows on it
+    share: float = 1.0  # of the rows, if it looks only at the highest
 
     @classmethod
     def of_area(cls, area: int) -> "OfSweep":

@@ -14,6 +14,7 @@ from scoresweep._engines.resampled.model import Model
 from scoresweep._engines.resampled.slopes import in_denominator
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.limits import welch_freedom
+from scoresweep._summaries.readings import OfSweep
 from scoresweep._types import Array
 
 ENOUGH = 1.5  # units: 2, or a number of unequal ones that rounds to it
@@ -78,8 +79,10 @@ def _of_sweeps(choice: Choice, scope: Scope, model: Model) -> Evidence:
     if units.clusters is not None:
         needs = {"rows": count} | needs
     named = {units.called(name): own for name, own in needs.items()}
+    assert isinstance(choice.formula, OfSweep)
+    trials = np.minimum(trials, np.maximum(count * choice.formula.share, 1))
     # The units' spread is measured about the means of two classes.
-    return Evidence(named, count, np.minimum(freedom, count - 2), np.minimum(trials, count))
+    return Evidence(named, count, np.minimum(freedom, count - 2), trials)
 
 
 def _of_counts(choice: Choice, model: Model) -> Evidence:
