@@ -12,6 +12,7 @@ from benchmarks.coverage import DESIGNS, rates
         ("10 positives", "roc_auc", "auto"),
         ("5 clusters", "log_loss", "auto"),
         ("AUC 0.98, 100 rows", "ks", "auto"),
+        ("skewed scores", "recall@fpr=0.1", "auto"),
     ],
 )
 def test_intervals_cover_and_tests_keep_their_level(design, metric, method):

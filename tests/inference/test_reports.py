@@ -130,6 +130,19 @@ def test_a_perfect_model_on_few_rows_is_not_certain(metric):
     assert 0.6 < ci.low < 0.8
 
 
+def test_a_top_share_is_no_surer_than_its_rows():
+    y = np.arange(1000) < 500
+    ci = ss.confidence_interval(y, -np.arange(1000), metric="precision@1%", rng=0)
+    assert (ci.low, ci.high) == pytest.approx(stats.binomtest(10, 10).proportion_ci(0.95, "wilson"))
+
+
+def test_an_interval_reaches_a_bound_that_many_resamples_reach():
+    """One positive ranks last. It is missing from over a third of the resamples."""
+    y = np.r_[np.ones(99), np.zeros(200), 1]
+    ci = ss.confidence_interval(y, -np.arange(300), metric="recall@precision=0.9", rng=0)
+    assert (ci.value, ci.high) == (0.99, 1)
+
+
 def test_two_rows_that_agree_are_no_proof():
     with pytest.warns(UserWarning, match="zero width"):
         assert ss.compare([1, 1], [0.9] * 2, [0.8] * 2, metric="log_loss").p_value == 0.5

@@ -81,6 +81,7 @@ def _limited(raised: str, limited: str, example: float) -> Metric:
         f"The highest {raised} of the thresholds whose {limited} is {side} the given value.",
         formula,
         Parameter(0, 1, "[]", example),
+        is_roc_point="precision" not in (raised, limited),
     )
 
 

@@ -79,6 +79,7 @@ class Metric:
     has_mean: bool = True  # whether a mean over labels makes sense
     symmetric: bool = False  # whether a metric of scores is the same for either positive class
     is_optimum: bool = False  # whether it is the best of all thresholds, which a sample flatters
+    is_roc_point: bool = False  # whether it is one rate of the ROC curve, at a given other rate
 
 
 SIGNED, UNBOUNDED = (-1, 1), (0, np.inf)

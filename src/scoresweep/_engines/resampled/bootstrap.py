@@ -24,7 +24,7 @@ from scoresweep._engines.resampled.estimate import Estimate, Request
 from scoresweep._engines.resampled.evidence import Evidence
 from scoresweep._engines.resampled.predictions import Classes
 from scoresweep._engines.resampled.progress import Progress
-from scoresweep._engines.resampled.resamples import FIGURES, estimate_from, summarise
+from scoresweep._engines.resampled.resamples import FIGURES, Figures, estimate_from, summarise
 from scoresweep._engines.resampled.study import Study
 from scoresweep._kernels.resampling import poisson_draws
 from scoresweep._threads import map_chunks, thread_count, threads
@@ -65,7 +65,8 @@ def bootstrap(
         for place in np.flatnonzero(wanted[:, part]):
             figures[place, :, part] = summarise(drawn[place], request.level)
     for choice, own in zip(choices, figures, strict=True):
-        yield choice.name, estimate_from(own, study, choice, evidence[choice.name], request)
+        found = estimate_from(Figures(*own), study, choice, evidence[choice.name], request)
+        yield choice.name, found
 
 
 class Resampler:

@@ -1,18 +1,12 @@
 """From a metric's values in the resamples to its interval and its test."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from scoresweep._catalogue.names import Choice
-from scoresweep._catalogue.records import Metric
-from scoresweep._engines.resampled.estimate import (
-    NO_TEST,
-    Estimate,
-    Request,
-    Test,
-    t_test,
-)
+from scoresweep._engines.resampled.estimate import NO_TEST, Estimate, Request, Test, t_test
 from scoresweep._engines.resampled.evidence import Evidence
 from scoresweep._engines.resampled.study import Study
 from scoresweep._summaries.limits import (
@@ -26,13 +20,24 @@ from scoresweep._summaries.limits import (
 from scoresweep._summaries.student import normal_quantile, t_quantile
 from scoresweep._types import Array
 
-FIGURES = 7
+
+class Figures(NamedTuple):
+    """Of the resamples in which a metric is defined. Each array runs over the parts."""
+
+    defined: Array
+    mean: Array
+    stderr: Array
+    lowest: Array  # the percentile interval
+    highest: Array
+    below: Array  # the share at or below 0, counting one more
+    above: Array
+
+
+FIGURES = len(Figures._fields)
 
 
 def summarise(drawn: Array, level: float) -> list[float]:
-    """How many resamples are defined, their mean and standard deviation, the percentile interval,
-    and the shares that lie at or below 0 and at or above it, counting one more on each side.
-    """
+    """One part's `Figures`."""
     defined = np.sort(drawn[~np.isnan(drawn)])
     if (count := len(defined)) < 2:
         return [count, *[math.nan] * (FIGURES - 1)]
@@ -45,54 +50,67 @@ def summarise(drawn: Array, level: float) -> list[float]:
 
 
 def estimate_from(
-    figures: Array, study: Study, choice: Choice, evidence: Evidence, request: Request
+    figures: Figures, study: Study, choice: Choice, evidence: Evidence, request: Request
 ) -> Estimate:
-    """`figures` holds what `summarise` gave for each part."""
-    count, mean, stderr, lowest, highest, below, above = figures
-    value, bounds, level = study.value(choice), choice.metric.bounds, request.level
-    spread, test = (
-        Spread(stderr, whole_freedom(evidence.freedom), mean - value, evidence.trials),
-        NO_TEST,
-    )
+    value, level, test = study.value(choice), request.level, NO_TEST
+    freedom = whole_freedom(evidence.freedom)
+    spread = Spread(figures.stderr, freedom, figures.mean - value, evidence.trials)
     if study.is_paired:
-        # Percentiles follow a skewed shape, and Student's t allows for few units. Take the wider.
-        low, high, test = t_test(value, spread, bounds, level)
-        low, high = holding(value, np.fmin(low, lowest), np.fmax(high, highest), (-np.inf, np.inf))
-        test = Test(test.statistic, *np.fmax(test[1:], [below.item(), above.item()]).tolist())
-    elif math.isinf(bounds[0]):
-        widen = t_quantile(level, spread.freedom) / normal_quantile(level)
-        ends = (value + (end - value) * widen for end in (lowest, highest))
-        low, high = holding(
-            value, np.fmin(next(ends), lowest), np.fmax(next(ends), highest), bounds
-        )
-    elif math.isinf(bounds[1]):
-        low, high = limits(value, spread, bounds, level)
+        low, high, test = t_test(value, spread, choice.metric.bounds, level)
+        low, high = _with_percentiles(low, high, figures)
+        shares = figures.below.item(), figures.above.item()
+        test = Test(test.statistic, *np.fmax(test[1:], shares).tolist())
     else:
-        low, high = _score_limits(value, spread, choice.metric, evidence.units, level)
-    undefined, lack = request.n_resamples - count, None
-    if (failed := np.flatnonzero(count < 2)).size:
-        lack = f"it is undefined in {undefined[failed[0]]:.0f} of {request.n_resamples} resamples"
-    low, high = np.where(count >= 2, [low, high], np.nan)
-    left_out = int(undefined[count >= 2].sum())
-    return Estimate("bootstrap", value, low, high, stderr, test, left_out, lack)
+        low, high = _limits_of(choice, value, figures, spread, evidence.units, level)
+        low, high = holding(value, low, high, choice.metric.bounds)
+    undefined, fails, lack = request.n_resamples - figures.defined, figures.defined < 2, None
+    if fails.any():
+        lack = f"it is undefined in {undefined[fails][0]:.0f} of {request.n_resamples} resamples"
+    is_known = figures.defined >= 2
+    low, high = np.where(is_known, [low, high], np.nan)
+    left_out = int(undefined[is_known].sum())
+    return Estimate("bootstrap", value, low, high, figures.stderr, test, left_out, lack)
+
+
+def _with_percentiles(low: Array, high: Array, figures: Figures) -> tuple[Array, Array]:
+    """Percentiles follow a skewed shape, and a formula allows for few units. Take the wider."""
+    return np.fmin(low, figures.lowest), np.fmax(high, figures.highest)
+
+
+def _limits_of(
+    choice: Choice, value: Array, figures: Figures, spread: Spread, units: Array, level: float
+) -> tuple[Array, Array]:
+    metric = choice.metric
+    if math.isinf(metric.bounds[0]):
+        widen = t_quantile(level, spread.freedom) / normal_quantile(level)
+        low, high = (value + (end - value) * widen for end in (figures.lowest, figures.highest))
+        return _with_percentiles(low, high, figures)
+    if math.isinf(metric.bounds[1]):
+        return _with_percentiles(*limits(value, spread, metric.bounds, level), figures)
+    if metric.is_optimum:
+        low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
+        # It always lies just past a step of the curve, in the resamples too. Give that step back,
+        # but no more than the interval's own reach: in an accuracy, a rare class's step is small.
+        step = np.minimum(1 / spread.trials, normal_quantile(level) * spread.stderr)
+        low, high = (low - step, high) if metric.higher_is_better else (low, high + step)
+        return allowing_for(spread.bias, low, high)
+    # The variance of a share follows from its size, so a small class adds no doubt about it.
+    spread = spread._replace(freedom=whole_freedom(units - 2))
+    if metric.is_roc_point and choice.average in (None, "micro"):
+        # The mean of the resamples smooths the curve's steps (Zhou and Qin, 2005). In a mean over
+        # labels they are smooth already, and what the resamples add is bias.
+        return _score_limits(figures.mean, figures.mean, spread, metric.bounds, level)
+    low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
+    return _with_percentiles(*allowing_for(spread.bias, low, high), figures)
 
 
 def _score_limits(
-    value: Array, spread: Spread, metric: Metric, units: Array, level: float
+    centre: Array, mean: Array, spread: Spread, bounds: tuple[float, float], level: float
 ) -> tuple[Array, Array]:
     """Wilson's interval, for as many trials as would vary as much as the resamples do."""
-    (least, most), stderr = metric.bounds, spread.stderr
-    width, is_flat = most - least, stderr <= 1e-13 * np.abs(value)
-    share, mean = (value - least) / width, (value + spread.bias - least) / width
-    trials = np.where(is_flat, spread.trials, mean * (1 - mean) / (stderr / width) ** 2)
-    # The variance of a share follows from its size, so a small class adds no doubt about it. That
-    # of an optimum does not.
-    freedom = spread.freedom if metric.is_optimum else whole_freedom(units - 2)
-    quantile = np.where(is_flat, normal_quantile(level), t_quantile(level, freedom))
-    low, high = least + width * np.array(wilson_limits(share, trials, quantile))
-    if metric.is_optimum:
-        # It always lies just past a step of the curve, in the resamples too. Give that step back,
-        # but no more than the interval's own reach: in an accuracy, a rare class's step is small.
-        step = np.minimum(1 / spread.trials, normal_quantile(level) * stderr)
-        low, high = (low - step, high) if metric.higher_is_better else (low, high + step)
-    return holding(value, *allowing_for(spread.bias, low, high), metric.bounds)
+    least, width = bounds[0], bounds[1] - bounds[0]
+    share, is_flat = (mean - least) / width, spread.stderr <= 1e-13 * np.abs(centre)
+    trials = np.where(is_flat, spread.trials, share * (1 - share) / (spread.stderr / width) ** 2)
+    quantile = np.where(is_flat, normal_quantile(level), t_quantile(level, spread.freedom))
+    low, high = wilson_limits((centre - least) / width, trials, quantile)
+    return least + width * low, least + width * high
