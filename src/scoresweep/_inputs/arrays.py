@@ -62,8 +62,7 @@ def flatten_like(name: str, array: Array, shape: tuple[int, ...]) -> Array:
     if array.shape != shape:
         if array.shape[1:] not in ((), (1,)) or shape[1:] not in ((), (1,)):
             raise ValueError(
-                f"{name} has shape {array.shape}, but it needs one value per row of y_true, "
-                f"which makes the shape {shape}"
+                f"{name} has shape {array.shape}, but must have shape {shape} to match y_true"
             )
         check_same_rows(name, len(array), "y_true", shape[0])
     return array.reshape(-1)

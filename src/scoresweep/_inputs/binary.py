@@ -34,6 +34,10 @@ from scoresweep._kernels.rows import Rows
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 
+_THIRD_CLASS = (
+    "that is a third class, and this call is binary. For more classes, give evaluate one column of "
+    "scores per class, or the predicted labels as y_pred"
+)
 BINARY_ONLY = f"this call takes binary scores only: {ONE_COLUMN}"
 
 
@@ -225,7 +229,7 @@ def check_binary(truth: BinaryTruth) -> None:
     third = ~np.logical_or.reduce(known)
     if third.any():
         values = labels.values if labels.names is None else labels.names[labels.values]
-        reject(labels.name, values, third, "that is a third class, and this call is binary")
+        reject(labels.name, values, third, _THIRD_CLASS)
 
 
 def holds(labels: Labels, code: int) -> Array:

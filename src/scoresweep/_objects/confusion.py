@@ -34,7 +34,7 @@ from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, Ze
 
 @public
 class Confusion(Result):
-    r"""A confusion matrix, from which you can read any metric of predicted labels.
+    r"""A confusion matrix, from which you can read the metrics of predicted labels.
 
     It counts how many rows have each pair of true and predicted label. ``a + b`` and
     ``sum(tables)`` give the table of all their rows, and match the labels by value. A table may be
@@ -61,6 +61,7 @@ class Confusion(Result):
     Attributes
     ----------
     labels : ndarray
+        The labels, in the order of the other attributes.
     matrix : ndarray of shape (labels, labels)
         It has one row per true label and one column per predicted label.
     tp, fp, fn, tn : ndarray of shape (labels,)
