@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(wildcard $(addprefix src/scoresweep/_kernels/*.,pyx pxd h))
 
-.PHONY: demo test lint sanitize package bench clean
+.PHONY: demo test lint docs sanitize package bench clean
 
 demo: $(VENV)/.built
 	$(BIN)/python examples/demo.py
@@ -17,6 +17,9 @@ lint: $(VENV)/.built $(VENV)/.group-lint
 	$(BIN)/ruff format --check .
 	PATH="$(BIN):$$PATH" cython-lint $(filter-out %.h,$(KERNELS))
 	$(BIN)/mypy
+
+docs: $(VENV)/.built $(VENV)/.group-docs
+	$(BIN)/python -m mkdocs build --strict
 
 sanitize: $(VENV)/.built $(VENV)/.group-test $(VENV)/.group-build
 	.ci/sanitize $(BIN)/python

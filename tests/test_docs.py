@@ -19,7 +19,8 @@ import scoresweep.dask
 from scoresweep._types import Array
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+API = (ROOT / "docs/api.md").resolve()
 PUBLIC = {name: getattr(ss, name) for name in ss.__all__}
 for module in "dask", "adapters":
     own = getattr(scoresweep, module)
@@ -66,23 +67,25 @@ def test_pages(page, tmp_path, monkeypatch):
     assert "```python" not in text, "write examples as pycon, so that they are run"
     for target in re.findall(r"\]\(([^)#]+)", text):
         assert (page.parent / target).exists()
+    for picture in re.findall(r"\]\(pictures/(.+?)\)", text):
+        assert (tmp_path / picture).exists(), "a page's own examples draw its pictures"
 
 
 def test_the_reference_names_everything():
-    """A method counts only as `.method`, within the block that begins with its class's name."""
-    reference = (ROOT / "docs/api.md").read_text("utf-8")
-    blocks = re.split(r"\n\n|```\w*", reference)
+    listed = re.findall(r"^\| `(?:scoresweep\.)?([\w.]+)` \|", API.read_text("utf-8"), re.MULTILINE)
+    assert set(DOCUMENTED) - set(listed) == set()
 
-    def is_listed(name):
-        if name not in METHODS:
-            return re.search(
-                rf"(`|`with |^|^scoresweep\.){re.escape(name)}\b", reference, re.MULTILINE
-            )
-        owner, method = name.split(".")
-        own = [block for block in blocks if re.match(rf"\s*{owner}\b", block)]
-        return any(re.search(rf"\.{method}\b", block) for block in own)
 
-    assert [name for name in DOCUMENTED if not is_listed(name)] == []
+def test_the_reference_is_that_of_the_docstrings():
+    current = runpy.run_path(ROOT / "docs/tools/tables.py")["current_pages"]()
+    assert API.read_text("utf-8") == current[API], "run python docs/tools/tables.py"
+
+
+def test_the_readme_and_the_site_list_every_page():
+    readme, site = ((ROOT / name).read_text("utf-8") for name in ("README.md", "mkdocs.yml"))
+    for page in (ROOT / "docs").glob("*.md"):
+        assert f"(docs/{page.name})" in readme
+        assert f" {page.name}\n" in site
 
 
 @pytest.mark.parametrize("name", [name for name in DOCUMENTED if callable(DOCUMENTED[name])])

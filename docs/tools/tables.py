@@ -1,0 +1,66 @@
+"""Rewrite the parts of the manual that come from the code.
+
+Those are the table of metric names, and each part of api.md that a `<!-- names: ... -->` comment
+opens. Such a part lists the names, and each class's members, with the first lines of their
+docstrings. `<!-- signatures: ... -->` adds their signatures.
+"""
+
+import inspect
+import pkgutil
+import re
+import textwrap
+from pathlib import Path
+
+import scoresweep
+
+DOCS = Path(__file__).resolve().parents[1]
+PART = re.compile(r"(<!-- (names|signatures): ([^>]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+METRICS = re.compile(r"\| name \| needs .*?(?=\n\n)", re.DOTALL)
+
+
+def find(name):
+    return pkgutil.resolve_name("scoresweep." + name.removeprefix("scoresweep."))
+
+
+def members(name):
+    owner = find(name)
+    return [f"{name}.{own}" for own in vars(owner) if inspect.isclass(owner) and own[0] != "_"]
+
+
+def signature(name):
+    """Its lines, if it has parameters. A class that only the library makes shows its attributes."""
+    value = find(name)
+    if inspect.isclass(value) and "__init__" not in vars(value):
+        fields = ", ".join(own for own in inspect.get_annotations(value) if own[0] != "_")
+        text = f"{name}, attributes: {fields}" if fields else ""
+    elif callable(value):
+        parameters = inspect.signature(value).parameters.values()
+        bare = [own.replace(annotation=own.empty) for own in parameters if own.name != "self"]
+        text = f"{name}{inspect.Signature(bare)}" if bare else ""
+    else:
+        text = ""
+    return textwrap.wrap(text, 84, subsequent_indent="    ")
+
+
+def part(match):
+    opening, kind, listed, closing = match.groups()
+    names = [own for name in listed.split() for own in [name, *members(name)]]
+    lines = ["", "| name | what it does |", "|---|---|"]
+    lines += [f"| `{name}` | {inspect.getdoc(find(name)).splitlines()[0]} |" for name in names]
+    if kind == "signatures":
+        lines += ["", "```text", *(line for name in names for line in signature(name)), "```"]
+    return opening + "\n".join(lines) + "\n\n" + closing
+
+
+def current_pages():
+    api, metrics = DOCS / "api.md", DOCS / "metrics.md"
+    table = scoresweep.list_metrics().to_markdown().rstrip()
+    return {
+        api: PART.sub(part, api.read_text("utf-8")),
+        metrics: METRICS.sub(lambda _: table, metrics.read_text("utf-8")),
+    }
+
+
+if __name__ == "__main__":
+    for page, text in current_pages().items():
+        page.write_text(text, "utf-8")
