@@ -166,3 +166,17 @@ def test_graded_truth_by_query(run):
     got = as_json(run(frame.to_csv(), *COLUMNS, "--by", "q", "--metrics", "ndcg@2", "--json"))
     want = ss.evaluate_groups(frame.truth, frame.score, groups=frame.q, metrics="ndcg@2")
     assert got == want.to_dict()
+
+
+@pytest.mark.parametrize("more", ["", "--level 0.9", "--report a.md", "--memory-limit 1"])
+def test_probabilities_beside_other_scores(run, more):
+    content = "truth,p,rank\n0,0.1,1\n1,0.9,4\n0,0.4,2\n1,0.6,3\n"
+    flags = ["--truth", "truth", "--score", "p", "rank", "--json", *more.split()]
+    want = as_json(run(content, *flags))
+    assert as_json(run(content, *flags, "--require", "roc_auc>=1")) == want
+
+
+def test_an_infinite_threshold_is_null_but_is_judged_as_infinite(run):
+    flags = [*COLUMNS, "--json", "--metrics", "threshold:best_accuracy"]
+    outcome = run("truth,score\n0,3\n1,1\n0,2\n", *flags, "--require", f"{flags[-1]}>=1e300")
+    assert as_json(outcome) == {"threshold:best_accuracy": None}

@@ -109,11 +109,11 @@ def _requirements(verdicts: list[Verdict]) -> Printout:
 def _metrics(results: Results, rows: Held, options: argparse.Namespace) -> Iterator[Section]:
     is_split = options.by or options.per_label
     overall = results
-    if is_split or options.level is None:
+    if results.comparison is None and (is_split or options.level is None):
         # With --per-label, the names are of single labels, and may have no overall value.
-        names = None if options.per_label else list(next(iter(results.reports.values())))
+        names = {m: None if options.per_label else list(own) for m, own in results.reports.items()}
         try:
-            overall = summarise(rows, names, options.level or _USUAL_LEVEL, results.comparison)
+            overall = summarise(rows, names, options.level or _USUAL_LEVEL)
         except ValueError as error:
             notify(f"the report has no intervals: {worded(error)}")
             overall = summarise(rows, names, None)

@@ -14,6 +14,8 @@ from scoresweep._cli.workspace import Workspace
 _HELD_SHARE = 1 / 4
 _SEED = 0  # of the bootstrap, so that the same files give the same intervals
 
+Names = list[str] | None  # of metrics; None leaves the choice to the library
+
 
 class Results(NamedTuple):
     reports: dict[str, Any]  # what is printed: each model's Report or GroupReport
@@ -23,35 +25,32 @@ class Results(NamedTuple):
 
 def score(source: Input, options: argparse.Namespace, workspace: Workspace) -> Results:
     rows = _take(source, options, workspace)
-    required = [requirement.metric for requirement in options.require]
-    names = options.metrics
-    if required:
-        first = next(iter(rows.models))
-        names = names or rows.evaluate(first, None, per_label=options.per_label)
-        names = list(dict.fromkeys([*names, *required]))
+    names = {model: _metric_names(rows, model, options) for model in rows.models}
+    if isinstance(rows, Streamed):
+        reports = {m: rows.evaluate(m, names[m], per_label=options.per_label) for m in rows.models}
+        return Results(reports, None, rows)
     if not (options.by or options.per_label):
         return summarise(rows, names, options.level)
-    if isinstance(rows, Streamed):
-        reports = {model: rows.evaluate(model, names, per_label=True) for model in rows.models}
-        return Results(reports, None, rows)
     kind = {"by_group": bool(options.by), "per_label": options.per_label}
-    reports = {
-        model: rows.evaluate(model, names, level=options.level, **kind) for model in rows.models
-    }
+    reports = {m: rows.evaluate(m, names[m], level=options.level, **kind) for m in rows.models}
     is_compared = options.level is not None and len(rows.models) > 1
     return Results(reports, rows.compare(names, options.level) if is_compared else None, rows)
 
 
-def summarise(
-    rows: "Held | Streamed", names: list[str] | None, level: float | None, comparison: Any = None
-) -> Results:
-    """Of all the rows together. A `comparison` that has been made is not made again."""
-    if level is None or isinstance(rows, Streamed):
-        return Results({model: rows.evaluate(model, names) for model in rows.models}, None, rows)
-    if len(rows.models) == 1:
-        (model,) = rows.models
-        return Results({model: rows.evaluate(model, names, level=level)}, None, rows)
-    comparison = rows.compare(names, level) if comparison is None else comparison
+def _metric_names(rows: "Held | Streamed", model: str, options: argparse.Namespace) -> Names:
+    """The defaults depend on the model, since only probabilities have losses."""
+    names: Names = options.metrics
+    if not options.require:
+        return names
+    usual = names or rows.evaluate(model, None, per_label=options.per_label)
+    return list(dict.fromkeys([*usual, *(requirement.metric for requirement in options.require)]))
+
+
+def summarise(rows: "Held", names: dict[str, Names], level: float | None) -> Results:
+    """Of all the rows together."""
+    if level is None or len(rows.models) == 1:
+        return Results({m: rows.evaluate(m, names[m], level=level) for m in names}, None, rows)
+    comparison = rows.compare(names, level)
     return Results(dict(comparison.reports), comparison, rows)
 
 
@@ -100,7 +99,7 @@ class Held:
     def evaluate(
         self,
         model: str,
-        names: list[str] | None,
+        names: Names,
         *,
         by_group: bool = False,
         per_label: bool = False,
@@ -117,9 +116,11 @@ class Held:
             return ss.evaluate_groups(self.batch.truth, groups=self.batch.groups, **arguments)
         return (ss.evaluate_labels if per_label else ss.evaluate)(self.batch.truth, **arguments)
 
-    def compare(self, names: list[str] | None, level: float) -> Any:
+    def compare(self, names: dict[str, Names], level: float) -> Any:
+        """With the first model, on the metrics that all of them have."""
+        first, *others = names.values()
         arguments: dict[str, Any] = {
-            "metrics": names,
+            "metrics": first and [n for n in first if all(n in (own or ()) for own in others)],
             "baseline": self.models[0],
             "level": level,
             "rng": _SEED,
@@ -154,6 +155,6 @@ class Streamed:
                 if options.plot and options.pred:
                     self.table += ss.Confusion(batch.truth, values, sample_weight=batch.weights)
 
-    def evaluate(self, model: str, names: list[str] | None, *, per_label: bool = False) -> Any:
+    def evaluate(self, model: str, names: Names, *, per_label: bool = False) -> Any:
         accumulator = self.accumulators[model]
         return (accumulator.evaluate_labels if per_label else accumulator.evaluate)(names)
