@@ -180,3 +180,9 @@ def test_an_infinite_threshold_is_null_but_is_judged_as_infinite(run):
     flags = [*COLUMNS, "--json", "--metrics", "threshold:best_accuracy"]
     outcome = run("truth,score\n0,3\n1,1\n0,2\n", *flags, "--require", f"{flags[-1]}>=1e300")
     assert as_json(outcome) == {"threshold:best_accuracy": None}
+
+
+def test_the_top_rows_are_held_whatever_the_limit(run):
+    flags = [*COLUMNS, "--metrics", "mrr", "--json", "--memory-limit", "1"]
+    assert as_json(run(CLEAN, *flags)) == {"mrr": 1}
+    assert refusal(run(CLEAN, *flags, "--level", "0.9")).endswith("have no intervals\n")

@@ -38,7 +38,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "[options]",
         description="Score the predictions in CSV, TSV, Parquet, Arrow or JSON Lines files.",
         epilog="The exit status is 1 for bad input, 2 for a mistake in the flags, and 3 if a "
-        "requirement is not met. --by, --level and --report hold the needed columns in memory.",
+        "requirement is not met. --by, --level, --report and the metrics of the top rows, such "
+        "as ndcg, hold the needed columns in memory.",
         allow_abbrev=False,  # or a new flag could break a script that shortens an old one
     )
     add = parser.add_argument

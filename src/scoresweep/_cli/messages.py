@@ -27,7 +27,10 @@ _FLAGS = {
     "zero_division=np.": "--zero-division ",
     "zero_division=": "--zero-division ",
     "task='multilabel'": "several --truth columns",
+    "need all the rows at once: use evaluate, evaluate_groups or evaluate_labels, with no "
+    "interval": "have no intervals",
     "evaluate_labels": "--per-label",
+    "list_metrics()": "In Python, scoresweep.list_metrics()",
     "spill_dir": "TMPDIR",
 }
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""

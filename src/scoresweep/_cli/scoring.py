@@ -55,7 +55,7 @@ def summarise(rows: "Held", names: dict[str, Names], level: float | None) -> Res
 
 
 def _take(source: Input, options: argparse.Namespace, workspace: Workspace) -> "Held | Streamed":
-    must_hold = options.by or options.level or options.report
+    must_hold = options.by or options.level or options.report or options.graded
     must_hold = must_hold or (options.plot and (options.proba or options.multilabel))
     batches, held, size = iter(source), [], 0
     for batch in batches:
