@@ -186,3 +186,17 @@ def test_the_top_rows_are_held_whatever_the_limit(run):
     flags = [*COLUMNS, "--metrics", "mrr", "--json", "--memory-limit", "1"]
     assert as_json(run(CLEAN, *flags)) == {"mrr": 1}
     assert refusal(run(CLEAN, *flags, "--level", "0.9")).endswith("have no intervals\n")
+
+
+@pytest.mark.parametrize("more", ["", "--memory-limit 1", "--memory-limit 1 --plot a.png"])
+def test_a_score_that_is_no_probability_is_placed_in_its_file(run, more):
+    content = "truth,a,b\n0,0.1,0.1\n1,0.2,\n1,0.3,0.3\n0,0.5,7\n"
+    flags = ["--truth", "truth", "--score", "a", "b", "--drop-missing", "--metrics", "brier"]
+    said = refusal(run(content, *flags, *more.split()))
+    assert "in.csv: column 'b' has 7.0 in data row 4, but a probability lies in [0, 1]" in said
+    assert "--from-logits" in said
+
+
+def test_the_library_numbers_no_row(run):
+    said = run("y,a,b\n,0,1\na,0.5,0.25\nb,0,1\n", *["--truth", "y", "--proba", "a", "b", "--drop-missing"])
+    assert "do not sum to one. If" in said[2]

@@ -32,7 +32,10 @@ class Batch(NamedTuple):
 
 
 class Input:
-    """Iterate once. `rows`, `ignored` and `dropped` are then counts of rows."""
+    """Iterate once. `rows`, `ignored` and `dropped` are then counts of rows.
+
+    `improbable` says where the first score outside [0, 1] lies, which the library cannot know.
+    """
 
     def __init__(self, options: argparse.Namespace, workspace: Workspace) -> None:
         self._options, self._workspace = options, workspace
@@ -43,6 +46,7 @@ class Input:
         paths = {file.path for file in self.truth_files}
         self.files = [file for file in files if file.path not in paths] or files
         self.rows = self.ignored = 0
+        self.improbable: str | None = None
         self._width: int | None = None  # of a matrix of scores
 
     @property
@@ -100,6 +104,8 @@ class Input:
         options, decode = self._options, self._reader.vocabulary.decode
         truth = [rows.columns[field] for field in self._fields("--truth")]
         outputs = {f.name: rows.columns[f] for f in self._fields("--score", "--proba", "--pred")}
+        if not (options.pred or options.from_logits or self.improbable):
+            self.improbable = _first_improbable(outputs, rows)
         if options.multilabel or options.proba:
             columns = list(outputs.values())
             matrix = columns[0] if options.has_lists else _side_by_side(columns)
@@ -135,6 +141,15 @@ class Input:
                 f"{shown(labels[codes[index]])}, but the classes of --proba are "
                 f"[{listed(classes)}]. Give the class of each column, in order, to --labels"
             )
+
+
+def _first_improbable(scores: dict[str, Array], rows: Rows) -> str | None:
+    for name, own in scores.items():
+        if own.min() < 0 or own.max() > 1:
+            place = np.unravel_index(np.argmax((own < 0) | (own > 1)), own.shape)
+            row = rows.numbers[place[0]]
+            return f"{rows.file}: column {shown(name)} has {own[place]} in data row {row}"
+    return None
 
 
 def _side_by_side(columns: list[Array]) -> Array:

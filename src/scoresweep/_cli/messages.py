@@ -34,7 +34,9 @@ _FLAGS = {
     "spill_dir": "TMPDIR",
 }
 _QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-_WORDS = re.compile("|".join([*map(re.escape, _FLAGS), _QUOTED]))
+# The library counts the rows that it is given, which are not those of a file.
+_PLACE = r"(?P<place>(?:, the first being| at) row \d+(?:, column \d+)?)"
+_WORDS = re.compile("|".join([*map(re.escape, _FLAGS), _QUOTED, _PLACE]))
 
 
 class Refusal(ValueError):
@@ -75,8 +77,12 @@ def worded(problem: BaseException | str) -> str:
         return "out of memory. Lower --memory-limit, or see --help for the flags that hold all rows"
     if isinstance(problem, OSError) and problem.filename is not None:
         return f"{problem.filename}: {problem.strerror}"
-    # Quoted text is the user's, so it is only ever shortened.
-    return _WORDS.sub(lambda found: _FLAGS.get(found[0]) or _clipped(found[0]), str(problem))
+    return _WORDS.sub(_reworded, str(problem))
+
+
+def _reworded(found: re.Match[str]) -> str:
+    """Quoted text is the user's, so it is only ever shortened."""
+    return "" if found["place"] else _FLAGS.get(found[0]) or _clipped(found[0])
 
 
 def shown(value: object) -> str:

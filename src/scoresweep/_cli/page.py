@@ -64,7 +64,7 @@ def write(
         Section("Thresholds", [] if views.is_matrix else _thresholds(views)),
     ]
     is_markdown = options.report.lower().endswith(".md")
-    plots = [] if is_markdown else list(_plots(views, options))
+    plots = [] if is_markdown else list(_plots(views, options, not source.improbable))
     if said := warnings():
         sections.insert(1, Section("Warnings", [Printout("", [], [], said)]))
     sections = [section for section in sections if section.tables]
@@ -134,11 +134,11 @@ def _thresholds(views: Views) -> list[Printout]:
     ]
 
 
-def _plots(views: Views, options: argparse.Namespace) -> Iterator[str]:
+def _plots(views: Views, options: argparse.Namespace, has_probabilities: bool) -> Iterator[str]:
     some = views.is_matrix and len(views.labels) > MOST_CURVES
     scope = f" of the first {MOST_CURVES} labels" if some else ""
     curves = {"ROC": "plot_roc", "Precision and recall": "plot_pr"} if views.sweeps else {}
-    if curves and views.has_probabilities:
+    if curves and has_probabilities:
         curves["Calibration"] = "plot_calibration"
     for title, method in curves.items():
         ax = new_figure((4.2, 4.3)).subplots()

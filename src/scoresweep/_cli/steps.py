@@ -9,11 +9,12 @@ from scoresweep._catalogue.plan import Inputs, make_plan
 from scoresweep._cli import figures, output, page
 from scoresweep._cli.batches import Input
 from scoresweep._cli.gate import judge
-from scoresweep._cli.messages import Refusal, listed, notify
+from scoresweep._cli.messages import Refusal, listed, notify, worded
 from scoresweep._cli.scoring import score
 from scoresweep._cli.spelling import read_label
 from scoresweep._cli.workspace import Workspace
 from scoresweep._display import counted
+from scoresweep._inputs.numbers import PROBABILITY_RULE
 from scoresweep._summaries.top_rows import Top
 
 
@@ -24,7 +25,13 @@ def run(
     _read_labels(options)
     _check_ahead(options)
     source = Input(options, workspace)
-    results = score(source, options, workspace)
+    try:
+        results = score(source, options, workspace)
+    except ValueError as error:
+        _, rule, cure = worded(error).partition(PROBABILITY_RULE)
+        if rule and source.improbable:
+            raise Refusal(f"{source.improbable}, but {rule}{cure}") from None
+        raise
     if source.dropped:
         notify(f"left out {counted(source.dropped, 'incomplete row')}, and scored {source.rows:,}")
     verdicts = judge(options.require, results.reports)

@@ -38,11 +38,6 @@ class Views:
         return self._sweeps(True) if differs else self.sweeps
 
     @property
-    def has_probabilities(self) -> bool:
-        models = self._rows.batch.models.values()
-        return self._options.from_logits or all(s.min() >= 0 and s.max() <= 1 for s in models)
-
-    @property
     def _is_binary_by_column(self) -> bool:
         return bool(self._options.score or self._options.multilabel)
 
