@@ -198,5 +198,7 @@ def test_a_score_that_is_no_probability_is_placed_in_its_file(run, more):
 
 
 def test_the_library_numbers_no_row(run):
-    said = run("y,a,b\n,0,1\na,0.5,0.25\nb,0,1\n", *["--truth", "y", "--proba", "a", "b", "--drop-missing"])
+    said = run(
+        "y,a,b\n,0,1\na,0.5,0.25\nb,0,1\n", *["--truth", "y", "--proba", "a", "b", "--drop-missing"]
+    )
     assert "do not sum to one. If" in said[2]

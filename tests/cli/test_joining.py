@@ -86,3 +86,8 @@ def test_names_and_keys_never_become_sql(run):
     frame.to_csv("truth.csv")
     flags = [name if word == "id" else word for word in JOIN]
     assert as_json(run(frame.to_csv(), *flags))["roc_auc"] == 1
+
+
+def test_round_keys_as_r_writes_them(run):
+    Path("truth.csv").write_text("id,y\n100000,0\n1200000,1\n1e5,0\na+b,1\n")
+    assert as_json(run('"id","y"\n1.2e+06,4\n1e+05,1\n1e5,2\na+b,3\n', *JOIN))["roc_auc"] == 1

@@ -14,9 +14,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoresweep._cli.arrays import nulls, numbers, single
+from scoresweep._cli.arrays import characters, nulls, numbers, single
 from scoresweep._cli.messages import Refusal, listed
 from scoresweep._cli.rows import Field, RowReader, Rows
+from scoresweep._cli.spelling import read_label
 from scoresweep._display import counted
 from scoresweep._extras import load
 
@@ -79,10 +80,14 @@ class _Side:
 
 
 def _key(text: Any) -> Any:
-    """pandas writes the whole numbers of a column that once had a gap as 7.0."""
-    if not pc.any(pc.ends_with(text, ".0")).as_py():
-        return text
-    return pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1")
+    """Whole numbers in their plain spelling. pandas can write 7 as 7.0, and R 100000 as 1e+05."""
+    if pc.any(pc.ends_with(text, ".0")).as_py():
+        text = pc.replace_substring_regex(text, r"^(-?\d+)\.0$", r"\1")
+    if ord("+") in characters(text):
+        powers = pc.match_substring_regex(text, r"^-?\d(\.\d+)?e\+(0\d|1[0-5])$")
+        plain = [str(read_label(key)) for key in text.filter(powers).to_pylist()]
+        text = pc.replace_with_mask(text, powers, pa.array(plain, pa.string()))
+    return text
 
 
 def _with_columns(rows: Rows, fields: list[Field], columns: list[Any]) -> Rows:
