@@ -190,3 +190,8 @@ def test_incomplete_rows_are_dropped_and_counted(run):
     assert as_json(outcome) == as_json(run(CLEAN, *flags))
     assert "left out 8 incomplete rows, and scored 7" in outcome[2]
     assert "no rows are left" in refusal(run("truth,score\n1,\n", *COLUMNS, "--drop-missing"))
+
+
+def test_a_missing_label_is_known_in_any_spelling(run):
+    flags = ["--truth", "y", "--pred", "p", "--metrics", "accuracy", "--json", "--drop-missing"]
+    assert as_json(run("y,p\n1,1\n2,0\n-9.0,-9.0\n", *flags, "--na=-9")) == {"accuracy": 0.5}

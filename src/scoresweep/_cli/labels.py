@@ -32,11 +32,11 @@ class Vocabulary:
 
     def encode(self, column: Any, decimal: str, is_truth: bool) -> Array:
         distinct, places = _two_values(column) or _any_values(column)
-        codes = []
+        missing, codes = [read_label(word, decimal) for word in self._options.na or ()], []
         for place, text in enumerate(as_text(distinct, ()).to_pylist()):
-            if text is None or text in (self._options.na or ()):
+            if text is None or (label := read_label(text, decimal)) in missing:
                 codes.append(MISSING)
-            elif (label := read_label(text, decimal)) == self._options.ignore_label and is_truth:
+            elif label == self._options.ignore_label and is_truth:
                 codes.append(IGNORED)
             elif label not in self._codes and (why := self._objection(label)):
                 raise BadCell(int(np.argmax(places == place)), why)
