@@ -21,7 +21,7 @@ from scoresweep._cli.arrays import nulls, numbers, single
 from scoresweep._cli.formats.layout import read_layout
 from scoresweep._cli.formats.source import Block, Request, Source, matching
 from scoresweep._cli.messages import WRONG_ENCODING, Refusal
-from scoresweep._cli.spelling import read_label
+from scoresweep._cli.spelling import MISSING_WORDS, read_label
 from scoresweep._types import Array
 
 _THREAD_BYTES = 1 << 20
@@ -120,7 +120,7 @@ class DelimitedSource(Source):
             check_utf8=False,  # the whole stretch has been checked
             include_columns=[str(place) for place in types],
             column_types={str(place): kind for place, kind in types.items()},
-            null_values=["", *(self._request.options.na or [])],  # for numbers alone
+            null_values=["", *MISSING_WORDS, *(self._request.options.na or [])],  # of numbers alone
             decimal_point=self.decimal,
         )
         return csv.read_csv(pa.BufferReader(text), reading, parsing, converting)
