@@ -110,6 +110,7 @@ MISTAKES = {
     "--report out.pdf": ".html or .md",
     "--per-label --by g": "cannot be combined",
     "--truth a b --score c": "as many columns",
+    "--truth b --score score": "--score names a column twice",
     "--quote ab": "one ASCII character",
     "--encoding klingon": "not a known encoding",
     "--skip -1": "number of lines",

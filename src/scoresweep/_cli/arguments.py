@@ -50,7 +50,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     options = parser.parse_args(argv)
     if not options.files:
         _recover_files(options)
-    for flag in "truth", "score", "proba", "by", "on":
+    for flag in "truth", "score", "proba", "pred":
+        columns = getattr(options, flag) or []
+        if len(set(columns)) < len(columns) and (flag != "score" or len(options.truth) > 1):
+            parser.error(f"--{flag} names a column twice")
+    for flag in "score", "proba", "by", "on":
         setattr(options, flag, list(dict.fromkeys(getattr(options, flag) or [])))
     options.multilabel = len(options.truth) > 1
     outputs = options.score or options.proba
