@@ -26,11 +26,18 @@ def tables(reports: dict[str, Any], most_groups: int | None = None) -> list[Prin
     return [Printout(first._printout().title, ["", *reports], rows)]
 
 
+def compared(comparison: Any) -> Printout:
+    """With a row per metric, as models without intervals have, so that it stays narrow."""
+    table: Printout = comparison._printout()
+    header, *rows = zip(table.header, *table.rows, strict=True)
+    return table._replace(header=["metric", *map(str.strip, header[1:])], rows=rows)
+
+
 def as_text(results: Results) -> str:
     has_groups = isinstance(next(iter(results.reports.values())), GroupReport)
     own = tables(results.reports) if has_groups or results.comparison is None else []
     if results.comparison is not None:
-        own.append(results.comparison._printout())
+        own.append(compared(results.comparison))
     return "\n\n".join(table.text() for table in own)
 
 
