@@ -141,7 +141,8 @@ def test_requirements(run, limit):
     assert gate("roc_auc>=0.6", f"roc_auc <= {2 / 3!r}")[::2] == (0, "")
     code, out, err = gate("roc_auc>=0.7", "brier<=1", "gini<=0.3")
     assert (code, err.count("\n")) == (3, 2)
-    assert "roc_auc>=0.7 is not met: it is 0.6666666666666666" in err
+    assert "roc_auc>=0.7 is not met: it is 0.6667\n" in err
+    assert "it is 0.6666666666666666" in gate("roc_auc>=0.6667")[2]
     assert list(json.loads(out)) == [*as_json(gate()), "gini"]
     assert list(as_json(gate("recall@fpr=0.5>=0.1", more=["--metrics", "ks"]))) == [
         "ks",
@@ -158,7 +159,8 @@ def test_a_requirement_holds_for_every_model_and_group(run):
     code, _, err = run(content, *flags)
     assert code == 3
     assert err == (
-        "scoresweep: roc_auc>=0.5 is not met by b: it is 0.0 for 'y', and fails for 1 of 2 in all\n"
+        "scoresweep: roc_auc>=0.5 is not met by b: "
+        "it fails for 1 of 2 groups, such as 'y', where it is 0.0000\n"
     )
 
 

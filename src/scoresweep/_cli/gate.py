@@ -1,7 +1,6 @@
 """--require: limits that every printed value of a metric must meet."""
 
 import argparse
-import math
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresweep._cli.messages import shown
+from scoresweep._display import counted, number
 
 
 class Requirement(NamedTuple):
@@ -18,6 +18,10 @@ class Requirement(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.metric}{self.sign}{self.limit!r}".removesuffix(".0")
+
+    def is_met_by(self, values: Any) -> Any:
+        """NaN meets neither kind of limit."""
+        return values >= self.limit if self.sign == ">=" else values <= self.limit
 
 
 class Verdict(NamedTuple):
@@ -46,13 +50,15 @@ def judge(requirements: list[Requirement], reports: Mapping[str, Any]) -> list[V
 
 def _failure(requirement: Requirement, report: Any) -> str | None:
     values = np.atleast_1d(report[requirement.metric])
-    # NaN meets neither limit.
-    met = values >= requirement.limit if requirement.sign == ">=" else values <= requirement.limit
+    met = requirement.is_met_by(values)
     if met.all():
         return None
     first = int(met.argmin())
-    value = "undefined" if math.isnan(values[first]) else repr(float(values[first]))
+    value = number(values[first])
+    if value != "undefined" and requirement.is_met_by(float(value)):  # rounding hides the failure
+        value = repr(float(values[first]))
     if not hasattr(report, "groups"):
         return f"it is {value}"
     key = shown(report.groups[first : first + 1].tolist()[0])
-    return f"it is {value} for {key}, and fails for {np.sum(~met):,} of {len(met):,} in all"
+    share = f"{np.sum(~met):,} of {counted(len(met), report._unit)}"
+    return f"it fails for {share}, such as {key}, where it is {value}"
