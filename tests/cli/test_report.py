@@ -65,9 +65,12 @@ def test_a_page_on_two_models(run, frame):
     flags = [*COLUMNS, MARKUP, *FLAGS, "--by", "g", "--threshold", "0.5", "--require", "roc_auc>=1"]
     assert run(frame.to_csv(), *flags, "--report", "a.html")[0] == 3
     page = Page("a.html")
-    plain = "html meta title style h1 h2 p div table thead tbody tr th td img footer"
+    plain = (
+        "html meta title style section h1 h2 p div table thead tbody tr th td small wbr img footer"
+    )
     assert page.tags == set(plain.split())
     assert {"in.csv", "5,000", MARKUP, "Groups", "Thresholds", "roc_auc>=1"} <= set(page.texts)
+    assert "A requirement is not met" in page.texts
     interval = ss.confidence_interval(frame.truth, frame.score, pos_label="spam")
     assert any(f"{interval.low:.4f}" in text for text in page.texts)
     confusions = [f"Confusion of {model} at 0.5" for model in ("score", MARKUP)]

@@ -11,7 +11,7 @@ from scoresweep._extras import load
 
 
 def new_figure(size: tuple[float, float] | None = None) -> Any:
-    return load("matplotlib.figure", "plot").Figure(size, layout="constrained")
+    return load("matplotlib.figure", "plot").Figure(size, layout="compressed")
 
 
 def save_plot(rows: Held | Streamed, options: argparse.Namespace) -> None:
