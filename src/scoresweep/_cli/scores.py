@@ -57,7 +57,7 @@ def _from_text(text: Any, decimal: str) -> Any:
     except pa.ArrowInvalid:
         index = _first_failure(spelled, convert)
     cell, other = text[index].as_py(), "," if decimal == "." else "."
-    advice = ""
+    advice = ". If it marks a missing value, see --na and --drop-missing"
     if re.fullmatch(rf"[-+]?\d*[{other}]\d+([eE][-+]?\d+)?", cell):
         advice = f": pass --decimal '{other}'"
     elif cell[0] in "[{":

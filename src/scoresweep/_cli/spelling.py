@@ -13,7 +13,7 @@ from scoresweep._cli.messages import BadCell
 from scoresweep._inputs.containers import plain_arrow
 
 # How R, pandas, databases and spreadsheets write a missing value.
-MISSING_WORDS = ("NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N")
+MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N")
 
 
 def read_label(text: str, decimal: str = ".") -> int | float | str:
