@@ -39,7 +39,7 @@ def signature(name):
         text = f"{name}{inspect.Signature(bare)}" if bare else ""
     else:
         text = ""
-    return textwrap.wrap(text, 84, subsequent_indent="    ")
+    return textwrap.wrap(text, 84, subsequent_indent="    ", break_on_hyphens=False)
 
 
 def part(match):
