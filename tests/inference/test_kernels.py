@@ -8,6 +8,12 @@ from scoresweep._summaries.tally import AREA_COUNT, AVERAGE_PRECISION, KS, ROC_A
 
 POINTS, ONE, ORDER = np.arange(1.0, 4), np.ones(1), np.array([3, 6, 11])
 DRAWS, OUT = np.ones((1, 3), np.uint8), np.empty((AREA_COUNT + 2, 1))
+MARKS = np.ones(3, np.uint8)
+
+
+def sums(draws=DRAWS, units=ORDER, places=ORDER, shape=(1, 3)):
+    resampling.resampled_sums(draws, units, places, POINTS, out := np.zeros(shape))
+    return out.tolist()
 
 
 def add(order=ORDER, weights=None, ends=(3,), factors=(1, 2), rows=3):
@@ -32,6 +38,14 @@ def add(order=ORDER, weights=None, ends=(3,), factors=(1, 2), rows=3):
         lambda: add(factors=(0, 2)),
         lambda: add(rows=0),
         lambda: resampling.poisson_draws(np.zeros(2, np.uint16), np.empty(3, np.uint8)),
+        lambda: resampling.join_ranked(ORDER, MARKS[:2], MARKS),
+        lambda: resampling.join_ranked(ORDER, MARKS, MARKS[:2]),
+        lambda: sums(units=ORDER[:2]),
+        lambda: sums(places=ORDER[:2]),
+        lambda: sums(shape=(2, 3)),
+        lambda: sums(shape=(1, 0)),
+        lambda: sums(draws=DRAWS[:, :0]),
+        lambda: resampling.sweep_resamples(np.ones((2, 3)), ORDER, None, 1, OUT),
         lambda: resampling.sweep_resamples(DRAWS, ORDER, np.ones(2), 1, OUT),
         lambda: resampling.sweep_resamples(DRAWS, ORDER, None, 1, OUT[1:]),
         lambda: resampling.sweep_resamples(DRAWS[:, :0], ORDER, None, 1, OUT),
@@ -40,7 +54,7 @@ def add(order=ORDER, weights=None, ends=(3,), factors=(1, 2), rows=3):
     ],
 )
 def test_what_does_not_fit_is_refused(call):
-    with pytest.raises(ValueError, match=r"fit|no room|no slopes|too few"):
+    with pytest.raises(ValueError, match=r"fit|no room|no slopes|too few|differ in size"):
         call()
 
 
@@ -53,3 +67,13 @@ def test_a_number_out_of_range_stands_for_the_last(weights):
         assert OUT[[ROC_AUC, -2, -1], 0].tolist() == [0.5, 2, 1]
     tp, fp, _, sizes = resampling.resampled_points(DRAWS, wild, weights)
     assert (tp.tolist(), fp.tolist(), sizes.tolist()) == ([0, 1, 1, 2], [0, 0, 1, 1], [3])
+
+
+def test_a_unit_or_place_out_of_range_stands_for_the_last():
+    wild = np.array([0, -1, 2**62])
+    assert sums(np.array([[1.0, 0, 10]]), wild, wild) == [[1, 0, 50]]
+
+
+@pytest.mark.parametrize("ranked", [ORDER, ORDER[:0], np.array([-1, -(2**63), 2**63 - 1])])
+def test_any_ranked_rows_split_and_join(ranked):
+    np.testing.assert_array_equal(resampling.join_ranked(*resampling.split_ranked(ranked)), ranked)
