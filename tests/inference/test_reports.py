@@ -143,6 +143,38 @@ def test_an_interval_reaches_a_bound_that_many_resamples_reach():
     assert (ci.value, ci.high) == (0.99, 1)
 
 
+@pytest.mark.parametrize(
+    ("metric", "scarce", "end", "limit"),
+    [
+        ("recall@fpr=0.05", "negatives", "low", 0),
+        ("recall@specificity=0.95", "negatives", "low", 0),
+        ("precision@recall=0.95", "positives", "low", 0),
+        ("threshold:recall@fpr=0.05", "negatives", "high", np.inf),
+        ("threshold:specificity@recall=0.95", "positives", "low", -np.inf),
+    ],
+)
+@pytest.mark.parametrize("weight", [None, 1000])
+def test_a_threshold_beyond_the_sample_leaves_an_end_open(metric, scarce, end, limit, weight):
+    """0.95 ** 71 is above 0.025, and 0.95 ** 72 is below."""
+    groups = np.repeat([0, 1], [171, 172])
+    y = np.r_[np.arange(171) < 100, np.arange(172) < 100] == (scarce == "negatives")
+    score, weights = 2 * y + np.sin(np.arange(343)) * 1.2, weight and np.full(343, weight)
+    with pytest.warns(UserWarning, match=f"open in some groups: it takes at least 72 {scarce}"):
+        by = ss.evaluate_groups(
+            y, score, groups=groups, metrics=metric, sample_weight=weights, level=0.95, rng=0
+        )
+    assert (getattr(by, end)[metric] == limit).tolist() == [True, False]
+
+
+def test_only_the_scarce_labels_open_an_average():
+    y = np.arange(400)[:, None] < [20, 200, 200, 200]
+    with pytest.warns(UserWarning, match="at least 72 positives"):
+        ci = ss.confidence_interval(
+            y, y * 1.0, metric="specificity_macro@recall=0.95", task="multilabel", rng=0
+        )
+    assert 0.7 < ci.low < 0.75
+
+
 def test_two_rows_that_agree_are_no_proof():
     with pytest.warns(UserWarning, match="zero width"):
         assert ss.compare([1, 1], [0.9] * 2, [0.8] * 2, metric="log_loss").p_value == 0.5

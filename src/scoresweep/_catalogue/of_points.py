@@ -9,7 +9,7 @@ from scoresweep._catalogue import of_counts
 from scoresweep._catalogue.records import Formula, Metric, OfEachLabel, OfTable, Parameter
 from scoresweep._summaries import formulas
 from scoresweep._summaries.formulas import Counts, binary_counts
-from scoresweep._summaries.readings import OfSweep
+from scoresweep._summaries.readings import OfSweep, Tail
 from scoresweep._summaries.search import Best, Goal, Limit
 from scoresweep._types import Array
 
@@ -53,7 +53,7 @@ def threshold(metric: Metric, formula: Formula) -> Metric | None:
     return Metric(
         f"threshold:{metric.name}",
         f"The threshold of an operating point. {PREFIX_RULES['threshold:']}.",
-        OfSweep((replace(search, gives_threshold=True),)),
+        OfSweep((replace(search, gives_threshold=True),), tail=formula.tail),
         bounds=(-np.inf, np.inf),
         higher_is_better=None,
         has_mean=False,
@@ -74,7 +74,9 @@ def _limited(raised: str, limited: str, example: float) -> Metric:
 
     def formula(bound: float) -> OfSweep:
         limit = Limit(_RATIOS[limited], sign, bound)
-        return OfSweep((Best(Goal(lambda own: _RATIOS[raised].ratio(own).value(), (limit,))),))
+        search = Best(Goal(lambda own: _RATIOS[raised].ratio(own).value(), (limit,)))
+        tail = Tail(limited == "recall", bound if limited == "fpr" else 1 - bound)
+        return OfSweep((search,), tail=None if limited == "precision" else tail)
 
     return Metric(
         f"{raised}@{limited}={{limit}}",

@@ -114,6 +114,13 @@ class Smooth(NamedTuple):
     scale: float = 1.0
 
 
+class Tail(NamedTuple):
+    """A threshold leaves this share of one class on its wrong side."""
+
+    of_positives: bool
+    share: float
+
+
 class OfSweep(NamedTuple):
     """A metric of the sweep: `finish(*values of the reads, positives, negatives)`, scaled as in
     `Steps`. With no `finish`, it is its one read.
@@ -123,6 +130,7 @@ class OfSweep(NamedTuple):
     finish: Callable[..., Any] | None = None
     smooth: Smooth | None = None  # for the influence of rows on it
     share: float = 1.0  # of the rows, if it looks only at the highest
+    tail: Tail | None = None  # if that sets its threshold
 
     @classmethod
     def of_area(cls, area: int) -> "OfSweep":

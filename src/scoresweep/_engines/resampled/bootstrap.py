@@ -26,6 +26,7 @@ from scoresweep._engines.resampled.predictions import Classes
 from scoresweep._engines.resampled.progress import Progress
 from scoresweep._engines.resampled.resamples import FIGURES, Figures, estimate_from, summarise
 from scoresweep._engines.resampled.study import Study
+from scoresweep._engines.resampled.tails import open_unseen_end
 from scoresweep._kernels.resampling import poisson_draws
 from scoresweep._threads import map_chunks, thread_count, threads
 from scoresweep._types import Array
@@ -66,6 +67,8 @@ def bootstrap(
             figures[place, :, part] = summarise(drawn[place], request.level)
     for choice, own in zip(choices, figures, strict=True):
         found = estimate_from(Figures(*own), study, choice, evidence[choice.name], request)
+        if not study.is_paired:
+            found = open_unseen_end(found, choice, study.models[0], request.level)
         yield choice.name, found
 
 

@@ -85,6 +85,7 @@ class Estimate(NamedTuple):
     test: Test = NO_TEST  # for a difference, which has one part
     n_undefined: int = 0  # resamples, in all the parts
     lack: str | None = None  # why the first part that has a value has no interval
+    caveat: str | None = None  # why some part's interval has an open end
 
 
 def ratio_to_error(value: float, stderr: float) -> float:

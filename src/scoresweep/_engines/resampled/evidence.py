@@ -58,9 +58,8 @@ def evidence_of(choice: Choice, models: Sequence[Model]) -> Evidence:
 
 
 def _of_model(choice: Choice, model: Model) -> Evidence:
-    for scope, choices in model.plan.swept.items():
-        if choice in choices:
-            return _of_sweeps(choice, scope, model)
+    if (scope := model.scope_of(choice)) is not None:
+        return _of_sweeps(choice, scope, model)
     if choice in model.plan.counted:
         return _of_counts(choice, model)
     count = model.units.count

@@ -71,7 +71,7 @@ def _spread(study: Study, choice: Choice, slopes: Sequence[Slopes], evidence: Ev
     is_flat |= np.isin(values, choice.metric.bounds).all(axis=0)
     freedom = evidence.freedom
     # An area's influences have long tails only near its bounds, which the logit allows for.
-    is_area = any(choice in swept for swept in study.plan.swept.values()) and not study.is_paired
+    is_area = study.models[0].scope_of(choice) is not None and not study.is_paired
     if fourths is not None and not is_area:
         freedom = np.fmin(freedom, observed_freedom(squares, fourths, evidence.units))
     return Spread(np.where(is_flat, 0.0, stderr), whole_freedom(freedom), bias, evidence.trials)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.names import Choice
 from scoresweep._catalogue.plan import Engine, Plan, Scope
 from scoresweep._catalogue.records import OfSums
 from scoresweep._engines.resampled.predictions import Predictions, predictions_of
@@ -43,6 +44,10 @@ class Model(Engine):
 
     def swept(self, scope: Scope) -> Swept:
         return self.sweep(scope, self.plan.reads[scope])
+
+    def scope_of(self, choice: Choice) -> Scope | None:
+        """None if it is not a metric of sweeps."""
+        return next((scope for scope, own in self.plan.swept.items() if choice in own), None)
 
     def by_part(self, values: Array) -> Array:
         """A value of `swept`, as an array of parts by columns."""

@@ -68,6 +68,7 @@ def estimate_labels(
             figures[2],
             n_undefined=sum(own.n_undefined for own in parts),
             lack=next(lacks, None),
+            caveat=next((own.caveat for own in parts if own.caveat), None),
         )
 
     return {name: join(name, [own[name] for own in each]) for name in values}
@@ -95,6 +96,10 @@ def warn_of(estimates: dict[str, Estimate], request: Request, unit: str | None =
         first = "in the first, " if unit else ""
         causes = (f"{', '.join(names)}: {first}{lack}" for lack, names in lacks.items())
         warn_undefined(f"There is no interval for {'. Nor for '.join(causes)}.")
+    for name, own in estimates.items():
+        if own.caveat:
+            where = f" in some {unit}s" if unit else ""
+            warn(f"One end of the interval of {name} is left open{where}: {own.caveat}.")
     if undefined:
         warn_undefined(f"{'; '.join(undefined)}, which are left out.")
     if flat:
