@@ -37,10 +37,10 @@ def mcnemar(study: Study, choice: Choice, level: float) -> Estimate:
     discordant, lead = only_a + only_b, only_a - only_b
     statistic = max(abs(lead) - 1, 0) ** 2 / max(discordant, 1)
     if discordant <= MOST_EXACT:
-        tails = [
-            sum(math.comb(discordant, k) for k in range(most + 1)) / (1 << discordant)
-            for most in (only_b, only_a)
-        ]
+        ways = [1]  # a row of Pascal's triangle
+        for taken in range(discordant):
+            ways.append(ways[-1] * (discordant - taken) // (taken + 1))
+        tails = [sum(ways[: most + 1]) / (1 << discordant) for most in (only_b, only_a)]
     else:
         tails = [normal_tail((own - 1) / math.sqrt(discordant)) for own in (lead, -lead)]
     # Agresti and Min (2005): Wald's interval after adding half a row to each of the four cells.
