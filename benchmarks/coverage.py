@@ -104,7 +104,7 @@ def true_values(design, classes, rows):
     )
 
 
-def rates(design, metric, trials, method="auto", n_resamples=400, population_rows=4_000_000):
+def rates(design, metric, trials, method="auto", n_resamples=300, population_rows=4_000_000):
     """Coverage and false alarms, among the trials with at least two positives."""
     rng, classes = np.random.default_rng(0), 3 if metric == MACRO else 2
     truth, outcomes = true_values(design, classes, population_rows)[metric], []
@@ -127,7 +127,7 @@ def row(name, trials, method):
 
 
 if __name__ == "__main__":
-    trials, method = [*sys.argv[1:], *["3000", "auto"][len(sys.argv) - 1 :]]
+    trials, method = [*sys.argv[1:], *["2000", "auto"][len(sys.argv) - 1 :]]
     print("| design |", " | ".join(f"`{metric}`" for metric in METRICS), "|")
     print("|---" * (len(METRICS) + 1) + "|")
     with ProcessPoolExecutor() as pool:
