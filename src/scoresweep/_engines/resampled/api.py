@@ -68,8 +68,8 @@ def confidence_interval(
         "auto" takes the first of these three that fits. "wilson" [1]_ fits a share of rows, such
         as accuracy or recall, without clusters or sampling weights. "influence" [2]_ [3]_ fits the
         smooth metrics, such as the areas, the losses and those of counts, and needs no resampling.
-        "bootstrap" [4]_ fits all. "delong" [5]_ [6]_ gives the numbers of R's pROC for "roc_auc",
-        which are too narrow when a class has few rows.
+        "bootstrap" [4]_ [7]_ fits all. "delong" [5]_ [6]_ gives the numbers of R's pROC for
+        "roc_auc", which are too narrow when a class has few rows.
     level : float in (0, 1), default 0.95
         The confidence level.
     threshold : float or list of float, optional
@@ -137,6 +137,9 @@ def confidence_interval(
        Biometrics 44(3), 837-845.
     .. [6] Obuchowski, N. A. (1997). Nonparametric analysis of clustered ROC curve data. Biometrics
        53(2), 567-578.
+    .. [7] Zhou, X.-H. and Qin, G. (2005). Improved confidence intervals for the sensitivity at a
+       fixed level of specificity of a continuous-scale diagnostic test. Statistics in Medicine
+       24(3), 465-477.
 
     Examples
     --------
@@ -194,7 +197,7 @@ def compare(
     metric : str, default "roc_auc"
         A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
     method : {"auto", "influence", "delong", "mcnemar", "bootstrap"}
-        "auto" takes the first of these three that fits. "mcnemar" [1]_ [2]_ fits accuracy,
+        "auto" takes the first of these three that fits. "mcnemar" [1]_ [2]_ [8]_ fits accuracy,
         sensitivity, specificity and their complements, without clusters or sampling weights.
         "influence" [3]_ [4]_ fits the smooth metrics, such as the areas, the losses and those of
         counts, and needs no resampling. "bootstrap" [5]_ fits all. "delong" [6]_ [7]_ gives the
@@ -270,6 +273,8 @@ def compare(
        Biometrics 44(3), 837-845.
     .. [7] Obuchowski, N. A. (1997). Nonparametric analysis of clustered ROC curve data. Biometrics
        53(2), 567-578.
+    .. [8] Edwards, A. L. (1948). Note on the "correction for continuity" in testing the
+       significance of the difference between correlated proportions. Psychometrika 13(3), 185-187.
 
     Examples
     --------
