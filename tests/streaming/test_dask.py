@@ -158,6 +158,15 @@ def test_parquet_files_that_the_optimiser_would_fuse(tmp_path, filesystem):
         assert got["roc_auc"] == ss.roc_auc_score(whole.y, whole.s)
 
 
+def test_parquet_files_that_are_cut_again_by_size(tmp_path):
+    whole = table(1000)
+    dd.from_pandas(whole, 8).to_parquet(tmp_path)
+    lazy = dd.read_parquet(tmp_path).repartition(partition_size="2kB")
+    for rows in lazy, lazy.shuffle("key"):
+        got = ss.dask.evaluate(rows.y, rows.s, metrics="roc_auc")
+        assert got == ss.evaluate(whole.y, whole.s, metrics="roc_auc")
+
+
 def test_columns_of_one_frame_are_read_once_and_alone():
     whole, read = table(), []
 

@@ -105,10 +105,22 @@ def _source(value: Any) -> Source:
     if is_array(value):
         keys = [(value.name, *index) for index in np.ndindex(value.numblocks)]
         return Source(value, np.fromiter(keys, object).reshape(value.numblocks), value.chunks)
-    parts = value.to_delayed(optimize_graph=False)
+    parts = _with_sizes_measured(value).to_delayed(optimize_graph=False)
     chunks = ((math.nan,) * len(parts), *([(len(value.columns),)] if value.ndim == 2 else []))
     grid = np.fromiter((part.key for part in parts), object).reshape(*map(len, chunks))
     return Source(parts[0], grid, chunks)
+
+
+def _with_sizes_measured(frame: Any) -> Any:
+    """`repartition(partition_size=...)` measures the partitions that the whole optimiser makes.
+
+    It would drop rows if it then cut any others, so its part of the frame is optimised in full.
+    """
+    for step in frame.expr.walk():
+        if type(step).__name__ == "Repartition" and step.partition_size is not None:
+            measured = frame.expr.substitute(step, step.optimize(fuse=False))
+            return _with_sizes_measured(type(frame)(measured))
+    return frame
 
 
 def _shuffles(source: Source) -> frozenset[str]:
