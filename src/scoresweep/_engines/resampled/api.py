@@ -60,8 +60,8 @@ def confidence_interval(
         The true class of each row, in an array of any shape. For a multilabel task, a dense or
         sparse matrix of 0 and 1, with a column for each label.
     y_score : array-like
-        The scores, shaped as for `evaluate`. For a metric of hard labels, pass the predicted
-        labels, or scores and a `threshold`, or multiclass scores.
+        The scores, shaped as for `evaluate`. For a metric of predicted labels, pass those labels,
+        or scores and a `threshold`, or multiclass scores.
     metric : str, default "roc_auc"
         A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
     method : {"auto", "influence", "delong", "wilson", "bootstrap"}
@@ -192,8 +192,8 @@ def compare(
         The true class of each row, in an array of any shape. For a multilabel task, a dense or
         sparse matrix of 0 and 1, with a column for each label.
     y_score, y_score_b : array-like
-        Each model's scores, shaped as for `evaluate`. For a metric of hard labels, pass the
-        predicted labels, or scores and a `threshold`, or multiclass scores.
+        Each model's scores, shaped as for `evaluate`. For a metric of predicted labels, pass those
+        labels, or scores and a `threshold`, or multiclass scores.
     metric : str, default "roc_auc"
         A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
     method : {"auto", "influence", "delong", "mcnemar", "bootstrap"}

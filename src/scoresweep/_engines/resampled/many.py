@@ -61,7 +61,7 @@ def compare_models(
         sparse matrix of 0 and 1, with a column for each label.
     models : dict or data frame
         From each model's name to its scores, shaped as for `evaluate`. If all the `metrics` are of
-        hard labels and there is no `threshold`, a model may give its predicted labels instead.
+        predicted labels and there is no `threshold`, a model may give those labels instead.
     metrics : str or list of str, optional
         Names such as "roc_auc" or "f1_macro". By default, every headline metric that all the
         models' scores define.
