@@ -139,7 +139,8 @@ class Streamed:
         options: argparse.Namespace,
         workspace: Workspace,
     ) -> None:
-        share = max(workspace.scoring_bytes // len(models), 1)
+        # The system may not get back the memory of the batches that were held at first.
+        share = max(int(workspace.scoring_bytes * (1 - _HELD_SHARE)) // len(models), 1)
         if options.metrics and not options.plot:  # it then keeps only what these need
             required = [requirement.metric for requirement in options.require]
             settings = settings | {"metrics": list(dict.fromkeys(options.metrics + required))}
