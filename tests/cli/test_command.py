@@ -200,8 +200,8 @@ def test_a_score_that_is_no_probability_is_placed_in_its_file(run, more):
     assert "--from-logits" in said
 
 
-def test_the_library_numbers_no_row(run):
+def test_rounded_probabilities_are_explained_with_no_row_number(run):
     said = run(
         "y,a,b\n,0,1\na,0.5,0.25\nb,0,1\n", *["--truth", "y", "--proba", "a", "b", "--drop-missing"]
     )
-    assert "do not sum to one. If" in said[2]
+    assert "If rounding is the cause, name them in --metrics. If" in said[2]
