@@ -1,10 +1,12 @@
-"""One epoch of a validation loop, beside torchmetrics."""
+"""Rows that come in parts: an epoch beside torchmetrics, sums of results, and Dask."""
 
+import dask.array as da
 import numpy as np
 import pytest
 
 import scoresweep as ss
-from tests.shapes import as_probabilities, wide
+import scoresweep.dask
+from tests.shapes import as_probabilities, labelled, scored, wide
 
 ROWS, CLASSES, BATCH = 50_000, 1000, 256
 NAMES = ["roc_auc_macro", "average_precision_macro", "f1_macro"]
@@ -45,3 +47,37 @@ def test_an_epoch(measure, pytestconfig, contender):
         return np.array([float(found[name]) for name in NAMES])
 
     measure("an epoch of 1,000 classes in batches of 256", rows, contender, epoch, want, rounding)
+
+
+ADDED = {
+    "Sweep": (ss.Sweep, scored, ss.Sweep.roc_auc),
+    # With so many classes, the occupied cells grow in step with the rows.
+    "Confusion": (ss.Confusion, lambda rows: labelled(rows, 10_000), ss.Confusion.accuracy),
+}
+
+
+@pytest.mark.parametrize("parts", [100, 1000])
+@pytest.mark.parametrize("kind", ADDED)
+def test_adding(measure, kind, parts):
+    """Ten times the parts should take little more than ten times as long."""
+    (result, make, read), rows = ADDED[kind], 1000 * parts
+    arrays = make(rows)
+    results = list(map(result, *(np.split(own, parts) for own in arrays)))
+    case, want = f"sum of one {kind} per 1,000 rows", read(result(*arrays))
+    measure(case, rows, "scoresweep", lambda: read(sum(results)), want, rtol=0)
+
+
+@pytest.mark.parametrize(("partitions", "size"), [(30, 1000), (300, 1000), (10, 10**6)])
+@pytest.mark.parametrize("contender", ["gathered first", "scoresweep"])
+def test_dask(measure, contender, partitions, size):
+    """On the default scheduler. Ten times the partitions should take about ten times as long."""
+    y, score = scored(partitions * size)
+    lazy = da.from_array(y, size), da.from_array(score, size)
+
+    def auc():
+        if contender == "scoresweep":
+            return scoresweep.dask.evaluate(*lazy, metrics="roc_auc")["roc_auc"]
+        return ss.roc_auc_score(*da.compute(*lazy))
+
+    case = f"ROC AUC of {partitions} Dask partitions"
+    measure(case, len(y), contender, auc, ss.roc_auc_score(y, score), rtol=0)

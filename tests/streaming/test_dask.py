@@ -102,6 +102,13 @@ def test_shuffled_rows_do_not_match_rows_that_were_not(method):
         ss.dask.evaluate(lazy.y, lazy.shuffle("key", shuffle_method=method).s)
 
 
+def test_columns_that_were_persisted_in_different_orders(scheduler):
+    lazy = dd.from_pandas(table(), 2)
+    y, score = lazy.y.persist(), lazy.s.map_partitions(lambda part: part.iloc[::-1]).persist()
+    with pytest.raises(ValueError, match=r"y_score has the same index as y_true.*one by one"):
+        ss.dask.evaluate(y, score)
+
+
 def test_slices_of_one_shuffled_array_stay_paired(scheduler):
     whole = table()
     both = dd.from_pandas(whole, 4).shuffle("key")[["y", "s"]].astype(float).to_dask_array()

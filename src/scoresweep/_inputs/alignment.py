@@ -33,7 +33,7 @@ def warn_if_misaligned(**inputs: Any) -> None:
 
 
 def warn_if_reordered(what: str, first_name: str, first: Any, name: str, labels: Any) -> None:
-    if first is not labels and len(first) == len(labels) and _is_reordered(first, labels):
+    if first is not labels and len(first) == len(labels) and is_reordered(first, labels):
         verb = "transpose" if what == "axes" else "reorder"
         warn(
             f"{name} has the same {what} as {first_name}, but in another order. Inputs are paired "
@@ -95,7 +95,7 @@ def _labels_of(value: Any) -> dict[str, Any]:
     return found
 
 
-def _is_reordered(first: Any, second: Any) -> bool:
+def is_reordered(first: Any, second: Any) -> bool:
     if isinstance(first, list):
         return first != list(second) and set(first) == set(second)
     layouts = [(is_from("pandas", "MultiIndex", own), own.nlevels) for own in (first, second)]

@@ -17,6 +17,7 @@ from scoresweep._engines.partitioned.sources import (
     is_frame,
     read_sources,
 )
+from scoresweep._inputs.alignment import is_reordered
 from scoresweep._inputs.arrays import check_not_empty, check_same_rows
 from scoresweep._inputs.settings import Settings
 
@@ -241,4 +242,16 @@ def _block(*partitions: Any, layouts: dict[str, _Layout], number: int, place: st
         raise ValueError(
             f"in {place}: the inputs' partitions lack the sizes that Dask has for them"
         )
+    _check_indexes(inputs)
     return Block(inputs, number, place)
+
+
+def _check_indexes(inputs: dict[str, Any]) -> None:
+    """In memory this is a warning, but a worker's warning would not reach the caller."""
+    indexes = [(name, own.index) for name, own in inputs.items() if hasattr(own, "iloc")]
+    for (first_name, first), (name, index) in itertools.pairwise(indexes):
+        if is_reordered(first, index):
+            raise ValueError(
+                f"{name} has the same index as {first_name}, but in another order, as when the "
+                f"columns of a shuffled frame are persisted one by one. {PERSIST}"
+            )
