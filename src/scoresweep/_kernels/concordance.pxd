@@ -5,7 +5,7 @@ from scoresweep._kernels.partition cimport Bucket
 
 
 cdef struct Index:
-    # The rarer class's rows, spread over holes.
+    # One class's rows, spread over holes.
     int64_t* keys
     double* weights
     double* weights_before  # for each row, the weight of those placed before it
@@ -19,4 +19,9 @@ cdef class PairCounter:
 
     cdef bint add(
         self, Sums* sums, const Totals* totals, const Bucket* bucket, Point before
+    ) noexcept nogil
+    cdef bint spread_negatives(self, const Bucket* bucket) noexcept nogil
+    cdef void add_spread(self, Sums* sums, const Bucket* bucket, Point before) noexcept nogil
+    cdef void count_negatives(
+        self, const int64_t* keys, Py_ssize_t count, double before, double* out
     ) noexcept nogil

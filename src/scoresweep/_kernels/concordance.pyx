@@ -1,8 +1,11 @@
-"""Count a bucket's correctly ordered pairs without sorting it, which is all that ROC AUC needs.
+"""Rank one class of a bucket against the other, without sorting them.
 
-The rarer class is spread over pigeonholes of equal width, about two holes per row. A row of the
-other class then gets its rank from the start of its hole and a look at the four keys from there.
-Keys of later holes are larger, so they do no harm.
+One class is spread over pigeonholes of equal width, about two holes per row. A row of the other
+class then gets its rank from the start of its hole and a look at the four keys from there. Keys of
+later holes are larger, so they do no harm.
+
+That is all that ROC AUC needs, and it spreads the rarer class. Average precision spreads the
+negatives, and leaves only the positives to be sorted.
 """
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
@@ -13,7 +16,7 @@ from scoresweep._kernels.integrals cimport add_pairs
 from scoresweep._kernels.partition cimport LARGEST_PAGE, Pages, Weighted, first_page, next_page
 from scoresweep._kernels.portable cimport Wide, add_product, bit_length, prefetch
 from scoresweep._kernels.vector cimport (
-    avx2_in_use, running_starts_avx2, twice_ranks_avx2, weighted_ranks_avx2,
+    avx2_in_use, count_up_to_avx2, running_starts_avx2, twice_ranks_avx2, weighted_ranks_avx2,
 )
 
 cdef enum:
@@ -29,12 +32,12 @@ cdef class PairCounter:
     """Room for buckets of up to `largest_bucket` rows.
 
     One allocation holds the index: `keys`, `weights` and `weights_before`, each with room for the
-    rarer half of the rows and a WINDOW of padding, then `starts`, with one entry more than holes.
+    rows and a WINDOW of padding, then `starts`, with one entry more than there are holes.
     """
 
     def __cinit__(self, Py_ssize_t largest_bucket):
-        cdef Py_ssize_t rows = min(max(largest_bucket, 0), MOST_ROWS), room = rows // 2 + WINDOW
-        self.index.keys = <int64_t*>PyMem_Malloc(24 * room + (4 << _hole_bits(rows // 2, rows)) + 4)
+        cdef Py_ssize_t rows = min(max(largest_bucket, 0), MOST_ROWS), room = rows + WINDOW
+        self.index.keys = <int64_t*>PyMem_Malloc(24 * room + (4 << _hole_bits(rows, rows)) + 4)
         if not self.index.keys:
             raise MemoryError()
         self.index.weights = <double*>(self.index.keys + room)
@@ -49,14 +52,32 @@ cdef class PairCounter:
     ) noexcept nogil:
         """Add the bucket's ROC area, given FP and TP before it. False to decline."""
         cdef int rare = bucket.counts[1] <= bucket.counts[0]
-        if bucket.counts[0] + bucket.counts[1] > MOST_ROWS or bucket.last_key == INT64_MAX:
-            return False
         if not _fill(&self.index, bucket, rare):
             return False
         if totals.weighted:
             return _add_weighted(sums, totals, &self.index, bucket, rare, before)
         _add_counted(sums, &self.index, bucket, rare, before.tp)
         return True
+
+    cdef bint spread_negatives(self, const Bucket* bucket) noexcept nogil:
+        """For the next two methods, of a bucket without weights. False to decline."""
+        return _fill(&self.index, bucket, 0)
+
+    cdef void add_spread(self, Sums* sums, const Bucket* bucket, Point before) noexcept nogil:
+        """Add the bucket's ROC area."""
+        _add_counted(sums, &self.index, bucket, 0, before.tp)
+
+    cdef void count_negatives(
+        self, const int64_t* keys, Py_ssize_t count, double before, double* out
+    ) noexcept nogil:
+        """For each of these keys of the bucket, write `before` plus the negatives up to it."""
+        cdef Index index = self.index
+        if avx2_in_use():
+            count_up_to_avx2(
+                keys, count, index.keys, index.starts, index.origin, index.shift, before, out
+            )
+        else:
+            _count_up_to(keys, count, index, before, out)
 
 
 cdef inline int _hole_bits(Py_ssize_t placed, Py_ssize_t rows) noexcept nogil:
@@ -73,11 +94,13 @@ cdef inline const int64_t* _keys(const Pages* pages, int64_t* buffer) noexcept n
     return buffer
 
 
-cdef bint _fill(Index* index, const Bucket* bucket, int rare) noexcept nogil:
-    cdef Py_ssize_t placed = bucket.counts[rare], i
+cdef bint _fill(Index* index, const Bucket* bucket, int spread) noexcept nogil:
+    if bucket.counts[0] + bucket.counts[1] > MOST_ROWS or bucket.last_key == INT64_MAX:
+        return False
+    cdef Py_ssize_t placed = bucket.counts[spread], i
     cdef Py_ssize_t step = 2 if bucket.record_bytes == sizeof(Weighted) else 1
     cdef uint64_t origin = bucket.first_key, span = <uint64_t>bucket.last_key - origin
-    cdef int bits = _hole_bits(placed, placed + bucket.counts[1 - rare])
+    cdef int bits = _hole_bits(placed, placed + bucket.counts[1 - spread])
     cdef int shift = max(0, bit_length(span) - bits)
     cdef Py_ssize_t holes = (span >> shift) + 1
     cdef int64_t buffer[LARGEST_PAGE]
@@ -91,7 +114,7 @@ cdef bint _fill(Index* index, const Bucket* bucket, int rare) noexcept nogil:
     # Counted one slot up, so that placing leaves each hole's start in its own slot.
     cdef uint32_t* ends = index.starts + 1
     memset(index.starts, 0, 4 * (holes + 1))
-    cdef Pages pages = first_page(bucket, rare)
+    cdef Pages pages = first_page(bucket, spread)
     while pages.count:
         keys = _keys(&pages, buffer)
         for i in range(pages.count):
@@ -100,7 +123,7 @@ cdef bint _fill(Index* index, const Bucket* bucket, int rare) noexcept nogil:
         next_page(&pages)
     if not _to_starts(ends, holes):
         return False
-    pages = first_page(bucket, rare)
+    pages = first_page(bucket, spread)
     while pages.count:
         keys = _keys(&pages, buffer)
         for i in range(pages.count):
@@ -132,13 +155,13 @@ cdef inline bint _to_starts(uint32_t* holes, Py_ssize_t count) noexcept nogil:
 
 
 cdef void _add_counted(
-    Sums* sums, const Index* index, const Bucket* bucket, int rare, double tp_before
+    Sums* sums, const Index* index, const Bucket* bucket, int spread, double tp_before
 ) noexcept nogil:
     cdef int64_t buffer[LARGEST_PAGE]
     cdef const int64_t* keys
     cdef uint64_t total = 0
-    cdef Pages pages = first_page(bucket, 1 - rare)
-    while pages.count and bucket.counts[rare]:
+    cdef Pages pages = first_page(bucket, 1 - spread)
+    while pages.count and bucket.counts[spread]:
         keys = _keys(&pages, buffer)
         if avx2_in_use():
             total += twice_ranks_avx2(
@@ -147,7 +170,8 @@ cdef void _add_counted(
         else:
             total += _twice_ranks(keys, pages.count, index[0], pages.ahead)
         next_page(&pages)
-    cdef Wide pairs = Wide(total if rare else 2 * bucket.counts[0] * bucket.counts[1] - total, 0)
+    cdef uint64_t all_pairs = 2 * bucket.counts[0] * bucket.counts[1]
+    cdef Wide pairs = Wide(total if spread else all_pairs - total, 0)
     add_product(&pairs, bucket.counts[0], 2 * <uint64_t>tp_before)
     add_pairs(sums, pairs)
 
@@ -175,8 +199,25 @@ cdef inline uint64_t _twice_ranks(
     return total
 
 
+cdef inline void _count_up_to(
+    const int64_t* keys, Py_ssize_t count, Index index, double before, double* out
+) noexcept nogil:
+    cdef const uint32_t* hole
+    cdef Py_ssize_t i, j, at, reached
+    for i in range(count):
+        hole = index.starts + ((<uint64_t>keys[i] - index.origin) >> index.shift)
+        reached = at = hole[0]
+        while True:
+            for j in range(WINDOW):
+                reached += index.keys[at + j] <= keys[i]
+            at += WINDOW
+            if at >= hole[1]:
+                break
+        out[i] = before + reached
+
+
 cdef bint _add_weighted(
-    Sums* sums, const Totals* totals, Index* index, const Bucket* bucket, int rare,
+    Sums* sums, const Totals* totals, Index* index, const Bucket* bucket, int spread,
     Point before,
 ) noexcept nogil:
     cdef double scales[2]
@@ -184,21 +225,21 @@ cdef bint _add_weighted(
     cdef double placed = 0
     cdef Py_ssize_t i
     scales[0], scales[1] = totals.fp_scale, totals.tp_scale
-    for i in range(bucket.counts[rare] + 1):
-        index.weights[i] *= scales[rare]
+    for i in range(bucket.counts[spread] + 1):
+        index.weights[i] *= scales[spread]
         index.weights_before[i] = placed
         placed += index.weights[i]
 
     memset(partials, 0, sizeof(partials))
-    cdef Pages pages = first_page(bucket, 1 - rare)
+    cdef Pages pages = first_page(bucket, 1 - spread)
     while pages.count:
         if avx2_in_use():
             weighted_ranks_avx2(
                 pages.records, pages.count, index.keys, index.weights, index.weights_before,
-                index.starts, index.origin, index.shift, pages.ahead, scales[1 - rare], partials,
+                index.starts, index.origin, index.shift, pages.ahead, scales[1 - spread], partials,
             )
         else:
-            _weighted_ranks(&pages, index[0], scales[1 - rare], partials)
+            _weighted_ranks(&pages, index[0], scales[1 - spread], partials)
         next_page(&pages)
 
     cdef double ranked = partials[WINDOW + 1], all_pairs = 2 * placed * ranked
@@ -207,9 +248,10 @@ cdef bint _add_weighted(
     cdef double behind = all_pairs - ahead
     if behind < all_pairs / 1024:
         return False  # the difference has lost digits, and a perfect ranking must be exactly 1
-    cdef double negatives = ranked if rare else placed, positives = placed if rare else ranked
-    sums.concordant += (ahead if rare else behind) + 2 * negatives * (before.tp * scales[1])
-    sums.discordant += (behind if rare else ahead) + 2 * positives * (before.fp * scales[0])
+    cdef double negatives = ranked if spread else placed
+    cdef double positives = placed if spread else ranked
+    sums.concordant += (ahead if spread else behind) + 2 * negatives * (before.tp * scales[1])
+    sums.discordant += (behind if spread else ahead) + 2 * positives * (before.fp * scales[0])
     return True
 
 

@@ -7,7 +7,8 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from scoresweep._kernels.integrals cimport (
-    AREA_COUNT, ROC_AUC, Point, Sums, Totals, add_points, areas_of_points, make_totals, sum_count,
+    AREA_COUNT, PR_STEP, ROC_AUC, Point, Sums, Totals, add_points, areas_of_points, make_totals,
+    sum_count,
 )
 from scoresweep._kernels.columns cimport BLOCK, Column
 from scoresweep._kernels.concordance cimport PairCounter
@@ -118,23 +119,26 @@ cdef class Buckets:
         cdef Py_ssize_t number, points
         cdef Bucket bucket
         cdef Sums* sums
+        cdef Point first
         self.check(start, stop, before[1:])
         if out.shape[0] != self.size or out.shape[1] != sum_count():
             raise ValueError("out does not fit the buckets")
         cdef Sorter sorter = self.make_sorter(start, stop)
         cdef bint only_pairs = wanted == 1 << ROC_AUC
-        cdef PairCounter counter = PairCounter(sorter.capacity if only_pairs else 0)
+        cdef bint only_steps = not self.weighted and wanted & ~(1 << ROC_AUC) == 1 << PR_STEP
+        cdef PairCounter counter = PairCounter(sorter.capacity if only_pairs or only_steps else 0)
         with nogil:
             for number in range(start, stop):
                 bucket, sums = self.bucket(number), <Sums*>&out[number, 0]
-                if not (
-                    only_pairs and _is_mixed(bucket)
-                    and counter.add(sums, &totals, &bucket, _point(before, number))
-                ):
-                    points = _tally(
-                        &bucket, _point(before, number), _point(before, number + 1), sorter
-                    )
-                    add_points(sums, &totals, sorter.tp, sorter.fp, points)
+                first = _point(before, number)
+                if _is_mixed(bucket):
+                    if only_pairs and counter.add(sums, &totals, &bucket, first):
+                        continue
+                    if only_steps and counter.spread_negatives(&bucket):
+                        _add_by_positives(sums, totals, &bucket, first, counter, sorter)
+                        continue
+                points = _tally(&bucket, first, _point(before, number + 1), sorter)
+                add_points(sums, &totals, sorter.tp, sorter.fp, points)
 
     def write_points(
         self, Py_ssize_t start, Py_ssize_t stop, const double[:, ::1] before,
@@ -248,13 +252,27 @@ cdef Py_ssize_t _tally(
         sorter.fp[0], sorter.tp[0] = before.fp, before.tp
         sorter.fp[1], sorter.tp[1] = after.fp, after.tp
         return 1
-    _load_bucket(bucket, sorter)
+    _load_bucket(bucket, sorter, 0)
     points = sorter.tally(before.tp, before.fp)
     if sorter.weighted:
         # `before` summed the same weights in another order. Meet it without stepping back.
         _end_at(sorter.tp, points, after.tp)
         _end_at(sorter.fp, points, after.fp)
     return points
+
+
+cdef void _add_by_positives(
+    Sums* sums, Totals totals, const Bucket* bucket, Point before, PairCounter counter,
+    Sorter sorter,
+) noexcept nogil:
+    """Average precision, and ROC AUC if wanted, once `counter` has spread the negatives."""
+    if totals.wanted & 1 << ROC_AUC:
+        counter.add_spread(sums, bucket, before)
+    _load_bucket(bucket, sorter, 1)
+    cdef Py_ssize_t points = sorter.tally(before.tp, before.fp)
+    counter.count_negatives(sorter.distinct_keys(points), points, before.fp, sorter.fp + 1)
+    totals.wanted = 1 << PR_STEP
+    add_points(sums, &totals, sorter.tp, sorter.fp, points)
 
 
 cdef void _write_order(const Bucket* bucket, Sorter sorter, int64_t* out) noexcept nogil:
@@ -264,7 +282,7 @@ cdef void _write_order(const Bucket* bucket, Sorter sorter, int64_t* out) noexce
     cdef bint begins
     cdef Pages pages
     if _is_mixed(bucket[0]):
-        _load_bucket(bucket, sorter)
+        _load_bucket(bucket, sorter, 0)
         sorter.sort()
         for i in range(sorter.lower + sorter.upper):
             row = sorter.packed[i]
@@ -282,12 +300,12 @@ cdef void _write_order(const Bucket* bucket, Sorter sorter, int64_t* out) noexce
             next_page(&pages)
 
 
-cdef void _load_bucket(const Bucket* bucket, Sorter sorter) noexcept nogil:
+cdef void _load_bucket(const Bucket* bucket, Sorter sorter, int first_class) noexcept nogil:
     cdef int sign = -1 if bucket.last_key < 0 else bucket.first_key >= 0
     cdef uint8_t positive
     cdef Pages pages
     sorter.clear()
-    for positive in range(2):
+    for positive in range(first_class, 2):
         pages = first_page(bucket, positive)
         while pages.count:
             if bucket.record_bytes == 4:

@@ -67,6 +67,23 @@ SS_AVX2 uint64_t ss_twice_ranks(const int64_t *keys, ptrdiff_t count, const int6
     return total + partials[0] + partials[1] + partials[2] + partials[3];
 }
 
+/* See `_count_up_to` in concordance.pyx. */
+SS_AVX2 void ss_count_up_to(const int64_t *keys, ptrdiff_t count, const int64_t *placed,
+                            const uint32_t *starts, uint64_t origin, int shift, double before,
+                            double *out) {
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const uint32_t *hole = starts + (((uint64_t)keys[i] - origin) >> shift);
+        __m256i key = _mm256_set1_epi64x(keys[i]);
+        int64_t at = hole[0], after = 0;
+        do {
+            __m256i later = _mm256_cmpgt_epi64(SS_LOAD(placed + at), key);
+            after += __builtin_popcount(_mm256_movemask_pd(_mm256_castsi256_pd(later)));
+            at += 4;
+        } while (__builtin_expect(at < hole[1], 0));
+        out[i] = before + (double)(at - after);
+    }
+}
+
 /* See `_weighted_ranks` in concordance.pyx. */
 SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t *placed,
                                const double *weights, const double *weights_before,
@@ -187,6 +204,7 @@ SS_AVX2 void ss_turn_eight_rows(const char *data, const ptrdiff_t *offsets, ptrd
 #define ss_keep_floats(values, count, lowest) 0
 #define ss_place_in_windows(rungs, keys, i, count, places) 0
 #define ss_turn_eight_rows(...) (void)0
+#define ss_count_up_to(...) (void)0
 #define ss_weighted_ranks(...) (void)0
 #define SS_TWIN(type, name, parameters, arguments) \
     static inline type name parameters; \

@@ -19,6 +19,9 @@ cdef extern from "vector.h" nogil:
     void turn_eight_rows_avx2 "ss_turn_eight_rows"(
         const char* data, const ptrdiff_t* offsets, Py_ssize_t columns, char* out, Py_ssize_t pitch
     )
+    void count_up_to_avx2 "ss_count_up_to"(
+        const int64_t*, Py_ssize_t, const int64_t*, const uint32_t*, uint64_t, int, double, double*
+    )
     void weighted_ranks_avx2 "ss_weighted_ranks"(
         const char* rows, Py_ssize_t count, const int64_t* placed, const double* weights,
         const double* weights_before, const uint32_t* starts, uint64_t origin, int shift,
