@@ -18,8 +18,8 @@ from scoresweep._kernels import (
     grouping,
     indicators,
     integrals,
-    ladders,
     lists,
+    merging,
     rankings,
     rowscan,
     scanning,
@@ -261,7 +261,7 @@ REFUSED_OTHERWISE = {
 ACCEPTED = {
     "negate_logs": lambda: classwise.negate_logs(reals(0), 0.1) is None,
     "PairCounter": lambda: concordance.PairCounter(-1) and concordance.PairCounter(2**62),
-    "twice_wrong_pairs": lambda: ladders.twice_wrong_pairs(ints(0), ints(3)) == 0,
+    "twice_wrong_pairs": lambda: merging.twice_wrong_pairs(ints(0), ints(3)) == 0,
     "plain_numbers": lambda: lists.plain_numbers([[1, 2], [3]]) is None,
     "BucketMap": lambda: BucketMap(ints(0), -5).size == BucketMap(ints(0), 2**62).size,
     "Rows.sample": lambda: (ROWS.sample(ints(0)), ROWS.sample(ints(9))) == (0, 4),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import scoresweep as ss
-from scoresweep._kernels import vector
+from scoresweep._kernels import merging, vector
 from scoresweep._reduce import columnwise
 from tests import oracles
 from tests.kernels.test_ordering import DTYPES
@@ -173,6 +173,15 @@ def test_one_against_one(monkeypatch, instruction_set, way, tied):
     ]
     got = ss.roc_auc_score(y, scores, multi_class="ovo", labels=range(5))
     assert (got, calls) == (pytest.approx(np.mean(want), rel=1e-15), [1])
+
+
+@pytest.mark.parametrize("sizes", [(1, 1), (3, 900), (900, 3), (700, 1100)])
+@pytest.mark.parametrize(("spread", "shift"), [(1, 0), (9, 0), (10**6, 0), (50, 40), (50, -60)])
+def test_merged_pairs_are_those_of_the_definition(sizes, spread, shift):
+    rng = np.random.default_rng(0)
+    positives, others = (np.sort(rng.integers(spread, size=size)) for size in sizes)
+    gaps = (positives + shift)[:, None] - others
+    assert merging.twice_wrong_pairs(positives + shift, others) == (np.sign(gaps) + 1).sum()
 
 
 def test_logits_rank_as_their_softmax(monkeypatch, instruction_set):

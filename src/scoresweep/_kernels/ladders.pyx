@@ -298,35 +298,6 @@ cdef class Ladders:
         return *np.asarray(kept)[:, 1:at + 1], np.asarray(sizes)
 
 
-def twice_wrong_pairs(const int64_t[::1] positives, const int64_t[::1] others):
-    """What `count_wrong_pairs` gives for one class, from both sides' keys in sorted order."""
-    cdef uint64_t before = 0, up_to = 0
-    cdef bint ties = False
-    if positives.shape[0] and others.shape[0]:
-        with nogil:
-            before = up_to = _merge(positives, others, False, &ties)
-            if ties:
-                up_to = _merge(positives, others, True, &ties)
-    return <object>before + <object>up_to
-
-
-cdef inline uint64_t _merge(
-    const int64_t[::1] positives, const int64_t[::1] others, bint with_ties, bint* ties
-) noexcept nogil:
-    """For each positive, the others before it, summed. There is no branch on the keys."""
-    cdef Py_ssize_t size = positives.shape[0], other_size = others.shape[0], i = 0, j = 0
-    cdef uint64_t total = 0
-    cdef int64_t own, other, passed, tied = 0
-    while i < size and j < other_size:
-        own, other = positives[i], others[j]
-        passed = other <= own if with_ties else other < own
-        tied |= other == own
-        total += j & (passed - 1)
-        i, j = i + 1 - passed, j + passed
-    ties[0] = tied
-    return total + <uint64_t>(size - i) * j
-
-
 cdef bint _are_alike(Entries entries, Entries rungs) noexcept:
     """Whether they share their columns and their kind of keys. Those of logits are of float64."""
     cdef Column own = entries.scores.entries, other = rungs.scores.entries

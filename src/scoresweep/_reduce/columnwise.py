@@ -17,7 +17,8 @@ from scoresweep._inputs.numbers import rows_in_cache, survey_rows
 from scoresweep._inputs.pairs import IndicatorPair
 from scoresweep._kernels.columns import Column
 from scoresweep._kernels.entries import Entries
-from scoresweep._kernels.ladders import Ladders, twice_wrong_pairs
+from scoresweep._kernels.ladders import Ladders
+from scoresweep._kernels.merging import twice_wrong_pairs
 from scoresweep._kernels.scanning import score_keys
 from scoresweep._limits import check_dense_labels
 from scoresweep._reduce.counting import count_classes
@@ -153,9 +154,10 @@ def _wrong_by_sorting(matrix: ScoreMatrix, sizes: Array) -> Array:
     """The same for classes whose ladders would not stay in cache. It holds a key for each entry."""
     width, values, truth = matrix.shape[1], matrix.scores.values, matrix.narrowed().truth
     step = rows_in_cache(width) // 4 + 1
+    by_class, ends = np.argsort(truth, kind="stable"), np.r_[0, sizes.cumsum()]
 
     def sort_class(number: int, _: int) -> Array:
-        members = np.flatnonzero(truth == number)
+        members = by_class[ends[number] : ends[number + 1]]
         keys = np.empty((width, len(members)), np.int64)
         for start in range(0, len(members), step):
             block = values.take(members[start : start + step], axis=0)

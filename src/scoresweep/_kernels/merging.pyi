@@ -1,0 +1,3 @@
+from scoresweep._types import Array
+
+def twice_wrong_pairs(positives: Array, others: Array) -> int: ...
