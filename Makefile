@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 KERNELS := $(wildcard $(addprefix src/scoresweep/_kernels/*.,pyx pxd h))
 
-.PHONY: demo test lint docs sanitize package bench clean
+.PHONY: demo test lint docs sanitize package arm bench clean
 
 demo: $(VENV)/.built
 	$(BIN)/python examples/demo.py
@@ -26,6 +26,9 @@ sanitize: $(VENV)/.built $(VENV)/.group-test $(VENV)/.group-build
 
 package:
 	.ci/package $(PYTHON) $(NUMPY)
+
+arm: $(VENV)/.built $(VENV)/.group-test $(VENV)/.group-build
+	.ci/arm $(BIN)/python
 
 bench: $(VENV)/.built $(VENV)/.group-bench
 	$(BIN)/python -m benchmarks $(BENCH)
