@@ -17,8 +17,11 @@ def cluster():
         "scheduler_kwargs": {"dashboard": False},
     }
     options |= dict.fromkeys(["dashboard_address", "worker_dashboard_address"], "127.0.0.1:0")
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(n_workers=2, processes=True, **options) as running:
+    dask, distributed = map(pytest.importorskip, ["dask", "distributed"])
+    with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),  # it slows every test
+        distributed.LocalCluster(n_workers=2, processes=True, **options) as running,
+    ):
         yield running
 
 

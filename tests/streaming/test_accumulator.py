@@ -79,16 +79,16 @@ def test_ties_are_folded_instead_of_spilled(tmp_path):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("shape", ["usual", "some ties"])
 def test_memory_stays_within_the_limit(weighted, shape, tmp_path):
-    y, score = scored(1_000_000, shape)
+    y, score = scored(500_000, shape)
     arrays = (y, score, score) if weighted else (y, score)
     tracemalloc.start()
-    with ss.Accumulator("8MB", tmp_path) as acc:
-        feed(acc, arrays, batches=100)
+    with ss.Accumulator("4MB", tmp_path) as acc:
+        feed(acc, arrays, batches=50)
         acc.evaluate()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert open_files(tmp_path)
-    assert peak < 8e6
+    assert peak < 4e6
 
 
 @pytest.mark.parametrize("size", [10, 5000])

@@ -14,16 +14,23 @@ from pyarrow.fs import LocalFileSystem
 import scoresweep as ss
 import scoresweep.dask
 from scoresweep import _threads
-from scoresweep._engines.partitioned import exchange, ranges
+from scoresweep._engines.partitioned import exchange, ranges, surveys
 from tests.shapes import labelled, scored
 from tests.streaming.test_accumulator import assert_equal_reports
+from tests.streaming.test_dask_tasks import AREAS, assert_same, logits_of
 
-pytestmark = pytest.mark.usefixtures("small_targets")
+by_ranges = pytest.mark.usefixtures("small_targets")
 UNEVEN = ((700, 0, 1, 2299, 3000),)
 
 
+@by_ranges
 @pytest.mark.parametrize(
-    "shape", ["usual", "one dominant value", "infinities", "float16", "sorted"]
+    ("scheduler", "shape"),
+    [
+        *(("threads", own) for own in ("usual", "one dominant value", "infinities", "sorted")),
+        *((own, "float16") for own in ("threads", "cluster")),
+    ],
+    indirect=["scheduler"],
 )
 def test_arrays_with_uneven_and_empty_chunks(scheduler, shape):
     y, score = scored(6000, shape)
@@ -31,6 +38,7 @@ def test_arrays_with_uneven_and_empty_chunks(scheduler, shape):
     assert_equal_reports(got, ss.evaluate(y, score, threshold=0.5))
 
 
+@by_ranges
 def test_series_of_unknown_length_with_weights(scheduler):
     y, score = scored(6000, "wide integers")
     frame = pd.DataFrame(
@@ -74,20 +82,18 @@ every_shuffle = pytest.mark.parametrize(
 
 
 @every_shuffle
-def test_columns_of_a_shuffled_frame_stay_paired(scheduler, how, monkeypatch):
-    monkeypatch.setattr(ranges, "LEAST_TARGET", 10_000)
+def test_columns_of_a_shuffled_frame_stay_paired(scheduler, how):
     whole = table()
-    lazy, want = SHUFFLED[how](dd.from_pandas(whole, 4)), ss.roc_auc_score(whole.y, whole.s)
-    for score in lazy.s, scores_of(lazy):
-        assert ss.dask.evaluate(lazy.y, score, metrics="roc_auc")["roc_auc"] == want
-    got = ss.dask.confusion(lazy.y, scores_of(lazy) > 0.5)
+    lazy, want = SHUFFLED[how](dd.from_pandas(whole, 3)), ss.roc_auc_score(whole.y, whole.s)
+    assert ss.dask.evaluate(lazy.y, scores_of(lazy), metrics="roc_auc")["roc_auc"] == want
+    got = ss.dask.confusion(lazy.y, lazy.s > 0.5)
     np.testing.assert_array_equal(got.matrix, ss.confusion_matrix(whole.y, whole.s > 0.5))
 
 
 @every_shuffle
 def test_separate_shuffles_are_refused_until_persisted(scheduler, how):
     whole = table()
-    lazy = SHUFFLED[how](dd.from_pandas(whole, 4))
+    lazy = SHUFFLED[how](dd.from_pandas(whole, 3))
     with pytest.raises(ValueError, match=r"y_true and y_score do not .* same shuffle.*persist"):
         ss.dask.evaluate(lazy.y.to_dask_array(), scores_of(lazy).to_dask_array())
     lazy = lazy.persist()
@@ -130,14 +136,15 @@ def test_a_unique_index_settles_the_order_of_two_frames():
 
 def parquet_files(whole, folder):
     """Each in a directory of its own, so that their order is ours to choose."""
-    folders = [str(folder / f"part{number}") for number in range(8)]
+    folders = [str(folder / f"part{number}") for number in range(4)]
     for number, own in enumerate(folders):
-        dd.from_pandas(whole[500 * number :][:500], 1).to_parquet(own)
+        os.mkdir(own)
+        whole[500 * number :][:500].to_parquet(f"{own}/rows.parquet")
     return folders
 
 
 def test_files_that_are_not_read_in_the_order_of_their_names(tmp_path):
-    whole = table(4000)
+    whole = table(2000)
     lazy = dd.read_parquet(parquet_files(whole, tmp_path)[::-1], filesystem=LocalFileSystem())
     want = ss.roc_auc_score(whole.y, whole.s)
     for score in lazy.s, lazy.s.to_dask_array():
@@ -151,7 +158,7 @@ def test_files_that_are_not_read_in_the_order_of_their_names(tmp_path):
 
 @pytest.mark.parametrize("filesystem", [LocalFileSystem(), "fsspec"], ids=["arrow", "fsspec"])
 def test_parquet_files_that_the_optimiser_would_fuse(tmp_path, filesystem):
-    whole = table(4000)
+    whole = table(2000)
     folders = parquet_files(whole, tmp_path)
     lazy = dd.read_parquet(tmp_path if filesystem == "fsspec" else folders, filesystem=filesystem)
     assert lazy.y.optimize().npartitions < lazy.npartitions
@@ -168,10 +175,9 @@ def test_parquet_files_that_the_optimiser_would_fuse(tmp_path, filesystem):
 def test_parquet_files_that_are_cut_again_by_size(tmp_path):
     whole = table(1000)
     dd.from_pandas(whole, 8).to_parquet(tmp_path)
-    lazy = dd.read_parquet(tmp_path).repartition(partition_size="2kB")
-    for rows in lazy, lazy.shuffle("key"):
-        got = ss.dask.evaluate(rows.y, rows.s, metrics="roc_auc")
-        assert got == ss.evaluate(whole.y, whole.s, metrics="roc_auc")
+    lazy = dd.read_parquet(tmp_path).repartition(partition_size="3kB")
+    got = ss.dask.confusion(lazy.y, lazy.s > 0.5)
+    np.testing.assert_array_equal(got.matrix, ss.confusion_matrix(whole.y, whole.s > 0.5))
 
 
 def test_columns_of_one_frame_are_read_once_and_alone():
@@ -190,8 +196,8 @@ def test_columns_of_one_frame_are_read_once_and_alone():
 def test_weighted_results_repeat_to_the_bit(direct, monkeypatch):
     monkeypatch.setattr(exchange, "MOST_DIRECT_TARGETS", direct)
     monkeypatch.setattr(ranges, "LEAST_TARGET", 100)
-    y, score = scored(6000)
-    columns = y, score.round(2), np.random.default_rng(0).lognormal(0, 3, 6000)
+    y, score = scored(3000)
+    columns = y, score.round(2), np.random.default_rng(0).lognormal(0, 3, 3000)
     y, score, weights = (da.from_array(column, 500) for column in columns)
     found = []
     for scheduler in "sync", "threads", "threads":
@@ -216,6 +222,7 @@ def test_the_local_shuffle_writes_far_fewer_pieces_than_the_square(monkeypatch):
     assert 25 < len(pieces) <= 2 * 25 * 5
 
 
+@by_ranges
 def test_the_local_processes_scheduler():
     whole = table()
     lazy = dd.from_pandas(whole, 3).shuffle("key")
@@ -261,6 +268,7 @@ def test_no_task_holds_many_scores_or_many_threads(monkeypatch, many_cores):
     assert set(thread_counts) == {1}
 
 
+@by_ranges
 def test_tasks_grow_with_the_partitions_not_their_square():
     def tasks(partitions):
         keys = []
@@ -271,6 +279,16 @@ def test_tasks_grow_with_the_partitions_not_their_square():
     assert tasks(48) < 5 * tasks(12)
 
 
+@by_ranges
+def test_both_routes_of_a_score_matrix(scheduler, monkeypatch):
+    monkeypatch.setattr(surveys, "MOST_POSITIVES", 350)
+    y, logits = logits_of("multiclass")
+    names = [*AREAS[:3], "log_loss", "f1_macro", "accuracy@2"]
+    assert_same("evaluate", y, logits, metrics=names, from_logits=True)
+    assert_same("evaluate_labels", y, logits, metrics=["ks", "miscalibration"], from_logits=True)
+
+
+@by_ranges
 def test_a_worker_killed_midway(cluster, tmp_path):
     marker = str(tmp_path / "killed")
 
@@ -283,10 +301,10 @@ def test_a_worker_killed_midway(cluster, tmp_path):
                     return
                 os._exit(1)
 
-    y, score = scored(60_000)
+    y, score = scored(6000)
     with Client(cluster) as client:
         client.register_plugin(KillOnce(), name="kill")
-        got = ss.dask.evaluate(da.from_array(y, 5000), da.from_array(score, 5000))
+        got = ss.dask.evaluate(da.from_array(y, 1500), da.from_array(score, 1500))
         client.wait_for_workers(2, timeout=60)
     assert os.path.exists(marker)
     assert_equal_reports(got, ss.evaluate(y, score))

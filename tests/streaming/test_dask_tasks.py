@@ -1,7 +1,5 @@
 """Score matrices, multilabel input and `evaluate_labels` on Dask, against the same in memory."""
 
-import warnings
-
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -16,6 +14,7 @@ from scoresweep._engines.partitioned import passes, surveys
 from scoresweep._kernels.entries import Entries
 from scoresweep._kernels.ladders import Ladders
 from tests.plan.cases import TASKS, TWISTS, make_case
+from tests.streaming.batches import heard
 
 pytestmark = pytest.mark.usefixtures("small_targets")
 ROWS, WIDTH = 1200, 5
@@ -37,11 +36,6 @@ def lazy(value, rows=UNEVEN):
     return (
         da.from_array(value, (rows, *value.shape[1:])) if isinstance(value, np.ndarray) else value
     )
-
-
-def heard(function, *arguments, **options):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        return function(*arguments, **options), [str(warning.message) for warning in caught]
 
 
 def assert_same(name, y, score=None, *, cut=lazy, **options):
@@ -81,21 +75,12 @@ def test_each_route(route, task, weighted):
         options |= {"sample_weight": np.arange(ROWS) % 7 / 3, "ignore_label": 9}
     if weighted or task == "multilabel":
         hidden, options["ignore_label"] = np.random.default_rng(1).random(y.shape) < 0.05, 9
-        hidden[:300], hidden[300] = (
-            False,
-            True,
-        )  # one partition lacks the mark, and one is all of it
+        # One partition lacks the mark, and one is all of it.
+        hidden[:300], hidden[300] = False, True
         y[hidden], logits[hidden] = 9, np.nan
     assert_same("evaluate", y, logits, metrics=AREAS, from_logits=True, **options)
     scores = expit(logits) if task == "multilabel" else softmax(logits, 1)
     assert_same("evaluate_labels", y, scores.astype("f4"), **options)
-
-
-def test_both_routes_on_a_cluster(scheduler):
-    y, logits = logits_of("multiclass")
-    names = [*AREAS[:3], "log_loss", "f1_macro", "accuracy@2"]
-    assert_same("evaluate", y, logits, metrics=names, from_logits=True)
-    assert_same("evaluate_labels", y, logits, metrics=["ks", "miscalibration"], from_logits=True)
 
 
 @pytest.mark.parametrize("twist", TWISTS)
