@@ -248,6 +248,7 @@ CUBE = np.zeros((2, 3, 4))
             MULTILABEL,
             r"y_score has shape \(4, 2\), but y_true has \(4, 3\)",
         ),
+        (Y, [np.full((4, 2), 0.5)] * 3, MULTILABEL, "each label's predict_proba"),
         ([[0, 2], [1, 0]], np.eye(2), MULTILABEL, r"of 0 and 1, but it holds \[0, 1, 2\]"),
         ([[0, np.nan], [1, 0]], np.eye(2), MULTILABEL, r"missing value \(NaN\) at row 0, column 1"),
         (

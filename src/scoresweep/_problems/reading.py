@@ -191,8 +191,14 @@ def _read_indicator(name: str, value: Any, settings: Settings) -> tuple[Indicato
 
 
 def _check_shape(name: str, shape: Shape, truth: Shape) -> None:
-    if shape != truth:
-        raise ValueError(f"{name} has shape {shape}, but y_true has {truth}")
+    if shape == truth:
+        return
+    hint = (
+        ". If it lists each label's predict_proba, pass np.stack(proba, axis=1)[:, :, 1]"
+        if shape == (*truth[::-1], 2)
+        else ""
+    )
+    raise ValueError(f"{name} has shape {shape}, but y_true has {truth}{hint}")
 
 
 def _name_columns(labels: ArrayLike | None, given: dict[str, Any], axis: int, width: int) -> Array:
