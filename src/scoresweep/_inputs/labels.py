@@ -32,7 +32,7 @@ from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError
 
-_WHOLE = "labels must be classes (whole numbers, strings or bytes), not continuous or missing"
+_WHOLE = "labels and keys must be whole numbers, strings or bytes, not continuous or missing"
 
 
 class Labels(NamedTuple):
