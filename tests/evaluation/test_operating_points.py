@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._reduce import grouping
+from scoresweep._reduce import grouping, ordering
 from scoresweep._summaries import search
 from tests.shapes import scored, softmax
 
@@ -93,6 +93,29 @@ def test_names_equal_the_sweep_on_every_route(route, monkeypatch, many_cores, sh
         score[np.argmin(y)] = np.inf
     found = ss.evaluate(y, score, metrics=NAMES)
     np.testing.assert_array_equal(list(found.values()), by_sweep(y, score))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("shape", ["usual", "reversed", "untrained", "separated", "saturated"])
+def test_buckets_that_are_left_unsorted_hide_no_answer(monkeypatch, shape, weighted):
+    monkeypatch.setattr(ordering, "MOST_SORTED_TWICE", 1)
+    y, score = scored(40_000)
+    score = {
+        "usual": score,
+        "reversed": -score,
+        "untrained": np.roll(score, 1),
+        "separated": score + y,
+        "saturated": np.where(score > 0.8, np.inf, score.clip(0.2)),
+    }[shape]
+    # Whole weights add up exactly, and those of 0 empty whole buckets at both ends and inside.
+    rank = score.argsort().argsort()
+    weights = (rank % 3) * (rank // 8000 % 2) if weighted else None
+    names = [*NAMES, "precision@0.001%", "lift@10%", "recall@50%", "recall@100%", "eer"]
+    options = {"sample_weight": weights}
+    found = [ss.evaluate(y, score, metrics=name, **options)[name] for name in names]
+    monkeypatch.setattr(ordering, "DIRECT_ROWS", len(y))
+    want = ss.evaluate(y, score, metrics=names, **options)
+    np.testing.assert_array_equal(found, [want[name] for name in names])
 
 
 def test_names_equal_the_sweep_in_each_group_and_label(monkeypatch):

@@ -16,8 +16,8 @@ from scoresweep._kernels.rows import Rows
 from scoresweep._kernels.sweeping import Buckets, Direct
 from scoresweep._kernels.ties import TieTable
 from scoresweep._reduce.segments import gather, read_tops
-from scoresweep._summaries.points import Steps, scale_of, scaled
-from scoresweep._summaries.readings import Fold, Reads, Reducer, Swept
+from scoresweep._summaries.points import Run, Steps, scale_of, scaled
+from scoresweep._summaries.readings import Fold, Reads, Swept
 from scoresweep._summaries.tally import ROC_AUC, SUM_COUNT, Tally, finish_areas
 from scoresweep._threads import fill_lanes, map_chunks, share_lanes
 from scoresweep._types import Array
@@ -28,6 +28,7 @@ MOST_BUCKETS = 4096
 TASK_ROWS = 1 << 18
 TIE_TABLE_BITS = 17
 WEIGHTED_TIE_TABLES = 16
+MOST_SORTED_TWICE = 0.5  # of the buckets: once for the areas, and again for the folds
 MOST_DISTINCT_SHARE = 0.5  # of the sample, for the hash table to be worth trying
 
 
@@ -187,21 +188,29 @@ class Partition:
         check_total(self.positives + self.negatives, zero=True)
 
     def read(self, reads: Reads) -> Swept:
-        """The buckets are sorted once, unless a fold can do with few of them."""
+        """Points are written out only for the buckets that some fold needs."""
         totals, weighted = (self.positives, self.negatives), self.rows.weights is not None
         limited = tuple(fold for fold in reads.folds if fold.max_fpr is not None)
         others = reads._replace(folds=tuple(fold for fold in reads.folds if fold not in limited))
-        sums = None
-        folded: dict[Reducer, float] = {}
-        if others.folds:
-            sums, parts = self._fold(others, 0, self.buckets.size)
-            folded.update(zip(others.folds, others.join(parts), strict=True))
-        elif reads.areas:
-            sums = self._sums(reads.wanted, self.buckets.size)
+        needed = self._needed_by(others)
+        if len(needed) > MOST_SORTED_TWICE * self.buckets.size:
+            sums, parts = self._fold(others, np.arange(self.buckets.size))
+        else:
+            sums = self._sums(reads.wanted, self.buckets.size) if reads.areas else None
+            _, parts = self._fold(others._replace(wanted=0), needed)
+        folded = dict(zip(others.folds, others.join(parts), strict=True))
         if limited:
             folded.update(zip(limited, self._fold_to_limits(Reads.of(limited)), strict=True))
         areas = [] if sums is None else finish_areas(sums, *totals, weighted).values
         return reads.answer(areas, [folded[fold] for fold in reads.folds], *totals)
+
+    def _needed_by(self, reads: Reads) -> Array:
+        """The numbers of the buckets, as far as the counts between them tell."""
+        if not reads.folds:
+            return np.empty(0, np.intp)
+        (fp, tp), weighted = self.before.T, self.rows.weights is not None
+        outline = Run(tp, fp, self.positives, self.negatives, None, weighted, reads.meaning)
+        return np.flatnonzero(np.any([fold.needs(outline) for fold in reads.folds], axis=0))
 
     def _sums(self, wanted: int, buckets: int) -> Array:
         """The areas' sums over the first so many buckets."""
@@ -213,12 +222,19 @@ class Partition:
         )
         return sums
 
-    def _fold(self, reads: Reads, first: int, last: int) -> tuple[Array, list[Any]]:
+    def _fold(self, reads: Reads, numbers: Array) -> tuple[Array | None, list[Any]]:
         """The areas' sums and the folds' parts, of these buckets."""
+        if not len(numbers):
+            return None, []
         totals, room = (self.positives, self.negatives), self.buckets.most_points()
+        tasks = [
+            adjacent[start : start + self.grain]
+            for adjacent in np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+            for start in range(0, len(adjacent), self.grain)
+        ]
 
-        def fold(start: int, stop: int) -> tuple[Array, list[Any]]:
-            start, stop = first + start, first + stop
+        def fold(task: int, _: int) -> tuple[Array, list[Any]]:
+            start, stop = tasks[task][0], tasks[task][-1] + 1
             scores, tp, fp, weighted = _empty_tally(self.rows, room[start:stop].sum())
             fp[0], tp[0] = self.before[start]
             columns = scores.view(np.uint8), tp[1:], fp[1:]
@@ -226,7 +242,7 @@ class Partition:
             tally = Tally(scores[:end], tp[: end + 1], fp[: end + 1], weighted)
             return tally.sums(reads.wanted, *totals), tally.folds(reads, *totals)
 
-        sums, parts = zip(*map_chunks(fold, last - first, self.grain), strict=True)
+        sums, parts = zip(*map_chunks(fold, len(tasks), 1), strict=True)
         return np.concatenate(sums), list(parts)
 
     def _fold_to_limits(self, reads: Reads) -> list[float]:
@@ -235,7 +251,7 @@ class Partition:
         limits = [cast(float, fold.max_fpr) * self.negatives for fold in folds]
         first, last = self.before[:, 0].searchsorted([min(limits), max(limits)], "right")
         first, last = min(first - 1, self.buckets.size), min(last, self.buckets.size)
-        step, (_, parts) = self._one_step_to(first), self._fold(reads, first, last)
+        step, (_, parts) = self._one_step_to(first), self._fold(reads, np.arange(first, last))
         return reads.join([[fold.of_steps(step) for fold in folds], *parts])
 
     def _one_step_to(self, bucket: int) -> Steps:

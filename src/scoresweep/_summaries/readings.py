@@ -31,6 +31,13 @@ class Reducer(ABC):
         """Whether it needs the scores, or the single steps of a run of negatives."""
         return False
 
+    def needs(self, outline: Run) -> Array:
+        """Which steps of an outline hide points that it must see. It may be shown others too.
+
+        An outline is a whole sweep with most of its points left out.
+        """
+        return np.ones(outline.size, bool)
+
     @abstractmethod
     def of_run(self, run: Run) -> Any:
         """A part, for `combine`."""
@@ -57,6 +64,15 @@ class Fold(Reducer):
     max_fpr: float | None = None
     is_past: Callable[[Steps], Array] | None = None
     empty = 0.0
+
+    def needs(self, outline: Run) -> Array:
+        if self.is_past is None:
+            return super().needs(outline)
+        steps = outline.steps(0, outline.size)
+        # A step of no weight may hold no point at all.
+        moves = np.flatnonzero((steps.tp > steps.tp_before) | (steps.fp > steps.fp_before))
+        past = moves[self.is_past(steps)[moves]]
+        return np.isin(np.arange(outline.size), past[:1] if len(past) else moves[-1:])
 
     def of_run(self, run: Run) -> float:
         first, last = 0, run.size

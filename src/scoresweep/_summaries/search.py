@@ -114,21 +114,26 @@ class Goal(NamedTuple):
         return Candidates(*(column[kept] for column in found))
 
     def _promising_stretches(self, run: Run) -> Array:
-        """The first points of the stretches that may hold the best point.
-
-        No metric of counts gets worse when an error turns into a hit, so no point of a stretch
-        beats its most TP paired with its fewest FP. The two ends, where 0 / 0 may lie, stay.
-        """
+        """The first points of the stretches that may hold the best point."""
         starts = np.arange(0 if _offers_point_zero(run) else 1, run.size + 1, STRETCH_POINTS)
         if len(starts) <= 2:
             return starts
         ends = np.minimum(starts + STRETCH_POINTS - 1, run.size)
+        kept = self.is_promising(run, starts, ends)
+        kept[[0, -1]] = True
+        return np.asarray(starts[kept])
+
+    def is_promising(self, run: Run, starts: Array, ends: Array) -> Array:
+        """Whether the best point may lie between each start and its end.
+
+        No metric of counts gets worse when an error turns into a hit, so no point of a stretch
+        beats its most TP paired with its fewest FP. That says nothing of the two ends of a sweep,
+        where 0 / 0 may lie.
+        """
         tp, totals = run.tp[ends], (run.positives, run.negatives)
         reached = np.fmax.reduce(self.values(tp, run.fp[ends], *totals, 0), initial=-np.inf)
         bounds = self.values(tp, run.fp[starts], *totals, BOUND_SLACK)
-        kept = bounds >= reached - BOUND_SLACK * max(self.unit, abs(reached))
-        kept[[0, -1]] = True
-        return np.asarray(starts[kept])
+        return np.asarray(bounds >= reached - BOUND_SLACK * max(self.unit, abs(reached)))
 
 
 def _offers_point_zero(run: Run) -> bool:
@@ -149,6 +154,13 @@ class Best(Reducer):
     @property
     def every_point(self) -> bool:
         return self.gives_threshold or self.minds_negatives
+
+    def needs(self, outline: Run) -> Array:
+        tp, fp = outline[:2]
+        needed = (tp[:-1] + fp[:-1] == 0) | ((tp[1:] == tp[-1]) & (fp[1:] == fp[-1]))
+        inner = np.flatnonzero(~needed)
+        needed[inner] = self.goal.is_promising(outline, inner, inner + 1)
+        return np.asarray(needed)
 
     def of_run(self, run: Run) -> tuple[Array, Array, Array, bool]:
         values, fp, points = self.goal.candidates(run)
