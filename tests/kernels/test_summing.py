@@ -56,9 +56,29 @@ def test_bins():
     assert Sums((exact_bin_sums(values, places, 5),)).rounded().tolist() == want
 
 
+@pytest.mark.parametrize("scale", [5e-324, 1e-300, 2.0**-40, 1, 1e290, 1e304])
+@pytest.mark.parametrize("size", [63, 64, 4095])
+def test_full_bins_keep_every_bit(scale, size):
+    rng = np.random.default_rng(0)
+    places = rng.integers(0, 2, size)
+    for values in np.full(size, 2 - 2.0**-52), rng.random(size), -(rng.random(size) ** 20):
+        values = values * scale
+        found = exact_bin_sums(values, places, 2)
+        for place in range(2):
+            assert math.fsum([*values[places == place], *-found[:, place]]) == 0
+
+
+@pytest.mark.parametrize("odd", [math.inf, math.nan])
+def test_an_unbounded_value_stays_in_its_own_bin(odd):
+    found = exact_bin_sums(np.r_[odd, np.ones(99)], np.arange(100) % 2, 2)
+    np.testing.assert_equal(found.sum(axis=0), [odd, 50])
+
+
 def test_bins_check_what_they_trust():
     values = np.array([1.0, 2.0, 4.0])
     assert condense_bins(values, np.array([0, -1, 2**62]), 2).sum(axis=0).tolist() == [1, 6]
+    many = np.tile(values, 20), np.tile([0, -1, 2**62], 20)
+    assert condense_bins(*many, 2).sum(axis=0).tolist() == [20, 120]
     for places, bins in (np.zeros(2, np.int64), 2), (np.zeros(3, np.int64), 0):
         with pytest.raises(ValueError, match="do not fit"):
             condense_bins(values, places, bins)

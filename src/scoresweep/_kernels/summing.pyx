@@ -10,7 +10,7 @@ from libc.math cimport isfinite, ldexp
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from scoresweep._kernels.portable cimport bits_of, from_bits
+from scoresweep._kernels.portable cimport bit_length, bits_of, from_bits
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -31,6 +31,7 @@ cdef enum:
     GRID_BITS = 51
     LAST_GRID_PLACE = 2044  # above it, a value added to the grid could overflow
     HEADROOM = 2  # bits, so that the next stretch is likely to fit the same grid
+    FULL_BIN = 16  # values per bin, from which `_thin` saves time
 
 
 def condense(const double[:, :] values):
@@ -52,9 +53,11 @@ def condense(const double[:, :] values):
 
 def condense_bins(const double[::1] values, const int64_t[::1] places, Py_ssize_t bins):
     """Like `condense`, with a column for each bin, which holds the values that have its place."""
-    cdef Py_ssize_t size = values.shape[0], height = 1, start = 0, i, at
-    if places.shape[0] != size or bins < 1:
+    if places.shape[0] != values.shape[0] or bins < 1:
         raise ValueError("the places or the bins do not fit the values")
+    if values.shape[0] // FULL_BIN >= bins:
+        values, places = _thin(values, places, bins)
+    cdef Py_ssize_t size = values.shape[0], height = 1, start = 0, i, at
     room = np.empty((DIGITS, bins))
     cdef double[:, ::1] out = room
     cdef double[::1] gathered = np.empty(size + 1)
@@ -78,6 +81,38 @@ def condense_bins(const double[::1] values, const int64_t[::1] places, Py_ssize_
             )
             start = at
     return room[:height].copy()
+
+
+cdef tuple _thin(const double[::1] values, const int64_t[::1] places, Py_ssize_t bins):
+    """Fewer values and their places, with the same sum in each bin.
+
+    Each value is cut at two grids, so coarse that plain sums of the pieces never round. The result
+    starts with each bin's two sums. What lies below the finer grid is rare, and follows as it is.
+    """
+    cdef Py_ssize_t size = values.shape[0], written = 2 * bins, i
+    cdef int bits = GRID_BITS - bit_length(size), place
+    with nogil:
+        place = _top_exponent_on(avx2_in_use(), &values[0], size) + 52 - bits
+    if not bits <= place <= LAST_GRID_PLACE:
+        return values, places
+    cdef double[::1] kept = np.empty(written + size)
+    cdef int64_t[::1] kept_places = np.empty(written + size, np.int64)
+    cdef double grid = _grid(place), fine_grid = _grid(place - bits), coarse, rest, fine
+    cdef uint64_t last = bins - 1, at
+    with nogil:
+        for i in range(written):
+            kept[i], kept_places[i] = 0, i // 2
+        for i in range(size):
+            at = min(<uint64_t>places[i], last)
+            coarse = (values[i] + grid) - grid
+            rest = values[i] - coarse
+            fine = (rest + fine_grid) - fine_grid
+            kept[2 * at] += coarse
+            kept[2 * at + 1] += fine
+            if rest != fine:
+                kept[written], kept_places[written] = rest - fine, at
+                written += 1
+    return kept[:written], kept_places[:written]
 
 
 cdef Py_ssize_t _condense_run(
