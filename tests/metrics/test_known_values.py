@@ -64,3 +64,18 @@ def test_each_family_has_its_own_positive_label():
     assert ss.recall_score(y, [2, 2, 2]) == 0
     with pytest.raises(ValueError, match=r"labels are \[1, 2\], so pos_label"):
         ss.roc_curve(y, score)
+
+
+@pytest.mark.parametrize("skill", [ss.d2_brier_score, ss.d2_log_loss_score])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_predicting_the_shares_has_no_skill_at_all(skill, classes):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        y, weights = rng.permutation(23) % classes, rng.integers(1, 9, 23)
+        shares = np.tile(np.bincount(y, weights) / weights.sum(), (23, 1))
+        marks = np.eye(classes, dtype=int)[y]
+        cases = [(y, shares), (marks, shares), *[(y + 3, shares[:, 1])] * (classes == 2)]
+        for truth, proba in cases:
+            assert skill(truth, proba, sample_weight=weights) == 0
+        shares[-1] = marks[-1]
+        assert skill(y, shares, sample_weight=weights) > 0

@@ -81,6 +81,15 @@ class _Predictions(NamedTuple):
         total, weight = self.total(brier_scores)
         return Ratio(total * (2 if self.probabilities.shape[1] <= 2 else 1), weight)
 
+    def are_all(self, classes: Array, shares: Array) -> bool:
+        """Whether every row gives exactly these probabilities to these classes."""
+        width = self.probabilities.shape[1]
+        if width == 1 and not isinstance(self.truth, Indicator):
+            row = shares[classes == self.codes[1]].sum(keepdims=True)
+        else:
+            row = np.bincount(classes, shares, width)
+        return all((rows == row).all() for rows in (self.probabilities[0], self.probabilities))
+
 
 def _read(
     y_true: ArrayLike,
@@ -164,16 +173,17 @@ def _skill(forecasts: _Predictions, loss: Ratio, loss_of_shares: Callable[[Array
     mean = share(loss)
     if isinstance(truth, Indicator):
         amounts = count_by_label(IndicatorPair(truth, truth, weights)).tp
-        shares = amounts / loss.denominator
+        classes, shares = np.arange(len(amounts)), amounts / loss.denominator
     else:
         real = None if weights is None else weights.astype(np.float64, copy=False)
-        _, amounts = count_classes(Labels("y_true", truth), real)
+        classes, amounts = count_classes(Labels("y_true", truth), real)
         shares = amounts / amounts.sum()
     baseline = loss_of_shares(shares)
     if baseline == 0:
         warn_undefined("D2 is ill-defined: y_true has only one class.")
         return -math.inf if mean else math.nan
-    return 1 - mean / baseline
+    # The two losses round differently, which must not make the baseline itself look skilful.
+    return 0.0 if forecasts.are_all(classes, shares) else 1 - mean / baseline
 
 
 def _is_one_row(y_true: ArrayLike, y_proba: ArrayLike) -> bool:
