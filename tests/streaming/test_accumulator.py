@@ -81,14 +81,20 @@ def test_ties_are_folded_instead_of_spilled(tmp_path):
 def test_memory_stays_within_the_limit(weighted, shape, tmp_path):
     y, score = scored(500_000, shape)
     arrays = (y, score, score) if weighted else (y, score)
+
+    def peak():
+        with ss.Accumulator("4MB", tmp_path) as acc:
+            feed(acc, arrays, batches=50)
+            acc.evaluate()
+            assert open_files(tmp_path)
+            return tracemalloc.get_traced_memory()[1]
+
+    peak()  # the first use imports modules, which the limit does not cover
     tracemalloc.start()
-    with ss.Accumulator("4MB", tmp_path) as acc:
-        feed(acc, arrays, batches=50)
-        acc.evaluate()
-        peak = tracemalloc.get_traced_memory()[1]
+    try:
+        assert peak() < 4e6
+    finally:
         tracemalloc.stop()
-        assert open_files(tmp_path)
-    assert peak < 4e6
 
 
 @pytest.mark.parametrize("size", [10, 5000])

@@ -11,7 +11,8 @@ from scoresweep._inputs.binary import BinaryRows
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._summaries.tally import Tally
 
-BYTES_A_ROW = 96  # at the peak of sweeping or merging, with the runs in memory; twice with weights
+# At the peak of merging, with the runs in memory and the next range read ahead. Twice with weights.
+BYTES_A_ROW = 112
 MOST_ROWS = 1 << 22
 MOST_RUNS = 512
 
