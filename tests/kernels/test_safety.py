@@ -73,7 +73,8 @@ def test_repeated_calls_leak_nothing(many_cores, failing):
         for call in calls * rounds:
             with pytest.raises(ValueError) if failing else contextlib.nullcontext():
                 call()
-        sys._clear_type_cache()  # it keeps the names of looked-up attributes
+        # Python's cache keeps the names of looked-up attributes.
+        sys._clear_internal_caches() if sys.version_info >= (3, 13) else sys._clear_type_cache()
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
