@@ -6,6 +6,7 @@ import numpy as np
 
 from scoresweep._catalogue.names import read_name
 from scoresweep._engines.reports import solve
+from scoresweep._engines.resampled.delong import sweep_ahead
 from scoresweep._engines.resampled.estimate import (
     RESAMPLES,
     Alternative,
@@ -157,6 +158,8 @@ def confidence_interval(
     )
     names, outputs = [read_name(metric).name], {"y_score": y_score}
     models = read_models(y_true, outputs, names, settings, sample_weight, weights_are, clusters)
+    if method == "delong":
+        sweep_ahead(models[0])
     return make_interval(metric, _estimate(models, metric, request), request.level)
 
 

@@ -12,24 +12,32 @@ from scoresweep._catalogue.plan import Scope
 from scoresweep._engines.resampled.areas import order_by_part
 from scoresweep._engines.resampled.estimate import NO_TEST, Estimate, Test, ratio_to_error
 from scoresweep._engines.resampled.evidence import too_few
-from scoresweep._engines.resampled.model import sides_of
+from scoresweep._engines.resampled.model import Model, sides_of
 from scoresweep._engines.resampled.study import Study
 from scoresweep._engines.resampled.units import Units
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._kernels.slopes import add_slopes
-from scoresweep._reduce.ordering import read_sweep
 from scoresweep._summaries.readings import Reads
 from scoresweep._summaries.student import normal_quantile, normal_tail
 from scoresweep._summaries.tally import NEGATIVE_SPREAD, POSITIVE_SPREAD, ROC_AUC
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
+_WITH_SPREADS = Reads.of([ROC_AUC, POSITIVE_SPREAD, NEGATIVE_SPREAD])
+
+
+def sweep_ahead(model: Model) -> None:
+    """Call it before the model is solved, so that one ordering gives its value and its variance."""
+    reads = model.plan.reads.get(Scope.POSITIVE)
+    if model.units.are_alike and reads and reads.areas == (ROC_AUC,) and not reads.folds:
+        model.sweep(Scope.POSITIVE, _WITH_SPREADS)
+
 
 def delong(study: Study, choice: Choice, level: float) -> Estimate:
     paired, value = study.is_paired, study.value(choice)
     rows = [model.problem.rows_of(Scope.POSITIVE) for model in study.models]
     by_row = paired or not study.units.are_alike
-    variance = _from_rows(rows, study.units) if by_row else _from_sweep(rows[0])
+    variance = _from_rows(rows, study.units) if by_row else _from_sweep(study.models[0])
     # Perfect separation leaves no variance, whatever trace of it rounded weights may leave.
     separated = abs(value) == 1 or (value == 0 and not paired)
     stderr = 0.0 if separated else math.sqrt(max(variance, 0))
@@ -39,10 +47,9 @@ def delong(study: Study, choice: Choice, level: float) -> Estimate:
     return Estimate("delong", value, low, high, np.array([stderr]), test)
 
 
-def _from_sweep(rows: BinaryRows) -> float:
+def _from_sweep(model: Model) -> float:
     """Rows that tie share a slope, so one model's plain variance needs only the sweep."""
-    reads = Reads.of([ROC_AUC, POSITIVE_SPREAD, NEGATIVE_SPREAD])
-    values, positives, negatives = read_sweep(rows, reads)
+    values, positives, negatives = model.sweep(Scope.POSITIVE, _WITH_SPREADS)
     return float(
         values[POSITIVE_SPREAD] / _freedom("positives", positives)
         + values[NEGATIVE_SPREAD] / _freedom("negatives", negatives)
