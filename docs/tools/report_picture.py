@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-PICTURE = Path(__file__).resolve().parents[1] / "pictures" / "report.png"
+PICTURE = Path(__file__).resolve().parents[1] / "report.png"
 ROWS = 20_000
 COMMAND = (
     "predictions.csv --truth y --score champion new --by device "
