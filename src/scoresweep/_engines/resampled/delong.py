@@ -14,8 +14,6 @@ from scoresweep._engines.resampled.estimate import NO_TEST, Estimate, Test, rati
 from scoresweep._engines.resampled.evidence import too_few
 from scoresweep._engines.resampled.model import Model, sides_of
 from scoresweep._engines.resampled.study import Study
-from scoresweep._engines.resampled.units import Units
-from scoresweep._inputs.binary import BinaryRows
 from scoresweep._kernels.slopes import add_slopes
 from scoresweep._summaries.readings import Reads
 from scoresweep._summaries.student import normal_quantile, normal_tail
@@ -27,17 +25,15 @@ _WITH_SPREADS = Reads.of([ROC_AUC, POSITIVE_SPREAD, NEGATIVE_SPREAD])
 
 
 def sweep_ahead(model: Model) -> None:
-    """Call it before the model is solved, so that one ordering gives its value and its variance."""
-    reads = model.plan.reads.get(Scope.POSITIVE)
-    if model.units.are_alike and reads and reads.areas == (ROC_AUC,) and not reads.folds:
+    """Before the model is solved, this lets one ordering give both its value and its variance."""
+    if model.units.are_alike and Scope.POSITIVE in model.plan.reads:
         model.sweep(Scope.POSITIVE, _WITH_SPREADS)
 
 
 def delong(study: Study, choice: Choice, level: float) -> Estimate:
     paired, value = study.is_paired, study.value(choice)
-    rows = [model.problem.rows_of(Scope.POSITIVE) for model in study.models]
     by_row = paired or not study.units.are_alike
-    variance = _from_rows(rows, study.units) if by_row else _from_sweep(study.models[0])
+    variance = _from_rows(study) if by_row else _from_sweep(study.models[0])
     # Perfect separation leaves no variance, whatever trace of it rounded weights may leave.
     separated = abs(value) == 1 or (value == 0 and not paired)
     stderr = 0.0 if separated else math.sqrt(max(variance, 0))
@@ -56,7 +52,9 @@ def _from_sweep(model: Model) -> float:
     )
 
 
-def _from_rows(rows: list[BinaryRows], units: Units) -> float:
+def _from_rows(study: Study) -> float:
+    rows, units = [model.problem.rows_of(Scope.POSITIVE) for model in study.models], study.units
+
     def slopes_of(model: int, _: int) -> Array:
         (order, ends), out = order_by_part(rows[model], units), np.zeros(units.rows)
         add_slopes(order, units.weights, ends, np.ones(1), ROC_AUC, 1, np.ones((1, 2)), out)

@@ -25,10 +25,8 @@ class OneLabel(Model):
     rows: BinaryRows
     is_swapped: bool  # whether this is the negative class of binary scores
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        if scope not in self._sweeps:
-            self._sweeps[scope] = read_sweep(self.rows, self.reads_of(reads))
-        return self._sweeps[scope]
+    def _sweep_anew(self, scope: Scope, reads: Reads) -> Swept:
+        return read_sweep(self.rows, self.reads_of(reads))
 
     def columns(
         self, scope: Scope, start: int = 0, stop: int | None = None

@@ -33,9 +33,14 @@ class Model(Engine):
         return self._engine.counts(derive)
 
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        if scope not in self._sweeps:
-            self._sweeps[scope] = self._engine.sweep(scope, reads)
-        return self._sweeps[scope]
+        """The last sweep of the scope serves any reads that it holds."""
+        held = self._sweeps.get(scope)
+        if held is None or not held.values.keys() >= {*reads.areas, *reads.folds, *reads.tops}:
+            held = self._sweeps[scope] = self._sweep_anew(scope, reads)
+        return held
+
+    def _sweep_anew(self, scope: Scope, reads: Reads) -> Swept:
+        return self._engine.sweep(scope, reads)
 
     def sums(self, formula: OfSums) -> Array:
         if formula not in self._sums:
