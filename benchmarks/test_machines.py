@@ -107,11 +107,18 @@ def resamples(count):
     return lambda: ss.confidence_interval(*rows, metric="ks", n_resamples=count, rng=0)
 
 
+def rows_of_a_table(method, count):
+    sweep = ss.Sweep(*scored(10**6))
+    return functools.partial(method, sweep, count)
+
+
 AXES = {
     "cells of a dense table": (dense_table, 10**6),
     "groups, of 500 labels": (lambda size: counts_by_group(size, 500), 5000),
     "labels, in 5,000 groups": (lambda size: counts_by_group(5000, size), 500),
     "resamples": (resamples, 10_000),
+    "bins of a calibration": (functools.partial(rows_of_a_table, ss.Sweep.calibration), 1000),
+    "quantiles of a table": (functools.partial(rows_of_a_table, ss.Sweep.table), 100_000),
 }
 
 
