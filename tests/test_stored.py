@@ -111,8 +111,9 @@ def test_intervals_in_reports():
     assert test.alternative == "greater"
 
 
-def test_curves():
-    roc, pr = load("format-1-curves")
+@pytest.mark.parametrize("version", [1, 2])
+def test_curves(version):
+    roc, pr = load(f"format-{version}-curves")
     assert_allclose([roc.fpr, roc.tpr], [FPR, TPR])
     assert roc.thresholds.tolist() == [math.inf, 0.8, 0.6, 0.4, 0.3, 0.1]
     assert_allclose([pr.precision, pr.recall], [[7 / 13, 7 / 11, 7 / 9, 3 / 4, 1, 1], TPR[::-1]])
@@ -125,9 +126,10 @@ def test_a_scorer():
     assert load("format-1-scorer")(model.fit(*rows), *rows) == 6 / 7
 
 
-def test_every_function_that_a_scorer_may_name():
-    functions = load("format-1-functions")
-    assert len(functions) == 37
+@pytest.mark.parametrize(("version", "count"), [(1, 37), (2, 39)])
+def test_every_function_that_a_scorer_may_name(version, count):
+    functions = load(f"format-{version}-functions")
+    assert len(functions) == count
     assert functions == {name: getattr(ss, name) for name in functions}
 
 

@@ -164,3 +164,23 @@ def test_stored_samples_open_and_take_more_rows(name, version):
     by_label = heard(acc.evaluate_labels)[0]
     want = heard(ss.evaluate_labels, **thrice, **options | {"metrics": list(by_label)})[0]
     assert_same(by_label, want, exact=False)
+
+
+def spilling_samples():
+    """Rows and options of which an accumulator of 8 kB keeps most on disk."""
+    y, numbers = np.arange(900) % 3, np.arange(2700).reshape(900, 3) * 7919 % 1009 + 1
+    shares = numbers / numbers.sum(axis=1, keepdims=True)
+    return {
+        "binary": ({"y_true": y == 0, "y_score": shares[:, 0]}, {"threshold": 0.3}),
+        "weighted": ({"y_true": y == 0, "y_score": shares[:, 0], "sample_weight": y + 0.5}, {}),
+        "multiclass": ({"y_true": y, "y_score": shares}, {}),
+        "multilabel": ({"y_true": numbers % 2, "y_score": shares.astype("f4")}, MULTILABEL),
+    }
+
+
+@pytest.mark.parametrize("name", spilling_samples())
+def test_stored_samples_of_spilled_rows_open(name):
+    rows, options = spilling_samples()[name]
+    stored = pickle.loads((STORED / "accumulators-1-spilled.pickle").read_bytes())[name]
+    for acc in loaded(stored["state"], **options), stored["accumulator"]:
+        assert_same(acc.evaluate(), ss.evaluate(**rows, **options), exact=name != "weighted")
