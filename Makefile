@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-KERNELS := $(wildcard $(addprefix src/scoresweep/_kernels/*.,pyx pxd h))
+KERNELS := $(shell find src -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: demo test lint docs sanitize package arm bench clean
 
@@ -34,7 +34,7 @@ bench: $(VENV)/.built $(VENV)/.group-bench
 	$(BIN)/python -m benchmarks $(BENCH)
 
 clean:
-	rm -rf $(VENV) build dist src/*.egg-info src/scoresweep/_kernels/*.so
+	rm -rf $(VENV) build dist src/*.egg-info $$(find src -name '*.so')
 
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)

@@ -14,7 +14,7 @@ FLAGS = ["/O2", "/fp:precise"] if sys.platform == "win32" else ["-O3", "-g0", "-
 
 kernels = Extension(
     "*",
-    [f"{KERNELS.as_posix()}/*.pyx"],
+    [f"{KERNELS.as_posix()}/**/*.pyx"],
     include_dirs=[str(KERNELS)],
     depends=[str(header) for header in KERNELS.glob("*.h")],
     extra_compile_args=["-O1", "-g", "-ffp-contract=off"] if CHECKED else FLAGS,

@@ -91,4 +91,5 @@ def test_only_numpy_is_imported():
 
 def test_every_kernel_has_a_stub():
     kernels = SOURCE / "_kernels"
-    assert {path.stem for path in kernels.glob("*.pyx")} == {p.stem for p in kernels.glob("*.pyi")}
+    sources, stubs = ({path.stem for path in kernels.rglob(end)} for end in ("*.pyx", "*.pyi"))
+    assert sources == stubs

@@ -15,7 +15,7 @@ import pytest
 import scoresweep as ss
 from scoresweep import _cores, _threads
 from scoresweep._kernels import vector
-from scoresweep._kernels.lists import plain_numbers
+from scoresweep._kernels.arrays.lists import plain_numbers
 from tests.shapes import labelled, scored, softmax
 
 

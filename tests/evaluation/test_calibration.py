@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._kernels import calibration, integrals
-from scoresweep._kernels.columns import Column
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.curves import calibration, integrals
 from tests.shapes import scored, softmax
 
 

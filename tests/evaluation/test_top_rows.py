@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._kernels.toprows import find_places
+from scoresweep._kernels.ordering.toprows import find_places
 from scoresweep._reduce import grouping, segments
 
 TREC = {

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from scoresweep._kernels import resampling, slopes
+from scoresweep._kernels.intervals import resampling, slopes
 from scoresweep._summaries.tally import AREA_COUNT, AVERAGE_PRECISION, KS, ROC_AUC
 
 POINTS, ONE, ORDER = np.arange(1.0, 4), np.ones(1), np.array([3, 6, 11])

@@ -7,37 +7,23 @@ import numpy as np
 import pytest
 
 from scoresweep import _kernels
-from scoresweep._kernels import (
-    calibration,
-    classwise,
-    concordance,
-    counting,
-    curves,
-    encoding,
-    entries,
-    grouping,
-    indicators,
-    integrals,
-    lists,
-    merging,
-    rankings,
-    rowscan,
-    scanning,
-    summing,
-    toprows,
-    transcendental,
-    vector,
-)
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.entries import Entries
-from scoresweep._kernels.ladders import Ladders
-from scoresweep._kernels.partition import BucketMap, Lane
-from scoresweep._kernels.rows import Rows
-from scoresweep._kernels.segments import Cursors, Segments
-from scoresweep._kernels.sorting import Sorter
-from scoresweep._kernels.sweeping import Buckets, Direct
-from scoresweep._kernels.ties import TieTable
-from scoresweep._kernels.tiles import Matrix, copy_columns
+from scoresweep._kernels import vector
+from scoresweep._kernels.arrays import encoding, entries, lists, scanning
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.arrays.entries import Entries
+from scoresweep._kernels.arrays.rows import Rows
+from scoresweep._kernels.arrays.tiles import Matrix, copy_columns
+from scoresweep._kernels.counts import counting, grouping, indicators
+from scoresweep._kernels.curves import calibration, integrals
+from scoresweep._kernels.curves import points as curves
+from scoresweep._kernels.ordering import concordance, merging, toprows
+from scoresweep._kernels.ordering.ladders import Ladders
+from scoresweep._kernels.ordering.partition import BucketMap, Lane
+from scoresweep._kernels.ordering.segments import Cursors, Segments
+from scoresweep._kernels.ordering.sorting import Sorter
+from scoresweep._kernels.ordering.sweeping import Buckets, Direct
+from scoresweep._kernels.ordering.ties import TieTable
+from scoresweep._kernels.sums import classwise, rankings, rowscan, summing, transcendental
 
 
 def ints(*shape):
@@ -309,7 +295,7 @@ def entry_points(stub):
 
 
 def test_every_entry_point_is_listed():
-    stubs = Path(_kernels.__file__).parent.glob("*.pyi")
+    stubs = Path(_kernels.__file__).parent.rglob("*.pyi")
     found = [
         name
         for stub in stubs

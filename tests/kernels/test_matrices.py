@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import scoresweep as ss
-from scoresweep._kernels import merging, vector
+from scoresweep._kernels import vector
+from scoresweep._kernels.ordering import merging
 from scoresweep._reduce import columnwise
 from tests import oracles
 from tests.kernels.test_ordering import DTYPES

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from scoresweep._kernels.summing import condense_bins
+from scoresweep._kernels.sums.summing import condense_bins
 from scoresweep._summaries.sums import Sums, exact_bin_sums, exact_products, exact_sum
 
 

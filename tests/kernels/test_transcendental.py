@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from scoresweep._kernels import transcendental
+from scoresweep._kernels.sums import transcendental
 
 FUNCTIONS = {
     "log": np.log,

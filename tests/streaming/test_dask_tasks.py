@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 import scoresweep as ss
 import scoresweep.dask
 from scoresweep._engines.partitioned import passes, surveys
-from scoresweep._kernels.entries import Entries
-from scoresweep._kernels.ladders import Ladders
+from scoresweep._kernels.arrays.entries import Entries
+from scoresweep._kernels.ordering.ladders import Ladders
 from tests.plan.cases import TASKS, TWISTS, make_case
 from tests.streaming.batches import heard
 

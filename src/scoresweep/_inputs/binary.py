@@ -28,9 +28,9 @@ from scoresweep._inputs.labels import (
 from scoresweep._inputs.numbers import Scores, read_scores
 from scoresweep._inputs.options import check_label
 from scoresweep._inputs.weights import check_weights, read_element_weights, read_weights
-from scoresweep._kernels import scanning
-from scoresweep._kernels.columns import NOT_WHOLE, Column
-from scoresweep._kernels.rows import Rows
+from scoresweep._kernels.arrays import scanning
+from scoresweep._kernels.arrays.columns import NOT_WHOLE, Column
+from scoresweep._kernels.arrays.rows import Rows
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 

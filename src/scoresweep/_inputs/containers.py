@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from scoresweep._inputs.arrays import LARGEST_EXACT_FLOAT, brief, exact_common_type, first_place
-from scoresweep._kernels.lists import plain_numbers
+from scoresweep._kernels.arrays.lists import plain_numbers
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import OptionError
 

@@ -9,8 +9,8 @@ from scoresweep._inputs.arrays import check_matrix, check_not_empty
 from scoresweep._inputs.containers import is_sparse
 from scoresweep._inputs.labels import Labels, describe, read_labels
 from scoresweep._inputs.matrices import matrix_shape
-from scoresweep._kernels import indicators
-from scoresweep._kernels.columns import Column
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.counts import indicators
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError

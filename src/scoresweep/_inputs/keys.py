@@ -23,8 +23,9 @@ from scoresweep._inputs.labels import (
     translate,
     with_sorted_names,
 )
-from scoresweep._kernels import encoding, grouping
-from scoresweep._kernels.columns import Column
+from scoresweep._kernels.arrays import encoding
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.counts import grouping
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
 

@@ -26,8 +26,8 @@ from scoresweep._inputs.containers import (
     plain_arrow,
 )
 from scoresweep._inputs.options import check_label
-from scoresweep._kernels import encoding, scanning
-from scoresweep._kernels.columns import NOT_WHOLE, Column
+from scoresweep._kernels.arrays import encoding, scanning
+from scoresweep._kernels.arrays.columns import NOT_WHOLE, Column
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError

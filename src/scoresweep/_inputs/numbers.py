@@ -10,9 +10,10 @@ import numpy as np
 from scoresweep._inputs.arrays import LARGEST_EXACT_FLOAT, changed_while_read, is_missing, reject
 from scoresweep._inputs.containers import as_array
 from scoresweep._inputs.matrices import all_rows
-from scoresweep._kernels import rowscan, scanning
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.tiles import Matrix
+from scoresweep._kernels.arrays import scanning
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.arrays.tiles import Matrix
+from scoresweep._kernels.sums import rowscan
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import OptionError

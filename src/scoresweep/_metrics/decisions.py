@@ -13,7 +13,7 @@ from scoresweep._inputs.numbers import (
 from scoresweep._inputs.options import check_count, check_flag
 from scoresweep._inputs.pairs import read_single_labels
 from scoresweep._inputs.weights import checked_weights
-from scoresweep._kernels import classwise
+from scoresweep._kernels.sums import classwise
 from scoresweep._metrics.class_order import match_sorted_columns, sorted_labels
 from scoresweep._reduce.matrices import check_columns, match_classes
 from scoresweep._reduce.rowwise import sum_rows

@@ -10,8 +10,8 @@ from scoresweep._inputs.indicators import read_indicator
 from scoresweep._inputs.numbers import Scores, block_of, check_finite, read_numbers, read_scores
 from scoresweep._inputs.options import check_count, check_flag, check_real
 from scoresweep._inputs.weights import checked_weights
-from scoresweep._kernels import rankings
-from scoresweep._kernels.transcendental import log
+from scoresweep._kernels.sums import rankings
+from scoresweep._kernels.sums.transcendental import log
 from scoresweep._reduce.rowwise import sum_rows
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.tally import AVERAGE_PRECISION

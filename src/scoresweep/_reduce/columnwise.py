@@ -15,11 +15,11 @@ from scoresweep._inputs.indicators import MISSING, Indicator
 from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import rows_in_cache, survey_rows
 from scoresweep._inputs.pairs import IndicatorPair
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.entries import Entries
-from scoresweep._kernels.ladders import Ladders
-from scoresweep._kernels.merging import twice_wrong_pairs
-from scoresweep._kernels.scanning import score_keys
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.arrays.entries import Entries
+from scoresweep._kernels.arrays.scanning import score_keys
+from scoresweep._kernels.ordering.ladders import Ladders
+from scoresweep._kernels.ordering.merging import twice_wrong_pairs
 from scoresweep._limits import check_dense_labels
 from scoresweep._reduce.counting import count_classes
 from scoresweep._reduce.matrices import ScoreMatrix

@@ -8,8 +8,9 @@ import numpy as np
 from scoresweep._inputs.arrays import changed_while_read
 from scoresweep._inputs.labels import Labels, label_array, plain, positions, translate
 from scoresweep._inputs.pairs import LabelPair
-from scoresweep._kernels import counting, scanning
-from scoresweep._kernels.columns import Column
+from scoresweep._kernels.arrays import scanning
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.counts import counting
 from scoresweep._summaries.cells import Cells, LabelCounts, fold_cells
 from scoresweep._summaries.formulas import Counts
 from scoresweep._threads import SCAN_ROWS, map_chunks

@@ -9,9 +9,9 @@ from scoresweep._inputs.binary import BinaryRows, BinaryTruth
 from scoresweep._inputs.labels import Labels
 from scoresweep._inputs.numbers import Scores, rows_in_cache
 from scoresweep._inputs.pairs import IndicatorPair
-from scoresweep._kernels import grouping
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.segments import Segments
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.counts import grouping
+from scoresweep._kernels.ordering.segments import Segments
 from scoresweep._limits import check_groups_times_labels
 from scoresweep._reduce import multilabel
 from scoresweep._reduce.ordering import read_sweep

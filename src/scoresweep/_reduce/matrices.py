@@ -11,7 +11,7 @@ from scoresweep._inputs.indicators import MISSING
 from scoresweep._inputs.labels import Labels, describe, positions
 from scoresweep._inputs.matrices import matrix_shape, take_rows
 from scoresweep._inputs.numbers import Scores
-from scoresweep._kernels.tiles import copy_columns
+from scoresweep._kernels.arrays.tiles import copy_columns
 from scoresweep._reduce.counting import class_numbers, count_classes
 from scoresweep._summaries.losses import Softmax
 from scoresweep._summaries.readings import Swept

@@ -7,7 +7,7 @@ import numpy as np
 from scoresweep._inputs.indicators import Indicator
 from scoresweep._inputs.numbers import as_block, rows_in_cache, rows_in_task
 from scoresweep._inputs.pairs import IndicatorPair
-from scoresweep._kernels import indicators
+from scoresweep._kernels.counts import indicators
 from scoresweep._summaries.formulas import Counts
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array

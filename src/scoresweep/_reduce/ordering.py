@@ -10,11 +10,11 @@ import numpy as np
 
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.weights import check_total
-from scoresweep._kernels.integrals import twice_discordant
-from scoresweep._kernels.partition import BucketMap, Lane
-from scoresweep._kernels.rows import Rows
-from scoresweep._kernels.sweeping import Buckets, Direct
-from scoresweep._kernels.ties import TieTable
+from scoresweep._kernels.arrays.rows import Rows
+from scoresweep._kernels.curves.integrals import twice_discordant
+from scoresweep._kernels.ordering.partition import BucketMap, Lane
+from scoresweep._kernels.ordering.sweeping import Buckets, Direct
+from scoresweep._kernels.ordering.ties import TieTable
 from scoresweep._reduce.segments import gather, read_tops
 from scoresweep._summaries.points import Run, Steps, scale_of, scaled
 from scoresweep._summaries.readings import Fold, Reads, Swept

@@ -7,9 +7,9 @@ import numpy as np
 from scoresweep._inputs.arrays import changed_while_read
 from scoresweep._inputs.binary import BinaryRows
 from scoresweep._inputs.grades import GradedRows, check_unweighted
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.segments import Cursors, Segments
-from scoresweep._kernels.toprows import find_places
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.ordering.segments import Cursors, Segments
+from scoresweep._kernels.ordering.toprows import find_places
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.readings import Swept
 from scoresweep._summaries.top_rows import Places, Top

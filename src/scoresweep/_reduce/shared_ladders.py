@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._inputs.numbers import Scores
-from scoresweep._kernels.entries import Entries
-from scoresweep._kernels.ladders import Ladders
+from scoresweep._kernels.arrays.entries import Entries
+from scoresweep._kernels.ordering.ladders import Ladders
 from scoresweep._reduce import columnwise
 from scoresweep._reduce.matrices import ScoreMatrix
 from scoresweep._summaries.readings import Reads, Swept

@@ -7,9 +7,9 @@ import numpy as np
 from scoresweep._inputs.arrays import changed_while_read, reject
 from scoresweep._inputs.matrices import all_rows
 from scoresweep._inputs.numbers import Scores, Survey, rows_in_task, survey_rows
-from scoresweep._kernels import rowscan
-from scoresweep._kernels.tiles import Matrix
-from scoresweep._kernels.transcendental import exp, log, softplus
+from scoresweep._kernels.arrays.tiles import Matrix
+from scoresweep._kernels.sums import rowscan
+from scoresweep._kernels.sums.transcendental import exp, log, softplus
 from scoresweep._summaries.losses import Softmax
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array

@@ -11,9 +11,9 @@ import numpy as np
 
 from scoresweep._inputs.numbers import PROBABILITY_RULE
 from scoresweep._inputs.settings import LOGITS_CURE
-from scoresweep._kernels import calibration, integrals
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.transcendental import log
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.curves import calibration, integrals
+from scoresweep._kernels.sums.transcendental import log
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.losses import Forecasts, log_losses
 from scoresweep._summaries.points import Run, Sweeps, scale_of

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._kernels import curves
-from scoresweep._kernels.columns import Column
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.curves import points as curves
 from scoresweep._summaries.tally import Tally
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._kernels.transcendental import exp
+from scoresweep._kernels.sums.transcendental import exp
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.student import normal_quantile, t_quantile
 from scoresweep._types import Array

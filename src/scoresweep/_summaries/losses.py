@@ -7,11 +7,11 @@ import numpy as np
 
 from scoresweep._inputs.arrays import changed_while_read
 from scoresweep._inputs.numbers import Scores, as_block
-from scoresweep._kernels import classwise, rowscan
-from scoresweep._kernels.columns import Column
-from scoresweep._kernels.entries import rank_logits
-from scoresweep._kernels.tiles import Matrix
-from scoresweep._kernels.transcendental import exp, expm1, log, softplus
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.arrays.entries import rank_logits
+from scoresweep._kernels.arrays.tiles import Matrix
+from scoresweep._kernels.sums import classwise, rowscan
+from scoresweep._kernels.sums.transcendental import exp, expm1, log, softplus
 from scoresweep._types import Array
 
 _EPSILONS = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}

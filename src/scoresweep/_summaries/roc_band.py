@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._kernels.slopes import sum_slopes
+from scoresweep._kernels.intervals.slopes import sum_slopes
 from scoresweep._summaries.limits import (
     Spread,
     bessel,

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from scoresweep._kernels.transcendental import expm1
+from scoresweep._kernels.sums.transcendental import expm1
 from scoresweep._types import Array
 
 # From here on, the first term of Hill's (1970) expansion about the normal is good to 9 digits at

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._kernels.summing import condense, condense_bins
+from scoresweep._kernels.sums.summing import condense, condense_bins
 from scoresweep._types import Array
 
 _LOW_BITS = np.int64((1 << 27) - 1)

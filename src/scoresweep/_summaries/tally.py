@@ -7,7 +7,7 @@ import numpy as np
 
 from scoresweep._inputs.arrays import exact_common_type
 from scoresweep._inputs.weights import check_total
-from scoresweep._kernels import integrals
+from scoresweep._kernels.curves import integrals
 from scoresweep._summaries.cells import Cells, binary_cells
 from scoresweep._summaries.points import Meaning, Run
 from scoresweep._summaries.readings import Reads, Swept

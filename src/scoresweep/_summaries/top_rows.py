@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._kernels.transcendental import log
+from scoresweep._kernels.sums.transcendental import log
 from scoresweep._types import Array
 
 

@@ -11,8 +11,8 @@ from scoresweep._engines.resampled.model import Model, rank
 from scoresweep._engines.resampled.slopes import Slopes
 from scoresweep._engines.resampled.units import Powers, Units
 from scoresweep._inputs.binary import BinaryRows
-from scoresweep._kernels.resampling import join_ranked, split_ranked
-from scoresweep._kernels.slopes import add_slopes, sum_slopes
+from scoresweep._kernels.intervals.resampling import join_ranked, split_ranked
+from scoresweep._kernels.intervals.slopes import add_slopes, sum_slopes
 from scoresweep._reduce.matrices import COLUMN_TASK_ROWS
 from scoresweep._reduce.ordering import sweep_tally
 from scoresweep._reduce.segments import for_stretches_of_groups, gather

@@ -27,7 +27,7 @@ from scoresweep._engines.resampled.progress import Progress
 from scoresweep._engines.resampled.resamples import FIGURES, Figures, estimate_from, summarise
 from scoresweep._engines.resampled.study import Study
 from scoresweep._engines.resampled.tails import open_unseen_end
-from scoresweep._kernels.resampling import poisson_draws
+from scoresweep._kernels.intervals.resampling import poisson_draws
 from scoresweep._threads import map_chunks, thread_count, threads
 from scoresweep._types import Array
 

@@ -14,7 +14,7 @@ from scoresweep._engines.resampled.estimate import NO_TEST, Estimate, Test, rati
 from scoresweep._engines.resampled.evidence import too_few
 from scoresweep._engines.resampled.model import Model, sides_of
 from scoresweep._engines.resampled.study import Study
-from scoresweep._kernels.slopes import add_slopes
+from scoresweep._kernels.intervals.slopes import add_slopes
 from scoresweep._summaries.readings import Reads
 from scoresweep._summaries.student import normal_quantile, normal_tail
 from scoresweep._summaries.tally import NEGATIVE_SPREAD, POSITIVE_SPREAD, ROC_AUC

@@ -12,7 +12,7 @@ from scoresweep._engines.resampled.predictions import Classes
 from scoresweep._engines.resampled.sweeps import Column, read_column
 from scoresweep._engines.resampled.units import Units
 from scoresweep._inputs.labels import Labels
-from scoresweep._kernels.resampling import resampled_sums
+from scoresweep._kernels.intervals.resampling import resampled_sums
 from scoresweep._reduce.counting import class_numbers, count_classes
 from scoresweep._reduce.grouping import Grouping
 from scoresweep._summaries.cells import CoveredCounts

@@ -6,7 +6,7 @@ import numpy as np
 
 from scoresweep._engines.resampled.model import rank
 from scoresweep._inputs.binary import BinaryRows
-from scoresweep._kernels import resampling
+from scoresweep._kernels.intervals import resampling
 from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._summaries.tally import AREA_COUNT, KS, ROC_AUC
 from scoresweep._types import Array

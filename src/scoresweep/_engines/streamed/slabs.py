@@ -10,7 +10,7 @@ from scoresweep._engines.streamed.disk import Spool
 from scoresweep._inputs.indicators import MISSING
 from scoresweep._inputs.matrices import all_rows
 from scoresweep._inputs.numbers import read_scores
-from scoresweep._kernels.tiles import copy_columns
+from scoresweep._kernels.arrays.tiles import copy_columns
 from scoresweep._problems.multilabel import Multilabel
 from scoresweep._problems.problem import Problem
 from scoresweep._reduce.matrices import ScoreMatrix

@@ -1,0 +1,1 @@
+"""Read arrays of any dtype and layout, a block at a time."""

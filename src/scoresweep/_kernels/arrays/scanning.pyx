@@ -1,0 +1,101 @@
+"""Single passes that tell what an array holds."""
+
+import numpy as np
+
+from libc.math cimport INFINITY, NAN, fabs
+from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t
+
+from scoresweep._kernels.arrays.columns cimport BLOCK, Column
+from scoresweep._kernels.portable cimport sampled_row
+
+
+def label_range(Column labels not None, Py_ssize_t start, Py_ssize_t stop):
+    """The lowest and highest of these labels."""
+    cdef int64_t buffer[BLOCK]
+    cdef const int64_t* values
+    cdef int64_t low = INT64_MAX, high = INT64_MIN
+    cdef Py_ssize_t count, i
+    labels.check_range(start, stop)
+    with nogil:
+        while start < stop:
+            count = min(BLOCK, stop - start)
+            values = labels.integers(start, count, buffer)
+            for i in range(count):
+                low = min(low, values[i])
+                high = max(high, values[i])
+            start += count
+    return low, high
+
+
+def sampled_label_range(Column truth not None, Column pred not None, Py_ssize_t draws, ignored):
+    """The lowest and highest label among a few rows from all over that are not ignored."""
+    cdef int64_t low = INT64_MAX, high = INT64_MIN, buffer, actual, called
+    cdef Py_ssize_t size = min(truth.size, pred.size), draw, row
+    draws = min(draws, size)
+    for draw in range(draws):
+        row = sampled_row(draw, draws, size)
+        actual = truth.integers(row, 1, &buffer)[0]
+        called = pred.integers(row, 1, &buffer)[0]
+        if ignored is None or actual != ignored:
+            low = min(low, actual, called)
+            high = max(high, actual, called)
+    return low, high
+
+
+def find_other_label(Column labels not None, Py_ssize_t start, Py_ssize_t stop, list known):
+    """The first of these labels that is not among the at most two `known`, or None."""
+    cdef int64_t buffer[BLOCK]
+    cdef const int64_t* values
+    cdef int64_t label = 0, first = 0, second = 0
+    cdef Py_ssize_t count = 8, i  # the answer is usually in the first few rows
+    cdef bint found = False, any_will_do = not known
+    if known:
+        first, second = known[0], known[len(known) - 1]
+    labels.check_range(start, stop)
+    with nogil:
+        while start < stop and not found:
+            count = min(2 * count, BLOCK, stop - start)
+            values = labels.integers(start, count, buffer)
+            for i in range(count):
+                label = values[i]
+                if any_will_do | ((label != first) & (label != second)):
+                    found = True
+                    break
+            start += count
+    return label if found else None
+
+
+def real_range(Column column not None, Py_ssize_t start, Py_ssize_t stop):
+    """The lowest and highest of these values and the sum of their sizes; all NaN if one is."""
+    cdef double buffer[BLOCK]
+    cdef const double* values
+    cdef double low = INFINITY, high = -INFINITY, total = 0, part
+    cdef Py_ssize_t count, i
+    column.check_range(start, stop)
+    with nogil:
+        while start < stop:
+            count = min(BLOCK, stop - start)
+            values = column.reals(start, count, buffer)
+            part = 0
+            for i in range(count):
+                low = min(low, values[i])
+                high = max(high, values[i])
+                part += fabs(values[i])
+            total += part
+            start += count
+    if total != total:
+        low = high = NAN
+    return low, high, total
+
+
+def score_keys(Column scores not None):
+    """The key of every score, or None if one is NaN."""
+    out = np.empty(scores.size, np.int64)
+    cdef int64_t[::1] keys = out
+    cdef Py_ssize_t start = 0
+    cdef bint fine = True
+    with nogil:
+        while start < scores.size:
+            fine &= scores.keys(start, min(BLOCK, scores.size - start), &keys[start])
+            start += BLOCK
+    return out if fine else None

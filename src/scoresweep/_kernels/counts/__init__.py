@@ -1,0 +1,1 @@
+"""Reduce rows to the counts of each label."""

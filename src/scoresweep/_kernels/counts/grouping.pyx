@@ -1,0 +1,86 @@
+"""Sums and label counts for each group, with the rows left where they are."""
+
+import numpy as np
+
+from libc.stdint cimport int64_t, uint8_t
+
+from scoresweep._kernels.arrays.columns cimport BLOCK, Column
+from scoresweep._kernels.counts.margins cimport add_margins, spread_margins
+from scoresweep._kernels.arrays.places cimport check_amounts, check_places, read_amounts, read_places
+
+
+def mark_seen(
+    Column labels not None, Py_ssize_t start, Py_ssize_t stop, int64_t low, uint8_t[::1] seen
+):
+    cdef int64_t places[BLOCK]
+    cdef Py_ssize_t count, i
+    check_places(labels, start, stop, seen.shape[0])
+    with nogil:
+        while start < stop:
+            count = read_places(labels, start, stop, low, seen.shape[0], places)
+            for i in range(count):
+                if not seen[places[i]]:  # a write would take the cache line from other threads
+                    seen[places[i]] = 1
+            start += count
+
+
+def add_by_group(
+    Column groups not None, Column amounts, Py_ssize_t start, Py_ssize_t stop, double[::1] totals
+):
+    cdef int64_t places[BLOCK]
+    cdef double buffer[BLOCK]
+    cdef const double* values
+    cdef Py_ssize_t count, i
+    check_places(groups, start, stop, totals.shape[0])
+    check_amounts(amounts, start, stop, buffer)
+    with nogil:
+        while start < stop:
+            count = read_places(groups, start, stop, 0, totals.shape[0], places)
+            values = read_amounts(amounts, start, count, buffer)
+            for i in range(count):
+                totals[places[i]] += values[i]
+            start += count
+
+
+def count_by_group(
+    Column groups not None, Column truth not None, Column pred not None, Column amounts,
+    double[:, ::1] margins,
+):
+    """Add each row to its group's row of `margins`, unless its truth is past the last label."""
+    cdef int64_t numbers[BLOCK]
+    cdef int64_t actual[BLOCK]
+    cdef int64_t called[BLOCK]
+    cdef double buffer[BLOCK]
+    cdef const double* values
+    cdef Py_ssize_t labels = margins.shape[1] // 4, start = 0, stop = groups.size, count, i
+    check_places(groups, 0, stop, margins.shape[0])
+    check_places(truth, 0, stop, labels)
+    check_places(pred, 0, stop, labels)
+    check_amounts(amounts, 0, stop, buffer)
+    with nogil:
+        while start < stop:
+            count = read_places(groups, start, stop, 0, margins.shape[0], numbers)
+            read_places(truth, start, stop, 0, labels + 1, actual)
+            read_places(pred, start, stop, 0, labels, called)
+            values = read_amounts(amounts, start, count, buffer)
+            for i in range(count):
+                if actual[i] < labels:
+                    add_margins(&margins[numbers[i], 0], actual[i], called[i], values[i])
+            start += count
+
+
+def spread_groups(const double[:, ::1] margins, double[:, :, :] out):
+    """Write `out[TP..TN, group, label]`."""
+    cdef Py_ssize_t size = out.shape[2], group, part, label
+    if not (size and out.shape[0] == 4 and out.shape[1] == margins.shape[0]):
+        raise ValueError("out does not fit the groups")
+    if 4 * size != margins.shape[1]:
+        raise ValueError("out does not fit the margins")
+    cdef int64_t[::1] labels = np.arange(size, dtype=np.int64)
+    cdef double[:, ::1] counts = np.empty((4, size))
+    with nogil:
+        for group in range(margins.shape[0]):
+            spread_margins(&margins[group, 0], &labels[0], size, &counts[0, 0], size)
+            for part in range(4):
+                for label in range(size):
+                    out[part, group, label] = counts[part, label]

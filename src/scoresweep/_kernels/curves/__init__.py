@@ -1,0 +1,1 @@
+"""Work on the points of a curve."""

@@ -1,0 +1,1 @@
+"""Resample ordered rows, and find each row's influence on an area."""

@@ -1,0 +1,1 @@
+"""Order rows by score, and sweep the thresholds."""

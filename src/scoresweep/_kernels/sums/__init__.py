@@ -1,0 +1,1 @@
+"""Give each row a term, and add the terms without rounding."""
