@@ -12,13 +12,14 @@ CHECKED = os.environ.get("SCORESWEEP_BOUNDSCHECK") == "1"
 # A fused multiply-add rounds differently, and results must not depend on the processor.
 FLAGS = ["/O2", "/fp:precise"] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
 
-kernels = Extension(
-    "*",
-    [f"{KERNELS.as_posix()}/**/*.pyx"],
-    include_dirs=[str(KERNELS)],
-    depends=[str(header) for header in KERNELS.glob("*.h")],
-    extra_compile_args=["-O1", "-g", "-ffp-contract=off"] if CHECKED else FLAGS,
-)
+options = {
+    "include_dirs": [str(KERNELS)],
+    "depends": [str(header) for header in KERNELS.glob("*.h")],
+    "extra_compile_args": ["-O1", "-g", "-ffp-contract=off"] if CHECKED else FLAGS,
+}
+kernels = Extension("*", [f"{KERNELS.as_posix()}/**/*.pyx"], **options)
+# Cython's support for memory views is most of each module, so it is compiled once for them all.
+shared = Extension("scoresweep._kernels._cyutility", [], **options)
 directives = {
     "language_level": 3,
     "boundscheck": CHECKED,
@@ -31,7 +32,8 @@ directives = {
 }
 setup(
     ext_modules=cythonize(
-        [kernels],
+        [kernels, shared],
+        shared_utility_qualified_name=shared.name,
         compiler_directives=directives,
         include_path=["src"],
         quiet=True,
