@@ -19,7 +19,7 @@ options = {
 }
 kernels = Extension("*", [f"{KERNELS.as_posix()}/**/*.pyx"], **options)
 # Cython's support for memory views is most of each module, so it is compiled once for them all.
-shared = Extension("scoresweep._kernels._cyutility", [], **options)
+shared = Extension("scoresweep._kernels._cython_support", [], **options)
 directives = {
     "language_level": 3,
     "boundscheck": CHECKED,
