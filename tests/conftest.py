@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, settings
 
 from scoresweep import _threads
 from scoresweep._kernels import vector
-from scoresweep._reduce import ordering
+from scoresweep._summaries import ordering
 
 settings.register_profile(
     "seeded",

@@ -13,20 +13,19 @@ from tests.metrics.catalogue import CATALOGUE, OURS_ALONE
 SOURCE = Path(__file__).parents[1] / "src/scoresweep"
 # From the top. A module may import from its own line and from those below.
 LAYERS = [
-    "__init__ __main__ _results _cli dask adapters",
+    "__init__ __main__ _cli dask adapters",
     "_adapters",
-    "_features",
-    "_engines",
-    "_objects _problems",
+    "_api",
+    "_results",
+    "_intervals",
+    "_sources",
+    "_sklearn",
     "_catalogue",
-    "_metrics",
-    "_reduce",
     "_summaries",
-    "_inputs _config",
+    "_data _config",
     "_kernels",
-    "_plotting",
     "_threads _warnings _display _extras _public _lazy",
-    "exceptions _types _cores _limits __version__",
+    "exceptions _types _cores _limits _metrics __version__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 
@@ -49,8 +48,8 @@ def imported(path):
 
 def test_an_import_by_string_is_seen(tmp_path):
     path = tmp_path / "module.py"
-    path.write_text('importlib.import_module("scoresweep._features")')
-    assert imported(path) == ["_features"]
+    path.write_text('importlib.import_module("scoresweep._api")')
+    assert imported(path) == ["_api"]
 
 
 def test_imports_point_down():

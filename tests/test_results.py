@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._objects import result as base
+from scoresweep._results import result as base
 
 MARKUP = "<b>\x1b[2J&"
 Y, SCORE = ["ham", MARKUP, "ham", MARKUP, MARKUP, "ham"], [0.1, 0.8, 0.6, 0.4, 0.8, 0.3]

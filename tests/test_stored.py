@@ -15,7 +15,7 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 import scoresweep as ss
-from scoresweep._objects.result import FORMAT_VERSION
+from scoresweep._results.result import FORMAT_VERSION
 from tests.test_results import MARKUP
 
 STORED = Path(__file__).parent / "stored"
@@ -131,6 +131,16 @@ def test_every_function_that_a_scorer_may_name(version, count):
     functions = load(f"format-{version}-functions")
     assert len(functions) == count
     assert functions == {name: getattr(ss, name) for name in functions}
+
+
+def test_new_pickles_of_functions_name_public_paths():
+    assert b"scoresweep._" not in pickle.dumps([getattr(ss, name) for name in ss.__all__])
+
+
+def test_a_scorer_opens_before_anything_is_imported():
+    script = "import pickle, sys; print(len(pickle.load(open(sys.argv[1], 'rb'))))"
+    command = [sys.executable, "-c", script, STORED / "format-2-functions.pickle"]
+    assert int(subprocess.check_output(command)) == 39
 
 
 def test_a_pickle_opens_before_anything_is_imported():

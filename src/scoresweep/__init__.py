@@ -5,7 +5,7 @@ __version__ = "0.1.0"
 import typing as _typing
 
 from scoresweep._config import show_config
-from scoresweep._metrics.agreement import (
+from scoresweep._sklearn.agreement import (
     accuracy_score,
     balanced_accuracy_score,
     class_likelihood_ratios,
@@ -14,23 +14,23 @@ from scoresweep._metrics.agreement import (
     matthews_corrcoef,
     zero_one_loss,
 )
-from scoresweep._metrics.areas import average_precision_score, pr_auc_score, roc_auc_score
-from scoresweep._metrics.curves import (
+from scoresweep._sklearn.areas import average_precision_score, pr_auc_score, roc_auc_score
+from scoresweep._sklearn.curves import (
     auc,
     confusion_matrix_at_thresholds,
     det_curve,
     precision_recall_curve,
     roc_curve,
 )
-from scoresweep._metrics.decisions import hinge_loss, top_k_accuracy_score
-from scoresweep._metrics.label_ranking import (
+from scoresweep._sklearn.decisions import hinge_loss, top_k_accuracy_score
+from scoresweep._sklearn.label_ranking import (
     coverage_error,
     dcg_score,
     label_ranking_average_precision_score,
     label_ranking_loss,
     ndcg_score,
 )
-from scoresweep._metrics.per_label import (
+from scoresweep._sklearn.per_label import (
     f1_score,
     fbeta_score,
     jaccard_score,
@@ -39,15 +39,15 @@ from scoresweep._metrics.per_label import (
     recall_score,
     specificity_score,
 )
-from scoresweep._metrics.probabilities import (
+from scoresweep._sklearn.probabilities import (
     brier_score_loss,
     d2_brier_score,
     d2_log_loss_score,
     log_loss,
 )
-from scoresweep._metrics.report import classification_report
-from scoresweep._metrics.tables import confusion_matrix, multilabel_confusion_matrix
-from scoresweep._metrics.thresholds import metric_at_thresholds
+from scoresweep._sklearn.report import classification_report
+from scoresweep._sklearn.tables import confusion_matrix, multilabel_confusion_matrix
+from scoresweep._sklearn.thresholds import metric_at_thresholds
 from scoresweep._threads import threads
 
 __all__ = [
@@ -110,7 +110,7 @@ __all__ = [
 ]
 
 if _typing.TYPE_CHECKING:
-    from scoresweep._features import (
+    from scoresweep._api import (
         Accumulator,
         Comparison,
         Confusion,
@@ -134,9 +134,9 @@ else:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'scoresweep' has no attribute {name!r}")
-        from scoresweep import _features
+        from scoresweep import _api
 
-        return globals().setdefault(name, getattr(_features, name))
+        return globals().setdefault(name, getattr(_api, name))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

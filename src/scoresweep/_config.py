@@ -8,11 +8,13 @@ import numpy as np
 from scoresweep import __version__, _threads
 from scoresweep._cores import usable_cores
 from scoresweep._kernels import vector
+from scoresweep._public import public
 
 if _forced := os.environ.get("SCORESWEEP_SIMD"):
     vector.use(_forced)
 
 
+@public
 def show_config() -> None:
     """Print the versions, the number of threads and the instruction set in use.
 

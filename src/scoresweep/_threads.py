@@ -14,6 +14,7 @@ from contextvars import ContextVar
 from typing import Any, TypeVar
 
 from scoresweep._cores import usable_cores
+from scoresweep._public import public
 
 T = TypeVar("T")
 
@@ -23,6 +24,7 @@ CACHED_ITEMS = 1 << 16  # a chunk that is read several times, and so should stay
 _limit: ContextVar[int | None] = ContextVar("scoresweep_threads", default=None)
 
 
+@public
 def threads(n: int) -> AbstractContextManager[None]:
     """Limit the threads that scoresweep uses within a ``with`` block.
 

@@ -11,7 +11,7 @@ from scoresweep._adapters.boosters import LightgbmMetric, XgboostMetric, xgboost
 from scoresweep._adapters.outputs import Recipe, direction
 from scoresweep._adapters.scorer import Scorer
 from scoresweep._catalogue.names import read_name
-from scoresweep._inputs.options import check_count
+from scoresweep._data.options import check_count
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 __all__ = ["lightgbm_metric", "sklearn_scorer", "xgboost_early_stopping", "xgboost_metric"]

@@ -1,5 +1,233 @@
 """Exact metrics of Dask arrays and frames. This needs the ``dask`` extra."""
 
-from scoresweep._engines.partitioned.api import confusion, evaluate, evaluate_labels
+import operator
+from collections.abc import Iterable
+from typing import Any
+
+from scoresweep._api.reports import label_report_of_batches, report_of_batches
+from scoresweep._data.settings import Settings, Task
+from scoresweep._results.confusion import Confusion
+from scoresweep._results.group_report import GroupReport
+from scoresweep._results.report import Report
+from scoresweep._sources.dask.blocks import Block, given_inputs, with_blocks
+from scoresweep._sources.dask.graph import Graph, Key
+from scoresweep._sources.dask.passes import answer
+from scoresweep._sources.dask.surveys import Question
+from scoresweep._sources.joined import Summarised
+from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 __all__ = ["confusion", "evaluate", "evaluate_labels"]
+
+
+def evaluate(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    y_pred: Any = None,
+    metrics: str | Iterable[str] | None = None,
+    threshold: float | ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: Any = None,
+    ignore_label: Label | None = None,
+    task: Task = None,
+    class_axis: int | None = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
+) -> Report:
+    """Compute metrics now, as `scoresweep.evaluate` would on the gathered rows.
+
+    The input may be read twice, so persist it first if it is costly to make.
+
+    Parameters
+    ----------
+    y_true : Dask array, Series or DataFrame
+        The true class of each row. For a multilabel task, a matrix of 0 and 1 with a column for
+        each label. Rows are matched by position, however the inputs are partitioned.
+    y_score : Dask array, Series or DataFrame, optional
+        Higher means more likely. Binary and multilabel scores have the shape of `y_true`.
+        Multiclass scores have one more axis, with a score for each class.
+    y_pred : Dask array, Series or DataFrame shaped like `y_true`, optional
+        The predicted classes, or the predicted multilabel matrix.
+    metrics : str or list of str, optional
+        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
+        define.
+    threshold : float or list of float, optional
+        Predict a positive where ``y_score >= threshold``. A multilabel task may have one threshold
+        for each label.
+    labels : array-like, optional
+        The class of each column of `y_score`, and the classes that averages cover; by default 0 to
+        K - 1 for K columns. In a multilabel task, a name for each column.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : Dask array or Series with one entry for each row, optional
+        How much each row counts; 0 or more.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
+        single entries as missing, and may be NaN.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
+        scores of its own shape are binary, element by element.
+    class_axis : int, optional
+        The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
+        (N, C, H, W).
+    from_logits : bool, default False
+        Whether the scores are logits. They then go through a softmax if they are multiclass, and
+        otherwise through a sigmoid, and `threshold` is a probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import scoresweep.dask
+    >>> y, score = da.from_array([0, 1, 0, 1], 2), da.from_array([0.2, 0.3, 0.6, 0.9], 2)
+    >>> scoresweep.dask.evaluate(y, score)["roc_auc"]
+    0.75
+    """
+    settings = Settings(
+        task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
+    )
+    given = given_inputs(y_true=y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight)
+    return report_of_batches(
+        Summarised(*answer(given, Question.of(settings, metrics, by_label=False)))
+    )
+
+
+def evaluate_labels(
+    y_true: Any,
+    y_score: Any = None,
+    *,
+    y_pred: Any = None,
+    metrics: str | Iterable[str] | None = None,
+    threshold: float | ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: Any = None,
+    ignore_label: Label | None = None,
+    task: Task = None,
+    class_axis: int | None = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
+) -> GroupReport:
+    """Score each label against the rest now, as `scoresweep.evaluate_labels` would.
+
+    The names take no average. The input may be read twice, so persist it first if it is costly to
+    make.
+
+    Parameters
+    ----------
+    y_true : Dask array, Series or DataFrame
+        The true class of each row. For a multilabel task, a matrix of 0 and 1 with a column for
+        each label. Rows are matched by position, however the inputs are partitioned.
+    y_score : Dask array, Series or DataFrame, optional
+        Higher means more likely. Binary and multilabel scores have the shape of `y_true`.
+        Multiclass scores have one more axis, with a score for each class.
+    y_pred : Dask array, Series or DataFrame shaped like `y_true`, optional
+        The predicted classes, or the predicted multilabel matrix.
+    metrics : str or list of str, optional
+        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
+        define.
+    threshold : float or list of float, optional
+        Predict a positive where ``y_score >= threshold``. A multilabel task may have one threshold
+        for each label.
+    labels : array-like, optional
+        The class of each column of `y_score`, and the classes that averages cover; by default 0 to
+        K - 1 for K columns. In a multilabel task, a name for each column.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : Dask array or Series with one entry for each row, optional
+        How much each row counts; 0 or more.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
+        single entries as missing, and may be NaN.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
+        scores of its own shape are binary, element by element.
+    class_axis : int, optional
+        The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
+        (N, C, H, W).
+    from_logits : bool, default False
+        Whether the scores are logits. They then go through a softmax if they are multiclass, and
+        otherwise through a sigmoid, and `threshold` is a probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+
+    Returns
+    -------
+    GroupReport
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import scoresweep.dask
+    >>> y, pred = da.from_array([0, 1, 2, 2], 2), da.from_array([0, 2, 2, 2], 2)
+    >>> scoresweep.dask.evaluate_labels(y, y_pred=pred, metrics="recall")["recall"]
+    array([1., 0., 1.])
+    """
+    settings = Settings(
+        task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
+    )
+    given = given_inputs(y_true=y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight)
+    return label_report_of_batches(
+        Summarised(*answer(given, Question.of(settings, metrics, by_label=True)))
+    )
+
+
+def confusion(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: Any = None,
+    ignore_label: Label | None = None,
+) -> Confusion:
+    """Count true against predicted labels now, in one pass.
+
+    Parameters
+    ----------
+    y_true, y_pred : Dask array or Series
+        The labels. Rows are matched by position, however they are partitioned.
+    labels : array-like, optional
+        The labels to show and to average over, in order. By default, all that occur, sorted.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : Dask array or Series, optional
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out.
+
+    Returns
+    -------
+    Confusion
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import scoresweep.dask
+    >>> y, pred = da.from_array([0, 1, 0, 1], 2), da.from_array([0, 0, 0, 1], 2)
+    >>> scoresweep.dask.confusion(y, pred).recall()
+    0.5
+    """
+    options = {"labels": labels, "pos_label": pos_label, "ignore_label": ignore_label}
+
+    def count(graph: Graph, blocks: list[Key]) -> Confusion:
+        tables = [graph.add(_count, block, **options) for block in blocks]
+        table: Confusion = graph.compute([graph.join(operator.add, tables)])[0]
+        return table
+
+    given = given_inputs(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
+    if y_pred is None:
+        raise TypeError("y_pred must be a Dask array or Series, not None")
+    return with_blocks(given, {}, count)
+
+
+def _count(block: Block, **options: Any) -> Confusion:
+    with block.located():
+        return Confusion(**block.inputs, **options)

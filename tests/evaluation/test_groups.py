@@ -9,7 +9,7 @@ import pytest
 import xarray as xr
 
 import scoresweep as ss
-from scoresweep._reduce import grouping
+from scoresweep._summaries import grouping
 from tests import oracles
 from tests.shapes import labelled, scored, softmax
 

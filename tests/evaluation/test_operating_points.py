@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._reduce import grouping, ordering
-from scoresweep._summaries import search
+from scoresweep._summaries import grouping, ordering, search
 from tests.shapes import scored, softmax
 
 OF_COUNTS = [

@@ -12,7 +12,7 @@ import scipy.special
 from pytest import approx
 
 import scoresweep as ss
-from scoresweep._reduce import grouping
+from scoresweep._summaries import grouping
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.shapes import scored, softmax, tagged
 

@@ -6,7 +6,7 @@ import pytest
 
 import scoresweep as ss
 from scoresweep._kernels.ordering.toprows import find_places
-from scoresweep._reduce import grouping, segments
+from scoresweep._summaries import grouping, segments
 
 TREC = {
     "precision@5": "P_5",

@@ -5,9 +5,8 @@ import pytest
 from scipy import special, stats
 
 import scoresweep as ss
-from scoresweep._engines.resampled import areas, slopes
-from scoresweep._engines.resampled.units import Units
-from scoresweep._summaries import student
+from scoresweep._intervals import areas, slopes, student
+from scoresweep._intervals.units import Units
 from tests.shapes import scored
 
 AREAS = ["roc_auc", "roc_auc@fpr=0.27", "gini", "average_precision", "pr_auc"]

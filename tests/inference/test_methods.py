@@ -5,10 +5,10 @@ import pytest
 from scipy import stats
 
 import scoresweep as ss
-from scoresweep._engines.resampled import bootstrap
-from scoresweep._engines.resampled.reading import read_models
-from scoresweep._engines.resampled.study import Study
-from scoresweep._inputs.settings import Settings
+from scoresweep._data.settings import Settings
+from scoresweep._intervals import bootstrap
+from scoresweep._intervals.model import Study
+from scoresweep._intervals.reading import read_models
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.published import liver_scans
 from tests.shapes import labelled, scored

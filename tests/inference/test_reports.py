@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 
 import scoresweep as ss
-from scoresweep._engines.resampled import progress
-from scoresweep._engines.resampled.many import holm
-from scoresweep._summaries.roc_band import roc_band
+from scoresweep._api.models import holm
+from scoresweep._intervals import progress
+from scoresweep._intervals.roc_band import roc_band
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.inference.test_influence import designs, make_rows
 from tests.shapes import scored

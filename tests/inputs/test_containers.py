@@ -11,7 +11,7 @@ import pytest
 import scipy.sparse
 
 import scoresweep as ss
-from scoresweep._inputs.containers import as_array
+from scoresweep._data.containers import as_array
 from tests.metrics.catalogue import assert_same
 
 Y, PRED = [1, 0, 1, 0, 0, 1, 0], [1, 1, 1, 0, 0, 0, 0]

@@ -13,7 +13,7 @@ from hypothesis.extra import numpy as hnp
 import scoresweep as ss
 from scoresweep._kernels import vector
 from scoresweep._kernels.ordering import merging
-from scoresweep._reduce import columnwise
+from scoresweep._summaries import columnwise
 from tests import oracles
 from tests.kernels.test_ordering import DTYPES
 from tests.shapes import MATRIX_SHAPES, SHAPES, scored, softmax, tagged, wide

@@ -5,7 +5,7 @@ import pytest
 import sklearn.metrics
 
 import scoresweep as ss
-from scoresweep._metrics import counted
+from scoresweep._sklearn import counted
 from tests.metrics.catalogue import assert_same
 from tests.shapes import scored
 

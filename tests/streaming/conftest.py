@@ -6,7 +6,7 @@ import pytest
 @pytest.fixture
 def small_targets(monkeypatch):
     """So that a few thousand rows are shuffled, as many millions would be."""
-    monkeypatch.setattr("scoresweep._engines.partitioned.ranges.LEAST_TARGET", 1000)
+    monkeypatch.setattr("scoresweep._sources.dask.ranges.LEAST_TARGET", 1000)
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,7 @@ from pyarrow.fs import LocalFileSystem
 import scoresweep as ss
 import scoresweep.dask
 from scoresweep import _threads
-from scoresweep._engines.partitioned import exchange, ranges, surveys
+from scoresweep._sources.dask import exchange, ranges, surveys
 from tests.shapes import labelled, scored
 from tests.streaming.test_accumulator import assert_equal_reports
 from tests.streaming.test_dask_tasks import AREAS, assert_same, logits_of

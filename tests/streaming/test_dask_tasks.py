@@ -10,9 +10,9 @@ from scipy.special import expit, softmax
 
 import scoresweep as ss
 import scoresweep.dask
-from scoresweep._engines.partitioned import passes, surveys
 from scoresweep._kernels.arrays.entries import Entries
 from scoresweep._kernels.ordering.ladders import Ladders
+from scoresweep._sources.dask import passes, surveys
 from tests.plan.cases import TASKS, TWISTS, make_case
 from tests.streaming.batches import heard
 

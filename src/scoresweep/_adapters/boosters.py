@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe, direction
+from scoresweep._api.groups import evaluate_groups
+from scoresweep._api.whole import evaluate
 from scoresweep._catalogue.names import Choice
-from scoresweep._engines.groups import evaluate_groups
-from scoresweep._engines.whole import evaluate
-from scoresweep._inputs.numbers import reject_improbable
+from scoresweep._data.numbers import reject_improbable
 from scoresweep._summaries.averaging import mean_with_stand_in
 from scoresweep._types import Array
 

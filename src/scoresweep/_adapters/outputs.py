@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._api.whole import evaluate
 from scoresweep._catalogue.names import Choice, read_name, read_names
 from scoresweep._catalogue.records import OfSums, Sees
-from scoresweep._engines.whole import evaluate
-from scoresweep._inputs.labels import read_labels
-from scoresweep._inputs.options import check_threshold
-from scoresweep._inputs.settings import Settings, is_listed, listed_thresholds
-from scoresweep._reduce.matrices import match_classes
+from scoresweep._data.labels import read_labels
+from scoresweep._data.options import check_threshold
+from scoresweep._data.settings import Settings, is_listed, listed_thresholds
 from scoresweep._summaries.cells import positive_label
+from scoresweep._summaries.matrices import match_classes
 from scoresweep._types import Array, ArrayLike
 
 

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe, direction
+from scoresweep._api.whole import evaluate
 from scoresweep._catalogue.names import Choice
 from scoresweep._catalogue.records import OfSums, Sees
-from scoresweep._engines.whole import evaluate
 from scoresweep._summaries.readings import OfSweep, Reads
 from scoresweep._types import Array, ArrayLike
 

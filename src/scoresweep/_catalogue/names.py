@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from scoresweep._catalogue import of_calibration, of_counts, of_points, of_sums, of_sweep, of_top
 from scoresweep._catalogue.records import Formula, Metric, OfEachLabel, OfSums, OfTable, Sees
-from scoresweep._inputs.options import check_count, check_real
+from scoresweep._data.options import check_count, check_real
 from scoresweep._summaries.readings import OfSweep, Reads
 from scoresweep._summaries.search import Best
 from scoresweep._summaries.top_rows import Top

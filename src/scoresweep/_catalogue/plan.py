@@ -1,20 +1,22 @@
-"""Turn a list of names into requests to an engine, and its answers into values."""
+"""Turn a list of names into requests to a source, and its answers into values."""
 
 import functools
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from scoresweep._catalogue import values
 from scoresweep._catalogue.names import Choice, read_name
 from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Sees
-from scoresweep._inputs.labels import describe
+from scoresweep._data.labels import describe
 from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.points import Scale
 from scoresweep._summaries.readings import OfSweep, Reads, Swept
 from scoresweep._types import Array, ZeroDivision
+
+HEADLINE_OF_SCORES = "roc_auc average_precision pr_auc ks"
 
 
 class Inputs(NamedTuple):
@@ -35,22 +37,17 @@ class Scope(Enum):
     POOLED = "all the entries of the matrix together"
 
 
-class Engine:
-    """A source of summaries, each with an optional axis for labels, groups or resamples.
-
-    An engine knows no metric. It overrides the methods that its plans can call.
-    """
+class Source(Protocol):
+    """What supplies summaries. Each may have an axis for labels, groups or resamples."""
 
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
         """`derive` of the counts. Many tables may come in parts, joined along the last axis."""
-        raise NotImplementedError
 
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        raise NotImplementedError
+        """Binary scores have two labels: the negative and the positive class."""
 
-    def sums(self, formula: OfSums) -> Array:
+    def sums(self, formula: OfSums, by_label: bool = False) -> Array:
         """The weighted sum of each of the formula's terms, and then the total weight."""
-        raise NotImplementedError
 
 
 class Outcome(NamedTuple):
@@ -84,12 +81,12 @@ class Plan:
         """Workers make the plan anew, since formulas do not pickle."""
         return make_plan, (self.names, self.inputs, self.zero_division)
 
-    def run(self, engine: Engine) -> Outcome:
+    def run(self, source: Source) -> Outcome:
         outcome = Outcome(dict.fromkeys(self.names), {})
         for scope, reads in self.reads.items():
-            self._finish_sweep(scope, engine.sweep(scope, reads), outcome)
+            self._finish_sweep(scope, source.sweep(scope, reads), outcome)
         for choice, formula in self.summed:
-            sums = engine.sums(formula)
+            sums = source.sums(formula)
             outcome.values[choice.name] = formula.finish(*sums)
             counts_as_zero = self.zero_division == "warn" and isinstance(
                 choice.formula, OfEachLabel
@@ -97,7 +94,7 @@ class Plan:
             if counts_as_zero and sums[-2].any():
                 outcome.zeroed[choice.name] = "some rows"
         if self.counted:
-            self._count(engine, outcome)
+            self._count(source, outcome)
         return outcome
 
     def _finish_sweep(self, scope: Scope, swept: Swept, outcome: Outcome) -> None:
@@ -112,7 +109,7 @@ class Plan:
                     value = np.where(weighs, values.filled(value, self.zero_division), value)
             outcome.values[choice.name] = value
 
-    def _count(self, engine: Engine, outcome: Outcome) -> None:
+    def _count(self, source: Source, outcome: Outcome) -> None:
         zeroed: dict[str, list[tuple[Array, Array]]] = {}
 
         def derive(table: CoveredCounts) -> Array:
@@ -123,7 +120,7 @@ class Plan:
                     zeroed.setdefault(choice.name, []).append((table.labels, anywhere))
             return np.array([value for value, _ in found])
 
-        for choice, value in zip(self.counted, engine.counts(derive), strict=True):
+        for choice, value in zip(self.counted, source.counts(derive), strict=True):
             if self.inputs.by_label and isinstance(choice.formula, OfEachLabel):
                 value = values.filled(value, self.zero_division)
             outcome.values[choice.name] = value
@@ -148,8 +145,7 @@ def default_names(
     """The headline metrics. `*_binary` says whether that input has a positive class."""
     names = ""
     if inputs.scores:
-        binary = "roc_auc average_precision pr_auc ks"
-        names += binary if scores_binary else "roc_auc_macro average_precision_macro"
+        names += HEADLINE_OF_SCORES if scores_binary else "roc_auc_macro average_precision_macro"
         names += " log_loss brier" if probabilities else ""
     if inputs.predictions and predictions_binary:
         names += " accuracy balanced_accuracy precision recall specificity f1 mcc"

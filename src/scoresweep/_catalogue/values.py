@@ -7,7 +7,7 @@ import numpy as np
 
 from scoresweep._catalogue.names import Choice
 from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Sees
-from scoresweep._inputs.labels import describe
+from scoresweep._data.labels import describe
 from scoresweep._summaries.averaging import mean_over_labels, mean_with_stand_in, stand_in
 from scoresweep._summaries.cells import CoveredCounts, positive_label
 from scoresweep._summaries.formulas import Counts, Ratio

@@ -14,7 +14,7 @@ from scoresweep._cli.messages import Refusal, listed, shown
 from scoresweep._cli.rows import Field, RowReader, Rows
 from scoresweep._cli.spelling import read_groups
 from scoresweep._cli.workspace import Workspace
-from scoresweep._inputs.arrays import concatenate_exactly, exact_common_type
+from scoresweep._data.arrays import concatenate_exactly, exact_common_type
 from scoresweep._types import Array
 
 

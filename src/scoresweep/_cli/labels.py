@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from scoresweep._cli.arrays import characters, is_number, numbers
 from scoresweep._cli.messages import BadCell, listed, notify, shown
 from scoresweep._cli.spelling import MISSING_WORDS, as_text, read_label
-from scoresweep._inputs.labels import label_array
+from scoresweep._data.labels import label_array
 from scoresweep._types import Array
 
 MISSING, IGNORED = -2, -1

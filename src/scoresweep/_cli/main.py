@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from scoresweep._cli import arguments
 from scoresweep._cli.messages import collected_warnings, say, worded
 from scoresweep._cli.workspace import Workspace
+from scoresweep._data.options import read_size
 from scoresweep._extras import load
-from scoresweep._inputs.options import read_size
 
 BAD_INPUT, NOT_MET = 1, 3
 

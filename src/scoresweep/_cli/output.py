@@ -7,7 +7,7 @@ from typing import Any
 
 from scoresweep._cli.scoring import Results
 from scoresweep._display import Printout, number
-from scoresweep._objects.group_report import GroupReport
+from scoresweep._results.group_report import GroupReport
 
 
 def tables(reports: dict[str, Any], most_groups: int | None = None) -> list[Printout]:

@@ -15,7 +15,7 @@ from scoresweep._cli.messages import notify, worded
 from scoresweep._cli.scoring import Held, Results, summarise
 from scoresweep._cli.views import MOST_CURVES, Views
 from scoresweep._display import Printout, amount, counted
-from scoresweep._plotting.canvas import literal
+from scoresweep._results.drawing import literal
 
 _USUAL_LEVEL = 0.95
 _MOST_GROUPS, _MOST_CLASSES = 200, 100

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from scoresweep._cli.arrays import nulls, numbers, single
 from scoresweep._cli.messages import BadCell
-from scoresweep._inputs.containers import plain_arrow
+from scoresweep._data.containers import plain_arrow
 
 # How R, pandas, databases and spreadsheets write a missing value.
 MISSING_WORDS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N")

@@ -13,8 +13,8 @@ from scoresweep._cli.messages import Refusal, listed, notify, worded
 from scoresweep._cli.scoring import score
 from scoresweep._cli.spelling import read_label
 from scoresweep._cli.workspace import Workspace
+from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._display import counted
-from scoresweep._inputs.numbers import PROBABILITY_RULE
 from scoresweep._summaries.top_rows import Top
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import scoresweep as ss
 from scoresweep._cli.labels import IGNORED
 from scoresweep._cli.scoring import Held
-from scoresweep._plotting.lines import CURVE_POINTS
+from scoresweep._results.drawing import CURVE_POINTS
 from scoresweep._summaries.curves import spaced_points
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array

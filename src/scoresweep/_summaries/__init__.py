@@ -1,1 +1,1 @@
-"""Counts and sweeps as plain data, and the formulas that follow from them."""
+"""The three summaries (counts, curves and sums), and the kernel routes that make them."""

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._inputs.numbers import PROBABILITY_RULE
-from scoresweep._inputs.settings import LOGITS_CURE
+from scoresweep._data.numbers import PROBABILITY_RULE
+from scoresweep._data.settings import LOGITS_CURE
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.curves import calibration, integrals
 from scoresweep._kernels.sums.transcendental import log

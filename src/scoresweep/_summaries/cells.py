@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.binary import has_default_positive, needs_pos_label
-from scoresweep._inputs.labels import describe, label_array, plain, positions, union
-from scoresweep._inputs.weights import check_countable
+from scoresweep._data.binary import has_default_positive, needs_pos_label
+from scoresweep._data.labels import describe, label_array, plain, positions, union
+from scoresweep._data.weights import check_countable
 from scoresweep._kernels.counts import counting
 from scoresweep._limits import check_dense_labels
 from scoresweep._summaries.formulas import Counts, Ratio

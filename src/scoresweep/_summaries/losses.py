@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import changed_while_read
-from scoresweep._inputs.numbers import Scores, as_block
+from scoresweep._data.arrays import changed_while_read
+from scoresweep._data.numbers import Scores, as_block
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.arrays.entries import rank_logits
 from scoresweep._kernels.arrays.tiles import Matrix

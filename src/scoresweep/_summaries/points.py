@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.settings import cut_of
+from scoresweep._data.settings import cut_of
 from scoresweep._kernels.sums.transcendental import exp
 from scoresweep._types import Array
 

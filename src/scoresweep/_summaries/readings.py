@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scoresweep._inputs.grades import TOP_ROWS
+from scoresweep._data.grades import TOP_ROWS
 from scoresweep._summaries.points import Meaning, Run, Scale, Steps, Sweeps, scale_of
 from scoresweep._summaries.top_rows import Top
 from scoresweep._threads import CACHED_ITEMS, map_chunks
@@ -162,7 +162,7 @@ class OfSweep(NamedTuple):
 
 
 class Reads(NamedTuple):
-    """Reads in the order in which engines supply them: all the areas, then these folds."""
+    """Reads in the order in which sources supply them: all the areas, then these folds."""
 
     areas: tuple[int, ...]
     folds: tuple[Reducer, ...]

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._inputs.arrays import exact_common_type
-from scoresweep._inputs.weights import check_total
+from scoresweep._data.arrays import exact_common_type
+from scoresweep._data.weights import check_total
 from scoresweep._kernels.curves import integrals
 from scoresweep._summaries.cells import Cells, binary_cells
 from scoresweep._summaries.points import Meaning, Run

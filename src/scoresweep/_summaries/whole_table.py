@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoresweep._inputs.weights import check_total
+from scoresweep._data.weights import check_total
 from scoresweep._summaries import formulas
 from scoresweep._summaries.averaging import as_result
 from scoresweep._summaries.cells import Cells

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from scoresweep._engines.reports import solve
-from scoresweep._engines.resampled.bootstrap import Resampler
-from scoresweep._engines.resampled.reading import read_models
-from scoresweep._engines.resampled.study import Study
-from scoresweep._inputs.settings import Settings
+from scoresweep._api.reports import solve
+from scoresweep._data.settings import Settings
+from scoresweep._intervals.bootstrap import Resampler
+from scoresweep._intervals.model import Study
+from scoresweep._intervals.reading import read_models
 from tests.plan.cases import TASKS
 from tests.plan.patterns import TOP_ROWS
 

@@ -1,0 +1,178 @@
+"""Several models against a baseline, on several metrics."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from scoresweep._api.estimates import estimate_all, make_comparison, warn_of
+from scoresweep._api.whole import report_with_intervals
+from scoresweep._data.containers import frame_columns, is_frame
+from scoresweep._data.settings import Settings, Task
+from scoresweep._intervals.estimate import (
+    RESAMPLES,
+    Alternative,
+    WeightsAre,
+    check_alternative,
+    read_request,
+)
+from scoresweep._intervals.reading import read_models
+from scoresweep._public import public
+from scoresweep._results.intervals import Comparison
+from scoresweep._results.model_comparison import ModelComparison
+from scoresweep._types import Array, ArrayLike, Label, ZeroDivision
+from scoresweep.exceptions import OptionError
+
+
+@public
+def compare_models(
+    y_true: ArrayLike,
+    models: Mapping[Any, ArrayLike],
+    *,
+    metrics: str | Iterable[str] | None = None,
+    baseline: Any = None,
+    alternative: Alternative = "two-sided",
+    level: float = 0.95,
+    threshold: float | ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
+    weights_are: WeightsAre = "sampling",
+    clusters: ArrayLike | None = None,
+    n_resamples: int = RESAMPLES,
+    rng: Any = None,
+    ignore_label: Label | None = None,
+    task: Task = None,
+    class_axis: int | None = None,
+    from_logits: bool = False,
+    zero_division: ZeroDivision = "warn",
+) -> ModelComparison:
+    """Score several models on the same rows, and test each of them against a baseline.
+
+    Each metric takes the method that `confidence_interval` and `compare` would choose. Testing
+    many models makes a false alarm likelier, so within each metric the p-values are also adjusted
+    by Holm's method [1]_. The intervals are not adjusted. Where the data cannot support an
+    interval or a test it is NaN, and a warning gives the reason.
+
+    Parameters
+    ----------
+    y_true : array-like
+        The true class of each row, in an array of any shape. For a multilabel task, a dense or
+        sparse matrix of 0 and 1, with a column for each label.
+    models : dict or data frame
+        From each model's name to its scores, shaped as for `evaluate`. If all the `metrics` are of
+        predicted labels and there is no `threshold`, a model may give those labels instead.
+    metrics : str or list of str, optional
+        Names such as "roc_auc" or "f1_macro". By default, every headline metric that all the
+        models' scores define.
+    baseline : a name in `models`, optional
+        The model that the others are compared with; by default the first.
+    alternative : {"two-sided", "greater", "less"}
+        Test for any difference, or only for a model's metric being greater than the baseline's,
+        or less. For a loss, the better model's is less.
+    level : float in (0, 1), default 0.95
+        The confidence level.
+    threshold : float or list of float, optional
+        Predict a positive where a score is at least this. A multilabel task may have one threshold
+        for each label.
+    labels : array-like, optional
+        The class of each column of scores, and the classes that averages cover; by default those
+        that occur, sorted. In a multilabel task, a name for each column.
+    pos_label : label, optional
+        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
+    sample_weight : array-like with one entry for each row, optional
+        How much each row counts; 0 or more.
+    weights_are : {"sampling", "frequency"}
+        "sampling" weights undo unequal sampling, and their scale does not matter. A "frequency"
+        weight is a whole number of identical rows.
+    clusters : array-like with one key for each row, optional
+        A key that rows share if they are not independent, such as a patient or a user.
+    n_resamples : int, default 2000
+        How many resamples the bootstrap draws.
+    rng : int or numpy.random.Generator, optional
+        The bootstrap's seed. The result does not depend on the number of threads.
+    ignore_label : label, optional
+        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
+        single entries as missing, and may be NaN.
+    task : {"binary", "multiclass", "multilabel"}, optional
+        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
+        scores of its own shape are binary, element by element. Only sparse truth is taken as
+        multilabel without this.
+    class_axis : int, optional
+        The axis of the classes or labels, which is the last by default.
+    from_logits : bool, default False
+        Whether the scores are logits. They then go through a softmax if they are multiclass, and
+        otherwise through a sigmoid, and `threshold` is a probability.
+    zero_division : "warn", 0, 1 or NaN
+        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
+        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+
+    Returns
+    -------
+    ModelComparison
+        With `reports` for all the models, and `comparisons` for all but the baseline.
+
+    See Also
+    --------
+    compare : Two models and one metric, with a choice of methods, and their sources.
+
+    References
+    ----------
+    .. [1] Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian
+       Journal of Statistics 6(2), 65-70.
+
+    Examples
+    --------
+    >>> y = [0, 1] * 10
+    >>> models = {"old": [0] * 16 + y[16:], "new": y, "small": [0] * 12 + y[12:]}
+    >>> ss.compare_models(y, models, metrics="accuracy").comparisons["new"]["accuracy"].p_adjusted
+    0.015625
+    """
+    outputs = _read_outputs(models)
+    baseline = next(iter(outputs)) if baseline is None else baseline
+    if baseline not in list(outputs):
+        raise OptionError(f"baseline={baseline!r} is not among the models, {list(outputs)}")
+    check_alternative(alternative)
+    request = read_request(level, weights_are, rng, n_resamples=n_resamples)
+    settings = Settings(
+        task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
+    )
+    titled = {f"models[{name!r}]": output for name, output in outputs.items()}
+    read = read_models(y_true, titled, metrics, settings, sample_weight, weights_are, clusters)
+    named = dict(zip(outputs, read, strict=True))
+    reports = {name: report_with_intervals(model, request) for name, model in named.items()}
+    tests = {}
+    for name in (name for name in named if name != baseline):
+        values = [reports[name].to_dict(), reports[baseline].to_dict()]
+        tests[name] = estimate_all([named[name], named[baseline]], values, request)
+        warn_of(tests[name], request)
+    comparisons: dict[Any, dict[str, Comparison]] = {name: {} for name in tests}
+    for metric in reports[baseline]:
+        adjusted = holm(np.array([own[metric].test.p_value(alternative) for own in tests.values()]))
+        for (name, own), p_adjusted in zip(tests.items(), adjusted.tolist(), strict=True):
+            comparisons[name][metric] = make_comparison(
+                metric, own[metric], request.level, alternative, p_adjusted
+            )
+    return ModelComparison._of(baseline=baseline, _reports=reports, _comparisons=comparisons)
+
+
+def _read_outputs(models: Any) -> dict[Any, ArrayLike]:
+    if not (isinstance(models, Mapping) or is_frame(models)):
+        raise OptionError(
+            "models must be a dict from names to scores, or a data frame, not a "
+            + type(models).__name__
+        )
+    pairs = frame_columns(models) if is_frame(models) else list(models.items())
+    if len(outputs := dict(pairs)) < len(pairs):
+        raise ValueError("models has two columns of the same name: rename one")
+    if len(outputs) < 2:
+        raise ValueError(f"models must hold at least 2 models, but it has {len(outputs)}")
+    return outputs
+
+
+def holm(p_values: Array) -> Array:
+    """The adjusted p-values. A NaN is a test that was not made."""
+    made = np.count_nonzero(~np.isnan(p_values))
+    order, adjusted = np.argsort(p_values)[:made], np.full(len(p_values), np.nan)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(made, 0, -1)).clip(max=1)
+    return adjusted

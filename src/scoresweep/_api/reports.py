@@ -1,0 +1,101 @@
+"""Run a plan on a source, with the warnings that every source gives alike."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Plan, Scope, Source
+from scoresweep._intervals.estimate import Estimate
+from scoresweep._results.group_report import GroupReport
+from scoresweep._results.intervals import Interval
+from scoresweep._results.report import Report
+from scoresweep._sources.joined import Summarised
+from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.per_label import PerLabel
+from scoresweep._types import Array
+from scoresweep._warnings import warn_undefined
+
+
+def run_plan(plan: Plan, source: Source) -> dict[str, Any]:
+    values, zeroed = plan.run(source)
+    if zeroed:
+        causes = "; ".join(f"{name} is 0 / 0 for {whose}" for name, whose in zeroed.items())
+        warn_undefined(
+            f"An average is ill-defined: {causes}, which counts as 0. Pass zero_division=0 to get "
+            "the same value without this warning, or zero_division=np.nan to leave those out."
+        )
+    return values
+
+
+def make_report(
+    plan: Plan,
+    found: dict[str, Any],
+    total: float,
+    weighted: bool,
+    reading: str,
+    threshold: Any,
+    intervals: dict[str, Interval] | None = None,
+) -> Report:
+    values = {name: float(value) for name, value in found.items()}
+    if undefined := [name for name, value in values.items() if math.isnan(value)]:
+        spoiled = {choice.name for choice in plan.swept.get(Scope.EACH_LABEL, ())}
+        spoiled |= {choice.name for choice in plan.choices if choice.average == "samples"}
+        cure = " Pass zero_division=np.nan to average only the values that are defined."
+        limited = any(choice.has_limit and choice.name in undefined for choice in plan.choices)
+        warn_undefined(
+            f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "
+            f"class{', or no threshold meets the limit' if limited else ''}, so NaN is used."
+            + (cure if plan.zero_division == "warn" and spoiled.intersection(undefined) else "")
+        )
+    facts = {"_total": float(total), "_weighted": weighted, "_reading": reading}
+    return Report._of(threshold=threshold, _values=values, _intervals=intervals or {}, **facts)
+
+
+def solve(problem: Problem, plan: Plan, source: Source) -> dict[str, Any]:
+    """`run_plan`, for a source that reads these rows."""
+    if problem.mask and plan.counted:
+        problem.mask.warn_if_averaged(plan, problem.counts.labels)
+    return run_plan(plan, source)
+
+
+def make_group_report(
+    problem: Problem,
+    found: dict[str, Any],
+    unit: str,
+    keys: dict[Any, Array],
+    sizes: Array,
+    positives: Array | None,
+    level: float | None = None,
+    estimates: dict[str, Estimate] | None = None,
+) -> GroupReport:
+    def own(amounts: Array) -> Array:
+        return np.array(amounts, np.int64 if problem.weights is None else np.float64)
+
+    return GroupReport._of(
+        threshold=problem.threshold,
+        _keys={name: column.copy() for name, column in keys.items()},
+        _unit=unit,
+        _values={name: np.array(values, np.float64) for name, values in found.items()},
+        _level=level,
+        _low={name: np.array(own.low) for name, own in (estimates or {}).items()},
+        _high={name: np.array(own.high) for name, own in (estimates or {}).items()},
+        _sizes=own(sizes),
+        _positives=None if positives is None else own(positives),
+        _total=float(problem.total),
+        _weighted=problem.weights is not None,
+        _reading=problem.describe(),
+    )
+
+
+def report_of_batches(source: Summarised) -> Report:
+    joined, plan = source.joined, source.plan
+    facts = joined.total, joined.summary.weighted, joined.describe(), joined.threshold
+    return make_report(plan, solve(joined, plan, source), *facts)
+
+
+def label_report_of_batches(source: Summarised) -> GroupReport:
+    labels = PerLabel(source.joined, source, source.plan)
+    source.joined.mask.warn_if_two_classes("The labels are", labels.labels)
+    found, keys = run_plan(source.plan, labels), {"label": labels.labels}
+    return make_group_report(source.joined, found, "label", keys, *labels.sizes())

@@ -1,1 +1,0 @@
-"""The ways to score rows: whole, by group, by label, resampled, streamed or partitioned."""

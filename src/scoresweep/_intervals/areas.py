@@ -1,0 +1,122 @@
+"""The slopes of the areas under the ROC and PR curves, and of their averages over labels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.plan import Scope
+from scoresweep._data.binary import BinaryRows
+from scoresweep._intervals.averages import shares_of_sweeps
+from scoresweep._intervals.limits import bessel
+from scoresweep._intervals.model import Model, rank
+from scoresweep._intervals.slopes import Slopes
+from scoresweep._intervals.units import Powers, Units
+from scoresweep._kernels.intervals.resampling import join_ranked, split_ranked
+from scoresweep._kernels.intervals.slopes import add_slopes, sum_slopes
+from scoresweep._summaries.matrices import COLUMN_TASK_ROWS
+from scoresweep._summaries.ordering import sweep_tally
+from scoresweep._summaries.readings import OfSweep, Smooth
+from scoresweep._summaries.segments import for_stretches_of_groups, gather
+from scoresweep._summaries.tally import AREA_COUNT
+from scoresweep._threads import CACHED_ITEMS, map_chunks
+from scoresweep._types import Array
+
+SQUARES, BIAS = range(2)  # in the kernels' sums
+MOST_TASKS = 8  # each has a slope for every row
+
+
+def of_areas(choices: Sequence[Choice], scope: Scope, model: Model, alone: bool) -> list[Slopes]:
+    """The rows are ordered once for all the choices."""
+    areas = [smooth_of(choice) for choice in choices]
+    factors = bessel(model.class_units(scope))
+    if not (alone and model.units.are_alike and scope is Scope.POSITIVE):
+        return _of_rows(choices, scope, model, factors)
+    (rows,) = model.columns(scope)
+    found = []
+    for area, sums in zip(areas, _sum_slopes(rows, model.units, areas), strict=True):
+        variance = (sums[:, SQUARES] * (area.scale * factors[..., 0].T) ** 2).sum(axis=1)
+        found.append(Slopes(Powers(variance), area.scale * sums[:, BIAS].sum(axis=1)))
+    return found
+
+
+def smooth_of(choice: Choice) -> Smooth:
+    assert isinstance(choice.formula, OfSweep) and choice.formula.smooth
+    return choice.formula.smooth
+
+
+def _sum_slopes(rows: BinaryRows, units: Units, areas: list[Smooth]) -> Array:
+    """Alike rows that tie share a slope, so the points of the sweeps suffice."""
+    groups, negative = units.groups, units.mean_weight(None)
+    if groups is None:
+        _, tp, fp, _ = sweep_tally(rows)
+        ends = np.array([len(tp) - 1])
+
+        def sum_areas(start: int, stop: int) -> list[Array]:
+            return [
+                sum_slopes(tp[1:], fp[1:], ends, negative, *area[:2]) for area in areas[start:stop]
+            ]
+
+        return np.concatenate(map_chunks(sum_areas, len(areas), max(1, CACHED_ITEMS // len(tp))))
+    segments = gather(rows, groups.numbers, groups.size)
+    sums, totals = (
+        np.empty((len(areas), groups.size, 2, 2)),
+        np.empty((AREA_COUNT + 2, groups.size)),
+    )
+
+    def sum_groups(first: int, last: int) -> None:
+        points = segments.sweep(first, last, len(groups.numbers), 0, totals, True)
+        assert points is not None
+        tp, fp, sizes, _ = points
+        for out, area in zip(sums, areas, strict=True):
+            out[first:last] = sum_slopes(tp, fp, sizes.cumsum(), negative[first:last], *area[:2])
+
+    for_stretches_of_groups(segments, sum_groups)
+    return sums
+
+
+def _of_rows(choices: Sequence[Choice], scope: Scope, model: Model, factors: Array) -> list[Slopes]:
+    units, width = model.units, factors.shape[-1]
+    shares = [shares_of_sweeps(choice, scope, model) for choice in choices]
+
+    def add_columns(start: int, stop: int) -> tuple[Array, Array]:
+        slopes, biases = np.zeros((len(choices), units.rows)), np.zeros((len(choices), units.parts))
+        for column, rows in enumerate(model.columns(scope, start, stop), start):
+            (order, ends), times = order_by_part(rows, units), model.times(rows)
+            weights = np.column_stack(list(map(units.mean_weight, times)))
+            for choice, share, out, bias in zip(choices, shares, slopes, biases, strict=True):
+                area, max_fpr, scale = smooth_of(choice)
+                scales = scale * share.of_value[:, column]
+                own = np.ascontiguousarray((factors[..., column] * scales).T)
+                sums = add_slopes(
+                    order, units.weights, ends, weights[:, 0], area, max_fpr, own, out
+                )
+                bias += scales * (sums[:, BIAS] * weights).sum(axis=1)
+                if choice.average == "weighted":
+                    out += units.of_rows(share.of_support[:, column], slice(None)) * times[1]
+        return slopes, biases
+
+    grain = max(-(-width // MOST_TASKS), CACHED_ITEMS // units.rows)
+    (slopes, biases), *others = map_chunks(
+        add_columns, width, width if units.rows > COLUMN_TASK_ROWS else grain
+    )
+    for more_slopes, more_biases in others:
+        slopes += more_slopes
+        biases += more_biases
+    return [Slopes(own.__getitem__, bias) for own, bias in zip(slopes, biases, strict=True)]
+
+
+def order_by_part(rows: BinaryRows, units: Units) -> tuple[Array, Array]:
+    """Ranked rows, part after part, and where each part ends."""
+    order, width = rank(rows, units.rows)
+    if units.groups is None and width == 1:
+        return order, np.array([len(order)])
+    entries, begins, positive = split_ranked(order)
+    numbers = entries // width
+    if units.groups is None:
+        return join_ranked(numbers, begins, positive), np.array([len(order)])
+    groups = units.groups.numbers[numbers].astype(np.min_scalar_type(units.parts))
+    places = np.argsort(groups, kind="stable")
+    begins = np.diff(begins.cumsum()[places], prepend=0) != 0
+    ends = np.bincount(groups.astype(np.intp), minlength=units.parts).cumsum()
+    return join_ranked(numbers[places], begins, positive[places]), ends

@@ -1,0 +1,77 @@
+"""The variance of a smooth metric, from the influence of each row or cluster.
+
+This is the infinitesimal jackknife (Efron, 1982). Without clusters, it gives ROC AUC the variance
+of DeLong, DeLong and Clarke-Pearson (1988).
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from scoresweep._catalogue.names import Choice
+from scoresweep._intervals.areas import of_areas
+from scoresweep._intervals.estimate import Estimate, t_test
+from scoresweep._intervals.evidence import Evidence
+from scoresweep._intervals.limits import Spread, limits, observed_freedom, whole_freedom
+from scoresweep._intervals.model import Study
+from scoresweep._intervals.slopes import Slopes, of_counts, of_sums
+from scoresweep._threads import CACHED_ITEMS, map_chunks
+from scoresweep._types import Array
+
+NOISE = 1e-8  # of a value: what numerical derivatives leave of a spread that is really 0
+
+
+def influence(
+    study: Study, choices: Sequence[Choice], evidence: dict[str, Evidence], level: float
+) -> Iterator[tuple[str, Estimate]]:
+    for choice, slopes in _slopes(study, choices, evidence):
+        value, bounds = study.value(choice), choice.metric.bounds
+        spread = _spread(study, choice, slopes, evidence[choice.name])
+        if study.is_paired:
+            low, high, test = t_test(value, spread, bounds, level)
+            yield choice.name, Estimate("influence", value, low, high, spread.stderr, test)
+        else:
+            low, high = limits(value, spread, bounds, level)
+            yield choice.name, Estimate("influence", value, low, high, spread.stderr)
+
+
+def _slopes(
+    study: Study, choices: Sequence[Choice], evidence: dict[str, Evidence]
+) -> Iterator[tuple[Choice, Sequence[Slopes]]]:
+    """Each choice with each model's slopes."""
+    models, plan, alone = study.models, study.plan, not study.is_paired
+    for scope, swept in plan.swept.items():
+        if own := [choice for choice in swept if choice in choices]:
+
+            def of_models(start: int, stop: int) -> list[list[Slopes]]:
+                with np.errstate(all="ignore"):
+                    return [of_areas(own, scope, model, alone) for model in models[start:stop]]  # noqa: B023
+
+            parts = map_chunks(of_models, len(models), max(1, CACHED_ITEMS // study.units.rows))
+            found = [slopes for part in parts for slopes in part]
+            yield from zip(own, zip(*found, strict=True), strict=True)
+    for choice, formula in plan.summed:
+        if choice in choices:
+            yield choice, [of_sums(formula, model, evidence[choice.name].units) for model in models]
+    for choice in plan.counted:
+        if choice in choices:
+            units = evidence[choice.name].units
+            yield choice, [of_counts(choice, model, units, alone) for model in models]
+
+
+def _spread(study: Study, choice: Choice, slopes: Sequence[Slopes], evidence: Evidence) -> Spread:
+    def of_rows(rows: slice) -> Array:
+        first, *others = (own.found(rows) for own in slopes if callable(own.found))
+        return first - others[0] if others else first
+
+    found, bias = slopes[0]
+    squares, fourths = study.units.powers(of_rows) if callable(found) else found
+    values, stderr = study.each_value(choice), np.sqrt(squares)
+    is_flat = stderr * np.sqrt(evidence.units) <= NOISE * np.abs(study.value(choice))
+    is_flat |= np.isin(values, choice.metric.bounds).all(axis=0)
+    freedom = evidence.freedom
+    # An area's influences have long tails only near its bounds, which the logit allows for.
+    is_area = study.models[0].scope_of(choice) is not None and not study.is_paired
+    if fourths is not None and not is_area:
+        freedom = np.fmin(freedom, observed_freedom(squares, fourths, evidence.units))
+    return Spread(np.where(is_flat, 0.0, stderr), whole_freedom(freedom), bias, evidence.trials)

@@ -1,0 +1,81 @@
+"""Pick each metric's method, and run it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from scoresweep._catalogue.names import CATALOGUE, Choice, example_name
+from scoresweep._catalogue.plan import Scope
+from scoresweep._intervals.bootstrap import bootstrap
+from scoresweep._intervals.delong import delong
+from scoresweep._intervals.estimate import NO_TEST, Estimate, Request
+from scoresweep._intervals.evidence import Evidence, evidence_of
+from scoresweep._intervals.influence import influence
+from scoresweep._intervals.model import Study
+from scoresweep._intervals.progress import Progress
+from scoresweep._intervals.proportions import mcnemar, wilson
+
+_CLOSED_FORMS: dict[str, Callable[[Study, Choice, float], Estimate]] = {
+    "delong": delong,
+    "wilson": wilson,
+    "mcnemar": mcnemar,
+}
+
+
+def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Estimate]:
+    """For each metric of the plan. Where the data cannot support an interval, it is NaN."""
+    for reads in study.plan.reads.values():
+        reads.check_without_rows()
+    by_method: dict[str, list[Choice]] = {}
+    for choice in study.plan.choices:
+        by_method.setdefault(_method_of(choice, study, request.method), []).append(choice)
+    found: dict[str, Estimate] = {}
+    with np.errstate(all="ignore"):  # some parts are undefined
+        for method, choices in by_method.items():
+            if run := _CLOSED_FORMS.get(method):
+                found |= {choice.name: run(study, choice, request.level) for choice in choices}
+                continue
+            evidence = {choice.name: evidence_of(choice, study.models) for choice in choices}
+            if method == "influence":
+                estimates = influence(study, choices, evidence, request.level)
+            else:
+                estimates = bootstrap(study, choices, evidence, request, progress)
+            found |= {name: _where_enough(own, evidence[name]) for name, own in estimates}
+    return {name: found[name] for name in study.plan.names}
+
+
+def _where_enough(found: Estimate, evidence: Evidence) -> Estimate:
+    defined, lack = ~np.isnan(found.value), found.lack
+    infinite = np.isinf(found.value) & (found.method == "influence")
+    if (kept := defined & ~infinite & evidence.is_enough).all():
+        return found
+    if (lacking := np.flatnonzero(defined & ~kept)).size:
+        lack = evidence.lack(int(lacking[0])) or "it is infinite"
+    elif len(kept) == 1:
+        lack = evidence.lack(0)
+    low, high, stderr = np.where(kept, [found.low, found.high, found.stderr], np.nan)
+    return found._replace(low=low, high=high, stderr=stderr, test=NO_TEST, lack=lack)
+
+
+def _method_of(choice: Choice, study: Study, method: str) -> str:
+    if method == "auto":
+        offered = "mcnemar" if study.is_paired else "wilson", "influence", "bootstrap"
+        return next(own for own in offered if not _misfit(own, choice, study))
+    if reason := _misfit(method, choice, study):
+        raise ValueError(f"method={method!r} {reason}: use method='auto'")
+    return method
+
+
+def _misfit(method: str, choice: Choice, study: Study) -> str | None:
+    if method == "bootstrap" or (method == "influence" and choice.average == "samples"):
+        return None  # a mean over rows is smooth, whatever it is a mean of
+    if method not in choice.metric.closed_forms or (choice.average and method != "influence"):
+        fitting = [example_name(metric) for metric in CATALOGUE if method in metric.closed_forms]
+        return f"fits only {', '.join(fitting)}, not {choice.name}"
+    if method == "influence":
+        return None
+    if study.plan.inputs.multilabel or choice in study.plan.swept.get(Scope.EACH_LABEL, ()):
+        return f"does not fit {choice.name} of several labels"
+    if method != "delong" and not study.units.are_alike:
+        return "takes neither clusters nor sampling weights"
+    return None

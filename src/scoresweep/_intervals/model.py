@@ -1,0 +1,160 @@
+"""One model's rows, with the summaries that its values were read from."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.plan import Plan, Scope, Source
+from scoresweep._catalogue.records import OfSums
+from scoresweep._data.binary import BinaryRows, holds
+from scoresweep._intervals.predictions import Predictions, predictions_of
+from scoresweep._intervals.units import Units
+from scoresweep._lazy import lazy
+from scoresweep._sources.memory.problem import Problem
+from scoresweep._summaries.cells import CoveredCounts
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.ordering import row_order
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._types import Array
+
+
+class Model:
+    """A `Source` that asks another only once for each summary of its plan."""
+
+    def __init__(self, problem: Problem, plan: Plan, source: Source, units: Units) -> None:
+        self.problem, self.plan, self.units, self._source = problem, plan, units, source
+        self._sweeps: dict[Scope, Swept] = {}
+        self._sums: dict[OfSums, Array] = {}
+        self._class_units: dict[Scope, Array] = {}
+
+    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
+        return self._source.counts(derive)
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        """The last sweep of the scope serves any reads that it holds."""
+        held = self._sweeps.get(scope)
+        if held is None or not held.values.keys() >= {*reads.areas, *reads.folds, *reads.tops}:
+            held = self._sweeps[scope] = self._sweep_anew(scope, reads)
+        return held
+
+    def _sweep_anew(self, scope: Scope, reads: Reads) -> Swept:
+        return self._source.sweep(scope, reads)
+
+    def sums(self, formula: OfSums, by_label: bool = False) -> Array:
+        if formula not in self._sums:
+            self._sums[formula] = self._source.sums(formula)
+        return self._sums[formula]
+
+    def swept(self, scope: Scope) -> Swept:
+        return self.sweep(scope, self.plan.reads[scope])
+
+    def scope_of(self, choice: Choice) -> Scope | None:
+        """None if it is not a metric of sweeps."""
+        return next((scope for scope, own in self.plan.swept.items() if choice in own), None)
+
+    def by_part(self, values: Array) -> Array:
+        """A value of `swept`, as an array of parts by columns."""
+        return np.reshape(values, (self.units.parts, -1))
+
+    @lazy
+    def table(self) -> CoveredCounts:
+        """With a first axis for the parts, and on the scale of the units' weights."""
+        *counts, covered = self.counts(lambda own: parts_last(own.counts, own.covered)).mT
+        scaled = Counts(*counts).map(lambda values: values * self.units.scale[:, None])
+        return self.problem.counts._replace(counts=scaled, covered=covered > 0)
+
+    @lazy
+    def predictions(self) -> Predictions:
+        return predictions_of(self.problem)
+
+    def columns(
+        self, scope: Scope, start: int = 0, stop: int | None = None
+    ) -> Iterator[BinaryRows]:
+        """The rows of the scope's one sweep, or of each of these labels' sweeps."""
+        if scope is not Scope.EACH_LABEL:
+            return iter([self.problem.rows_of(scope)])
+        matrix = self.problem.ranked
+        numbers = np.arange(matrix.shape[1])[start:stop]
+        return (
+            own for at in range(0, len(numbers), 16) for own in matrix.columns(numbers[at:][:16])
+        )
+
+    def reads_of(self, reads: Reads) -> Reads:
+        """As they apply to `columns`."""
+        return reads
+
+    def class_units(self, scope: Scope) -> Array:
+        """How many units have negatives, and positives: an array of 2 by parts by columns."""
+        if scope not in self._class_units:
+            if self.units.are_alike and scope is not Scope.POOLED:
+                swept = self.swept(scope)
+                found = np.array([self.by_part(swept.negatives), self.by_part(swept.positives)])
+            else:
+                each = [
+                    list(map(self.units.count_among, self.times(own)))
+                    for own in self.columns(scope)
+                ]
+                found = np.moveaxis(np.array(each), 0, -1)
+            self._class_units[scope] = found
+        return self._class_units[scope]
+
+    def times(self, rows: BinaryRows) -> list[Array]:
+        """How many negatives each row has, and how many positives."""
+        sides = [own.reshape(self.units.rows, -1) for own in sides_of(rows)]
+        return [own[:, 0] if own.shape[1] == 1 else own.sum(axis=1) for own in sides]
+
+
+def parts_last(counts: Counts, *others: Array) -> Array:
+    """The counts and the others, stacked as a source's `derive` must return them."""
+    stacked = np.array(np.broadcast_arrays(*counts, *others), np.float64)
+    return stacked.reshape(len(stacked), -1, stacked.shape[-1]).mT
+
+
+def sides_of(rows: BinaryRows) -> tuple[Array, Array]:
+    """Marks of the negatives and of the positives."""
+    labels, positive, _, ignored = rows.truth
+    positives = holds(labels, positive)
+    return ~positives if ignored is None else ~(positives | holds(labels, ignored)), positives
+
+
+class Ranking(NamedTuple):
+    """The entries of a sweep that are not ignored, as ranked rows (see `_kernels/ranked.pxd`)."""
+
+    order: Array
+    width: int  # how many entries a row has: entry i is of row i // width
+
+
+def rank(rows: BinaryRows, count: int) -> Ranking:
+    """`count` is the number of rows."""
+    (labels, _, _, ignored), size = rows.truth, rows.scores.values.size
+    order = row_order(rows, np.arange(1.0, size + 1))
+    skipped = 0 if ignored is None else np.count_nonzero(holds(labels, ignored))
+    return Ranking(order[: size - skipped], size // count)
+
+
+class Study(NamedTuple):
+    models: list[Model]
+    values: list[dict[str, Any]]  # each model's
+
+    @property
+    def units(self) -> Units:
+        return self.models[0].units
+
+    @property
+    def plan(self) -> Plan:
+        return self.models[0].plan
+
+    @property
+    def is_paired(self) -> bool:
+        return len(self.models) == 2
+
+    def each_value(self, choice: Choice) -> Array:
+        """Models by parts."""
+        return np.array([np.reshape(own[choice.name], -1) for own in self.values], np.float64)
+
+    def value(self, choice: Choice) -> Array:
+        """The first model's metric, less the second's if there is one."""
+        first, *others = self.each_value(choice)
+        return np.asarray(first - sum(others))

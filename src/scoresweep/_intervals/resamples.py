@@ -1,0 +1,116 @@
+"""From a metric's values in the resamples to its interval and its test."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.names import Choice
+from scoresweep._intervals.estimate import NO_TEST, Estimate, Request, Test, t_test
+from scoresweep._intervals.evidence import Evidence
+from scoresweep._intervals.limits import (
+    Spread,
+    allowing_for,
+    holding,
+    limits,
+    whole_freedom,
+    wilson_limits,
+)
+from scoresweep._intervals.model import Study
+from scoresweep._intervals.student import normal_quantile, t_quantile
+from scoresweep._types import Array
+
+
+class Figures(NamedTuple):
+    """Of the resamples in which a metric is defined. Each array runs over the parts."""
+
+    defined: Array
+    mean: Array
+    stderr: Array
+    lowest: Array  # the percentile interval
+    highest: Array
+    below: Array  # the share at or below 0, counting one more
+    above: Array
+
+
+FIGURES = len(Figures._fields)
+
+
+def summarise(drawn: Array, level: float) -> list[float]:
+    """One part's `Figures`."""
+    defined = np.sort(drawn[~np.isnan(drawn)])
+    if (count := len(defined)) < 2:
+        return [count, *[math.nan] * (FIGURES - 1)]
+    beyond = int((1 - level) / 2 * (count - 1))
+    middle = defined[count // 2]
+    deviations = defined - middle  # exactly 0 if all are equal
+    shares = [(np.count_nonzero(own) + 1) / (count + 1) for own in (defined <= 0, defined >= 0)]
+    ends = defined[beyond], defined[-1 - beyond]
+    return [count, middle + deviations.mean(), deviations.std(ddof=1), *ends, *shares]
+
+
+def estimate_from(
+    figures: Figures, study: Study, choice: Choice, evidence: Evidence, request: Request
+) -> Estimate:
+    value, level, test = study.value(choice), request.level, NO_TEST
+    freedom = whole_freedom(evidence.freedom)
+    spread = Spread(figures.stderr, freedom, figures.mean - value, evidence.trials)
+    if study.is_paired:
+        low, high, test = t_test(value, spread, choice.metric.bounds, level)
+        low, high = _with_percentiles(low, high, figures)
+        shares = figures.below.item(), figures.above.item()
+        test = Test(test.statistic, *np.fmax(test[1:], shares).tolist())
+    else:
+        low, high = _limits_of(choice, value, figures, spread, evidence.units, level)
+        low, high = holding(value, low, high, choice.metric.bounds)
+    undefined, fails, lack = request.n_resamples - figures.defined, figures.defined < 2, None
+    if fails.any():
+        lack = f"it is undefined in {undefined[fails][0]:.0f} of {request.n_resamples} resamples"
+    is_known = figures.defined >= 2
+    low, high = np.where(is_known, [low, high], np.nan)
+    left_out = int(undefined[is_known].sum())
+    return Estimate("bootstrap", value, low, high, figures.stderr, test, left_out, lack)
+
+
+def _with_percentiles(low: Array, high: Array, figures: Figures) -> tuple[Array, Array]:
+    """Percentiles follow a skewed shape, and a formula allows for few units. Take the wider."""
+    return np.fmin(low, figures.lowest), np.fmax(high, figures.highest)
+
+
+def _limits_of(
+    choice: Choice, value: Array, figures: Figures, spread: Spread, units: Array, level: float
+) -> tuple[Array, Array]:
+    metric = choice.metric
+    if math.isinf(metric.bounds[0]):
+        widen = t_quantile(level, spread.freedom) / normal_quantile(level)
+        low, high = (value + (end - value) * widen for end in (figures.lowest, figures.highest))
+        return _with_percentiles(low, high, figures)
+    if math.isinf(metric.bounds[1]):
+        return _with_percentiles(*limits(value, spread, metric.bounds, level), figures)
+    if metric.is_optimum:
+        low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
+        # It always lies just past a step of the curve, in the resamples too. Give that step back,
+        # but no more than the interval's own reach: in an accuracy, a rare class's step is small.
+        step = np.minimum(1 / spread.trials, normal_quantile(level) * spread.stderr)
+        low, high = (low - step, high) if metric.higher_is_better else (low, high + step)
+        return allowing_for(spread.bias, low, high)
+    # The variance of a share follows from its size, so a small class adds no doubt about it.
+    spread = spread._replace(freedom=whole_freedom(units - 2))
+    if metric.is_roc_point and choice.average in (None, "micro"):
+        # The mean of the resamples smooths the curve's steps (Zhou and Qin, 2005). In a mean over
+        # labels they are smooth already, and what the resamples add is bias.
+        return _score_limits(figures.mean, figures.mean, spread, metric.bounds, level)
+    low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
+    return _with_percentiles(*allowing_for(spread.bias, low, high), figures)
+
+
+def _score_limits(
+    centre: Array, mean: Array, spread: Spread, bounds: tuple[float, float], level: float
+) -> tuple[Array, Array]:
+    """Wilson's interval, for as many trials as would vary as much as the resamples do."""
+    least, width = bounds[0], bounds[1] - bounds[0]
+    share, is_flat = (mean - least) / width, spread.stderr <= 1e-13 * np.abs(centre)
+    trials = np.where(is_flat, spread.trials, share * (1 - share) / (spread.stderr / width) ** 2)
+    quantile = np.where(is_flat, normal_quantile(level), t_quantile(level, spread.freedom))
+    low, high = wilson_limits((centre - least) / width, trials, quantile)
+    return least + width * low, least + width * high

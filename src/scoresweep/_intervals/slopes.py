@@ -1,0 +1,160 @@
+"""A row's *slope* is how fast a metric changes with that row's weight.
+
+For counts and sums it follows from the record's formula, which is differentiated numerically.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue import values
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.records import OfEachLabel, OfSums
+from scoresweep._intervals.averages import shares_of
+from scoresweep._intervals.limits import bessel
+from scoresweep._intervals.model import Model, parts_last
+from scoresweep._intervals.predictions import FN, TP
+from scoresweep._intervals.units import OfRows, Powers
+from scoresweep._sources.memory.terms import Terms
+from scoresweep._summaries.formulas import Counts, Ratio
+from scoresweep._summaries.grouping import Grouping
+from scoresweep._summaries.rowwise import RowTerms
+from scoresweep._threads import CACHED_ITEMS, map_chunks
+from scoresweep._types import Array
+
+STEP = 2.0**-15  # of a summary: the errors of rounding and of the step are both about 1e-9 at most
+
+
+class Slopes(NamedTuple):
+    """They include Bessel's correction."""
+
+    # For a model that is `alone`, the summaries may give the powers with no pass over the rows.
+    found: OfRows | Powers
+    bias: Array | float = 0.0  # how much a sample of this size overstates the metric
+
+
+def differentiate(formula: Callable[..., Array], at: Sequence[Array]) -> tuple[Array, Array]:
+    """The first and the second derivative by each argument, element by element.
+
+    Both are 0 where the formula is undefined, and where the argument is 0, since then no row adds
+    to it.
+    """
+    middle, slopes, bends = formula(*at), [], []
+    for place, own in enumerate(at):
+        step = own * STEP
+        above, below = (formula(*at[:place], own + by, *at[place + 1 :]) for by in (step, -step))
+        slopes.append((above - below) / (2 * step))
+        bends.append((above + below - 2 * middle) / step / step)
+    return _defined(np.array(slopes)), _defined(np.array(bends))
+
+
+def _defined(values: Array) -> Array:
+    return np.where(np.isfinite(values), values, 0.0)
+
+
+def of_sums(formula: OfSums, model: Model, units_behind: Array) -> Slopes:
+    units, terms = model.units, model.problem.terms(formula)
+    sums = model.sums(formula).reshape(-1, units.parts) * units.scale
+    slopes = differentiate(formula.finish, list(sums))[0] * bessel(units_behind)
+
+    def of_rows(rows: slice) -> Array:
+        def block(own: slice) -> Terms:
+            return terms.block(slice(rows.start + (own.start or 0), rows.start + own.stop))
+
+        each = RowTerms(block, (rows.stop - rows.start, *terms.shape[1:]), None).each()
+        with np.errstate(invalid="ignore"):  # a row that weighs nothing may be undefined
+            each *= units.of_rows(slopes, rows)
+            return np.asarray(each.sum(axis=0))
+
+    return Slopes(of_rows)
+
+
+def of_counts(choice: Choice, model: Model, units_behind: Array, alone: bool) -> Slopes:
+    if isinstance(choice.formula, OfEachLabel):
+        table, bias = _of_each_label(choice, choice.formula, model)
+    else:
+        table, bias = _of_whole_table(choice, model), 0.0
+    table = table * bessel(units_behind)[:, None]
+    has_four_cells = len(model.table.labels) == 2 and not model.plan.inputs.multilabel
+    if alone and model.units.are_alike and has_four_cells:
+        # What is a TP of one label is a TN of the other, and so on.
+        squares, cells = (
+            (table[..., 1] + table[::-1, :, 0]) ** 2,
+            np.array(model.table.counts)[..., 1],
+        )
+        powers = Powers((cells * squares).sum(axis=0), (cells * squares**2).sum(axis=0))
+        return Slopes(powers, bias)
+    return Slopes(model.predictions.sum_by_row(table, model.units.groups), bias)
+
+
+def _of_each_label(
+    choice: Choice, formula: OfEachLabel, model: Model
+) -> tuple[Array, Array | float]:
+    def value(*counts: Array) -> Array:
+        return formula.ratio(Counts(*counts)).value()
+
+    labels, counts, positive, covered = model.table
+    if choice.average is None:
+        return differentiate(value, counts)[0] * (np.arange(len(labels)) == positive), 0.0
+    if choice.average == "micro":
+        pooled = counts.map(lambda own: own * covered).pooled()
+        return differentiate(value, pooled)[0] * covered, 0.0
+    support = counts.support if choice.average == "weighted" else None
+    among = covered & (sum(counts) != 0)
+    shares = shares_of(value(*counts), support, among, model.plan.zero_division)
+    slopes, bends = differentiate(value, counts)
+    # Each label has few rows. Their noise averages out over the labels, but their bias does not.
+    squares, inside = _squared_weights(model), in_denominator(formula, counts)
+    rows = Ratio((inside * counts).sum(axis=0) ** 2, (inside * squares).sum(axis=0)).value(0.0)
+    table = slopes * shares.of_value * bessel(rows)
+    table[[TP, FN]] += shares.of_support
+    bias = ((bends * squares).sum(axis=0) * shares.of_value).sum(axis=-1) / 2
+    return table, bias + (slopes[[TP, FN]] * squares[[TP, FN]] * _per_support(support, among)).sum(
+        axis=(0, 2)
+    )
+
+
+def _per_support(support: Array | None, among: Array) -> Array | float:
+    """A positive changes both its label's value and that label's weight in the mean."""
+    if support is None:
+        return 0.0
+    total = (support * among).sum(axis=-1, keepdims=True)
+    return among * Ratio(np.ones_like(total), total).value(0.0)
+
+
+def in_denominator(formula: OfEachLabel, counts: Counts) -> Array:
+    """Marks of the counts that the ratio's denominator holds."""
+    slopes, _ = differentiate(lambda *own: formula.ratio(Counts(*own)).denominator, counts)
+    return np.asarray(slopes != 0)
+
+
+def _squared_weights(model: Model) -> Array:
+    """The table, with each unit's weight squared."""
+    units = model.units
+    if units.weights is None or not units.sampled:
+        return np.array(model.table.counts)
+    groups = units.groups or Grouping(1, np.zeros(units.rows, np.uint8))
+    return model.predictions.count_groups(
+        groups, units.weights**2, lambda own, _: parts_last(own)
+    ).mT
+
+
+def _of_whole_table(choice: Choice, model: Model) -> Array:
+    """Each count of each label is moved in turn, many such tables at a time."""
+    counts = np.array(model.table.counts)
+    _, parts, width = counts.shape
+
+    def move(start: int, stop: int) -> Array:
+        kinds, labels = np.divmod(np.arange(start, stop), width)
+        tables = np.repeat(counts[:, None], stop - start, axis=1)
+
+        def value(own: Array) -> Array:
+            tables[kinds, np.arange(stop - start), :, labels] = own
+            return values.ratio_of(choice, model.table._replace(counts=Counts(*tables))).value()
+
+        with np.errstate(all="ignore"):
+            return np.asarray(differentiate(value, [counts[kinds, :, labels]])[0][0])
+
+    slopes = np.concatenate(map_chunks(move, 4 * width, max(1, CACHED_ITEMS // (parts * width))))
+    return slopes.reshape(4, width, parts).mT

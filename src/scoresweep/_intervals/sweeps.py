@@ -1,0 +1,91 @@
+"""The sweeps of resamples, from rows that are ordered only once."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from scoresweep._data.binary import BinaryRows
+from scoresweep._intervals.model import rank
+from scoresweep._kernels.intervals import resampling
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.tally import AREA_COUNT, KS, ROC_AUC
+from scoresweep._types import Array
+
+if TYPE_CHECKING:
+    from scoresweep._intervals.designs import Design
+
+
+class Column(NamedTuple):
+    """One sweep's entries by falling score, as ranked rows that are numbered by their units."""
+
+    entries: Array
+    weights: Array | None
+    scores: Array | None  # if a fold needs them
+    bytes: int  # that one resample holds
+
+    def sweep(self, draws: Array, reads: Reads) -> Swept:
+        out, folded = (
+            np.zeros((AREA_COUNT + 2, len(draws))),
+            np.empty((len(reads.folds), len(draws))),
+        )
+        if not len(self.entries):  # a label with no known entry
+            return reads.answer(out, folded, out[-2], out[-1])
+        if reads.areas:
+            resampling.sweep_resamples(draws, self.entries, self.weights, reads.wanted, out)
+        if reads.folds:
+            tp, fp, places, sizes = resampling.resampled_points(draws, self.entries, self.weights)
+            last = np.where(sizes > 0, sizes.cumsum(), 0)
+            out[-2:] = tp[last], fp[last]
+            scores = None if self.scores is None else self.scores[places[1:]]
+            weighted = self.weights is not None
+            if len(draws) == 1 and sizes[0]:  # a long sweep is folded in blocks
+                folded[:, 0] = reads.join(
+                    [reads.fold_points(tp, fp, tp[-1], fp[-1], scores, weighted)]
+                )
+            else:
+                folded = reads.fold_sweeps(tp[1:], fp[1:], sizes, scores, weighted)
+        return reads.answer(out, folded, out[-2], out[-1])
+
+
+def read_column(rows: BinaryRows, count: int, design: "Design", reads: Reads) -> Column:
+    """`count` is the number of all the rows, of which the design may have fewer."""
+    if not isinstance(design.rows, slice):
+        rows = _take(rows, count, design.rows)
+    order, width = rank(rows, design.size)
+    entries, begins, positive = resampling.split_ranked(order)
+    del order
+    scores = rows.scores.values.reshape(-1)[entries] if reads.every_point else None
+    if scores is not None and rows.scores.originals is not None:
+        scores = rows.scores.originals[scores]
+    if not reads.every_point:
+        straight = not reads.folds and set(reads.areas) <= {ROC_AUC, KS}
+        _merge_runs(begins, positive, straight)
+    entries //= width
+    weights = None if design.weights is None else design.weights[entries]
+    ranked = resampling.join_ranked(design.units_of(entries), begins, positive)
+    return Column(ranked, weights, scores, len(ranked) * (16 if reads.folds else 0))
+
+
+def _take(rows: BinaryRows, count: int, chosen: Array) -> BinaryRows:
+    def take(values: Array) -> Array:
+        if len(values) != count:  # the rows lie along several axes
+            values = values.reshape(count, -1)
+        own = values[chosen]
+        return own.reshape(-1)
+
+    labels = rows.truth.labels
+    truth = rows.truth._replace(labels=labels.with_values(take(labels.values)))
+    return BinaryRows(truth, rows.scores.with_values(take(rows.scores.values)), None)
+
+
+def _merge_runs(begins: Array, positive: Array, merge_positives: bool) -> None:
+    """Make each run of negatives, and perhaps of positives, one step."""
+    if not len(begins):
+        return
+    starts = np.flatnonzero(begins)
+    negative, positive = (
+        ~np.logical_or.reduceat(positive, starts),
+        np.logical_and.reduceat(positive, starts),
+    )
+    straight = (negative[1:] & negative[:-1]) | (positive[1:] & positive[:-1] & merge_positives)
+    begins[starts[1:][straight]] = False

@@ -1,1 +1,0 @@
-"""Draw plain arrays with Matplotlib."""

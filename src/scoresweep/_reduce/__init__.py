@@ -1,1 +1,0 @@
-"""Threaded drivers that reduce checked rows to counts, sweeps and sums."""

@@ -1,0 +1,1 @@
+"""The drop-in: scikit-learn's signatures and conventions, over the shared formulas."""

@@ -1,0 +1,1 @@
+"""Where checked rows come from: memory, temporary files or Dask."""

@@ -1,0 +1,162 @@
+"""Sweep binary problems whose rows lie in many blocks, by sending each score to its range.
+
+A sample of the scores cuts each problem into ranges, and neighbouring ranges share a target of the
+exchange. Each block folds its rows by score and sends them on. A range is swept where it lands,
+knowing only the weight above it.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scoresweep._data.arrays import exact_common_type
+from scoresweep._data.binary import BinaryRows
+from scoresweep._sources.dask.exchange import Records, concatenate
+from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.extents import Extent
+from scoresweep._sources.spill.ranges import RangeSweep, join_sweeps
+from scoresweep._summaries.ordering import sweep_tally
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._types import Array
+
+SAMPLES_A_TARGET = 1024
+LEAST_TARGET, MOST_TARGET = 1 << 18, 1 << 22  # in entries; fewer do not pay for a target's tasks
+WIDE_SCORES = "y_score must fit one dtype of at most 64 bits to be shuffled"
+
+
+class Sample(NamedTuple):
+    """For each block: a few scores of each column, the entries each stands for, and its size."""
+
+    scores: list[Array]
+    shares: list[Array]
+    entries: list[int]
+
+    @classmethod
+    def of(
+        cls, scores_at: Callable[[Array, Array], Array], rows: int, width: int, seed: int
+    ) -> "Sample":
+        wanted = SAMPLES_A_TARGET * math.ceil(rows * width / MOST_TARGET)
+        size = min(rows, math.ceil(wanted / width))
+        # One row from each stretch, so that sorted scores are covered evenly.
+        places = np.arange(size)[:, None] + np.random.default_rng(seed).random((size, width))
+        chosen = (places * (rows / size)).astype(np.int64).clip(max=rows - 1)
+        found = scores_at(chosen.ravel(), np.tile(np.arange(width), size))
+        scores = np.sort(found.reshape(size, width), axis=0)
+        # A repeated score is folded into one entry, and an ignored row's may be NaN.
+        counts = scores == scores
+        counts[1:] &= scores[1:] != scores[:-1]
+        return cls([scores], [counts * np.float32(rows / size)], [rows * width])
+
+    def join(self, other: "Sample") -> "Sample":
+        return Sample(*(own + its for own, its in zip(self, other, strict=True)))  # type: ignore[operator]
+
+    @property
+    def target_size(self) -> float:
+        folded = np.mean([shares.sum(dtype=np.float64) for shares in self.shares])
+        return min(max(float(folded), LEAST_TARGET), MOST_TARGET)
+
+    def joined(self) -> tuple[Array, Array]:
+        """As two matrices, the scores in the dtype of all the blocks."""
+        dtype = np.result_type(*{own.dtype for own in self.scores})
+        return np.concatenate(self.scores, dtype=dtype), np.concatenate(self.shares)
+
+
+class Ranges(NamedTuple):
+    """The ranges of some problems, numbered in turn and by falling score."""
+
+    floors: list[Array]  # for each problem, the lowest score of each range but the last
+    firsts: Array  # the number of each problem's first range, and then how many there are
+    targets: Array  # of each range
+    weighted: bool
+    largest: int  # the most entries that a block can have
+    senders: int  # how many neighbouring blocks are small enough to send as one
+
+    @classmethod
+    def of(cls, samples: Iterable[tuple[Array, Array]], whole: Sample, weighted: bool) -> "Ranges":
+        """From each problem's part of the `whole` sample: its scores and their shares."""
+        size, largest, floors, loads = whole.target_size, max(whole.entries), [], []
+        for scores, shares in samples:
+            order = np.flatnonzero(shares > 0)
+            order = order[np.argsort(scores[order])]
+            reached, total = shares[order].cumsum(dtype=np.float64), shares.sum(dtype=np.float64)
+            count = max(1, math.ceil(total / size - 1e-6))
+            places = reached.searchsorted(np.arange(1, count) * total / count)
+            floors.append(np.unique(scores[order[places]])[::-1])
+            loads += [total / (len(floors[-1]) + 1)] * (len(floors[-1]) + 1)
+        firsts = np.cumsum([0, *(len(own) + 1 for own in floors)])
+        return cls(
+            floors, firsts, _pack(loads, size), weighted, largest, max(1, int(size // largest))
+        )
+
+    @property
+    def dtypes(self) -> dict[str, Any]:
+        score, count = self.floors[0].dtype, np.uint32 if self.largest < 2**32 else np.int64
+        amount = np.float64 if self.weighted else count
+        score = np.dtype(np.float32) if score == np.float16 else score  # which pandas lacks
+        places = {"target": np.int32, "range": np.int32}
+        return places | {"score": score, "positives": amount, "negatives": amount}
+
+    def split(self, problems: Iterable[BinaryRows]) -> tuple[Records, Array]:
+        """One block's entries, and for each range the TP and FP above it and in all."""
+        parts, bounds = [], []
+        for rows, floors, first in zip(problems, self.floors, self.firsts[:-1], strict=True):
+            tally = sweep_tally(rows)
+            if exact_common_type(tally.thresholds, floors) != floors.dtype:
+                raise TypeError(WIDE_SCORES)
+            scores = tally.thresholds.astype(floors.dtype, copy=False)
+            edges = np.r_[0, len(scores) - scores[::-1].searchsorted(floors), len(scores)]
+            numbers = np.repeat(np.arange(first, first + len(edges) - 1), np.diff(edges))
+            columns = self.targets[numbers], numbers, scores, np.diff(tally.tp), np.diff(tally.fp)
+            typed = zip(self.dtypes.items(), columns, strict=True)
+            parts.append({name: own.astype(dtype, copy=False) for (name, dtype), own in typed})
+            above = np.column_stack([tally.tp[edges[:-1]], tally.fp[edges[:-1]]])
+            totals = np.broadcast_to([tally.positives, tally.negatives], above.shape)
+            bounds.append(np.hstack([above, totals]))
+        return concatenate(*parts), np.concatenate(bounds)
+
+    def nothing(self) -> tuple[Records, Array]:
+        """`split` of no rows."""
+        records = {name: np.empty(0, dtype) for name, dtype in self.dtypes.items()}
+        return records, np.zeros((len(self.targets), 4))
+
+    def sweep(
+        self, target: int, records: Records, bounds: Array, reads: Sequence[Reads]
+    ) -> list[RangeSweep]:
+        """The ranges of one target. `bounds` is the blocks' sum, and `reads` each problem's."""
+        numbers = np.arange(*self.targets.searchsorted([target, target + 1]))
+        if len(numbers) > 1:
+            order = np.argsort(records["range"], kind="stable")
+            records = {name: column[order] for name, column in records.items()}
+        starts = [0, *records["range"].searchsorted(numbers[1:]), len(records["range"])]
+        scores = records["score"].astype(self.floors[0].dtype, copy=False)
+        entries, found = Entries(scores, records["positives"], records["negatives"]), []
+        for number, start, stop in zip(numbers, starts, starts[1:], strict=False):
+            own = reads[int(self.firsts.searchsorted(number, "right")) - 1]
+            tally, extent = entries.part(start, stop).tally(), self._extent(bounds[number])
+            found.append(RangeSweep.of(tally, bounds[number, :2].tolist(), extent, own))
+        return found
+
+    def join(
+        self, parts: Sequence[RangeSweep], bounds: Array, reads: Sequence[Reads]
+    ) -> list[Swept]:
+        """Each problem's sweep, from those of all the ranges."""
+        return [
+            join_sweeps(parts[first:last], self._extent(bounds[first]), own)
+            for first, last, own in zip(self.firsts[:-1], self.firsts[1:], reads, strict=True)
+        ]
+
+    def _extent(self, bounds: Array) -> Extent:
+        return Extent(float(bounds[2]), float(bounds[3]), np.empty(0), self.weighted)
+
+
+def _pack(loads: list[float], size: float) -> Array:
+    """A target for each range, in order. A new one begins when the last has no room."""
+    targets, target, filled = [], 0, 0.0
+    for load in loads:
+        if filled and filled + load > size:
+            target, filled = target + 1, 0.0
+        targets.append(target)
+        filled += load
+    return np.array(targets, np.int32)

@@ -1,0 +1,145 @@
+"""The first pass: what each block can tell on its own, in a form that joins."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Plan, Scope
+from scoresweep._data.binary import holds
+from scoresweep._data.settings import Settings
+from scoresweep._sources.dask.blocks import Block
+from scoresweep._sources.dask.ranges import WIDE_SCORES, Sample
+from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.recipe import Recipe
+from scoresweep._sources.summary import Summary, read_batch_problem
+from scoresweep._summaries.columnwise import ladders_serve
+from scoresweep._summaries.readings import Reads
+from scoresweep._summaries.shared_ladders import Positives, ranked_at
+from scoresweep._types import Array
+
+# How many positives every task may be sent: a share of the scores of one block, within limits.
+SCORES_A_POSITIVE, FEW_POSITIVES, MOST_POSITIVES = 4, 1 << 14, 1 << 23
+
+
+class Question(NamedTuple):
+    settings: Settings
+    metrics: tuple[str, ...] | None
+    by_label: bool
+
+    @classmethod
+    def of(
+        cls, settings: Settings, metrics: str | Iterable[str] | None, by_label: bool
+    ) -> "Question":
+        return cls(*Recipe.of(settings, metrics), by_label)
+
+    def read(self, block: Block) -> Problem | None:
+        names = "y_true", "y_score", "y_pred", "sample_weight"
+        y_true, y_score, y_pred, weights = map(block.inputs.get, names)
+        return read_batch_problem(y_true, y_score, y_pred, weights, self.settings)
+
+    def plan_ahead(self, problem: Problem) -> Plan | None:
+        """None if it depends on all the scores, as the default metrics do."""
+        if self.metrics is None and problem.inputs.scores:
+            return None
+        plan = problem.plan(self.metrics, self.by_label)
+        for reads in plan.reads.values():
+            reads.check_without_rows()
+        return plan
+
+    def sweeps(self, problem: Problem, plan: Plan | None) -> dict[Scope, Reads]:
+        """By what is swept. For a score in each row, both classes come of `Scope.POSITIVE`."""
+        each = self.by_label and problem.inputs.scores != "vector"
+        if plan is None:
+            is_binary = problem.scores_are_binary and not each
+            return {Scope.POSITIVE if is_binary else Scope.EACH_LABEL: Reads.of(())}
+        return {Scope.EACH_LABEL if each else scope: own for scope, own in plan.reads.items()}
+
+
+class Census(NamedTuple):
+    """Facts that must hold again in the second pass, in whatever order the rows then come."""
+
+    rows: int
+    positives: int = 0
+    checksum: int = 0  # of the positives' scores, where ladders are made of them
+
+    @classmethod
+    def of(cls, problem: Problem, positives: Positives | None) -> "Census":
+        if positives is not None:
+            bits = positives.values.view(f"u{positives.values.itemsize}")
+            return cls(problem.rows, len(bits), int(bits.sum(dtype=np.uint64)))
+        if problem.inputs.scores != "vector":
+            return cls(problem.rows)
+        truth = problem.rows_of(Scope.POSITIVE).truth
+        return cls(problem.rows, int(np.count_nonzero(holds(truth.labels, truth.positive))))
+
+    def join(self, other: "Census") -> "Census":
+        return Census(*((own + its) % 2**64 for own, its in zip(self, other, strict=True)))
+
+
+class Ranking(NamedTuple):
+    """What decides how the scores are swept."""
+
+    census: Census
+    sample: Sample
+    laddered: frozenset[Scope]  # those that ladders can serve
+    positives: Positives | None
+    most_positives: int
+
+    def join(self, other: "Ranking") -> "Ranking":
+        most, positives = max(self.most_positives, other.most_positives), None
+        if self.positives and other.positives:
+            positives = self.positives.join(other.positives).at_most(most)
+        census, sample = self.census.join(other.census), self.sample.join(other.sample)
+        return Ranking(census, sample, self.laddered & other.laddered, positives, most)
+
+
+class Survey(NamedTuple):
+    summary: Summary | None = None  # None without rows
+    ranking: Ranking | None = None  # None without rows to sweep
+
+    def join(self, other: "Survey") -> "Survey":
+        pairs = zip(self, other, strict=True)
+        return Survey(*(own.join(its) if own and its else own or its for own, its in pairs))  # type: ignore[arg-type]
+
+
+def survey(block: Block, question: Question) -> Survey:
+    with block.located():
+        if (problem := question.read(block)) is None:
+            return Survey()
+        plan = question.plan_ahead(problem)
+        summary = Summary.of(problem, [plan] if plan else [], scored=plan is None)
+        if summary.is_empty or not (sweeps := question.sweeps(problem, plan)):
+            return Survey(summary)
+        return Survey(summary, _rank(problem, sweeps, block.number))
+
+
+def _rank(problem: Problem, sweeps: dict[Scope, Reads], seed: int) -> Ranking:
+    if problem.inputs.scores == "vector":
+        rows = problem.rows_of(Scope.POSITIVE)
+        rows.check()
+        scores, width = rows.scores, 1
+    else:
+        scores, width = problem.ranked.scores, problem.ranked.shape[1]
+    if scores.originals is not None:
+        raise TypeError(WIDE_SCORES)
+
+    def scores_at(rows: Array, columns: Array) -> Array:
+        return (
+            scores.values[rows]
+            if problem.inputs.scores == "vector"
+            else ranked_at(problem.ranked, rows, columns)
+        )
+
+    sample = Sample.of(scores_at, problem.rows, width, seed)
+    laddered = frozenset(
+        scope
+        for scope, reads in sweeps.items()
+        if scope is not Scope.POSITIVE and ladders_serve(problem.ranked, reads)
+    )
+    positives = None if problem.inputs.scores == "vector" else Positives.of(problem.ranked)
+    most = min(max(problem.rows * width // SCORES_A_POSITIVE, FEW_POSITIVES), MOST_POSITIVES)
+    census = Census.of(problem, positives)
+    return Ranking(
+        census, sample, laddered, positives.at_most(most) if positives and laddered else None, most
+    )

@@ -1,0 +1,146 @@
+"""The reports of batches that are gone, from their summary and the sweeps of their scores."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Plan, Scope
+from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._data.arrays import check_not_empty
+from scoresweep._data.labels import read_label_list, union
+from scoresweep._data.numbers import PROBABILITY_RULE
+from scoresweep._data.settings import LOGITS_CURE, Settings
+from scoresweep._data.weights import check_total
+from scoresweep._lazy import lazy
+from scoresweep._sources.memory.multilabel import multilabel_title
+from scoresweep._sources.memory.problem import Problem, Spread, describe_reading
+from scoresweep._sources.memory.scores import binary_classes, warn_of_row_sums
+from scoresweep._sources.memory.single_label import binary_labels, task_title
+from scoresweep._sources.summary import Summary, sums_of
+from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._types import Array
+
+# With one score in a row, the labels of `Scope.EACH_LABEL` are the negative and the positive class.
+Sweeper = Callable[[Scope, Reads], Swept]
+
+
+class Joined(Problem):
+    """Batches as one problem. It makes the plan, and then the report, that all their rows would."""
+
+    def __init__(self, summary: Summary | None, settings: Settings) -> None:
+        check_not_empty("y_true", int(summary is not None and not summary.is_empty))
+        assert summary is not None
+        check_total(summary.total, zero=False)
+        self.summary, self.layout, self.settings = summary, summary.layout, settings
+        blank = self.layout.blank(settings)
+        self.inputs, self.threshold = blank.inputs, blank.threshold
+        self.total, self.mask = summary.total, summary.mask
+        self.weights = np.empty(0) if summary.weighted else None
+        self._listed = None if settings.labels is None else read_label_list(settings.labels, None)
+        self._is_scored = not self.layout.has_pred
+
+    def check(self, plan: Plan) -> None:
+        """Refuse a plan that these rows do not fit, before any work is done for it."""
+        for reads in plan.reads.values():
+            reads.check_without_rows()
+        if (
+            self.layout.scores == "pair"
+            and not plan.inputs.by_label
+            and Scope.POSITIVE in plan.reads
+        ):
+            self.layout.positive_column(self.settings)
+        spread = self.summary.spread
+        if spread and _reads_probabilities(plan) and not self.settings.from_logits:
+            low, high = spread[:2]
+            if not 0 <= low <= high <= 1:
+                raise ValueError(f"y_score spans {low} to {high}: {PROBABILITY_RULE}{LOGITS_CURE}")
+
+    def begin(self, plan: Plan) -> None:
+        self.check(plan)
+        self._is_scored |= bool(plan.swept or plan.summed)
+        self.mask.warn_if_indicators()
+        spread = self.summary.spread
+        if spread and spread.off_row is not None and (plan.swept or _reads_probabilities(plan)):
+            warn_of_row_sums(spread.off_row)
+
+    @property
+    def scores_are_binary(self) -> bool:
+        return self.layout.has_positive
+
+    @property
+    def predictions_are_binary(self) -> bool:
+        if self.summary.counts is None and self.layout.scores == "vector":
+            nothing = LabelCounts(np.arange(2), Counts(*np.zeros((4, 2))))
+            return self._cover(nothing).positive is not None
+        return not self.layout.multilabel and self.counts.positive is not None
+
+    @lazy
+    def spread(self) -> Spread:
+        assert self.summary.spread is not None
+        return self.summary.spread
+
+    @lazy
+    def counts(self) -> CoveredCounts:
+        assert self.summary.counts is not None
+        return self._cover(self.summary.counts)
+
+    def _cover(self, found: LabelCounts) -> CoveredCounts:
+        layout, listed, pos_label = self.layout, self._listed, self.settings.pos_label
+        if layout.multilabel:
+            labels = self.scored_labels()
+            return CoveredCounts(labels, found.counts, None, np.ones(len(labels), bool))
+        if not layout.has_pred:
+            classes = self.scored_labels()[found.labels.astype(np.intp)]
+            found = LabelCounts(classes, found.counts).sorted()
+            pos_label = self.summary.sides.positive if self.summary.sides else pos_label
+        elif listed is None and layout.columns is not None:
+            listed = union(found.labels, layout.columns)
+        return cover(found, listed, pos_label, self.settings.is_binary)
+
+    def scored_labels(self) -> Array:
+        if self.layout.columns is not None:
+            return self.layout.columns
+        (sides, counts), others = (self.summary.sides, self.summary.counts), self._listed
+        assert sides is not None
+        if others is None and counts is not None and self.layout.has_pred:
+            others = counts.labels
+        return binary_classes(sides, lambda: others)
+
+    def each_label(self, scored: bool) -> Array:
+        if self.layout.has_pred and not (scored or self.layout.multilabel):
+            return self.counts.labels if self._listed is None else self._listed
+        classes = self.scored_labels()
+        return binary_labels(classes, self._listed) if self.layout.scores == "vector" else classes
+
+    def describe(self) -> str:
+        if self.layout.multilabel:
+            title = multilabel_title(len(self.scored_labels()))
+        elif self._is_scored:
+            title = task_title(self.scores_are_binary, len(self.scored_labels()))
+        else:
+            title = task_title(self.counts.positive is not None, len(self.counts.labels))
+        return describe_reading(title, self.mask, self.settings.from_logits)
+
+
+def _reads_probabilities(plan: Plan) -> bool:
+    return any(formula.sees is Sees.PROBABILITIES for _, formula in plan.summed)
+
+
+class Summarised:
+    """A `Source` of merged batches, whose summary must have the plan's counts and sums."""
+
+    def __init__(self, joined: Joined, plan: Plan, sweep: Sweeper) -> None:
+        joined.begin(plan)
+        self.joined, self.plan, self._sweep = joined, plan, sweep
+        self._keys = {formula: key for key, formula in sums_of(plan).items()}
+
+    def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
+        return derive(self.joined.counts)
+
+    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+        return self._sweep(scope, reads)
+
+    def sums(self, formula: OfSums, by_label: bool = False) -> Array:
+        return self.joined.summary.sums[self._keys[formula]].rounded()

@@ -1,0 +1,207 @@
+"""Multilabel problems: any number of true labels in each row."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Inputs
+from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._data.alignment import warn_if_reordered
+from scoresweep._data.arrays import first_place
+from scoresweep._data.containers import is_from
+from scoresweep._data.indicators import MISSING, Indicator
+from scoresweep._data.labels import plain
+from scoresweep._data.numbers import (
+    Scores,
+    reject_improbable,
+    rows_in_task,
+    survey_rows,
+    value_range,
+)
+from scoresweep._data.pairs import IndicatorPair, Thresholded
+from scoresweep._data.settings import LOGITS_CURE, Settings, cut_of, is_listed, listed_thresholds
+from scoresweep._display import counted
+from scoresweep._lazy import lazy
+from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.memory.problem import Problem, Spread, describe_reading
+from scoresweep._sources.memory.terms import Terms, pool_labels, terms_of_entries
+from scoresweep._summaries.cells import CoveredCounts
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.grouping import Derive, Grouping, sweep_each_row
+from scoresweep._summaries.losses import Forecasts
+from scoresweep._summaries.matrices import ScoreMatrix
+from scoresweep._summaries.multilabel import count_by_label, count_by_row
+from scoresweep._summaries.points import Scale
+from scoresweep._summaries.rowwise import RowTerms
+from scoresweep._summaries.terms import spread_terms
+from scoresweep._threads import map_chunks
+from scoresweep._types import Array, ArrayLike
+
+
+class Multilabel(Problem):
+    """A row is ignored if all its entries are missing. `labels` names the columns."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        shape: tuple[int, ...],
+        truth: Indicator,
+        scores: Scores | None,
+        pred: Indicator | None,
+        sample_weight: ArrayLike | None,
+        labels: Array,
+    ) -> None:
+        super().__init__(settings, shape, sample_weight)
+        self._truth, self._scores, self._pred, self.labels = truth, scores, pred, labels
+        self.has_pred = pred is not None
+        self._measure(truth.shape[0], self._kept())
+        self.threshold, self._cuts = self._read_threshold()
+        has_predictions = pred is not None or self.threshold is not None
+        scale = Scale.of(settings.from_logits)
+        self.inputs = Inputs(
+            None if scores is None else "matrix", has_predictions, multilabel=True, scale=scale
+        )
+        if pred is not None and pred.has_missing:
+            self._check_predicted(pred)
+
+    def _count_marks(self, mark: int) -> Array:
+        return np.asarray((self._truth.matrix == mark).sum(axis=1)).reshape(-1)
+
+    def _kept(self) -> Array | None:
+        if not self._truth.has_missing:
+            return None
+        kept = self._count_marks(MISSING) < len(self.labels)
+        return None if kept.all() else kept
+
+    def _check_predicted(self, pred: Indicator) -> None:
+        rows = slice(None)
+        if (lacking := (pred.block(rows) == MISSING) & (self._truth.block(rows) != MISSING)).any():
+            raise ValueError(
+                f"{pred.name} has ignore_label at {first_place(lacking)}, where the truth is "
+                "known: every such entry needs a prediction"
+            )
+
+    def _read_threshold(self) -> tuple[Any, Any]:
+        """As the report shows it, and as the scores are compared with it."""
+        threshold, logits = self.settings.threshold, self.settings.from_logits
+        if not is_listed(threshold):
+            return threshold, self.settings.cut()
+        assert self._scores is not None
+        listed = listed_thresholds(threshold)
+        if len(listed) != len(self.labels):
+            raise ValueError(
+                f"threshold has {len(listed)} values, but there are {len(self.labels)} labels"
+            )
+        if is_from("pandas", "Series", threshold):
+            warn_if_reordered(
+                "labels", "y_true", self.labels.tolist(), "threshold", threshold.index
+            )
+        cuts = [cut_of(value, logits) for value in listed]
+        dtype = self._scores.dtype_of_numbers
+        if dtype.kind == "f":
+            with np.errstate(over="ignore"):  # NumPy rounds a Python number to the scores' dtype
+                cuts = [dtype.type(cut) if type(cut) in (int, float) else cut for cut in cuts]
+        return tuple(map(plain, listed)), np.array(cuts)
+
+    @lazy
+    def ranked(self) -> ScoreMatrix:
+        truth, scores = self._truth, self._scores
+        assert scores is not None
+        return ScoreMatrix(truth.block(slice(None)), scores, self.weights, truth.has_missing)
+
+    @lazy
+    def _range(self) -> tuple[float, float]:
+        """The lowest and the highest score of the known entries, of which none is NaN."""
+        matrix = self.ranked
+
+        def scan(start: int, stop: int) -> tuple[float, float]:
+            part = matrix.part(slice(start, stop))
+            return value_range(part.scores.numbers()[part.truth != MISSING])[:2]
+
+        if matrix.ignores:
+            lows, highs = np.array(map_chunks(scan, self.rows, rows_in_task(len(self.labels)))).T
+        else:
+            lows, highs = np.array([survey_rows(matrix.scores.numbers())[:2]]).T
+        if math.isnan(low := lows.min()):
+            matrix.scores.reject_nan(matrix.truth != MISSING)
+        return low, highs.max()
+
+    @lazy
+    def spread(self) -> Spread:
+        return Spread(*self._range, self.ranked.scores.dtype_of_numbers.kind == "f")
+
+    @lazy
+    def pair(self) -> IndicatorPair:
+        if self._pred is not None:
+            return IndicatorPair(self._truth, self._pred, self.weights)
+        _ = self._range  # names any NaN
+        truth = self._truth._replace(matrix=self.ranked.truth)
+        return IndicatorPair(truth, Thresholded(self.ranked.scores, self._cuts), self.weights)
+
+    @lazy
+    def counts(self) -> CoveredCounts:
+        covered = np.ones(len(self.labels), bool)
+        return CoveredCounts(self.labels, count_by_label(self.pair), None, covered)
+
+    def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
+        return grouping.count_indicators(self.pair, derive)
+
+    @lazy
+    def _row_counts(self) -> Counts:
+        return count_by_row(self.pair)
+
+    def terms(self, formula: OfSums, by_label: bool = False) -> RowTerms:
+        if formula.sees is Sees.PROBABILITIES:
+            return self._terms_of_entries(formula, by_label)
+        of_counts, kept = formula.sees is Sees.COUNTS, self.kept
+        counts, _ = (self._row_counts, None) if of_counts else (None, self._range)
+
+        def block(rows: slice) -> Terms:
+            if counts is not None:
+                terms = formula.terms(counts.map(lambda values: values[rows]))
+            else:
+                entries = self.ranked.part(rows).pooled()
+                terms = formula.terms(lambda reads: sweep_each_row(entries, reads))
+            return (
+                (terms, None)
+                if kept is None
+                else ([t * kept[rows] for t in spread_terms(terms)], kept[rows])
+            )
+
+        return RowTerms(block, (self.rows,) if of_counts else self._truth.shape, self.weights)
+
+    def _terms_of_entries(self, formula: OfSums, by_label: bool) -> RowTerms:
+        matrix, logits, (low, high) = self.ranked, self.settings.from_logits, self._range
+        if not logits and not (low >= 0 and high <= 1):
+            reject_improbable(
+                "y_score", matrix.scores.numbers(), matrix.truth != MISSING, LOGITS_CURE
+            )
+
+        def block(rows: slice) -> Terms:
+            marks, scores, *_ = matrix.part(rows)
+            kept = marks != MISSING if matrix.ignores else None
+            return terms_of_entries(formula, Forecasts(marks, scores, logits), kept)
+
+        if by_label:
+            return RowTerms(block, matrix.shape, self.weights)
+        return RowTerms(pool_labels(block), matrix.shape, self.weights, bulky=True)
+
+    def given_marks(self) -> tuple[Array, Array | None]:
+        """The truth and `y_pred`, dense."""
+        truth = self._truth.block(slice(None)) if self._scores is None else self.ranked.truth
+        return truth, None if self._pred is None else self._pred.block(slice(None))
+
+    def scored_labels(self) -> Array:
+        return self.labels
+
+    def positives_of_rows(self) -> Array:
+        return self._count_marks(1)
+
+    def describe(self) -> str:
+        title = multilabel_title(len(self.labels))
+        return describe_reading(title, Mask.NONE, self.settings.from_logits)
+
+
+def multilabel_title(labels: int) -> str:
+    return f"multilabel, {counted(labels, 'label')}"

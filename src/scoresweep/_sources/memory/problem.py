@@ -1,0 +1,144 @@
+"""What the sources ask of a problem, whatever its task."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.names import read_names
+from scoresweep._catalogue.plan import Inputs, Plan, Scope, default_names, make_plan
+from scoresweep._catalogue.records import OfSums
+from scoresweep._data.arrays import check_not_empty
+from scoresweep._data.binary import BinaryRows
+from scoresweep._data.settings import Settings
+from scoresweep._data.weights import check_countable, check_total, read_element_weights
+from scoresweep._lazy import lazy
+from scoresweep._sources.memory.masks import Mask
+from scoresweep._summaries.cells import CoveredCounts
+from scoresweep._summaries.grouping import Derive, Grouping
+from scoresweep._summaries.matrices import ScoreMatrix
+from scoresweep._summaries.rowwise import RowTerms
+from scoresweep._types import Array, ArrayLike
+
+
+class Spread(NamedTuple):
+    """What tells whether scores are probabilities."""
+
+    low: float
+    high: float
+    is_float: bool
+    off_row: int | None = None  # the first row of a multiclass matrix that does not sum to one
+
+    @property
+    def are_probabilities(self) -> bool:
+        """Whether the losses count among the headline metrics of such scores."""
+        return self.is_float and self.low >= 0 and self.high <= 1 and self.off_row is None
+
+    def after(self, rows: int) -> "Spread":
+        return self if self.off_row is None else self._replace(off_row=rows + self.off_row)
+
+    def join(self, later: "Spread") -> "Spread":
+        ends = min(self.low, later.low), max(self.high, later.high)
+        off_row = later.off_row if self.off_row is None else self.off_row
+        return Spread(*ends, self.is_float or later.is_float, off_row)
+
+
+class Problem:
+    """Checked rows, left where they lie. Whatever takes a pass over them is done on first use."""
+
+    inputs: Inputs
+    threshold: Any
+    mask = Mask.NONE
+    has_pred = False  # whether y_pred was given
+
+    def __init__(
+        self, settings: Settings, shape: tuple[int, ...], sample_weight: ArrayLike | None
+    ) -> None:
+        """`shape` is the shape of the rows, as weights and keys must have it."""
+        self.settings, self.shape = settings, shape
+        self.weights = read_element_weights(sample_weight, shape)
+
+    def _measure(self, rows: int, kept: Array | None) -> None:
+        """`kept` marks the rows that are not ignored, and is None if all are."""
+        self.rows, self.kept = rows, kept
+        self.total: float = rows if kept is None else int(np.count_nonzero(kept))
+        partial = self.settings.in_batches
+        check_not_empty("y_true", rows if partial else int(self.total))
+        if self.weights is not None:
+            self.total = check_countable(self.weights, negative=False, all_zero=partial).total_size
+            if kept is not None:
+                self.total = float(self.weights.sum(where=kept, dtype=np.float64))
+                check_total(self.total, zero=partial)
+
+    def plan(self, metrics: str | Iterable[str] | None, by_label: bool = False) -> Plan:
+        inputs = self.inputs
+        if by_label:
+            inputs = inputs._replace(
+                scores=inputs.scores and "vector", multilabel=False, by_label=True
+            )
+        if metrics is not None:
+            return make_plan(read_names(metrics), inputs, self.settings.zero_division)
+        names = default_names(
+            inputs,
+            scores_binary=by_label or self.scores_are_binary,
+            probabilities=bool(inputs.scores)
+            and (self.settings.from_logits or self.spread.are_probabilities),
+            predictions_binary=by_label or (inputs.predictions and self.predictions_are_binary),
+        )
+        return make_plan(names, inputs, self.settings.zero_division)
+
+    def rows_of(self, scope: Scope) -> BinaryRows:
+        """The rows of one sweep. For each label's, see `ranked`."""
+        return self.ranked.pooled()
+
+    @property
+    def scores_are_binary(self) -> bool:
+        """Whether the scores have a positive class."""
+        return False
+
+    @property
+    def predictions_are_binary(self) -> bool:
+        return False
+
+    @lazy
+    def spread(self) -> Spread:
+        """Of the scores, which are all checked."""
+        raise NotImplementedError
+
+    @lazy
+    def ranked(self) -> ScoreMatrix:
+        """The matrix whose columns are ranked."""
+        raise NotImplementedError
+
+    @lazy
+    def counts(self) -> CoveredCounts:
+        raise NotImplementedError
+
+    def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
+        """Over the labels of `counts`."""
+        raise NotImplementedError
+
+    def terms(self, formula: OfSums, by_label: bool = False) -> RowTerms:
+        raise NotImplementedError
+
+    def scored_labels(self) -> Array:
+        """The label of each column of scores."""
+        raise NotImplementedError
+
+    def each_label(self, scored: bool) -> Array:
+        """The labels to score one by one. `scored` says whether the scores will be read."""
+        return self.scored_labels()
+
+    def positives_of_rows(self) -> Array | None:
+        """How many positives each row has, if there is such a thing as a positive."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        """How the input was read."""
+        raise NotImplementedError
+
+
+def describe_reading(task: str, mask: Mask, from_logits: bool) -> str:
+    return (
+        task + (", element by element" if mask else "") + (", from logits" if from_logits else "")
+    )

@@ -1,0 +1,214 @@
+"""Decide from the settings and the shapes what kind of problem the arguments are."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from scoresweep._data.alignment import (
+    check_column_order,
+    names_along,
+    warn_if_classes_elsewhere,
+    warn_if_misaligned,
+)
+from scoresweep._data.arrays import ONE_COLUMN, as_matrix, check_not_empty, flatten_like
+from scoresweep._data.containers import is_sparse
+from scoresweep._data.indicators import Indicator, dense_indicator, sparse_indicator
+from scoresweep._data.labels import (
+    Labels,
+    check_label_kind,
+    read_label_list,
+    read_labels,
+    read_labels_like,
+)
+from scoresweep._data.numbers import Scores, read_scores
+from scoresweep._data.settings import Settings
+from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.memory.multilabel import Multilabel
+from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.memory.single_label import SingleLabel
+from scoresweep._types import Array, ArrayLike
+
+Shape = tuple[int, ...]
+
+
+def read_problem(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None,
+    y_pred: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    **keys: ArrayLike,
+) -> Problem:
+    """`keys` are other arguments with an entry for each row, whose order is checked too."""
+    if y_score is None and y_pred is None:
+        raise ValueError("there is nothing to score: pass y_score, y_pred or both")
+    settings.check()
+    if settings.threshold is not None and y_pred is not None:
+        raise ValueError(
+            "threshold cannot go with y_pred, because each of them gives the predicted labels"
+        )
+    if settings.from_logits and y_score is None:
+        raise ValueError("from_logits describes scores, but only predicted labels are given")
+    given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
+    warn_if_misaligned(**given, sample_weight=sample_weight, **keys)
+    return read_aligned(y_true, y_score, y_pred, sample_weight, settings)
+
+
+def read_aligned(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None,
+    y_pred: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    name: str | None = None,
+) -> Problem:
+    """Once the settings and the order of the rows are checked. See `read_single_label`."""
+    is_multilabel = settings.task == "multilabel" or (settings.task is None and is_sparse(y_true))
+    read = _read_multilabel if is_multilabel else read_single_label
+    return read(y_true, y_score, y_pred, sample_weight, settings, name)
+
+
+def read_single_label(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None,
+    y_pred: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    name: str | None = None,
+) -> SingleLabel:
+    """`name` is what errors call the scores or the predictions, if not y_score and y_pred."""
+    truth, scores = read_labels("y_true", y_true), None
+    shape = truth.values.shape
+    if y_score is not None:
+        scores = _lay_out(read_scores(name or "y_score", y_score), shape, settings)
+    is_matrix = scores is not None and scores.values.ndim > 1
+    if is_matrix and settings.threshold is not None:
+        raise ValueError(f"threshold needs one score per row: {ONE_COLUMN}")
+    pred = None if y_pred is None else read_labels_like(name or "y_pred", y_pred, shape)
+    if is_matrix:
+        warn_if_classes_elsewhere(y_true, y_score, settings.axis)
+    elif scores is None and settings.class_axis is not None and settings.task is None:
+        raise ValueError(
+            "class_axis is given, but there are no scores: pass task='multilabel' if that axis of "
+            "y_true holds labels, or else leave class_axis out"
+        )
+    mask = Mask.of(y_true, truth.values, "binary" if is_matrix else settings.task)
+    if not settings.in_batches:
+        mask.warn_if_indicators()
+    return SingleLabel(settings, truth, scores, y_score, pred, sample_weight, mask)
+
+
+def _lay_out(scores: Scores, truth: Shape, settings: Settings) -> Scores:
+    """As a vector, or as a matrix with a column for each class."""
+    name, shape, task = scores.name, scores.values.shape, settings.task
+    axis = _axis(settings, name, shape)
+    rows = _without(shape, axis)
+    if len(truth) == len(shape) > 1 and truth[axis] == 1 and truth != shape:
+        truth = _without(truth, axis)
+    if rows == truth and len(shape) > 1:
+        if shape[axis] > 1:
+            if task == "binary" and shape[axis] > 2:
+                raise ValueError(f"task='binary', but {name} scores {shape[axis]} classes")
+            return scores.with_values(as_matrix(scores.values, axis))
+        if shape[axis] == 1 and task != "multiclass":
+            return scores.with_values(scores.values.reshape(-1))
+    elif len(shape) == 2 and len(truth) == 1 and shape[axis] > 1:
+        hint = _hint(shape, truth, axis)
+        raise ValueError(f"y_true has {truth[0]} rows, but {name} has {rows[0]}{hint}")
+    if task == "multiclass" or (settings.class_axis is not None and shape[axis] > 1):
+        advice = _hint(shape, truth, axis)
+        if shape == truth and len(shape) > 1:
+            advice = (
+                ". If y_true is one-hot, pass its argmax. If a row can have several labels, pass "
+                "task='multilabel'"
+            )
+        raise ValueError(
+            f"{name} has shape {shape}, but it must have y_true's shape {truth} and one more axis, "
+            f"for the classes{advice}"
+        )
+    if hint := _hint(shape, truth, axis):
+        raise ValueError(f"{name} has shape {shape}, but y_true has {truth}{hint}")
+    return scores.with_values(flatten_like(name, scores.values, truth))
+
+
+def _axis(settings: Settings, name: str, shape: Shape) -> int:
+    axis = settings.axis
+    if not -len(shape) <= axis < len(shape):
+        raise ValueError(f"class_axis={axis} is not an axis of {name}, which has shape {shape}")
+    return axis % len(shape)
+
+
+def _without(shape: Shape, axis: int) -> Shape:
+    return shape[:axis] + shape[axis + 1 :]
+
+
+def _hint(shape: Shape, truth: Shape, axis: int) -> str:
+    fits = [own for own in range(len(shape)) if own != axis and _without(shape, own) == truth]
+    return f". If axis {fits[0]} holds the classes, pass class_axis={fits[0]}" if fits else ""
+
+
+def _read_multilabel(
+    y_true: Any,
+    y_score: Any,
+    y_pred: Any,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+    name: str | None = None,
+) -> Multilabel:
+    settings._replace(task="multilabel").check()
+    truth, shape = _read_indicator("y_true", y_true, settings)
+    axis, scores, pred = _axis(settings, "y_true", shape), None, None
+    if y_score is not None:
+        scores = read_scores(name or "y_score", y_score)
+        _check_shape(scores.name, scores.values.shape, shape)
+        scores = scores.with_values(as_matrix(scores.values, axis))
+    if y_pred is not None:
+        pred, own = _read_indicator(name or "y_pred", y_pred, settings)
+        _check_shape(pred.name, own, shape)
+    given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
+    labels = _name_columns(settings.labels, given, axis, shape[axis])
+    return Multilabel(settings, _without(shape, axis), truth, scores, pred, sample_weight, labels)
+
+
+def _read_indicator(name: str, value: Any, settings: Settings) -> tuple[Indicator, Shape]:
+    """With the shape that it was given in."""
+    labels = None if is_sparse(value) else read_labels(name, value)
+    shape, ignored = value.shape if labels is None else labels.values.shape, settings.ignore_label
+    if len(shape) < 2:
+        raise ValueError(
+            f"task='multilabel' needs {name} to be a matrix of 0 and 1, with one column per "
+            f"label, but it has shape {shape}"
+        )
+    axis = _axis(settings, name, shape)
+    check_not_empty(name, math.prod(shape))
+    if ignored is not None:
+        check_label_kind("ignore_label", ignored, labels or Labels(name, np.zeros(1)))
+    if labels is None:
+        return sparse_indicator(name, value if axis else value.T, ignored), shape
+    return dense_indicator(labels.with_values(as_matrix(labels.values, axis)), ignored), shape
+
+
+def _check_shape(name: str, shape: Shape, truth: Shape) -> None:
+    if shape == truth:
+        return
+    hint = (
+        ". If it lists each label's predict_proba, pass np.stack(proba, axis=1)[:, :, 1]"
+        if shape == (*truth[::-1], 2)
+        else ""
+    )
+    raise ValueError(f"{name} has shape {shape}, but y_true has {truth}{hint}")
+
+
+def _name_columns(labels: ArrayLike | None, given: dict[str, Any], axis: int, width: int) -> Array:
+    if labels is not None:
+        listed = read_label_list(labels, None)
+        if len(listed) != width:
+            raise ValueError(f"labels must name each of the {width} columns, but has {len(listed)}")
+        for name, value in given.items():
+            check_column_order(name, value, axis, listed)
+        return listed
+    names = next(filter(None, (names_along(value, axis) for value in given.values())), [])
+    if len(set(names)) == width and len({type(name) for name in names}) == 1:
+        return np.array(names) if type(names[0]) is int else np.fromiter(names, object)
+    return np.arange(width)

@@ -1,0 +1,271 @@
+"""The scores of a single-label problem: one for each row, or one for each row and class."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._data.alignment import check_column_order
+from scoresweep._data.binary import BinaryRows, Sides, find_sides, has_default_positive, holds
+from scoresweep._data.grades import GradedRows, read_graded
+from scoresweep._data.indicators import MISSING
+from scoresweep._data.labels import Labels
+from scoresweep._data.numbers import (
+    Scores,
+    Survey,
+    first_row_off_one,
+    reject_improbable,
+    row_sum_tolerance,
+    value_range,
+)
+from scoresweep._data.settings import LOGITS_CURE, Settings
+from scoresweep._lazy import lazy
+from scoresweep._sources.memory.problem import Spread
+from scoresweep._sources.memory.terms import Terms, terms_of, terms_of_entries
+from scoresweep._summaries.cells import positive_label
+from scoresweep._summaries.losses import Forecasts, Softmax
+from scoresweep._summaries.matrices import NOT_LISTED, ScoreMatrix, check_columns, match_classes
+from scoresweep._summaries.rowwise import RowTerms
+from scoresweep._summaries.surveys import softmax_of, survey_scores
+from scoresweep._summaries.terms import rearrange
+from scoresweep._types import Array, ArrayLike
+from scoresweep._warnings import warn
+
+
+class BinaryScores:
+    has_positive = True
+
+    def __init__(
+        self,
+        settings: Settings,
+        truth: Labels,
+        scores: Scores,
+        weights: Array | None,
+        kept: Array | None,
+        other_labels: Callable[[], Array | None],
+    ) -> None:
+        """`other_labels` may name the negative class, if no row of the truth has it."""
+        self._settings, self._truth, self._scores = settings, truth, scores
+        self._weights, self._kept, self._cut = weights, kept, settings.cut()
+        self._other_labels = other_labels
+        self.graded: GradedRows | None = None
+
+    def read_grades(self, choices: list[Choice]) -> None:
+        """Take the truth as grades if a metric can, and it is not plainly binary."""
+        taking = [choice.name for choice in choices if choice.takes_grades]
+        if not taking or self._settings.pos_label is not None:
+            return
+        rows = read_graded(self._truth, self._scores, self._weights, self._kept)
+        if rows and (others := [choice.name for choice in choices if not choice.takes_grades]):
+            raise ValueError(
+                f"y_true holds grades. {taking[0]} takes those, but {others[0]} needs two classes: "
+                "score it in a call of its own, with y_true > 0"
+            )
+        self.graded = rows
+
+    @property
+    def is_read(self) -> bool:
+        """Whether any metric has used the scores. If none has, the truth need not be binary."""
+        return "_read" in self.__dict__
+
+    @lazy
+    def _read(self) -> tuple[BinaryRows, Sides]:
+        settings = self._settings
+        truth, sides = find_sides(self._truth, settings.pos_label, settings.ignore_label)
+        if self._kept is None:
+            truth = truth._replace(ignored=None)
+        return BinaryRows(truth, self._scores, self._weights), sides
+
+    @property
+    def binary(self) -> BinaryRows:
+        return self.graded or self._read[0]
+
+    @property
+    def sides(self) -> Sides:
+        return self._read[1]
+
+    @lazy
+    def classes(self) -> Array:
+        return binary_classes(self.sides, self._other_labels)
+
+    @lazy
+    def positives(self) -> Array:
+        """Marks of the positive rows, once every row has been checked."""
+        self.binary.check()
+        return holds(self._truth, self.binary.truth.positive)
+
+    @lazy
+    def _range(self) -> tuple[float, float]:
+        return value_range(self._scores.numbers(), self._kept)[:2]
+
+    @property
+    def spread(self) -> Spread:
+        if math.isnan(self._range[0]):
+            self.binary.explain()
+        return Spread(*self._range, self._scores.dtype_of_numbers.kind == "f")
+
+    def predictions(self) -> tuple[Array, Array]:
+        """Each row's true and predicted place among `classes`."""
+        actual = self.positives.view(np.uint8)
+        if self._kept is not None:
+            actual = np.where(self._kept, actual, np.uint8(2))
+        return actual, self._scores.at_least(self._cut).view(np.uint8)
+
+    def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
+        truth, scores, kept, logits = (
+            self.positives,
+            self._scores,
+            self._kept,
+            self._settings.from_logits,
+        )
+        if not logits and not (self._range[0] >= 0 and self._range[1] <= 1):
+            reject_improbable(
+                scores.name, scores.numbers(), True if kept is None else kept, LOGITS_CURE
+            )
+
+        def block(rows: slice, swapped: bool = False) -> Terms:
+            column = scores.with_values(scores.values[rows, None])
+            forecasts = Forecasts(truth[rows], column, logits, swapped=swapped)
+            return terms_of(formula, forecasts, None if kept is None else kept[rows])
+
+        def both_classes(rows: slice) -> Terms:
+            (negative, times), (positive, _) = block(rows, swapped=True), block(rows)
+            pairs = zip(negative, positive, strict=True)
+            terms = [rearrange(lambda *both: np.column_stack(both), *pair) for pair in pairs]
+            return terms, None if times is None else times[:, None]
+
+        return RowTerms(both_classes if by_label else block, truth.shape, self._weights)
+
+
+def binary_classes(sides: Sides, other_labels: Callable[[], Array | None]) -> Array:
+    """The negative and the positive label. `other_labels` may name a negative that no row has."""
+    if sides.negative is None and (listed := other_labels()) is not None:
+        others = [label for label in listed.tolist() if label != sides.positive]
+        sides = Sides(sides.positive, others[0]) if len(others) == 1 else sides
+    labels, place = sides.as_labels()
+    return labels if place else labels[::-1]
+
+
+class ClassScores:
+    def __init__(
+        self,
+        settings: Settings,
+        truth: Labels,
+        scores: Scores,
+        weights: Array | None,
+        kept: Array | None,
+        labels: Array | None,
+        given: ArrayLike,
+    ) -> None:
+        self._settings, self._truth, self._scores = settings, truth, scores
+        self._weights, self._kept, self._labels, self._given = weights, kept, labels, given
+
+    @property
+    def is_read(self) -> bool:
+        return "_read" in self.__dict__
+
+    @lazy
+    def _read(self) -> tuple[ScoreMatrix, Array]:
+        ignores = self._kept is not None
+        ignore_label = self._settings.ignore_label if ignores else None
+        labels, width, rule = self._labels, self._scores.values.shape[-1], NOT_LISTED
+        if labels is None and self._settings.in_batches:
+            labels = np.arange(width)
+            rule = f"without labels, the columns of y_score are the classes 0 to {width - 1}"
+        classes, numbers = match_classes(self._truth, labels, ignore_label, rule)
+        check_columns("y_score", width, classes, labels is not None)
+        check_column_order("y_score", self._given, self._settings.axis, classes)
+        return ScoreMatrix(numbers, self._scores, self._weights, ignores), classes
+
+    @property
+    def classes(self) -> Array:
+        """The class of each column."""
+        return self._read[1]
+
+    @property
+    def has_positive(self) -> bool:
+        settings, classes = self._settings, self.classes
+        if settings.is_binary is not None or len(classes) != 2:
+            return bool(settings.is_binary)
+        return settings.pos_label is not None or has_default_positive(classes.tolist())
+
+    @lazy
+    def _positive_column(self) -> int:
+        return list(self.classes.tolist()).index(
+            positive_label(self.classes, self._settings.pos_label)
+        )
+
+    @property
+    def positives(self) -> Array:
+        return np.asarray(self._read[0].truth == self._positive_column)
+
+    @property
+    def binary(self) -> BinaryRows:
+        return self.ranked.column(self._positive_column)
+
+    @lazy
+    def _scan(self) -> tuple[Survey | Softmax, Array]:
+        """One pass checks the rows, and finds each one's highest column."""
+        scan = softmax_of if self._settings.from_logits else survey_scores
+        return scan(self._scores, self._kept)
+
+    @lazy
+    def spread(self) -> Spread:
+        found = self._scan[0]
+        if isinstance(found, Softmax):
+            return Spread(-math.inf, math.inf, True)
+        off_row, tolerance = None, row_sum_tolerance(self._given, self._scores.values)
+        if found.furthest > tolerance:
+            off_row = first_row_off_one(self._scores.numbers(), tolerance, self._kept)
+        return Spread(found.low, found.high, self._scores.dtype_of_numbers.kind == "f", off_row)
+
+    @lazy
+    def ranked(self) -> ScoreMatrix:
+        matrix, (found, _) = self._read[0], self._scan
+        if isinstance(found, Softmax):
+            logits = Scores(self._scores.name, self._scores.numbers())
+            return matrix._replace(scores=logits, softmax=found)
+        if self.spread.off_row is not None and not self._settings.in_batches:
+            warn_of_row_sums(self.spread.off_row)
+        return matrix
+
+    def predictions(self) -> tuple[Array, Array]:
+        matrix = self._read[0]
+        if "_scan" not in self.__dict__:  # no metric has needed the rows' sums or their softmax
+            return matrix.truth, survey_scores(self._scores, self._kept, only_tops=True)[1]
+        return matrix.truth, self._scan[1]
+
+    def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
+        matrix, (found, _), kept = self._read[0], self._scan, self._kept
+        if formula.sees is Sees.PROBABILITIES:
+            if isinstance(found, Survey) and not found.is_probable:
+                among = True if kept is None else kept[:, None]
+                reject_improbable("y_score", self._scores.numbers(), among, LOGITS_CURE)
+            matrix = self.ranked
+        positive = self._positive_column if self.has_positive else None
+
+        def block(rows: slice) -> Terms:
+            truth, scores, _, _, softmax = matrix.part(rows)
+            forecasts = Forecasts(truth, scores, softmax is not None, softmax, positive=positive)
+            return terms_of(formula, forecasts, None if kept is None else kept[rows])
+
+        def each_class(rows: slice) -> Terms:
+            part = matrix.part(rows)
+            marks, scores, softmax = part.marks(), part.scores, part.softmax
+            if softmax is not None:
+                with np.errstate(invalid="ignore"):  # in ignored rows
+                    scores = Scores(scores.name, softmax.log_odds(scores.numbers()))
+            entries = Forecasts(marks, scores, softmax is not None)
+            return terms_of_entries(formula, entries, None if kept is None else marks != MISSING)
+
+        return RowTerms(each_class if by_label else block, matrix.shape, self._weights)
+
+
+def warn_of_row_sums(first: int) -> None:
+    warn(
+        f"The rows of y_score do not sum to one, the first being row {first}. If they are logits, "
+        "pass from_logits=True. To score each column as it stands, pass one-hot truth with "
+        "task='multilabel'."
+    )

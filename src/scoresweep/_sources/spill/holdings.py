@@ -1,0 +1,124 @@
+"""All that an accumulator holds, and the steps that add to it."""
+
+from typing import Any, NamedTuple
+
+from scoresweep._catalogue.plan import Plan, Scope
+from scoresweep._catalogue.records import Sees
+from scoresweep._data.settings import Settings
+from scoresweep._sources.joined import Joined, Sweeper
+from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.recipe import Needs, Recipe
+from scoresweep._sources.spill.disk import Disk
+from scoresweep._sources.spill.kept_matrix import KeptMatrix
+from scoresweep._sources.spill.kept_vector import KeptVector, VectorBatch
+from scoresweep._sources.spill.ranges import summary_of
+from scoresweep._sources.spill.slabs import Slab
+from scoresweep._sources.summary import Layout, Summary, binary_scores, sums_of
+from scoresweep._summaries.cells import cover
+from scoresweep._summaries.readings import Reads, Swept
+
+
+class Contents(NamedTuple):
+    """What can be added: a batch, or holdings as they are saved or handed on."""
+
+    layout: Layout
+    summary: Summary | None
+    rows: Any  # what `plus` of the kept rows takes, or None
+
+
+class Holdings(NamedTuple):
+    """Immutable, so that a step which fails leaves the last holdings as they were.
+
+    Kept binary scores tell all that there is to know of their rows, so beside them there is a
+    summary only if `y_pred` is given too.
+    """
+
+    layout: Layout
+    needs: Needs
+    summary: Summary | None
+    kept: KeptVector | KeptMatrix | None
+
+    @classmethod
+    def empty(cls, layout: Layout, recipe: Recipe, limit: int, disk: Disk) -> "Holdings":
+        needs, kept = recipe.needs(layout), None
+        if needs.rows:
+            is_vector = layout.scores == "vector"
+            kept = KeptVector.empty(limit, disk) if is_vector else KeptMatrix(limit, disk)
+        return cls(layout, needs, None, kept)
+
+    @property
+    def has_scores_alone(self) -> bool:
+        return isinstance(self.kept, KeptVector) and not self.layout.has_pred
+
+    def read(self, problem: Problem) -> Contents:
+        """A batch, ready to be added. It may share the caller's arrays."""
+        plans, keeps, _ = self.needs
+        summary = None if self.has_scores_alone else Summary.of(problem, plans, scored=keeps)
+        if isinstance(self.kept, KeptVector):
+            scores = binary_scores(problem)
+            rows = VectorBatch(scores.binary, scores.sides, problem.mask)
+            return Contents(self.layout, summary, rows)
+        has_rows = keeps and summary is not None and not summary.is_empty
+        return Contents(self.layout, summary, Slab.of(problem) if has_rows else None)
+
+    def takes(self, contents: Contents) -> bool:
+        """Whether this fits the buffer as it is, and so needs no disk."""
+        return self.kept is None or contents.rows is None or self.kept.takes(contents.rows)
+
+    def needs_emptying(self, contents: Contents) -> bool:
+        """If so, call `emptied` and let go of these holdings, or two buffers would be held."""
+        return self.kept is not None and self.kept.needs_emptying(contents.rows)
+
+    def emptied(self) -> "Holdings":
+        return self._replace(kept=self.kept and self.kept.emptied())
+
+    def plus(self, contents: Contents, settings: Settings) -> "Holdings":
+        (layout, needs, summary, kept), (_, added, rows) = self, contents
+        if added:
+            summary = summary.join(added) if summary else added
+            if summary.counts and layout.has_pred and settings.is_binary:
+                cover(summary.counts, None, settings.pos_label, True)  # raises for a third class
+        return Holdings(layout, needs, summary, kept.plus(rows) if kept and rows else kept)
+
+    def settled(self) -> "Holdings":
+        """Ready for the methods below."""
+        return self._replace(kept=self.kept and self.kept.settled())
+
+    def contents(self) -> Contents:
+        return Contents(self.layout, self.summary, self.kept and self.kept.contents())
+
+    def joined(self, settings: Settings) -> Joined:
+        """Enough to make a plan from."""
+        if isinstance(self.kept, KeptVector) and self.has_scores_alone:
+            return Joined(summary_of(self.kept.store.extent, self.kept.seen), settings)
+        return Joined(self.summary, settings)
+
+    def answer(self, joined: Joined, plan: Plan, rethreshold: bool) -> tuple[Joined, Sweeper]:
+        """`joined` with all that the plan needs of it, and the sweeps.
+
+        `rethreshold` says that its threshold is not the one at which the batches were counted.
+        """
+        joined.check(plan)
+        summary, settings, wanted = joined.summary, joined.settings, sums_of(plan)
+        if rethreshold:
+            stale = [key for key, formula in wanted.items() if formula.sees is Sees.COUNTS]
+            sums = {key: own for key, own in summary.sums.items() if key not in stale}
+            summary = summary._replace(counts=None, sums=sums)
+        lacking = [choice.name for choices in plan.swept.values() for choice in choices]
+        lacking += [name for name, by_label in wanted if (name, by_label) not in summary.sums]
+        lacking += [choice.name for choice in plan.counted if summary.counts is None]
+        if not lacking:
+            return Joined(summary, settings), _no_sweep
+        if self.kept is None:
+            where = " at another threshold" if rethreshold else ""
+            where += " for each label" if plan.inputs.by_label else ""
+            raise ValueError(
+                f"{lacking[0]}{where} needs rows that this Accumulator did not keep. It keeps "
+                "them if it is made without metrics, or with a metric of ranking such as roc_auc"
+            )
+        summary, sweep = self.kept.answer(summary, plan, settings)
+        return Joined(summary, settings), sweep
+
+
+def _no_sweep(scope: Scope, reads: Reads) -> Swept:
+    raise AssertionError("the plan has no sweep")

@@ -1,0 +1,163 @@
+"""Binary scores in bounded memory: a buffer of the latest rows, and a store of the others."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Plan, Scope
+from scoresweep._data.alignment import warn_if_misaligned
+from scoresweep._data.binary import BinaryRows, Sides, find_sides
+from scoresweep._data.labels import read_labels
+from scoresweep._data.numbers import read_scores
+from scoresweep._data.settings import Settings
+from scoresweep._data.weights import read_element_weights
+from scoresweep._sources.joined import Sweeper
+from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.spill.buffer import Buffer
+from scoresweep._sources.spill.disk import Disk
+from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.extents import Extent, Seen
+from scoresweep._sources.spill.ranges import RangeSweep, Request, join_sweeps
+from scoresweep._sources.spill.store import Budget, Store
+from scoresweep._sources.summary import Summary
+from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
+from scoresweep._summaries.tally import Tally
+from scoresweep._types import ArrayLike
+
+T = TypeVar("T")
+
+
+class VectorBatch(NamedTuple):
+    """Rows that are checked as they are added."""
+
+    rows: BinaryRows
+    sides: Sides
+    mask: Mask
+
+
+def read_plain_batch(
+    y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, settings: Settings
+) -> VectorBatch | None:
+    """The usual case of `read_problem`, at a fraction of its cost. None for any other."""
+    truth, scores = read_labels("y_true", y_true), read_scores("y_score", y_score)
+    shape = truth.values.shape
+    if scores.values.shape != shape or settings.class_axis is not None or not truth.values.size:
+        return None
+    warn_if_misaligned(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
+    weights = read_element_weights(sample_weight, shape)
+    codes, sides = find_sides(truth.flat(), settings.pos_label, settings.ignore_label)
+    rows = BinaryRows(codes, scores.with_values(scores.values.reshape(-1)), weights)
+    return VectorBatch(rows, sides, Mask.of(y_true, truth.values, settings.task))
+
+
+class VectorContents(NamedTuple):
+    """As they are saved, or handed to another accumulator."""
+
+    seen: Seen | None
+    extent: Extent
+    runs: Iterable[Iterable[Entries]]
+
+
+class KeptVector(NamedTuple):
+    """Immutable, like its parts."""
+
+    store: Store
+    buffer: Buffer | None = None
+    seen: Seen | None = None
+
+    @classmethod
+    def empty(cls, memory_limit: int, disk: Disk) -> "KeptVector":
+        return cls(Store(Budget.of(memory_limit), disk))
+
+    def takes(self, batch: VectorBatch | VectorContents) -> bool:
+        return isinstance(batch, VectorBatch) and self.takes_rows(batch.rows)
+
+    def needs_emptying(self, batch: VectorBatch | VectorContents) -> bool:
+        return isinstance(batch, VectorBatch) and not self.takes_rows(batch.rows)
+
+    def takes_rows(self, rows: BinaryRows) -> bool:
+        return self.buffer is not None and self.buffer.takes(rows)
+
+    def emptied(self) -> "KeptVector":
+        if self.buffer is None:
+            return self
+        return KeptVector(self.store.plus_rows(self.buffer.rows()), None, self.seen)
+
+    def plus(self, batch: VectorBatch | VectorContents) -> "KeptVector":
+        if isinstance(batch, VectorContents):
+            seen = self._join(batch.seen)
+            return KeptVector(self.store.plus_runs(batch.runs, batch.extent), self.buffer, seen)
+        store, buffer, _ = self.plus_rows(batch.rows)
+        return KeptVector(store, buffer, self._join(Seen.of(*batch)))
+
+    def plus_rows(self, rows: BinaryRows) -> "KeptVector":
+        store, buffer, seen = self
+        buffer = buffer or Buffer.of(store.budget, rows.scores.values.dtype)
+        if self.buffer or buffer.takes(rows):
+            return KeptVector(store, buffer.plus(rows), seen)
+        rows.check()
+        return KeptVector(store.plus_rows(rows), None, seen)
+
+    def _join(self, seen: Seen | None) -> Seen | None:
+        return self.seen.join(seen) if self.seen and seen else self.seen or seen
+
+    def settled(self) -> "KeptVector":
+        """Ready for the methods below."""
+        return self.emptied()
+
+    def contents(self) -> VectorContents:
+        runs = (run.pieces() for run in self.store.runs)
+        return VectorContents(self.seen, self.store.extent, runs)
+
+    def answer(self, summary: Summary, plan: Plan, settings: Settings) -> tuple[Summary, Sweeper]:
+        """The summary with all that the plan needs of it, and the sweeps."""
+        assert self.seen is not None
+        store, request = self.store, Request(plan, settings, self.store.extent, self.seen)
+        ranges = _map_ranges(store, request.sum_range)
+        found = request.summary(ranges)
+
+        def sweep(scope: Scope, reads: Reads) -> Swept:
+            if scope is Scope.POSITIVE:
+                return request.swept(ranges)
+            return stack_sweeps(
+                [read_store(_swapped(store), reads.swapped()), request.swept(ranges)]
+            )
+
+        return summary._replace(counts=found.counts or summary.counts, sums=found.sums), sweep
+
+
+def read_in_parts(parts: Iterable[BinaryRows], reads: Reads, limit: int, disk: Disk) -> Swept:
+    """`read_sweep` in bounded memory, for checked rows. It uses files beside those of `disk`."""
+    kept = KeptVector.empty(limit, Disk(disk.folder))
+    with kept.store.disk.attempt():
+        for rows in parts:
+            kept = kept if kept.takes_rows(rows) else kept.emptied()
+            kept = kept.plus_rows(rows)
+        kept = kept.emptied()
+        return read_store(kept.store, reads)
+
+
+def read_store(store: Store, reads: Reads) -> Swept:
+    extent = store.extent
+    parts = _map_ranges(store, lambda tally, *before: RangeSweep.of(tally, before, extent, reads))
+    return join_sweeps(parts, extent, reads)
+
+
+def _map_ranges(store: Store, use: Callable[[Tally, float, float], T]) -> list[T]:
+    """`use` gets each range's sweep, with TP and FP above it. No rows make one empty range."""
+    found, tp, fp = [], 0.0, 0.0
+    for tally in store.ranges():
+        after = tp + tally.positives, fp + tally.negatives
+        found.append(use(tally, tp, fp))
+        tp, fp = after
+        del tally  # before the next range is read
+    return found or [use(Tally(np.empty(0), np.zeros(1), np.zeros(1), False), 0, 0)]
+
+
+def _swapped(store: Store) -> Store:
+    """With the negative class as the positive one, as `BinaryRows.swapped` has it."""
+    other = Store(store.budget, Disk(store.disk.folder))
+    for tally in store.ranges():
+        other = other.plus_rows(Entries.of(tally).rows().swapped())
+    return other._replace(extent=other.extent._replace(weighted=store.extent.weighted))

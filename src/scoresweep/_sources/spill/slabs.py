@@ -1,0 +1,172 @@
+"""Rows of a score matrix, in memory or on disk, from which any band of columns can be read."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from scoresweep._data.arrays import all_rows
+from scoresweep._data.indicators import MISSING
+from scoresweep._data.numbers import read_scores
+from scoresweep._kernels.arrays.tiles import copy_columns
+from scoresweep._sources.memory.multilabel import Multilabel
+from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.spill.disk import Spool
+from scoresweep._summaries.losses import Softmax
+from scoresweep._summaries.matrices import ScoreMatrix
+from scoresweep._summaries.surveys import softmax_of
+from scoresweep._types import Array
+
+STRIP_ENTRIES = 1 << 15  # the least that pays for a record
+TURNED_COLUMNS = 16  # copied together, which spares reading a cache line for each item
+
+
+class Slab(NamedTuple):
+    """Checked rows that are not ignored. Every array has the rows along its first axis.
+
+    The first three have a column for each label. A multiclass slab has `classes`, each row's column
+    number, and a multilabel one has `marks` instead.
+    """
+
+    scores: Array | None = None
+    marks: Array | None = None
+    predicted: Array | None = None  # multilabel marks
+    classes: Array | None = None
+    weights: Array | None = None
+    softmax: Array | None = None
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Slab":
+        """It may share the caller's arrays."""
+        slab = cls(weights=problem.weights)
+        if problem.inputs.scores:
+            matrix = problem.ranked
+            slab = slab._replace(scores=all_rows(matrix.scores.exact()))
+        if isinstance(problem, Multilabel):
+            marks, predicted = problem.given_marks()
+            slab = slab._replace(marks=marks, predicted=predicted)
+        else:
+            softmax = matrix.softmax and matrix.softmax.table.T
+            slab = slab._replace(classes=matrix.narrowed().truth, softmax=softmax)
+        return slab if problem.kept is None else slab.part(problem.kept)
+
+    def with_softmax(self) -> "Slab":
+        """For logits. Multilabel ones need none."""
+        if self.classes is None:
+            return self
+        return self._replace(
+            softmax=softmax_of(read_scores("y_score", self.scores), None)[0].table.T
+        )
+
+    @property
+    def size(self) -> int:
+        return next(len(own) for own in self if own is not None)
+
+    @property
+    def width(self) -> int:
+        return next(int(own.shape[1]) for own in self if own is not None)
+
+    @property
+    def row_bytes(self) -> int:
+        return sum(own.itemsize * math.prod(own.shape[1:]) for own in self if own is not None)
+
+    def is_like(self, other: "Slab") -> bool:
+        """Whether both have the same arrays, in the same dtypes."""
+        return all(
+            own is theirs if own is None or theirs is None else own.dtype == theirs.dtype
+            for own, theirs in zip(self, other, strict=True)
+        )
+
+    def part(self, rows: slice | Array) -> "Slab":
+        return Slab(*(None if own is None else own[rows] for own in self))
+
+    def cut(self, rows: int) -> Iterator["Slab"]:
+        return (self.part(slice(start, start + rows)) for start in range(0, self.size, rows))
+
+    def band(self, first: int, last: int) -> "Slab":
+        wide = [None if own is None else own[:, first:last] for own in self[:3]]
+        return Slab._make([*wide, *self[3:]])
+
+    def room(self, rows: int, width: int | None = None, turned: bool = False) -> "Slab":
+        """Empty arrays like these. With `turned`, the scores of a column are adjacent."""
+
+        def empty(place: int, like: Array) -> Array:
+            shape = (width,) if width and place < 3 else like.shape[1:]
+            return np.empty((rows, *shape), like.dtype, "F" if turned and not place else "C")
+
+        return Slab(*(None if own is None else empty(i, own) for i, own in enumerate(self)))
+
+    def write(self, start: int, source: "Slab") -> None:
+        """Rows without weights each get a weight of 1."""
+        rows = slice(start, start + source.size)
+        for own, given in zip(self, source, strict=True):
+            if own is not None:
+                own[rows] = 1 if given is None else given
+
+    def matrix(self, first: int = 0, is_band: bool = False) -> ScoreMatrix:
+        """A band, which begins at column `first`, gets marks, since its rows' classes may lie
+        outside it.
+        """
+        assert self.scores is not None
+        truth, ignores = self.classes, False
+        if truth is None:
+            truth = np.ascontiguousarray(self.marks)
+            ignores = bool(truth.max() == MISSING)
+        elif is_band:
+            inside = np.flatnonzero((truth >= first) & (truth < first + self.width))
+            columns, truth = truth[inside] - first, np.zeros(self.scores.shape, np.uint8)
+            truth[inside, columns] = 1
+        softmax = None if self.softmax is None else Softmax(np.ascontiguousarray(self.softmax.T))
+        scores = read_scores("y_score", self.scores)
+        return ScoreMatrix(truth, scores, self.weights, ignores, softmax)
+
+
+class SpilledSlab(NamedTuple):
+    """One record holds the arrays that have no columns, and each other one a strip of columns."""
+
+    spool: Spool
+    size: int
+    like: Slab  # with no rows
+    strip_width: int
+    offsets: Array
+
+    @classmethod
+    def of(cls, slab: Slab, spool: Spool) -> "SpilledSlab":
+        strip = min(-(-STRIP_ENTRIES // slab.size), max(1, slab.width // TURNED_COLUMNS))
+        offsets = spool.append([tuple(slab[3:])])
+        step = strip * -(-min(TURNED_COLUMNS, -(-slab.width // 8)) // strip)
+        for first in range(0, slab.width, step):
+            turned = [_turned(own) for own in slab.band(first, first + step)[:3]]
+            offsets += spool.append(
+                [None if own is None else own[at : at + strip] for own in turned]
+                for at in range(0, min(step, slab.width - first), strip)
+            )
+        return cls(spool, slab.size, slab.room(0), strip, np.array(offsets))
+
+    def band(self, first: int, last: int) -> Slab:
+        band = self.like.room(self.size, last - first, turned=True)
+        self.read_into(band, first)
+        return band
+
+    def read_into(self, band: Slab, first: int) -> None:
+        """Fill `band`, which has room for these rows and some columns from `first` on."""
+        strip, last = self.strip_width, first + band.width
+        facts, _ = self.spool.read(int(self.offsets[0]))
+        for own, given in zip(band[3:], facts, strict=True):
+            if own is not None:
+                own[:] = 1 if given is None else given
+        for start in range(first - first % strip, last, strip):
+            turned, _ = self.spool.read(int(self.offsets[1 + start // strip]))
+            low, high = max(first, start), min(last, start + strip)
+            for own, columns in zip(band[:3], turned, strict=True):
+                if own is not None:
+                    own[:, low - first : high - first] = columns[low - start : high - start].T
+
+
+def _turned(matrix: Array | None) -> Array | None:
+    if matrix is None:
+        return None
+    if matrix.dtype.hasobject or matrix.itemsize > 8:
+        return matrix.T.copy()
+    return copy_columns(matrix, np.arange(matrix.shape[1]))

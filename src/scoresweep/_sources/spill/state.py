@@ -1,0 +1,155 @@
+"""An accumulator's saved state, in built-in types alone, which `torch.load` takes by default.
+
+A state is a dict: the format's version, a description in JSON, the bytes of the arrays that it
+refers to, and a checksum of both. Every later release must read it. To change what is stored, even
+the terms of a metric of sums, raise FORMAT_VERSION, bring older descriptions up to date in
+`read_state`, and add samples to tests/stored.
+"""
+
+import functools
+import json
+import zlib
+from collections.abc import Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from scoresweep._data.binary import Sides
+from scoresweep._data.settings import Settings
+from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.memory.problem import Spread
+from scoresweep._sources.recipe import Recipe
+from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.extents import Extent, Seen
+from scoresweep._sources.spill.holdings import Contents
+from scoresweep._sources.spill.kept_matrix import MatrixContents
+from scoresweep._sources.spill.kept_vector import VectorContents
+from scoresweep._sources.spill.slabs import Slab
+from scoresweep._sources.summary import Layout, Summary
+from scoresweep._summaries.cells import LabelCounts
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.sums import Sums
+
+FORMAT_VERSION = 1
+_KEYS = "format_version", "description", "blocks", "checksum"
+
+# Stored under these names, and their fields under their own.
+_RECORDS: dict[str, Any] = {
+    "contents": Contents,
+    "layout": Layout,
+    "summary": Summary,
+    "sides": Sides,
+    "spread": Spread,
+    "label counts": LabelCounts,
+    "counts": Counts,
+    "sums": Sums,
+    "vector": VectorContents,
+    "seen": Seen,
+    "extent": Extent,
+    "entries": Entries,
+    "matrix": MatrixContents,
+    "slab": Slab,
+}
+_NAMES = {kind: name for name, kind in _RECORDS.items()}
+
+
+def write_state(recipe: Recipe, contents: Contents | None) -> dict[str, Any]:
+    blocks: list[bytes] = []
+    description = json.dumps(_encode([recipe.fields(), contents], blocks), separators=(",", ":"))
+    stored = FORMAT_VERSION, description, blocks, _checksum(description, blocks)
+    return dict(zip(_KEYS, stored, strict=True))
+
+
+def read_state(state: Mapping[str, Any]) -> tuple[Recipe, Contents | None]:
+    if not isinstance(state, Mapping):
+        raise TypeError(
+            f"state must be the dict that state_dict gave, not a {type(state).__name__}"
+        )
+    version = state.get("format_version")
+    if type(version) is int and version > FORMAT_VERSION:
+        raise ValueError(
+            f"this state was stored in format {version}, but this scoresweep reads only up to "
+            f"format {FORMAT_VERSION}: upgrade scoresweep"
+        )
+    if missing := [key for key in _KEYS if key not in state]:
+        raise ValueError(f"state is damaged, or is not an Accumulator's: it lacks {missing[0]!r}")
+    _, description, blocks, checksum = (state[key] for key in _KEYS)
+    if type(version) is not int or version < 1:
+        raise ValueError(f"state is damaged: its format_version is {version!r}")
+    is_text = isinstance(description, str) and description.isascii()
+    are_bytes = isinstance(blocks, (list, tuple)) and all(type(own) is bytes for own in blocks)
+    if not (is_text and are_bytes and _checksum(description, blocks) == checksum):
+        raise ValueError("state is damaged: it does not match its checksum")
+    fields, contents = json.loads(description, object_hook=functools.partial(_decode, blocks))
+    metrics = fields.pop("metrics")
+    if fields["from_logits"] and contents and isinstance(rows := contents.rows, MatrixContents):
+        contents = contents._replace(rows=rows._replace(slabs=map(Slab.with_softmax, rows.slabs)))
+    return Recipe.of(Settings(**fields), metrics), contents
+
+
+def _checksum(description: str, blocks: list[bytes]) -> int:
+    checksum = zlib.crc32(f"{description}{list(map(len, blocks))}".encode())
+    for block in blocks:
+        checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _encode(value: Any, blocks: list[bytes]) -> Any:
+    """What JSON has no type for becomes an object with one key, which names the type."""
+
+    def each(items: Any) -> list[Any]:
+        return [_encode(item, blocks) for item in items]
+
+    if isinstance(value, np.ndarray):
+        if value.dtype.hasobject:
+            return {"objects": [value.shape, each(value.flat)]}
+        if value.size:  # `torch.load` refuses empty bytes
+            blocks.append(value.tobytes())
+        return {"array": [value.shape, value.dtype.str, len(blocks) - 1 if value.size else None]}
+    if isinstance(value, np.generic):
+        return {"scalar": _encode(np.array(value), blocks)}
+    if isinstance(value, Mask):
+        return {"mask": value.name}
+    if value is None or isinstance(value, (int, float, str)):
+        return value
+    if isinstance(value, Slab):
+        # Another release may round the softmax otherwise, and equal rows would then no longer tie.
+        value = value._replace(softmax=None)
+    if type(value) in _NAMES:
+        return {_NAMES[type(value)]: list(zip(value._fields, each(value), strict=True))}
+    if isinstance(value, dict):
+        return {"dict": each(map(list, value.items()))}
+    if isinstance(value, tuple):
+        return {"tuple": each(value)}
+    if isinstance(value, bytes):
+        return {"bytes": value.hex()}
+    if isinstance(value, (Fraction, Decimal)):
+        return {"fraction" if isinstance(value, Fraction) else "decimal": str(value)}
+    if isinstance(value, list) or hasattr(value, "__next__"):
+        return each(value)
+    raise TypeError(f"{value!r} cannot be saved: give the Accumulator numbers or strings as labels")
+
+
+def _decode(blocks: list[bytes], tagged: dict[str, Any]) -> Any:
+    ((kind, value),) = tagged.items()
+    if kind in _RECORDS:
+        return _RECORDS[kind](**dict(value))
+    if kind == "objects":
+        return np.fromiter(value[1], object).reshape(value[0])
+    if kind == "array":
+        shape, dtype, block = value
+        return np.frombuffer(b"" if block is None else blocks[block], dtype).reshape(shape)
+    return _PLAIN[kind](value)
+
+
+_PLAIN: dict[str, Any] = {
+    "scalar": lambda array: array[()],
+    "mask": lambda name: Mask[name],
+    "dict": dict,
+    "tuple": tuple,
+    "bytes": bytes.fromhex,
+    "fraction": Fraction,
+    "decimal": Decimal,
+}

@@ -1,0 +1,225 @@
+"""All that metrics need of some batches, but for the order of their scores."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from scoresweep._catalogue.plan import Plan
+from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._data.binary import Sides
+from scoresweep._data.labels import describe, union
+from scoresweep._data.settings import Settings
+from scoresweep._data.weights import check_total
+from scoresweep._display import counted
+from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.memory.problem import Problem, Spread
+from scoresweep._sources.memory.reading import read_problem
+from scoresweep._sources.memory.scores import BinaryScores
+from scoresweep._sources.memory.single_label import SingleLabel
+from scoresweep._sources.per_label import LABEL_SIZES
+from scoresweep._summaries.cells import LabelCounts, positive_label
+from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.sums import Sums
+from scoresweep._types import Array, ArrayLike
+
+SumKey = tuple[str, bool]  # a metric's name, and whether it is summed for each label
+SIZES: SumKey = "sizes", True  # the weight of each label's positives, and of all its rows
+_MOST_COUNTED = 2.0**61
+
+
+def read_batch_problem(
+    y_true: ArrayLike,
+    y_score: ArrayLike | None,
+    y_pred: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    settings: Settings,
+) -> Problem | None:
+    """`read_problem` for one batch of several. None if the batch has no rows."""
+    given = [value for value in (y_score, y_pred) if value is not None]
+    weighed = [] if sample_weight is None else [sample_weight]
+    if given and all(map(_is_empty, [y_true, *given, *weighed])):
+        return None
+    return read_problem(y_true, y_score, y_pred, sample_weight, settings._replace(in_batches=True))
+
+
+def _is_empty(value: Any) -> bool:
+    if hasattr(value, "shape"):
+        return 0 in value.shape
+    if isinstance(value, (list, tuple)):
+        return all(isinstance(item, (list, tuple)) and _is_empty(item) for item in value)
+    return hasattr(value, "__len__") and not len(value)
+
+
+class Layout(NamedTuple):
+    """What all the batches must have in common."""
+
+    scores: Literal["vector", "pair", "matrix"] | None
+    has_pred: bool = False
+    multilabel: bool = False
+    columns: Array | None = None  # the label of each column, if there is a matrix
+    has_positive: bool = True  # whether the scores have a positive class
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Layout":
+        inputs = problem.inputs
+        has_columns = inputs.multilabel or inputs.scores in ("pair", "matrix")
+        columns = problem.scored_labels() if has_columns else None
+        return cls(
+            inputs.scores, problem.has_pred, inputs.multilabel, columns, problem.scores_are_binary
+        )
+
+    def check_like(self, other: "Layout") -> None:
+        """`other` is that of the rows which are to be added."""
+        own, columns = self.columns, other.columns
+        if self[:3] == other[:3] and (own is None or columns is None or _are_equal(own, columns)):
+            return
+        mine, theirs = self._describe(), other._describe()
+        if mine == theirs and own is not None and columns is not None:
+            first = int(np.argmax(own.astype(object) != columns.astype(object)))
+            mine, theirs = (
+                f"the labels {describe(labels[first:])} from column {first} on"
+                for labels in (own, columns)
+            )
+        raise ValueError(f"these rows have {theirs}, but the earlier ones have {mine}")
+
+    def _describe(self) -> str:
+        given = " and ".join(["y_score"] * bool(self.scores) + ["y_pred"] * self.has_pred)
+        if self.columns is not None:
+            unit = "label" if self.multilabel else "class"
+            return f"{given} for {counted(len(self.columns), unit)}"
+        return given + (" with one score in each row" if self.scores else "")
+
+    def positive_column(self, settings: Settings) -> int:
+        assert self.columns is not None
+        return list(self.columns.tolist()).index(positive_label(self.columns, settings.pos_label))
+
+    def numbered(self, settings: Settings) -> Settings:
+        """The settings for rows of this layout whose truth has become class numbers or marks."""
+        is_pair = self.scores == "pair" and self.has_positive
+        return settings._replace(
+            task="multilabel" if self.multilabel else settings.task,
+            class_axis=None,
+            labels=None,
+            pos_label=self.positive_column(settings) if is_pair else None,
+            ignore_label=None,
+            in_batches=True,
+        )
+
+    def blank(self, settings: Settings) -> Problem:
+        """One row of zeros. It has the `inputs` and the `threshold` of any rows of this layout."""
+        row = np.zeros(1 if self.columns is None else (1, len(self.columns)), np.uint8)
+        truth = row if self.multilabel else np.zeros(1, np.uint8)
+        given = row if self.scores else None, truth if self.has_pred else None
+        return read_problem(truth, *given, None, self.numbered(settings))
+
+
+def _are_equal(first: Array, second: Array) -> bool:
+    return len(first) == len(second) and bool((first == second).all())
+
+
+def sums_of(plan: Plan) -> dict[SumKey, OfSums]:
+    by_label = plan.inputs.by_label
+    wanted = {(choice.name, by_label): formula for choice, formula in plan.summed}
+    return wanted | {SIZES: LABEL_SIZES} if wanted and by_label else wanted
+
+
+def reads_scores(plan: Plan) -> bool:
+    """For anything but predictions."""
+    return bool(plan.swept) or any(formula.sees is not Sees.COUNTS for _, formula in plan.summed)
+
+
+class Summary(NamedTuple):
+    """It pickles, and those of any batches join to that of their rows together.
+
+    `counts` is over the labels of `y_pred` if that is given. Otherwise it is over the numbers of
+    the columns, or for one score in a row over 0 and 1, the negative and the positive class.
+    """
+
+    layout: Layout
+    rows: int  # with the ignored ones, so that a message can name a row
+    total: float  # the weight of the others
+    weighted: bool
+    mask: Mask
+    is_empty: bool  # whether all the rows are ignored
+    sides: Sides | None
+    spread: Spread | None  # None if the scores were read for predictions at most
+    counts: LabelCounts | None
+    sums: dict[SumKey, Sums]
+
+    @classmethod
+    def of(cls, problem: Problem, plans: Iterable[Plan], scored: bool = False) -> "Summary":
+        """With the counts, if there are predictions, and with the sums that these plans need.
+
+        `scored` asks for the `spread` even if no plan does.
+        """
+        plans, layout = list(plans), Layout.of(problem)
+        is_empty = problem.kept is not None and not problem.kept.any()
+        facts = layout, problem.rows, problem.total, problem.weights is not None, problem.mask
+        if is_empty:
+            return cls(*facts, True, None, None, None, {})
+        scored = bool(layout.scores) and (scored or any(map(reads_scores, plans)))
+        spread, sides = problem.spread if scored else None, None
+        if layout.scores == "vector" and (scored or not layout.has_pred):
+            sides = binary_scores(problem).sides
+        wanted = {key: formula for plan in plans for key, formula in sums_of(plan).items()}
+        sums = {key: problem.terms(formula, key[1]).sums() for key, formula in wanted.items()}
+        counts = _count(problem, layout) if problem.inputs.predictions else None
+        return cls(*facts, False, sides, spread, counts, sums)
+
+    def join(self, other: "Summary") -> "Summary":
+        self.layout.check_like(other.layout)
+        rows, total = self.rows + other.rows, self.total + other.total
+        check_total(total, zero=True)
+        facts = (
+            self.layout,
+            rows,
+            total,
+            self.weighted or other.weighted,
+            self.mask.join(other.mask),
+        )
+        spread = other.spread and other.spread.after(self.rows)
+        if self.is_empty or other.is_empty:
+            filled = other._replace(spread=spread) if self.is_empty else self
+            return Summary(*facts, *filled[len(facts) :])  # type: ignore[arg-type]
+        return Summary(
+            *facts,
+            False,
+            self.sides and other.sides and self.sides.join(other.sides),
+            self.spread and spread and self.spread.join(spread),
+            self.counts and other.counts and _add_counts(self.counts, other.counts, total),
+            {key: Sums.join([own, other.sums[key]]) for key, own in self.sums.items()},
+        )
+
+
+def binary_scores(problem: Problem) -> BinaryScores:
+    """Of a problem with one score in a row."""
+    assert isinstance(problem, SingleLabel) and isinstance(problem.scores, BinaryScores)
+    return problem.scores
+
+
+def _count(problem: Problem, layout: Layout) -> LabelCounts:
+    if not isinstance(problem, SingleLabel):
+        return LabelCounts(np.arange(len(problem.counts.labels)), problem.counts.counts)
+    found = problem.count_as_given()
+    if layout.has_pred or layout.columns is None:
+        return found
+    return _over(found, np.arange(len(layout.columns)))
+
+
+def _add_counts(first: LabelCounts, second: LabelCounts, total: float) -> LabelCounts:
+    labels = first.labels
+    if labels.dtype != second.labels.dtype or not _are_equal(labels, second.labels):
+        labels = union(labels, second.labels)
+        first, second = _over(first, labels), _over(second, labels)
+    counts = first.counts.real() if total > _MOST_COUNTED else first.counts
+    return LabelCounts(labels, Counts(*map(np.add, counts, second.counts)))
+
+
+def _over(found: LabelCounts, labels: Array) -> LabelCounts:
+    """Over more labels. For one that did not occur, every row is a true negative."""
+    counts = found.counts
+    table = np.zeros((4, len(labels)), counts.tp.dtype)
+    table[3] = counts.support.sum()
+    table[:, labels.searchsorted(found.labels.astype(labels.dtype))] = counts
+    return LabelCounts(labels, Counts(*table))

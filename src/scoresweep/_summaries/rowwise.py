@@ -1,0 +1,138 @@
+"""Metrics that are a weighted mean of one value a row."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from scoresweep._data.numbers import rows_in_cache, rows_in_task
+from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.sums import Sums, exact_bin_sums, exact_products, exact_sum
+from scoresweep._summaries.terms import Binned, Term, spread_terms, values_of
+from scoresweep._threads import map_chunks
+from scoresweep._types import Array
+
+# fill(start, stop, out) writes the values of those rows.
+Fill = Callable[[int, int, Array], object]
+
+
+class RowTerms(NamedTuple):
+    """The terms of a metric for each row of a matrix of this shape, made a block at a time.
+
+    `block(rows)` gives an array for each term, and how many times each row counts in a mean: None
+    for once, and 0 if it is ignored. Each array may have a second axis, for the labels. A
+    `Binned` term stands for one term for each bin.
+    """
+
+    block: Callable[[slice], tuple[Sequence[Term], Array | None]]
+    shape: tuple[int, ...]
+    weights: Array | None
+    repeats: bool = False  # whether each weight is a number of equal rows, so nothing may round
+    bulky: bool = False  # whether a block makes arrays with an item for each entry
+
+    def total(self) -> Array:
+        """The weighted sum of each term, and then the total weight."""
+        return self.sums().rounded()
+
+    def sums(self) -> Sums:
+        """`total` before it is rounded, so that the sums of other rows can join it."""
+        weigh = self._repeated if self.repeats and self.weights is not None else self._weighed
+
+        def sum_chunk(start: int, stop: int) -> Sums:
+            terms, times = weigh(slice(start, stop))
+            if times is None:
+                times = np.full((1,) * values_of(terms[0]).ndim, stop - start)
+            return Sums(tuple(map(_sum_term, [*terms, times])))
+
+        parts = map_chunks(sum_chunk, self.shape[0], self._step)
+        return Sums.join(parts) if len(parts) > 1 else parts[0]
+
+    def each(self) -> Array:
+        """What each row, along the last axis, adds to `total`."""
+        return np.array(spread_terms(self.of_rows()))
+
+    def of_rows(self) -> list[Term]:
+        """Like `each`, with binned terms left as they are."""
+        rows, (samples, _) = self.shape[0], self.block(slice(1))
+        out: list[Term] = [
+            Binned(np.empty(rows, np.int32), np.empty(rows), term.bins)
+            if isinstance(term, Binned)
+            else np.empty(rows)
+            for term in [*samples, None]
+        ]
+
+        def fill(start: int, stop: int) -> None:
+            terms, times = self._weighed(slice(start, stop))
+            for whole, part in zip(out, [*terms, 1 if times is None else times], strict=True):
+                if isinstance(whole, Binned):
+                    whole.places[start:stop], whole.values[start:stop], _ = cast(Binned, part)
+                else:
+                    whole[start:stop] = part
+
+        map_chunks(fill, rows, self._step)
+        return out
+
+    @property
+    def _step(self) -> int:
+        """Rows that stay in cache, but enough long ones to pay for a block's Python calls."""
+        width = math.prod(self.shape[1:])
+        if self.bulky:
+            return rows_in_cache(width)
+        return max(rows_in_cache(width), min(rows_in_task(width), 1 << 14))
+
+    def _weighed(self, rows: slice) -> tuple[Sequence[Term], Array | None]:
+        terms, times = self.block(rows)
+        if self.weights is None:
+            return terms, times
+        weights = self.weights[rows].astype(np.float64)
+        weights = weights.reshape(-1, *[1] * (values_of(terms[0]).ndim - 1))
+
+        def weigh(term: Term) -> Term:
+            values = values_of(term)
+            if not weights.all():  # a row that weighs nothing may be undefined
+                values = np.where(weights == 0, 0, values)
+            values = values * weights
+            return term._replace(values=values) if isinstance(term, Binned) else values
+
+        return list(map(weigh, terms)), weights if times is None else times * weights
+
+    def _repeated(self, rows: slice) -> tuple[Sequence[Term], Array | None]:
+        """Like `_weighed`, but a row may become several, whose terms add up to its exact share."""
+        assert self.weights is not None
+        terms, times = self.block(rows)
+        counts = self.weights[rows].astype(np.float64)
+        counts = counts.reshape(-1, *[1] * (values_of(terms[0]).ndim - 1))
+
+        def repeat(term: Term) -> Term:
+            products = exact_products(values_of(term), counts)
+            if not isinstance(term, Binned):
+                return np.concatenate(products)
+            places = np.concatenate([term.places] * len(products))
+            return Binned(places, np.concatenate(products), term.bins)
+
+        return list(map(repeat, terms)), counts if times is None else times * counts
+
+
+def _sum_term(term: Term) -> Array:
+    if isinstance(term, Binned):
+        return exact_bin_sums(term.values, term.places, term.bins)
+    return exact_sum(term)
+
+
+def sum_rows(fill: Fill, shape: tuple[int, ...], weights: Array | None) -> Ratio:
+    """The weighted sum of the values over the sum of the weights, for a matrix of this shape."""
+
+    def block(rows: slice) -> tuple[list[Array], None]:
+        values = np.empty(rows.stop - rows.start)
+        fill(rows.start, rows.stop, values)
+        return [values], None
+
+    return Ratio(*RowTerms(block, shape, weights).total())
+
+
+def each_row(fill: Fill, shape: tuple[int, ...]) -> Array:
+    values = np.empty(shape[0])
+    step = rows_in_cache(math.prod(shape[1:]))
+    map_chunks(lambda start, stop: fill(start, stop, values[start:stop]), shape[0], step)
+    return values

@@ -1,0 +1,82 @@
+"""Bring each group's rows together, and read the metrics of the top rows off them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from scoresweep._data.arrays import changed_while_read
+from scoresweep._data.binary import BinaryRows
+from scoresweep._data.grades import GradedRows, check_unweighted
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.ordering.segments import Cursors, Segments
+from scoresweep._kernels.ordering.toprows import find_places
+from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.readings import Swept
+from scoresweep._summaries.top_rows import Places, Top
+from scoresweep._threads import SCAN_ROWS, fill_lanes, map_chunks
+from scoresweep._types import Array
+
+TASK_ROWS = 1 << 18
+
+
+def gather(rows: BinaryRows, numbers: Array, groups: int) -> Segments:
+    source = rows.for_kernel()
+    if source.size != len(numbers):  # each row has an entry for every label
+        numbers = np.broadcast_to(numbers[:, None], (len(numbers), source.size // len(numbers)))
+    column = Column(numbers)
+    # Each lane has a cursor for every group, so many groups get few lanes.
+    grain = max(SCAN_ROWS, groups)
+    lanes = fill_lanes(
+        lambda _: Cursors(groups),
+        lambda lane, a, b: lane.count(column, a, b),
+        column.size,
+        grain,
+    )
+    assert lanes is not None
+    segments = Segments(lanes, source.weighted)
+
+    def place(index: int, _: int) -> bool:
+        lane = lanes[index]
+        return all(
+            segments.place(lane, source, column, start, min(start + grain, lane.stop))
+            for start in range(lane.start, lane.stop, grain)
+        )
+
+    if not all(map_chunks(place, len(lanes), 1)):
+        rows.explain()
+    if not segments.is_full():
+        raise changed_while_read()
+    return segments
+
+
+def for_stretches_of_groups(segments: Segments, work: Callable[[int, int], None]) -> None:
+    """`work(first, last)` on about equal rows, so that a giant keeps no small group waiting."""
+    ends = segments.ends
+    cuts = np.unique([0, *ends.searchsorted(np.arange(0, ends[-1], TASK_ROWS)), len(ends)])
+    map_chunks(lambda task, _: work(*cuts[task : task + 2].tolist()), len(cuts) - 1, 1)
+
+
+def read_tops(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) -> Swept:
+    if not isinstance(rows, GradedRows):
+        check_unweighted(rows.weights)
+    records, ends = np.asarray(segments.memory), segments.ends
+    swept = Swept({top: np.empty(len(ends)) for top in tops}, *np.empty((2, len(ends))))
+
+    def read(first: int, last: int) -> None:
+        start = ends[first - 1] if first else 0
+        for ideal in {top.ideal for top in tops}:
+            wanted = [top for top in tops if top.ideal == ideal]
+            depth = min(max(1 if top.only_first else top.depth for top in wanted), len(records))
+            table, (sizes, relevant, others) = find_places(
+                records[start:], ends[first:last] - start, int(depth), ideal
+            )
+            swept.positives[first:last], swept.negatives[first:last] = relevant, others
+            places, groups = Places(*table.T), np.repeat(np.arange(last - first), sizes)
+            for top in wanted:
+                terms = np.where(places.rank <= top.depth, top.term(places), 0)
+                sums = np.bincount(groups, terms, last - first)
+                divisors = relevant if top.per_relevant else relevant > 0
+                swept.values[top][first:last] = Ratio(sums, divisors).value()
+
+    for_stretches_of_groups(segments, read)
+    return swept
