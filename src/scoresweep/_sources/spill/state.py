@@ -9,10 +9,10 @@ the terms of a metric of sums, raise FORMAT_VERSION, bring older descriptions up
 import functools
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,24 +35,40 @@ from scoresweep._summaries.sums import Sums
 FORMAT_VERSION = 1
 _KEYS = "format_version", "description", "blocks", "checksum"
 
-# Stored under these names, and their fields under their own.
-_RECORDS: dict[str, Any] = {
-    "contents": Contents,
-    "layout": Layout,
-    "summary": Summary,
-    "sides": Sides,
-    "spread": Spread,
-    "label counts": LabelCounts,
-    "counts": Counts,
-    "sums": Sums,
-    "vector": VectorContents,
-    "seen": Seen,
-    "extent": Extent,
-    "entries": Entries,
-    "matrix": MatrixContents,
-    "slab": Slab,
+
+class _Stored(NamedTuple):
+    """How one class is stored: for each name in the format, the attribute that holds it today."""
+
+    kind: Callable[..., Any]
+    attributes: dict[str, str]
+
+
+def _stored(kind: Callable[..., Any], fields: str, **attributes: str) -> _Stored:
+    return _Stored(kind, {field: attributes.get(field, field) for field in fields.split()})
+
+
+# The text here is the format, and never changes. When an attribute gets another name, add it as a
+# keyword, as in `_stored(Counts, "tp fp fn tn", tp="hits")`.
+_RECORDS = {
+    "contents": _stored(Contents, "layout summary rows"),
+    "layout": _stored(Layout, "scores has_pred multilabel columns has_positive"),
+    "summary": _stored(
+        Summary, "layout rows total weighted mask is_empty sides spread counts sums"
+    ),
+    "sides": _stored(Sides, "positive negative"),
+    "spread": _stored(Spread, "low high is_float off_row"),
+    "label counts": _stored(LabelCounts, "labels counts"),
+    "counts": _stored(Counts, "tp fp fn tn"),
+    "sums": _stored(Sums, "parts"),
+    "vector": _stored(VectorContents, "seen extent runs"),
+    "seen": _stored(Seen, "sides mask weightless"),
+    "extent": _stored(Extent, "positives negatives ends weighted"),
+    "entries": _stored(Entries, "scores positives negatives"),
+    "matrix": _stored(MatrixContents, "size slabs"),
+    # Not its softmax, which another release may round otherwise: equal rows would no longer tie.
+    "slab": _stored(Slab, "scores marks predicted classes weights"),
 }
-_NAMES = {kind: name for name, kind in _RECORDS.items()}
+_NAMES = {stored.kind: name for name, stored in _RECORDS.items()}
 
 
 def write_state(recipe: Recipe, contents: Contents | None) -> dict[str, Any]:
@@ -114,11 +130,9 @@ def _encode(value: Any, blocks: list[bytes]) -> Any:
         return {"mask": value.name}
     if value is None or isinstance(value, (int, float, str)):
         return value
-    if isinstance(value, Slab):
-        # Another release may round the softmax otherwise, and equal rows would then no longer tie.
-        value = value._replace(softmax=None)
-    if type(value) in _NAMES:
-        return {_NAMES[type(value)]: list(zip(value._fields, each(value), strict=True))}
+    if name := _NAMES.get(type(value)):
+        fields = _RECORDS[name].attributes.items()
+        return {name: [[field, _encode(getattr(value, held), blocks)] for field, held in fields]}
     if isinstance(value, dict):
         return {"dict": each(map(list, value.items()))}
     if isinstance(value, tuple):
@@ -135,7 +149,8 @@ def _encode(value: Any, blocks: list[bytes]) -> Any:
 def _decode(blocks: list[bytes], tagged: dict[str, Any]) -> Any:
     ((kind, value),) = tagged.items()
     if kind in _RECORDS:
-        return _RECORDS[kind](**dict(value))
+        make, attributes = _RECORDS[kind]
+        return make(**{attributes[field]: item for field, item in value if field in attributes})
     if kind == "objects":
         return np.fromiter(value[1], object).reshape(value[0])
     if kind == "array":
