@@ -22,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 
 import scoresweep as ss
 from scoresweep import adapters
-from scoresweep._catalogue.names import read_name
+from scoresweep._catalogue.names import read_metric
 from scoresweep.adapters import lightgbm_metric, sklearn_scorer, xgboost_metric
 
 ROWS = 400
@@ -87,7 +87,7 @@ def test_scorers_equal_those_of_scikit_learn(task, model, names, weights):
 @pytest.mark.parametrize("name", NAMES)
 def test_every_name_in_its_direction(name):
     X, y = rows("multiclass" if name == "accuracy@5" else "binary")
-    model, metric = GaussianNB().fit(X, y), read_name(name).metric
+    model, metric = GaussianNB().fit(X, y), read_metric(name)
     scores = model.predict_proba(X)
     options = {} if name == "accuracy@5" else {"threshold": 0.5}
     scores = scores[:, 1] if options else scores

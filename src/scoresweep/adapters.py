@@ -4,13 +4,14 @@ The catalogue says which of a model's outputs each metric needs, and whether hig
 """
 
 import importlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from scoresweep._adapters.boosters import LightgbmMetric, XgboostMetric, xgboost_name
-from scoresweep._adapters.outputs import Recipe, direction
+from scoresweep._adapters.outputs import Recipe
 from scoresweep._adapters.scorer import Scorer
-from scoresweep._catalogue.names import read_name
+from scoresweep._catalogue.metric import Metric
+from scoresweep._catalogue.names import Metrics, read_metric
 from scoresweep._data.options import check_count
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
@@ -18,7 +19,7 @@ __all__ = ["lightgbm_metric", "sklearn_scorer", "xgboost_early_stopping", "xgboo
 
 
 def sklearn_scorer(
-    metrics: str | Iterable[str],
+    metrics: Metrics,
     *,
     threshold: float | ArrayLike | None = None,
     pos_label: Label | None = None,
@@ -32,7 +33,7 @@ def sklearn_scorer(
 
     Parameters
     ----------
-    metrics : str or list of str
+    metrics : str, Metric or list of them
         Names such as "roc_auc" or "recall@fpr=0.01". For a list, the scorer returns a dict by
         name, and all the metrics of scores share one prediction and one sweep.
     threshold : float or list of float, optional
@@ -63,7 +64,7 @@ def sklearn_scorer(
 
 
 def lightgbm_metric(
-    metrics: str | Iterable[str],
+    metrics: Metrics,
     *,
     threshold: float | None = None,
     from_logits: bool = False,
@@ -77,7 +78,7 @@ def lightgbm_metric(
 
     Parameters
     ----------
-    metrics : str or list of str
+    metrics : str, Metric or list of them
         Names such as "roc_auc" or "recall@fpr=0.01".
     threshold : float, optional
         Predict the positive class where the probability is at least this. By default it must be
@@ -102,7 +103,7 @@ def lightgbm_metric(
 
 
 def xgboost_metric(
-    metric: str,
+    metric: str | Metric,
     *,
     threshold: float | ArrayLike | None = None,
     from_logits: bool = False,
@@ -141,10 +142,10 @@ def xgboost_metric(
     0.75
     """
     options = {"threshold": threshold, "from_logits": from_logits, "zero_division": zero_division}
-    return XgboostMetric(Recipe.of(xgboost_metric, read_name(metric).name, options))
+    return XgboostMetric(Recipe.of(xgboost_metric, read_metric(metric), options))
 
 
-def xgboost_early_stopping(metric: str, rounds: int, **options: Any) -> Any:
+def xgboost_early_stopping(metric: str | Metric, rounds: int, **options: Any) -> Any:
     """Make XGBoost's ``EarlyStopping`` callback for an `xgboost_metric`, in the right direction.
 
     Like every XGBoost callback it remembers its run, so make a new one for each fit.
@@ -169,7 +170,10 @@ def xgboost_early_stopping(metric: str, rounds: int, **options: Any) -> Any:
     >>> adapters.xgboost_early_stopping("ks", rounds=10).maximize
     True
     """
-    maximize, rounds = direction(read_name(metric)), check_count("rounds", rounds, 1)
+    maximize, rounds = read_metric(metric).direction(), check_count("rounds", rounds, 1)
     return importlib.import_module("xgboost.callback").EarlyStopping(
-        rounds=rounds, metric_name=xgboost_name(metric), maximize=maximize, **options
+        rounds=rounds,
+        metric_name=xgboost_name(read_metric(metric).name),
+        maximize=maximize,
+        **options,
     )

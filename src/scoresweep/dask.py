@@ -1,10 +1,10 @@
 """Exact metrics of Dask arrays and frames. This needs the ``dask`` extra."""
 
 import operator
-from collections.abc import Iterable
 from typing import Any
 
 from scoresweep._api.reports import label_report_of_batches, report_of_batches
+from scoresweep._catalogue.names import Metrics
 from scoresweep._data.settings import Settings, Task
 from scoresweep._results.confusion import Confusion
 from scoresweep._results.group_report import GroupReport
@@ -24,7 +24,7 @@ def evaluate(
     y_score: Any = None,
     *,
     y_pred: Any = None,
-    metrics: str | Iterable[str] | None = None,
+    metrics: Metrics | None = None,
     threshold: float | ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
@@ -49,7 +49,7 @@ def evaluate(
         Multiclass scores have one more axis, with a score for each class.
     y_pred : Dask array, Series or DataFrame shaped like `y_true`, optional
         The predicted classes, or the predicted multilabel matrix.
-    metrics : str or list of str, optional
+    metrics : str, Metric or list of them, optional
         Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
         define.
     threshold : float or list of float, optional
@@ -104,7 +104,7 @@ def evaluate_labels(
     y_score: Any = None,
     *,
     y_pred: Any = None,
-    metrics: str | Iterable[str] | None = None,
+    metrics: Metrics | None = None,
     threshold: float | ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
@@ -130,7 +130,7 @@ def evaluate_labels(
         Multiclass scores have one more axis, with a score for each class.
     y_pred : Dask array, Series or DataFrame shaped like `y_true`, optional
         The predicted classes, or the predicted multilabel matrix.
-    metrics : str or list of str, optional
+    metrics : str, Metric or list of them, optional
         Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
         define.
     threshold : float or list of float, optional

@@ -2,7 +2,7 @@
 
 import re
 
-from scoresweep._catalogue.names import AVERAGES
+from scoresweep._catalogue.metric import AVERAGES
 from tests.plan import definitions
 
 

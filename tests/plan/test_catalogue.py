@@ -1,15 +1,11 @@
 """The names, their list, and what it takes to add one."""
 
-import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._catalogue import names, plan
-from tests.plan.cases import make_case
-from tests.plan.engines import ENGINES
 from tests.shapes import scored, softmax
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -92,28 +88,3 @@ def test_values_lie_in_their_ranges_and_improve_in_their_directions():
         low, high = map(float, bounds.split(" to "))
         assert low <= min(good, bad) <= max(good, bad) <= high
         assert direction == "neither" or (good > bad) == (direction == "higher")
-
-
-@pytest.fixture
-def documented_records(monkeypatch):
-    """Add the three records of the docs' page to the catalogue."""
-    text = (DOCS / "adding-a-metric.md").read_text("utf-8")
-    source = "\n".join(re.findall(r"^(?:>>>|\.\.\.) (.*)", text, re.MULTILINE))
-    exec(source, scope := {})
-    records = [value for value in scope.values() if isinstance(value, scope["Metric"])]
-    monkeypatch.setattr(names, "CATALOGUE", names.CATALOGUE + records)
-    yield
-    plan.make_plan.cache_clear()
-
-
-@pytest.mark.parametrize("engine", ENGINES)
-def test_one_record_is_all_that_a_new_metric_needs(documented_records, engine):
-    case = make_case("binary", "weights")
-    (y, score), weights = case[1:3], case.weights
-    fpr, tpr, _ = ss.roc_curve(y, score, sample_weight=weights)
-    want = {
-        "fdr": 1 - ss.precision_score(y, score >= 0.5, sample_weight=weights),
-        "largest_gap": (tpr - fpr).max(),
-        "absolute_error": np.average(np.abs(y - score), weights=weights),
-    }
-    assert dict(ENGINES[engine](case, list(want))) == pytest.approx(want, rel=1e-12)

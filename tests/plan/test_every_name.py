@@ -12,14 +12,15 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._catalogue.names import AVERAGES, read_name
+from scoresweep._catalogue.metric import AVERAGES
+from scoresweep._catalogue.names import read_metric
 from tests.plan import definitions
 from tests.plan.cases import TASKS, TWISTS, make_case
 from tests.plan.engines import ENGINES, MODULES
 from tests.plan.patterns import AVERAGE, OF_SUMS, RATIO, SUFFIX, TOP_ROWS, any_of
 
 BARE = list(ss.list_metrics()["name"])
-NAMES = BARE + [read_name(name).with_average(average) for name in BARE for average in AVERAGES]
+NAMES = BARE + [read_metric(name).name_with(average) for name in BARE for average in AVERAGES]
 
 
 NOT_AN_AVERAGE = {

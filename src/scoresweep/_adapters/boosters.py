@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe, direction
+from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe
 from scoresweep._api.groups import evaluate_groups
 from scoresweep._api.whole import evaluate
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._data.numbers import reject_improbable
 from scoresweep._summaries.averaging import mean_with_stand_in
 from scoresweep._types import Array
@@ -19,19 +19,19 @@ class _BoosterMetric(Adapter):
     def _score(self, y_true: Any, scores: Any, weights: Any, sizes: Any) -> dict[str, float]:
         """`sizes` are those of the query groups, if there are any."""
         y_true, scores = np.asarray(y_true), np.asarray(scores)
-        by_query = [own for own in self._choices if own.takes_grades and sizes is not None]
-        pooled = [own for own in self._choices if not (own.takes_grades and sizes is not None)]
+        by_query = [own for own in self._metrics if own.takes_grades and sizes is not None]
+        pooled = [own for own in self._metrics if not (own.takes_grades and sizes is not None)]
         found = self._of_queries(by_query, y_true, scores, weights, sizes) if by_query else {}
         return found | (self._of_rows(pooled, y_true, scores, weights) if pooled else {})
 
     def _of_rows(
-        self, choices: list[Choice], y_true: Array, scores: Array, weights: Any
+        self, metrics: list[Record], y_true: Array, scores: Array, weights: Any
     ) -> dict[str, float]:
         settings, classes = self._settings, np.arange(scores.shape[1] if scores.ndim == 2 else 2)
         multilabel = scores.ndim == 2 and y_true.size == scores.size
-        if (len(classes) == 2 or multilabel) and any(own.of_predictions for own in choices):
-            if y_true.max(initial=0) > 1 and all(own.of_predictions for own in choices):
-                return self._of_classes(choices, y_true, scores, weights)
+        if (len(classes) == 2 or multilabel) and any(own.of_predictions for own in metrics):
+            if y_true.max(initial=0) > 1 and all(own.of_predictions for own in metrics):
+                return self._of_classes(metrics, y_true, scores, weights)
             if not settings.from_logits and not 0 <= scores.min() <= scores.max() <= 1:
                 cure = ". For the raw margins of a custom objective, pass from_logits=True"
                 reject_improbable("the model's output", scores, True, cure)
@@ -40,27 +40,27 @@ class _BoosterMetric(Adapter):
         kind = Kind.LOGITS if settings.from_logits else Kind.PROBABILITIES
         outputs = Outputs(scores, kind, None if multilabel else classes)
         truth = y_true.reshape(scores.shape) if multilabel else y_true
-        return outputs.evaluate(choices, truth, weights, settings)
+        return outputs.evaluate(metrics, truth, weights, settings)
 
     def _of_classes(
-        self, choices: list[Choice], y_true: Array, y_pred: Array, weights: Any
+        self, metrics: list[Record], y_true: Array, y_pred: Array, weights: Any
     ) -> dict[str, float]:
         """XGBoost's "multi:softmax" puts out classes instead of scores."""
         return evaluate(
             y_true,
             y_pred=y_pred,
-            metrics=[choice.name for choice in choices],
+            metrics=metrics,
             sample_weight=weights,
             zero_division=self._settings.zero_division,
         ).to_dict()
 
     def _of_queries(
-        self, choices: list[Choice], grades: Array, scores: Array, weights: Any, sizes: Any
+        self, metrics: list[Record], grades: Array, scores: Array, weights: Any, sizes: Any
     ) -> dict[str, float]:
         """A query weighs the mean of its rows. One with no relevant row is left out."""
         queries = np.repeat(np.arange(len(sizes)), sizes)
-        names = [choice.name for choice in choices]
-        by = evaluate_groups(grades, scores, groups=queries, metrics=names)
+        names = [metric.name for metric in metrics]
+        by = evaluate_groups(grades, scores, groups=queries, metrics=metrics)
         if weights is not None:
             weights = np.bincount(queries, weights)[by.groups] / by.sizes
         every = np.ones(len(by.groups), bool)
@@ -70,7 +70,7 @@ class _BoosterMetric(Adapter):
 class LightgbmMetric(_BoosterMetric):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        self._directions = {choice.name: direction(choice) for choice in self._choices}
+        self._directions = {metric.name: metric.direction() for metric in self._metrics}
 
     # LightGBM's scikit-learn classes count the parameters to decide what to pass.
     def __call__(self, first: Any, second: Any, weights: Any = None, sizes: Any = None) -> Any:
@@ -86,11 +86,11 @@ class LightgbmMetric(_BoosterMetric):
 class XgboostMetric(_BoosterMetric):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
-        self.__name__ = xgboost_name(self._choices[0].name)
+        self.__name__ = xgboost_name(self._metrics[0].name)
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
         """Either ``(scores, matrix)`` or ``(y_true, scores, sample_weight)``."""
-        name = self._choices[0].name
+        name = self._metrics[0].name
         if not hasattr(second, "get_label"):
             return self._score(first, second, sample_weight, None)[name]
         weights, sizes = second.get_weight(), np.diff(second.get_uint_info("group_ptr"))

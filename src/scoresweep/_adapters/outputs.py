@@ -1,15 +1,15 @@
 """Score what a model puts out, with as few calls of `evaluate` as its metrics allow."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from enum import Enum
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from scoresweep._api.whole import evaluate
-from scoresweep._catalogue.names import Choice, read_name, read_names
-from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._catalogue.metric import Metric, Record
+from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._data.labels import read_labels
 from scoresweep._data.options import check_threshold
 from scoresweep._data.settings import Settings, is_listed, listed_thresholds
@@ -22,27 +22,26 @@ class Recipe(NamedTuple):
     """The call that made an adapter. A pickle holds only that, and so names nothing private."""
 
     maker: Callable[..., Any]
-    metrics: str | list[str]
+    metrics: str | Metric | list[str | Metric]
     options: dict[str, Any]
 
     @classmethod
-    def of(
-        cls, maker: Callable[..., Any], metrics: str | Iterable[str], options: dict[str, Any]
-    ) -> "Recipe":
+    def of(cls, maker: Callable[..., Any], metrics: Metrics, options: dict[str, Any]) -> "Recipe":
         """Mistakes are raised here, since scikit-learn turns a scorer's errors into NaN."""
         Settings(**options).check()
         if (threshold := options["threshold"]) is not None:
             for own in listed_thresholds(threshold) if is_listed(threshold) else [threshold]:
                 check_threshold(own)
-        return cls(maker, metrics if isinstance(metrics, str) else [*read_names(metrics)], options)
+        given = [metric if metric.function else metric.name for metric in read_metrics(metrics)]
+        return cls(maker, given[0] if isinstance(metrics, (str, Metric)) else [*given], options)
 
 
 class Adapter:
     def __init__(self, recipe: Recipe) -> None:
         self._recipe, self._settings = recipe, Settings(**recipe.options)
-        self._choices = [read_name(name) for name in read_names(recipe.metrics)]
-        self._is_single = isinstance(recipe.metrics, str)
-        self.__name__ = ", ".join(choice.name for choice in self._choices)
+        self._metrics = read_metrics(recipe.metrics)
+        self._is_single = not isinstance(recipe.metrics, list)
+        self.__name__ = ", ".join(metric.name for metric in self._metrics)
 
     def __reduce__(self) -> tuple[Any, ...]:
         maker, metrics, options = self._recipe
@@ -54,15 +53,6 @@ class Adapter:
         shown = {name: repr(value) for name, value in options.items()}
         given = [f", {name}={own}" for name, own in shown.items() if own != repr(defaults[name])]
         return f"{maker.__name__}({metrics!r}{''.join(given)})"
-
-
-def direction(choice: Choice) -> bool:
-    """Whether higher is better."""
-    if choice.metric.higher_is_better is None:
-        raise ValueError(
-            f"{choice.name} is better neither higher nor lower, so it cannot choose a model"
-        )
-    return choice.metric.higher_is_better
 
 
 class Kind(Enum):
@@ -83,18 +73,18 @@ class Outputs(NamedTuple):
 
     def evaluate(
         self,
-        choices: list[Choice],
+        metrics: list[Record],
         y_true: ArrayLike,
         weights: ArrayLike | None,
         settings: Settings,
     ) -> dict[str, float]:
-        layouts: dict[_Layout, list[Choice]] = {}
-        for choice in choices:
-            layouts.setdefault(self._layout(choice), []).append(choice)
+        layouts: dict[_Layout, list[Record]] = {}
+        for metric in metrics:
+            layouts.setdefault(self._layout(metric), []).append(metric)
         found: dict[str, float] = {}
         for layout, own in layouts.items():
             found |= evaluate(
-                metrics=[choice.name for choice in own],
+                metrics=own,
                 sample_weight=weights,
                 from_logits=self.kind is Kind.LOGITS,
                 zero_division=settings.zero_division,
@@ -102,15 +92,15 @@ class Outputs(NamedTuple):
             )
         return found
 
-    def _layout(self, choice: Choice) -> "_Layout":
+    def _layout(self, metric: Record) -> "_Layout":
         if self.classes is None:
             return _as_labels
-        formula = choice.formula
-        ranks_classes = isinstance(formula, OfSums) and formula.sees is Sees.MATRIX
-        averages_scores = choice.average and not choice.of_predictions
+        ranks_classes = metric.ranks_classes
+        averages_scores = metric.averaging and not metric.of_predictions
         if len(self.classes) == 2 and not (ranks_classes or averages_scores):
             return _as_vector
-        return _as_columns if self.kind is Kind.DECISIONS and not ranks_classes else _as_classes
+        by_column = self.kind is Kind.DECISIONS and metric.can_average
+        return _as_columns if by_column else _as_classes
 
     @property
     def matrix(self) -> Array:
@@ -130,23 +120,23 @@ class Outputs(NamedTuple):
 
 
 # Each layout gives the arguments of `evaluate` that present the outputs in one way.
-_Layout = Callable[[Outputs, list[Choice], ArrayLike, Settings], dict[str, Any]]
+_Layout = Callable[[Outputs, list[Record], ArrayLike, Settings], dict[str, Any]]
 
 
 def _as_labels(
-    outputs: Outputs, _: list[Choice], y_true: ArrayLike, settings: Settings
+    outputs: Outputs, _: list[Record], y_true: ArrayLike, settings: Settings
 ) -> dict[str, Any]:
     rows = {"y_true": y_true, "y_score": outputs.scores}
     return rows | {"task": "multilabel", "threshold": settings.threshold}
 
 
 def _as_vector(
-    outputs: Outputs, choices: list[Choice], y_true: ArrayLike, settings: Settings
+    outputs: Outputs, metrics: list[Record], y_true: ArrayLike, settings: Settings
 ) -> dict[str, Any]:
     classes = outputs.classes
     assert classes is not None
     positive = settings.pos_label
-    if positive is None and all(choice.metric.symmetric for choice in choices):
+    if positive is None and all(metric.symmetric for metric in metrics):
         positive = classes[1]
     positive = positive_label(classes, positive)
     rows = {"y_true": y_true, "y_score": outputs.vector(classes.tolist().index(positive))}
@@ -154,16 +144,16 @@ def _as_vector(
 
 
 def _as_classes(
-    outputs: Outputs, choices: list[Choice], y_true: ArrayLike, settings: Settings
+    outputs: Outputs, metrics: list[Record], y_true: ArrayLike, settings: Settings
 ) -> dict[str, Any]:
-    if settings.threshold is not None and any(choice.of_predictions for choice in choices):
+    if settings.threshold is not None and any(metric.of_predictions for metric in metrics):
         raise ValueError("threshold needs a binary or a multilabel model, but this is multiclass")
     rows = {"y_true": y_true, "y_score": outputs.matrix}
     return rows | {"task": "multiclass", "labels": outputs.classes}
 
 
 def _as_columns(
-    outputs: Outputs, _: list[Choice], y_true: ArrayLike, settings: Settings
+    outputs: Outputs, _: list[Record], y_true: ArrayLike, settings: Settings
 ) -> dict[str, Any]:
     """Each class against the rest, for scores that are not meant to sum to one."""
     classes, numbers = match_classes(read_labels("y_true", y_true).column(), outputs.classes)

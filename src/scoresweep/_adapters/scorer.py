@@ -5,11 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe, direction
+from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe
 from scoresweep._api.whole import evaluate
-from scoresweep._catalogue.names import Choice
-from scoresweep._catalogue.records import OfSums, Sees
-from scoresweep._summaries.readings import OfSweep, Reads
+from scoresweep._catalogue.metric import Record
 from scoresweep._types import Array, ArrayLike
 
 METHODS = {"predict_proba": Kind.PROBABILITIES, "decision_function": Kind.DECISIONS}
@@ -19,11 +17,11 @@ class Scorer(Adapter):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe)
         if self._is_single:
-            direction(self._choices[0])
+            self._metrics[0].direction()
         self._weight_request: bool | str | None = True
         by_threshold = self._settings.threshold is not None
-        self._of_labels = [own for own in self._choices if own.of_predictions and not by_threshold]
-        self._of_scores = [own for own in self._choices if by_threshold or not own.of_predictions]
+        self._of_labels = [own for own in self._metrics if own.of_predictions and not by_threshold]
+        self._of_scores = [own for own in self._metrics if by_threshold or not own.of_predictions]
 
     def __call__(
         self, estimator: Any, X: Any, y_true: ArrayLike, sample_weight: ArrayLike | None = None
@@ -34,7 +32,7 @@ class Scorer(Adapter):
             found |= evaluate(
                 y_true,
                 y_pred=estimator.predict(X),
-                metrics=[choice.name for choice in self._of_labels],
+                metrics=self._of_labels,
                 pos_label=self._settings.pos_label,
                 sample_weight=sample_weight,
                 task="multilabel" if multilabel else None,
@@ -44,10 +42,12 @@ class Scorer(Adapter):
             outputs = self._outputs(estimator, X, multilabel)
             found |= outputs.evaluate(self._of_scores, y_true, sample_weight, self._settings)
         signed = {
-            name: -found[name] if metric.higher_is_better is False else found[name]
-            for name, metric, *_ in self._choices
+            metric.name: -found[metric.name]
+            if metric.higher_is_better is False
+            else found[metric.name]
+            for metric in self._metrics
         }
-        return signed[self._choices[0].name] if self._is_single else signed
+        return signed[self._metrics[0].name] if self._is_single else signed
 
     def _outputs(self, estimator: Any, X: Any, multilabel: bool) -> Outputs:
         # An estimator that is no classifier, such as an outlier detector, scores the class 1.
@@ -66,7 +66,7 @@ class Scorer(Adapter):
         neediest = next(filter(_needs_probabilities, self._of_scores), None)
         if neediest:
             methods.remove("decision_function")
-        elif not multiclass and not any(map(_reads_scores, self._of_scores)):
+        elif not multiclass and not any(metric.needs_values for metric in self._of_scores):
             methods.reverse()
         for method in methods:
             if hasattr(estimator, method):
@@ -98,19 +98,9 @@ class Scorer(Adapter):
         self.set_score_request(**request)
 
 
-def _needs_probabilities(choice: Choice) -> bool:
+def _needs_probabilities(metric: Record) -> bool:
     """A metric of hard labels is asked about only if a threshold makes them."""
-    formula = choice.formula
-    return choice.of_predictions or (
-        isinstance(formula, OfSums) and formula.sees is Sees.PROBABILITIES
-    )
-
-
-def _reads_scores(choice: Choice) -> bool:
-    """Whether it may use the scores themselves, and not only their order."""
-    return isinstance(choice.formula, OfSweep) and any(
-        fold.every_point for fold in Reads.of(choice.formula.reads).folds
-    )
+    return metric.of_predictions or metric.needs_probabilities
 
 
 def _positive_column(probabilities: Array, classes: Array) -> Array:

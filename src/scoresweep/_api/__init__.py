@@ -7,6 +7,7 @@ from scoresweep._api.labels import evaluate_labels
 from scoresweep._api.listing import list_metrics
 from scoresweep._api.models import compare_models
 from scoresweep._api.whole import evaluate
+from scoresweep._catalogue.metric import Metric
 from scoresweep._results.confusion import Confusion
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.intervals import Comparison, Interval
@@ -22,6 +23,7 @@ __all__ = [
     "Confusion",
     "GroupReport",
     "Interval",
+    "Metric",
     "ModelComparison",
     "OperatingPoint",
     "Report",

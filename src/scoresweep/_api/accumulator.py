@@ -2,11 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, Self
 
 from scoresweep._api.reports import label_report_of_batches, report_of_batches
+from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan
 from scoresweep._data.options import read_size
 from scoresweep._data.settings import Settings, Task
@@ -54,7 +55,7 @@ class Accumulator:
     from_logits : bool, default False
         Whether the scores are logits. They then go through a softmax if they are multiclass, and
         otherwise through a sigmoid, and `threshold` is a probability.
-    metrics : str or list of str, optional
+    metrics : str, Metric or list of them, optional
         The metrics that will be asked for. Only what they need is kept, so scores are kept only
         for metrics of ranking, such as "roc_auc". By default, enough is kept for any metric.
     threshold : float or list of float, optional
@@ -88,7 +89,7 @@ class Accumulator:
         labels: ArrayLike | None = None,
         class_axis: int | None = None,
         from_logits: bool = False,
-        metrics: str | Iterable[str] | None = None,
+        metrics: Metrics | None = None,
         threshold: float | ArrayLike | None = None,
         zero_division: ZeroDivision = "warn",
     ) -> None:
@@ -178,7 +179,7 @@ class Accumulator:
 
     def evaluate(
         self,
-        metrics: str | Iterable[str] | None = None,
+        metrics: Metrics | None = None,
         *,
         threshold: float | ArrayLike | None = None,
     ) -> Report:
@@ -186,7 +187,7 @@ class Accumulator:
 
         Parameters
         ----------
-        metrics : str or list of str, optional
+        metrics : str, Metric or list of them, optional
             Names such as "roc_auc" or "f1_macro". By default those that the accumulator was given,
             or else every headline metric that the inputs define.
         threshold : float or list of float, optional
@@ -201,7 +202,7 @@ class Accumulator:
 
     def evaluate_labels(
         self,
-        metrics: str | Iterable[str] | None = None,
+        metrics: Metrics | None = None,
         *,
         threshold: float | ArrayLike | None = None,
     ) -> GroupReport:
@@ -209,7 +210,7 @@ class Accumulator:
 
         Parameters
         ----------
-        metrics : str or list of str, optional
+        metrics : str, Metric or list of them, optional
             Names with no average, such as "roc_auc" or "f1". If the accumulator was given metrics,
             the default is each of them, without its average, that has a value for one label and
             follows from what was kept. Otherwise it is every headline metric.
@@ -226,7 +227,7 @@ class Accumulator:
             )
 
     def _answer(
-        self, metrics: str | Iterable[str] | None, threshold: Any, by_label: bool
+        self, metrics: Metrics | None, threshold: Any, by_label: bool
     ) -> tuple[Joined, Plan, Sweeper]:
         recipe = asked = self._recipe
         if metrics is not None or threshold is not None:
@@ -237,9 +238,10 @@ class Accumulator:
         assert held is not None
         names = asked.metrics if metrics is not None else recipe.metrics
         if by_label and metrics is None and names:
-            names = held.needs.label_names or recipe.label_names
+            names = held.needs.label_metrics or recipe.label_metrics
         plan = joined.plan(names, by_label)
-        joined, sweep = held.answer(joined, plan, rethreshold=asked.differs(recipe, "threshold"))
+        rethreshold = asked.differs(recipe.fields(), "threshold")
+        joined, sweep = held.answer(joined, plan, rethreshold)
         return joined, plan, sweep
 
     def _ranges(self) -> Iterator[Tally]:
@@ -264,7 +266,7 @@ class Accumulator:
                 f"other must be an Accumulator, not a {type(other).__name__}. To merge a saved "
                 "state, load it into a new Accumulator first"
             )
-        self._recipe.check_like(other._recipe, "merge", "the other")
+        self._recipe.check_like(other._recipe.fields(), "merge", "the other")
         with ExitStack() as stack:
             # In one order, or two threads that merge both ways would wait for each other.
             for lock in sorted({self._lock, other._lock}, key=id):
@@ -307,8 +309,8 @@ class Accumulator:
             What `state_dict` gave, from an accumulator with the same settings. Only `memory_limit`
             and `spill_dir` may differ.
         """
-        recipe, contents = read_state(state)
-        self._recipe.check_like(recipe, "load the state", "the state")
+        fields, contents = read_state(state)
+        self._recipe.check_like(fields, "load the state", "the state")
         self._load(contents)
 
     def _load(self, contents: Contents | None) -> None:
@@ -333,11 +335,14 @@ class Accumulator:
             raise ValueError("this Accumulator is closed")
 
     def __getstate__(self) -> dict[str, Any]:
-        state = self.state_dict()
-        return {"memory_limit": self._limit, "spill_dir": self._disk.folder, "state": state}
+        stored = {"memory_limit": self._limit, "spill_dir": self._disk.folder}
+        metrics = {m.stored_name: m for m in self._recipe.metrics or () if m.function is not None}
+        return stored | {"state": self.state_dict(), "metrics": metrics}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        (recipe, contents), folder = read_state(stored["state"]), stored["spill_dir"]
+        (fields, contents), folder = read_state(stored["state"]), stored["spill_dir"]
+        names, of_user = fields.pop("metrics"), stored.get("metrics", {})
+        recipe = Recipe.of(Settings(**fields), names and [of_user.get(n, n) for n in names])
         # A pickle may be opened on another machine.
         self._start(recipe, stored["memory_limit"], folder if os.path.isdir(folder or "") else None)
         self._load(contents)

@@ -1,10 +1,10 @@
 """The same metrics for each group."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from scoresweep._api.estimates import estimate_all, optional_request, warn_of
 from scoresweep._api.reports import make_group_report, solve
+from scoresweep._catalogue.names import Metrics
 from scoresweep._data.keys import read_keys
 from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.estimate import WeightsAre
@@ -25,7 +25,7 @@ def evaluate_groups(
     *,
     groups: ArrayLike,
     y_pred: ArrayLike | None = None,
-    metrics: str | Iterable[str] | None = None,
+    metrics: Metrics | None = None,
     threshold: float | ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
@@ -55,7 +55,7 @@ def evaluate_groups(
         or an interval. With several columns, each combination of keys that occurs is a group.
     y_pred : array-like shaped like `y_true`, optional
         The predicted classes, or the predicted multilabel matrix.
-    metrics : str or list of str, optional
+    metrics : str, Metric or list of them, optional
         The names of the metrics, such as "roc_auc" or "f1_macro". `list_metrics` lists them all. By
         default you get the usual metrics for your inputs.
     threshold : float or list of float, optional

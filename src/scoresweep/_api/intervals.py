@@ -6,7 +6,8 @@ import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_comparison, make_interval, warn_of
 from scoresweep._api.reports import solve
-from scoresweep._catalogue.names import read_name
+from scoresweep._catalogue.metric import Metric
+from scoresweep._catalogue.names import read_metric
 from scoresweep._data.options import check_choice
 from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.delong import sweep_ahead
@@ -31,7 +32,7 @@ def confidence_interval(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
-    metric: str = "roc_auc",
+    metric: str | Metric = "roc_auc",
     method: Literal["auto", "influence", "delong", "wilson", "bootstrap"] = "auto",
     level: float = 0.95,
     threshold: float | ArrayLike | None = None,
@@ -58,7 +59,7 @@ def confidence_interval(
     y_score : array-like
         The scores, shaped as for `evaluate`. For a metric of predicted labels, pass those labels,
         or scores and a `threshold`, or multiclass scores.
-    metric : str, default "roc_auc"
+    metric : str or Metric, default "roc_auc"
         A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
     method : {"auto", "influence", "delong", "wilson", "bootstrap"}
         "auto" takes the first of these three that fits. "wilson" [1]_ fits a share of rows, such
@@ -151,11 +152,11 @@ def confidence_interval(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    names, outputs = [read_name(metric).name], {"y_score": y_score}
-    models = read_models(y_true, outputs, names, settings, sample_weight, weights_are, clusters)
+    name, outputs = read_metric(metric).name, {"y_score": y_score}
+    models = read_models(y_true, outputs, metric, settings, sample_weight, weights_are, clusters)
     if method == "delong":
         sweep_ahead(models[0])
-    return make_interval(metric, _estimate(models, metric, request), request.level)
+    return make_interval(name, _estimate(models, name, request), request.level)
 
 
 @public
@@ -164,7 +165,7 @@ def compare(
     y_score: ArrayLike,
     y_score_b: ArrayLike,
     *,
-    metric: str = "roc_auc",
+    metric: str | Metric = "roc_auc",
     method: Literal["auto", "influence", "delong", "mcnemar", "bootstrap"] = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
@@ -192,7 +193,7 @@ def compare(
     y_score, y_score_b : array-like
         Each model's scores, shaped as for `evaluate`. For a metric of predicted labels, pass those
         labels, or scores and a `threshold`, or multiclass scores.
-    metric : str, default "roc_auc"
+    metric : str or Metric, default "roc_auc"
         A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
     method : {"auto", "influence", "delong", "mcnemar", "bootstrap"}
         "auto" takes the first of these three that fits. "mcnemar" [1]_ [2]_ [8]_ fits accuracy,
@@ -287,16 +288,16 @@ def compare(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    names, outputs = [read_name(metric).name], {"y_score": y_score, "y_score_b": y_score_b}
-    models = read_models(y_true, outputs, names, settings, sample_weight, weights_are, clusters)
-    return make_comparison(metric, _estimate(models, metric, request), request.level, alternative)
+    name, outputs = read_metric(metric).name, {"y_score": y_score, "y_score_b": y_score_b}
+    models = read_models(y_true, outputs, metric, settings, sample_weight, weights_are, clusters)
+    return make_comparison(name, _estimate(models, name, request), request.level, alternative)
 
 
 def _estimate(models: list[Model], name: str, request: Request) -> Estimate:
     values = [solve(model.problem, model.plan, model) for model in models]
     found = estimate_all(models, values, request)[name]
     if np.isnan(found.value):
-        limit = ", or no threshold meets the limit" if read_name(name).has_limit else ""
+        limit = ", or no threshold meets the limit" if models[0].plan.metrics[0].has_limit else ""
         raise ValueError(
             f"{name} is undefined: the truth or the predictions lack a class{limit}"
             + (f". Also, {found.lack}" if found.lack else "")

@@ -1,10 +1,10 @@
 """Each label as a binary problem of its own."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from scoresweep._api.estimates import estimate_labels, optional_request, warn_of
 from scoresweep._api.reports import make_group_report, run_plan
+from scoresweep._catalogue.names import Metrics
 from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.estimate import WeightsAre
 from scoresweep._intervals.labels import LabelModels
@@ -23,7 +23,7 @@ def evaluate_labels(
     y_score: ArrayLike | None = None,
     *,
     y_pred: ArrayLike | None = None,
-    metrics: str | Iterable[str] | None = None,
+    metrics: Metrics | None = None,
     threshold: float | ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
@@ -53,7 +53,7 @@ def evaluate_labels(
         have the shape of `y_true`. Multiclass scores have one more axis, with one score per class.
     y_pred : array-like shaped like `y_true`, optional
         The predicted classes, or the predicted multilabel matrix.
-    metrics : str or list of str, optional
+    metrics : str, Metric or list of them, optional
         The names of the metrics, such as "roc_auc" or "f1_macro". `list_metrics` lists them all. By
         default you get the usual metrics for your inputs.
     threshold : float or list of float, optional

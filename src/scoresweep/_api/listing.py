@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from scoresweep._catalogue.names import CATALOGUE, Choice, example_name, read_name
-from scoresweep._catalogue.records import OfSums
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.names import examples
 from scoresweep._public import public
 from scoresweep._results.table import Table
 
@@ -38,23 +38,22 @@ def list_metrics() -> Table:
 
 def listed_columns() -> dict[str, list[str]]:
     rows = []
-    for metric in CATALOGUE:
-        name = example_name(metric)
+    for metric in examples():
         low, high = metric.bounds
         facts = (
-            _needs(read_name(name)),
+            _needs(metric),
             f"{low:g} to {high:g}",
             {True: "higher", False: "lower", None: "neither"}[metric.higher_is_better],
         )
-        rows.append((name, *facts, metric.definition))
-        rows += [(alias, *facts, f"Another name for {name}.") for alias in metric.aliases]
+        rows.append((metric.name, *facts, metric.definition))
+        rows += [(alias, *facts, f"Another name for {metric.name}.") for alias in metric.aliases]
     titles = "name", "needs", "range", "direction", "definition"
     return dict(zip(titles, map(list, zip(*rows, strict=True)), strict=True))
 
 
-def _needs(choice: Choice) -> str:
-    if choice.of_predictions:
+def _needs(metric: Record) -> str:
+    if metric.of_predictions:
         return "predicted labels"
-    if choice.needs_probabilities:
+    if metric.needs_probabilities:
         return "probabilities"
-    return "multiclass scores" if isinstance(choice.formula, OfSums) else "scores"
+    return "multiclass scores" if metric.ranks_classes else "scores"

@@ -1,12 +1,13 @@
 """Several models against a baseline, on several metrics."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_comparison, warn_of
 from scoresweep._api.whole import report_with_intervals
+from scoresweep._catalogue.names import Metrics
 from scoresweep._data.containers import frame_columns, is_frame
 from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.estimate import (
@@ -29,7 +30,7 @@ def compare_models(
     y_true: ArrayLike,
     models: Mapping[Any, ArrayLike],
     *,
-    metrics: str | Iterable[str] | None = None,
+    metrics: Metrics | None = None,
     baseline: Any = None,
     alternative: Alternative = "two-sided",
     level: float = 0.95,
@@ -62,7 +63,7 @@ def compare_models(
     models : dict or data frame
         From each model's name to its scores, shaped as for `evaluate`. If all the `metrics` are of
         predicted labels and there is no `threshold`, a model may give those labels instead.
-    metrics : str or list of str, optional
+    metrics : str, Metric or list of them, optional
         Names such as "roc_auc" or "f1_macro". By default, every headline metric that all the
         models' scores define.
     baseline : a name in `models`, optional

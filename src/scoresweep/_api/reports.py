@@ -39,10 +39,10 @@ def make_report(
 ) -> Report:
     values = {name: float(value) for name, value in found.items()}
     if undefined := [name for name, value in values.items() if math.isnan(value)]:
-        spoiled = {choice.name for choice in plan.swept.get(Scope.EACH_LABEL, ())}
-        spoiled |= {choice.name for choice in plan.choices if choice.average == "samples"}
+        spoiled = {metric.name for metric in plan.swept.get(Scope.EACH_LABEL, ())}
+        spoiled |= {metric.name for metric in plan.metrics if metric.averaging == "samples"}
         cure = " Pass zero_division=np.nan to average only the values that are defined."
-        limited = any(choice.has_limit and choice.name in undefined for choice in plan.choices)
+        limited = any(metric.has_limit and metric.name in undefined for metric in plan.metrics)
         warn_undefined(
             f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "
             f"class{', or no threshold meets the limit' if limited else ''}, so NaN is used."

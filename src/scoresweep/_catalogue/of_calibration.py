@@ -3,8 +3,9 @@
 import functools
 
 from scoresweep import _limits
-from scoresweep._catalogue.records import UNBOUNDED, Metric, OfSums, Parameter
-from scoresweep._summaries import calibration
+from scoresweep._catalogue import calibration
+from scoresweep._catalogue.metric import UNBOUNDED, Family, Parameter, Record
+from scoresweep._catalogue.records import OfSums
 from scoresweep._summaries.formulas import Ratio
 
 
@@ -14,21 +15,21 @@ def _ece(bins: int) -> OfSums:
     )
 
 
-RECORDS = [
-    Metric(
+RECORDS: list[Record | Family] = [
+    Record(
         "ece",
         "Expected calibration error: the mean gap between predicted and observed rates in 15 bins.",
         _ece(15),
         higher_is_better=False,
     ),
-    Metric(
+    Family.of(
         "ece@{bins}",
         "The expected calibration error in any number of bins.",
         _ece,
         Parameter(1, _limits.BINS, "[]", example=20, whole=True),
         higher_is_better=False,
     ),
-    Metric(
+    Record(
         "calibration_ratio",
         "The sum of the probabilities, divided by the number of positives. It is best at 1.",
         OfSums(
@@ -38,7 +39,7 @@ RECORDS = [
         bounds=UNBOUNDED,
         higher_is_better=None,
     ),
-    Metric(
+    Record(
         "normalized_entropy",
         "The log loss, divided by that of always predicting each class's share.",
         OfSums(calibration.losses_and_classes, calibration.normalized_entropy),
@@ -46,14 +47,14 @@ RECORDS = [
         higher_is_better=False,
         symmetric=True,
     ),
-    Metric(
+    Record(
         "miscalibration",
         "How much of the Brier score an isotonic recalibration would remove.",
         calibration.MISCALIBRATION,
         higher_is_better=False,
         symmetric=True,
     ),
-    Metric(
+    Record(
         "discrimination",
         "How much better the recalibrated model's Brier score is than a constant prediction's.",
         calibration.DISCRIMINATION,

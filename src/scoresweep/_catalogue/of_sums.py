@@ -2,11 +2,12 @@
 
 import math
 
-from scoresweep._catalogue.records import SMOOTH, UNBOUNDED, Metric, OfSums, Parameter, Sees
+from scoresweep._catalogue.metric import SMOOTH, UNBOUNDED, Family, Parameter, Record
+from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._summaries import losses
 
-RECORDS = [
-    Metric(
+RECORDS: list[Record | Family] = [
+    Record(
         "log_loss",
         "The mean of -ln(p), where p is the probability given to the true class.",
         OfSums(lambda rows: [losses.log_losses(rows)]),
@@ -15,7 +16,7 @@ RECORDS = [
         symmetric=True,
         closed_forms=SMOOTH,
     ),
-    Metric(
+    Record(
         "brier",
         "The mean squared error of the probabilities. Over three or more classes it can reach 2.",
         OfSums(lambda rows: [losses.brier_scores(rows)]),
@@ -24,10 +25,10 @@ RECORDS = [
         symmetric=True,
         closed_forms=SMOOTH,
     ),
-    Metric(
+    Family.of(
         "accuracy@{k}",
         "The share of rows whose true class is among the k with the highest scores, for any k.",
-        lambda k: OfSums(lambda rows: [losses.top_k_hits(rows, k)], sees=Sees.MATRIX),
+        lambda k: OfSums(lambda rows: [losses.top_k_hits(rows, k)], takes=Takes.MATRIX),
         Parameter(1, math.inf, "[)", example=5, whole=True),
         closed_forms=SMOOTH,
     ),

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._catalogue.records import UNBOUNDED, Metric, Parameter
+from scoresweep._catalogue.metric import UNBOUNDED, Family, Parameter, Record
+from scoresweep._catalogue.records import OfSweep
 from scoresweep._summaries import top_rows
 from scoresweep._summaries.points import Steps
-from scoresweep._summaries.readings import Fold, OfSweep
+from scoresweep._summaries.readings import Fold
 from scoresweep._summaries.top_rows import Top
 from scoresweep._types import Array
 
@@ -59,14 +60,14 @@ def _at_most_one(value: Any, *totals: Any) -> Any:
 
 _ROWS = Parameter(1, math.inf, "[)", example=10, whole=True)
 
-RECORDS = [
-    Metric(
+RECORDS: list[Record | Family] = [
+    Family.of(
         "precision@{percent}%",
         "The precision if that share of the rows, from the highest score down, is selected.",
         lambda percent: _of_share(percent, lambda precision, base: precision),
         _percent(1),
     ),
-    Metric(
+    Family.of(
         "recall@{percent}%",
         "The recall if that share of the rows, from the highest score down, is selected.",
         lambda percent: _of_share(
@@ -74,50 +75,50 @@ RECORDS = [
         ),
         _percent(1),
     ),
-    Metric(
+    Family.of(
         "lift@{percent}%",
         "The precision within that top share, divided by the share of positives in all the rows.",
         lambda percent: _of_share(percent, np.divide),
         _percent(10),
         bounds=UNBOUNDED,
     ),
-    Metric(
+    Family.of(
         "precision@{k}",
         "The number of relevant rows among the top k, divided by k.",
         lambda k: OfSweep((Top(top_rows.hits, k),), lambda hits, *_: np.minimum(hits / k, 1)),
         _ROWS,
     ),
-    Metric(
+    Family.of(
         "recall@{k}",
         "The share of the relevant rows that are among the top k.",
         lambda k: OfSweep((Top(top_rows.hits, k, per_relevant=True),), _at_most_one),
         _ROWS,
     ),
-    Metric(
+    Family.of(
         "hit_rate@{k}",
         "1 if a relevant row is among the top k, and otherwise 0.",
         lambda k: OfSweep((Top(top_rows.first_hit, k, only_first=True),), _at_most_one),
         _ROWS,
     ),
-    Metric(
+    Family.of(
         "average_precision@{k}",
         "The sum of the precision at each relevant row of the top k, divided by the number of "
         "relevant rows.",
         lambda k: OfSweep((Top(top_rows.precisions, k, per_relevant=True),), _at_most_one),
         _ROWS,
     ),
-    Metric(
+    Record(
         "ndcg",
         "The sum of each row's grade / log2(1 + rank), as a share of that sum for the best order.",
         _ndcg(math.inf),
     ),
-    Metric("ndcg@{k}", "NDCG with both sums cut off after the top k rows.", _ndcg, _ROWS),
-    Metric(
+    Family.of("ndcg@{k}", "NDCG with both sums cut off after the top k rows.", _ndcg, _ROWS),
+    Record(
         "mrr",
         "The reciprocal rank: 1 divided by the rank of the first relevant row.",
         _mrr(math.inf),
     ),
-    Metric(
+    Family.of(
         "mrr@{k}", "The reciprocal rank, or 0 if no relevant row is among the top k.", _mrr, _ROWS
     ),
 ]

@@ -2,18 +2,20 @@
 
 import functools
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from scoresweep._catalogue import values
-from scoresweep._catalogue.names import Choice, read_name
-from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Sees
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.names import read_metric
+from scoresweep._catalogue.records import OfEachLabel, OfSums, OfSweep, OfTable
 from scoresweep._data.labels import describe
 from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.points import Scale
-from scoresweep._summaries.readings import OfSweep, Reads, Swept
+from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._types import Array, ZeroDivision
 
 HEADLINE_OF_SCORES = "roc_auc average_precision pr_auc ks"
@@ -58,90 +60,101 @@ class Outcome(NamedTuple):
 class Plan:
     """Make one with `make_plan`. It never changes, so threads and calls can share it."""
 
-    def __init__(self, names: tuple[str, ...], inputs: Inputs, zero_division: ZeroDivision) -> None:
-        self.names, self.inputs, self.zero_division = names, inputs, zero_division
-        self.choices = [_fit(read_name(name), inputs) for name in names]
-        self.counted: list[Choice] = []
-        self.swept: dict[Scope, list[Choice]] = {}
-        self.summed: list[tuple[Choice, OfSums]] = []
-        for choice in self.choices:
-            if choice.average == "samples":
+    def __init__(
+        self, metrics: tuple[Record, ...], inputs: Inputs, zero_division: ZeroDivision
+    ) -> None:
+        self.inputs, self.zero_division = inputs, zero_division
+        self.metrics = tuple(_fit(metric, inputs) for metric in metrics)
+        self.names = tuple(metric.name for metric in metrics)
+        self.counted: list[Record] = []
+        self.swept: dict[Scope, list[Record]] = {}
+        self.summed: list[tuple[Record, OfSums]] = []
+        for metric in self.metrics:
+            if metric.averaging == "samples":
                 self.summed.append(
-                    (choice, values.as_row_sums(choice, zero_division, inputs.scale))
+                    (metric, values.as_row_sums(metric, zero_division, inputs.scale))
                 )
-            elif isinstance(choice.formula, OfSums):
-                self.summed.append((choice, choice.formula))
-            elif isinstance(choice.formula, OfSweep):
-                self.swept.setdefault(_scope(choice, inputs), []).append(choice)
+            elif isinstance(metric.formula, OfSums):
+                self.summed.append((metric, metric.formula))
+            elif isinstance(metric.formula, OfSweep):
+                self.swept.setdefault(_scope(metric, inputs), []).append(metric)
             else:
-                self.counted.append(choice)
+                self.counted.append(metric)
         self.reads = {scope: _reads(own, inputs.scale) for scope, own in self.swept.items()}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers make the plan anew, since formulas do not pickle."""
-        return make_plan, (self.names, self.inputs, self.zero_division)
+        return make_plan, (self.metrics, self.inputs, self.zero_division)
 
     def run(self, source: Source) -> Outcome:
         outcome = Outcome(dict.fromkeys(self.names), {})
         for scope, reads in self.reads.items():
             self._finish_sweep(scope, source.sweep(scope, reads), outcome)
-        for choice, formula in self.summed:
+        for metric, formula in self.summed:
             sums = source.sums(formula)
-            outcome.values[choice.name] = formula.finish(*sums)
+            outcome.values[metric.name] = formula.finish(*sums)
             counts_as_zero = self.zero_division == "warn" and isinstance(
-                choice.formula, OfEachLabel
+                metric.formula, OfEachLabel
             )
             if counts_as_zero and sums[-2].any():
-                outcome.zeroed[choice.name] = "some rows"
+                outcome.zeroed[metric.name] = "some rows"
         if self.counted:
             self._count(source, outcome)
         return outcome
 
     def _finish_sweep(self, scope: Scope, swept: Swept, outcome: Outcome) -> None:
-        for choice in self.swept[scope]:
-            assert isinstance(choice.formula, OfSweep)
+        for metric in self.swept[scope]:
+            assert isinstance(metric.formula, OfSweep)
             if scope is Scope.EACH_LABEL:
-                value = values.of_each_sweep(choice, swept, self.zero_division)
+                value = values.of_each_sweep(metric, swept, self.zero_division)
             else:
-                value = choice.formula.value(swept)
+                value = metric.formula.value(swept)
                 if scope is Scope.POOLED or self.inputs.by_label:
                     weighs = swept.positives + swept.negatives > 0
                     value = np.where(weighs, values.filled(value, self.zero_division), value)
-            outcome.values[choice.name] = value
+            outcome.values[metric.name] = value
 
     def _count(self, source: Source, outcome: Outcome) -> None:
         zeroed: dict[str, list[tuple[Array, Array]]] = {}
 
         def derive(table: CoveredCounts) -> Array:
-            found = [values.of_counts(choice, table, self.zero_division) for choice in self.counted]
-            for choice, (_, marks) in zip(self.counted, found, strict=True):
+            found = [values.of_counts(metric, table, self.zero_division) for metric in self.counted]
+            for metric, (_, marks) in zip(self.counted, found, strict=True):
                 if marks is not False and marks.any():
                     anywhere = marks.reshape(-1, len(table.labels)).any(axis=0)
-                    zeroed.setdefault(choice.name, []).append((table.labels, anywhere))
+                    zeroed.setdefault(metric.name, []).append((table.labels, anywhere))
             return np.array([value for value, _ in found])
 
-        for choice, value in zip(self.counted, source.counts(derive), strict=True):
-            if self.inputs.by_label and isinstance(choice.formula, OfEachLabel):
+        for metric, value in zip(self.counted, source.counts(derive), strict=True):
+            if self.inputs.by_label and isinstance(metric.formula, OfEachLabel):
                 value = values.filled(value, self.zero_division)
-            outcome.values[choice.name] = value
-            if parts := zeroed.get(choice.name):
+            outcome.values[metric.name] = value
+            if parts := zeroed.get(metric.name):
                 labels = parts[0][0][np.any([marks for _, marks in parts], axis=0)]
-                outcome.zeroed[choice.name] = f"the labels {describe(labels)}"
+                outcome.zeroed[metric.name] = f"the labels {describe(labels)}"
 
 
-@functools.lru_cache(maxsize=256)
-def make_plan(names: tuple[str, ...], inputs: Inputs, zero_division: ZeroDivision = "warn") -> Plan:
-    return Plan(names, inputs, zero_division)
+_cached_plan = functools.lru_cache(maxsize=256)(Plan)
+
+
+def make_plan(
+    metrics: tuple[Record, ...], inputs: Inputs, zero_division: ZeroDivision = "warn"
+) -> Plan:
+    """A plan with a user's function is not kept, since that may hold on to any amount of data."""
+    for metric in metrics:
+        if metric.function is not None:
+            return Plan(metrics, inputs, zero_division)
+    return _cached_plan(metrics, inputs, zero_division)
 
 
 @functools.cache
-def default_names(
+def default_metrics(
     inputs: Inputs,
     *,
     scores_binary: bool = True,
     probabilities: bool = False,
     predictions_binary: bool = True,
-) -> tuple[str, ...]:
+) -> tuple[Record, ...]:
     """The headline metrics. `*_binary` says whether that input has a positive class."""
     names = ""
     if inputs.scores:
@@ -153,57 +166,57 @@ def default_names(
         names += " accuracy hamming_loss precision_macro recall_macro f1_macro f1_micro"
     elif inputs.predictions:
         names += " accuracy balanced_accuracy precision_macro recall_macro f1_macro mcc"
-    return tuple(names.split())
+    return tuple(map(read_metric, names.split()))
 
 
-def _fit(choice: Choice, inputs: Inputs) -> Choice:
+def _fit(metric: Record, inputs: Inputs) -> Record:
     """The choice with its formula for these inputs. Raise if it has no meaning for them."""
-    if reason := _misfit(choice, inputs):
-        raise ValueError(f"{choice.name} {reason}")
-    if inputs.multilabel and choice.metric.multilabel:
-        return choice._replace(formula=choice.metric.multilabel)
-    return choice
+    if reason := _misfit(metric, inputs):
+        raise ValueError(f"{metric.name} {reason}")
+    if inputs.multilabel and metric.multilabel:
+        return replace(metric, formula=metric.multilabel)
+    return metric
 
 
-def _misfit(choice: Choice, inputs: Inputs) -> str | None:
-    formula, bare = choice.formula, choice.with_average(None)
-    if inputs.by_label and choice.average:
+def _misfit(metric: Record, inputs: Inputs) -> str | None:
+    formula, bare = metric.formula, metric.name_with(None)
+    if inputs.by_label and metric.averaging:
         return f"is an average over labels, but each label is scored on its own here: use {bare}"
-    if choice.of_predictions and not inputs.predictions:
+    if metric.of_predictions and not inputs.predictions:
         return "is a metric of predicted labels, so it needs a threshold or predictions"
-    if not choice.of_predictions and not inputs.scores:
+    if not metric.of_predictions and not inputs.scores:
         return "needs y_score"
-    if choice.average == "samples" and not inputs.multilabel:
+    if metric.averaging == "samples" and not inputs.multilabel:
         return "averages over the labels of each row, so it needs task='multilabel'"
-    if isinstance(formula, OfSweep) and choice.average and inputs.scores == "vector":
+    if isinstance(formula, OfSweep) and metric.averaging and inputs.scores == "vector":
         return (
             f"needs a matrix of scores. For binary scores use {bare}; for a matrix of true labels, "
             "use evaluate with task='multilabel'"
         )
-    if not choice.metric.has_mean and _scope(choice, inputs) is Scope.EACH_LABEL:
+    if not metric.has_mean and _scope(metric, inputs) is Scope.EACH_LABEL:
         return (
             "would be a mean over labels, which has no meaning here. Use evaluate_labels for each "
-            f"label's own value, or {choice.with_average('micro')} for one that all labels share"
+            f"label's own value, or {metric.name_with('micro')} for one that all labels share"
         )
-    if isinstance(formula, OfSums) and formula.sees is Sees.MATRIX:
+    if metric.ranks_classes:
         is_multiclass = inputs.scores != "vector" and not inputs.multilabel
         where = "has no value for one label" if inputs.by_label else "is multiclass only"
         return None if is_multiclass else f"ranks the classes of each row, so it {where}"
-    if inputs.multilabel and not choice.metric.multilabel:
+    if inputs.multilabel and not metric.multilabel:
         if isinstance(formula, OfTable):
             return "needs one class in each row. For each label's own value, use evaluate_labels"
-        if isinstance(formula, OfEachLabel) and not choice.average:
-            return f"is binary, but the task is multilabel: use {choice.with_average('macro')}"
+        if isinstance(formula, OfEachLabel) and not metric.averaging:
+            return f"is binary, but the task is multilabel: use {metric.name_with('macro')}"
     return None
 
 
-def _scope(choice: Choice, inputs: Inputs) -> Scope:
+def _scope(metric: Record, inputs: Inputs) -> Scope:
     """With more than two classes, a bare name is the macro mean."""
-    if choice.average == "micro":
+    if metric.averaging == "micro":
         return Scope.POOLED
-    return Scope.EACH_LABEL if choice.average or inputs.scores == "matrix" else Scope.POSITIVE
+    return Scope.EACH_LABEL if metric.averaging or inputs.scores == "matrix" else Scope.POSITIVE
 
 
-def _reads(choices: list[Choice], scale: Scale) -> Reads:
-    formulas = [choice.formula for choice in choices if isinstance(choice.formula, OfSweep)]
+def _reads(metrics: list[Record], scale: Scale) -> Reads:
+    formulas = [metric.formula for metric in metrics if isinstance(metric.formula, OfSweep)]
     return Reads.of((read for formula in formulas for read in formula.reads), scale)

@@ -1,25 +1,73 @@
-"""The record that declares a metric, and the kinds of formula that it can hold.
-
-The formula's kind says what the metric needs: counts, the sweep (`OfSweep`), or sums over rows.
-"""
+"""The kinds of formula. Each is a function of one summary, and says what input it `takes`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import Enum
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from scoresweep._summaries.formulas import Counts, Ratio
-from scoresweep._summaries.readings import OfSweep
+from scoresweep._summaries.points import scale_of
+from scoresweep._summaries.readings import Read, Swept
 from scoresweep._summaries.terms import Term
 from scoresweep._types import Array
+
+
+class Takes(Enum):
+    """What a formula takes. For a formula of sums, it is what the terms get of a block of rows."""
+
+    COUNTS = "predicted labels; the Counts of each multilabel row, over its labels"
+    CURVES = "the order of the scores; a function that sweeps the labels of each multilabel row"
+    PROBABILITIES = "Forecasts, checked to be probabilities; each multilabel entry is a row"
+    SCORES = "the same, but of any scores"
+    MATRIX = "Forecasts of any multiclass scores"
+
+
+class Smooth(NamedTuple):
+    """A metric that is a constant plus `scale` times one of the kernels' areas, up to `max_fpr`."""
+
+    area: int
+    max_fpr: float = 1.0
+    scale: float = 1.0
+
+
+class Tail(NamedTuple):
+    """A threshold leaves this share of one class on its wrong side."""
+
+    of_positives: bool
+    share: float
+
+
+class OfSweep(NamedTuple):
+    """A metric of the sweep: `finish(*values of the reads, positives, negatives)`, scaled as in
+    `Steps`. With no `finish`, it is its one read.
+    """
+
+    reads: tuple[Read, ...]
+    finish: Callable[..., Any] | None = None
+    smooth: Smooth | None = None  # for the influence of rows on it
+    share: float = 1.0  # of the rows, if it looks only at the highest
+    tail: Tail | None = None  # if that sets its threshold
+    takes: Takes = Takes.CURVES
+
+    @classmethod
+    def of_area(cls, area: int) -> "OfSweep":
+        return cls((area,), smooth=Smooth(area))
+
+    def value(self, swept: Swept) -> Any:
+        if self.finish is None:
+            return swept.values[self.reads[0]]
+        values = [swept.values[read] for read in self.reads]
+        scale = scale_of(swept.positives, swept.negatives)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.finish(*values, swept.positives * scale, swept.negatives * scale)
 
 
 class OfEachLabel(NamedTuple):
     """A ratio of one label's counts. It is the positive class's, unless the name has an average."""
 
     ratio: Callable[[Counts], Ratio]
+    takes: Takes = Takes.COUNTS
 
 
 class OfTable(NamedTuple):
@@ -27,15 +75,7 @@ class OfTable(NamedTuple):
 
     ratio: Callable[[Counts], Ratio]
     binary: bool = False
-
-
-class Sees(Enum):
-    """What a per-row term is given for a block of rows."""
-
-    PROBABILITIES = "Forecasts, checked to be probabilities; each multilabel entry is a row"
-    MATRIX = "Forecasts of any multiclass scores"
-    COUNTS = "the Counts of each multilabel row, over its labels"
-    SWEEPS = "a function that gives the Swept of each multilabel row for some Reads"
+    takes: Takes = Takes.COUNTS
 
 
 def _mean(total: Array, weight: Array) -> Array:
@@ -47,40 +87,7 @@ class OfSums(NamedTuple):
 
     terms: Callable[[Any], Sequence[Term]]
     finish: Callable[..., Array] = _mean
-    sees: Sees = Sees.PROBABILITIES
+    takes: Takes = Takes.PROBABILITIES
 
 
 Formula: TypeAlias = OfEachLabel | OfTable | OfSweep | OfSums
-
-
-class Parameter(NamedTuple):
-    """The number that takes the place of the braces in a name."""
-
-    low: float
-    high: float
-    brackets: str  # which ends are allowed, such as "(]"
-    example: float
-    whole: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Metric:
-    """If the name holds a `{parameter}`, `formula` is a function from its value to the formula."""
-
-    name: str
-    definition: str
-    formula: Formula | Callable[[Any], Formula]
-    parameter: Parameter | None = None
-    bounds: tuple[float, float] = (0, 1)
-    higher_is_better: bool | None = True  # None if neither direction is
-    aliases: tuple[str, ...] = ()
-    multilabel: Formula | None = None  # if a multilabel task needs a formula of its own
-    closed_forms: tuple[str, ...] = ()  # the methods for an interval, beside the bootstrap
-    has_mean: bool = True  # whether a mean over labels makes sense
-    symmetric: bool = False  # whether a metric of scores is the same for either positive class
-    is_optimum: bool = False  # whether it is the best of all thresholds, which a sample flatters
-    is_roc_point: bool = False  # whether it is one rate of the ROC curve, at a given other rate
-
-
-SIGNED, UNBOUNDED = (-1, 1), (0, np.inf)
-SMOOTH = ("influence",)  # for a formula that has a slope everywhere

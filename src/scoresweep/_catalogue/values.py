@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
-from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Sees
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.records import OfEachLabel, OfSums, OfSweep, OfTable, Takes
 from scoresweep._data.labels import describe
 from scoresweep._summaries.averaging import mean_over_labels, mean_with_stand_in, stand_in
 from scoresweep._summaries.cells import CoveredCounts, positive_label
 from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._summaries.points import Scale
-from scoresweep._summaries.readings import OfSweep, Reads, Swept
+from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._types import Array, ZeroDivision
 
 
@@ -23,17 +23,17 @@ class Value(NamedTuple):
     zeroed: Any = False
 
 
-def ratio_of(choice: Choice, table: CoveredCounts) -> Ratio:
+def ratio_of(metric: Record, table: CoveredCounts) -> Ratio:
     """A metric of counts that has no average."""
-    formula, (labels, counts, positive, _) = choice.formula, table
+    formula, (labels, counts, positive, _) = metric.formula, table
     assert isinstance(formula, (OfEachLabel, OfTable))
     if positive is None and (isinstance(formula, OfEachLabel) or formula.binary):
-        advice = f": use {choice.with_average('macro')}" if choice.can_average else ""
+        advice = f": use {metric.name_with('macro')}" if metric.can_average else ""
         if len(labels) <= 2:
             positive_label(labels, None)
-            raise ValueError(f"{choice.name} is binary, but task='multiclass'{advice}")
+            raise ValueError(f"{metric.name} is binary, but task='multiclass'{advice}")
         raise ValueError(
-            f"{choice.name} is binary, but there are {len(labels)} classes, "
+            f"{metric.name} is binary, but there are {len(labels)} classes, "
             f"{describe(labels)}{advice}"
         )
     if isinstance(formula, OfTable):
@@ -43,22 +43,22 @@ def ratio_of(choice: Choice, table: CoveredCounts) -> Ratio:
     return formula.ratio(Counts(*(values[place] for values in counts)))
 
 
-def of_counts(choice: Choice, table: CoveredCounts, zero_division: ZeroDivision = "warn") -> Value:
-    if choice.average is None:
-        value, (low, high) = ratio_of(choice, table).value(), choice.metric.bounds
-        if isinstance(choice.formula, OfTable):  # its sums may round past a bound
+def of_counts(metric: Record, table: CoveredCounts, zero_division: ZeroDivision = "warn") -> Value:
+    if metric.averaging is None:
+        value, (low, high) = ratio_of(metric, table).value(), metric.bounds
+        if isinstance(metric.formula, OfTable):  # its sums may round past a bound
             return Value(value.clip(low, high) if value.ndim else min(max(float(value), low), high))
         return Value(value)
-    assert isinstance(choice.formula, OfEachLabel)
-    ratio, counts = choice.formula.ratio, table.counts
+    assert isinstance(metric.formula, OfEachLabel)
+    ratio, counts = metric.formula.ratio, table.counts
     # A label with no known entry is left out, as are all those of a table that weighs nothing.
     covered = table.covered & (sum(counts) != 0)
-    if choice.average == "micro":
+    if metric.averaging == "micro":
         pooled = ratio(counts.map(lambda values: values * covered).pooled()).value()[..., 0]
         return Value(np.where(covered.any(axis=-1), filled(pooled, zero_division), math.nan))
     values, weights = (
         ratio(counts).value(),
-        counts.support if choice.average == "weighted" else None,
+        counts.support if metric.averaging == "weighted" else None,
     )
     mean = mean_with_stand_in(values, weights, covered, stand_in(zero_division))
     if zero_division != "warn":
@@ -69,11 +69,11 @@ def of_counts(choice: Choice, table: CoveredCounts, zero_division: ZeroDivision 
     return Value(mean, zeroed)
 
 
-def of_each_sweep(choice: Choice, swept: Swept, zero_division: ZeroDivision) -> Any:
+def of_each_sweep(metric: Record, swept: Swept, zero_division: ZeroDivision) -> Any:
     """The mean over labels. Unless `zero_division` says otherwise, an undefined one spoils it."""
-    assert isinstance(choice.formula, OfSweep)
-    values = choice.formula.value(swept)
-    weights = swept.positives if choice.average == "weighted" else None
+    assert isinstance(metric.formula, OfSweep)
+    values = metric.formula.value(swept)
+    weights = swept.positives if metric.averaging == "weighted" else None
     weighs = swept.positives + swept.negatives > 0  # a label with no known entry is left out
     if zero_division == "warn":
         return mean_over_labels(values, weights, weighs)
@@ -85,9 +85,9 @@ def filled(values: Array, zero_division: ZeroDivision) -> Array:
     return values if zero_division == "warn" else np.where(np.isnan(values), zero_division, values)
 
 
-def as_row_sums(choice: Choice, zero_division: ZeroDivision, scale: Scale) -> OfSums:
+def as_row_sums(metric: Record, zero_division: ZeroDivision, scale: Scale) -> OfSums:
     """The "samples" average, as sums over the rows where it is defined and where it is not."""
-    formula = choice.formula
+    formula = metric.formula
     assert isinstance(formula, (OfEachLabel, OfSweep))
 
     def terms(rows: Any) -> list[Array]:
@@ -105,4 +105,4 @@ def as_row_sums(choice: Choice, zero_division: ZeroDivision, scale: Scale) -> Of
             return Ratio(total, defined).value()
         return Ratio(total + value * undefined, weight).value()
 
-    return OfSums(terms, finish, Sees.SWEEPS if isinstance(formula, OfSweep) else Sees.COUNTS)
+    return OfSums(terms, finish, Takes.CURVES if isinstance(formula, OfSweep) else Takes.COUNTS)

@@ -4,7 +4,7 @@ import argparse
 import os
 from collections.abc import Callable
 
-from scoresweep._catalogue.names import read_names
+from scoresweep._catalogue.names import read_metrics
 from scoresweep._catalogue.plan import Inputs, make_plan
 from scoresweep._cli import figures, output, page
 from scoresweep._cli.batches import Input
@@ -15,7 +15,6 @@ from scoresweep._cli.spelling import read_label
 from scoresweep._cli.workspace import Workspace
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._display import counted
-from scoresweep._summaries.top_rows import Top
 
 
 def run(
@@ -74,9 +73,8 @@ def _check_ahead(options: argparse.Namespace) -> None:
     options.graded = False
     names = [*(options.metrics or []), *(requirement.metric for requirement in options.require)]
     if names or options.metrics is not None:
-        plan = make_plan(read_names(list(dict.fromkeys(names))), _inputs(options))
-        formulas = [choice.formula for choice in plan.choices]
-        options.graded = any(isinstance(r, Top) for f in formulas for r in getattr(f, "reads", ()))
+        plan = make_plan(read_metrics(list(dict.fromkeys(names))), _inputs(options))
+        options.graded = any(metric.takes_grades for metric in plan.metrics)
     for path in filter(None, [options.plot, options.report]):
         if not os.path.isdir(os.path.dirname(path) or "."):
             raise Refusal(f"{path} cannot be written, because its folder does not exist")

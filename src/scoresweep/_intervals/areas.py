@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
+from scoresweep._catalogue.records import OfSweep, Smooth
 from scoresweep._data.binary import BinaryRows
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.limits import bessel
@@ -16,7 +17,6 @@ from scoresweep._kernels.intervals.resampling import join_ranked, split_ranked
 from scoresweep._kernels.intervals.slopes import add_slopes, sum_slopes
 from scoresweep._summaries.matrices import COLUMN_TASK_ROWS
 from scoresweep._summaries.ordering import sweep_tally
-from scoresweep._summaries.readings import OfSweep, Smooth
 from scoresweep._summaries.segments import for_stretches_of_groups, gather
 from scoresweep._summaries.tally import AREA_COUNT
 from scoresweep._threads import CACHED_ITEMS, map_chunks
@@ -26,12 +26,12 @@ SQUARES, BIAS = range(2)  # in the kernels' sums
 MOST_TASKS = 8  # each has a slope for every row
 
 
-def of_areas(choices: Sequence[Choice], scope: Scope, model: Model, alone: bool) -> list[Slopes]:
+def of_areas(metrics: Sequence[Record], scope: Scope, model: Model, alone: bool) -> list[Slopes]:
     """The rows are ordered once for all the choices."""
-    areas = [smooth_of(choice) for choice in choices]
+    areas = [smooth_of(metric) for metric in metrics]
     factors = bessel(model.class_units(scope))
     if not (alone and model.units.are_alike and scope is Scope.POSITIVE):
-        return _of_rows(choices, scope, model, factors)
+        return _of_rows(metrics, scope, model, factors)
     (rows,) = model.columns(scope)
     found = []
     for area, sums in zip(areas, _sum_slopes(rows, model.units, areas), strict=True):
@@ -40,9 +40,9 @@ def of_areas(choices: Sequence[Choice], scope: Scope, model: Model, alone: bool)
     return found
 
 
-def smooth_of(choice: Choice) -> Smooth:
-    assert isinstance(choice.formula, OfSweep) and choice.formula.smooth
-    return choice.formula.smooth
+def smooth_of(metric: Record) -> Smooth:
+    assert isinstance(metric.formula, OfSweep) and metric.formula.smooth
+    return metric.formula.smooth
 
 
 def _sum_slopes(rows: BinaryRows, units: Units, areas: list[Smooth]) -> Array:
@@ -75,24 +75,24 @@ def _sum_slopes(rows: BinaryRows, units: Units, areas: list[Smooth]) -> Array:
     return sums
 
 
-def _of_rows(choices: Sequence[Choice], scope: Scope, model: Model, factors: Array) -> list[Slopes]:
+def _of_rows(metrics: Sequence[Record], scope: Scope, model: Model, factors: Array) -> list[Slopes]:
     units, width = model.units, factors.shape[-1]
-    shares = [shares_of_sweeps(choice, scope, model) for choice in choices]
+    shares = [shares_of_sweeps(metric, scope, model) for metric in metrics]
 
     def add_columns(start: int, stop: int) -> tuple[Array, Array]:
-        slopes, biases = np.zeros((len(choices), units.rows)), np.zeros((len(choices), units.parts))
+        slopes, biases = np.zeros((len(metrics), units.rows)), np.zeros((len(metrics), units.parts))
         for column, rows in enumerate(model.columns(scope, start, stop), start):
             (order, ends), times = order_by_part(rows, units), model.times(rows)
             weights = np.column_stack(list(map(units.mean_weight, times)))
-            for choice, share, out, bias in zip(choices, shares, slopes, biases, strict=True):
-                area, max_fpr, scale = smooth_of(choice)
+            for metric, share, out, bias in zip(metrics, shares, slopes, biases, strict=True):
+                area, max_fpr, scale = smooth_of(metric)
                 scales = scale * share.of_value[:, column]
                 own = np.ascontiguousarray((factors[..., column] * scales).T)
                 sums = add_slopes(
                     order, units.weights, ends, weights[:, 0], area, max_fpr, own, out
                 )
                 bias += scales * (sums[:, BIAS] * weights).sum(axis=1)
-                if choice.average == "weighted":
+                if metric.averaging == "weighted":
                     out += units.of_rows(share.of_support[:, column], slice(None)) * times[1]
         return slopes, biases
 

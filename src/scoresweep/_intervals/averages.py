@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
+from scoresweep._catalogue.records import OfSweep
 from scoresweep._intervals.model import Model
 from scoresweep._summaries.averaging import stand_in
 from scoresweep._summaries.formulas import Ratio
-from scoresweep._summaries.readings import OfSweep
 from scoresweep._types import Array, ZeroDivision
 
 
@@ -40,12 +40,12 @@ def shares_of(
     )
 
 
-def shares_of_sweeps(choice: Choice, scope: Scope, model: Model) -> Shares:
-    assert isinstance(choice.formula, OfSweep)
+def shares_of_sweeps(metric: Record, scope: Scope, model: Model) -> Shares:
+    assert isinstance(metric.formula, OfSweep)
     if scope is not Scope.EACH_LABEL:
         return Shares(np.ones((model.units.parts, 1)), np.zeros((model.units.parts, 1)))
     swept = model.swept(scope)
-    values, positives = model.by_part(choice.formula.value(swept)), model.by_part(swept.positives)
-    support = positives * model.units.scale[:, None] if choice.average == "weighted" else None
+    values, positives = model.by_part(metric.formula.value(swept)), model.by_part(swept.positives)
+    support = positives * model.units.scale[:, None] if metric.averaging == "weighted" else None
     among = positives + model.by_part(swept.negatives) > 0
     return shares_of(values, support, among, model.plan.zero_division)

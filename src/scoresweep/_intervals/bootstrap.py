@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Plan, Scope, make_plan
 from scoresweep._intervals.designs import Design, Drawn, ModelRows, Prepared, design_of, merge_alike
 from scoresweep._intervals.estimate import Estimate, Request
@@ -33,16 +33,17 @@ BYTES_PER_ROW, FEWEST_BYTES = 16, 8 * BATCH_BYTES
 
 def bootstrap(
     study: Study,
-    choices: Sequence[Choice],
+    metrics: Sequence[Record],
     evidence: dict[str, Evidence],
     request: Request,
     progress: Progress,
+    work: float,
 ) -> Iterator[tuple[str, Estimate]]:
-    """`progress` advances by 1 in all."""
-    resampler, units = Resampler(study, choices), study.units
-    figures = np.full((len(choices), FIGURES, units.parts), np.nan)
+    """`progress` advances by `work` in all."""
+    resampler, units = Resampler(study, metrics), study.units
+    figures = np.full((len(metrics), FIGURES, units.parts), np.nan)
     wanted = np.array(
-        [evidence[own.name].is_enough & ~np.isnan(study.value(own)) for own in choices]
+        [evidence[own.name].is_enough & ~np.isnan(study.value(own)) for own in metrics]
     )
     parts = np.flatnonzero(wanted.any(axis=0)).tolist()
     if units.groups is not None:
@@ -54,21 +55,21 @@ def bootstrap(
     for part in parts:
         rows = None if units.groups is None else order[bounds[part] : bounds[part + 1]]
         design = resampler.design(rows)
-        share = 1 / len(parts) / request.n_resamples
+        share = work / len(parts) / request.n_resamples
         drawn = _resample(resampler, design, part, request, progress, share)
         for place in np.flatnonzero(wanted[:, part]):
             figures[place, :, part] = summarise(drawn[place], request.level)
-    for choice, own in zip(choices, figures, strict=True):
-        found = estimate_from(Figures(*own), study, choice, evidence[choice.name], request)
+    for metric, own in zip(metrics, figures, strict=True):
+        found = estimate_from(Figures(*own), study, metric, evidence[metric.name], request)
         if not study.is_paired:
-            found = open_unseen_end(found, choice, study.models[0], request.level)
-        yield choice.name, found
+            found = open_unseen_end(found, metric, study.models[0], request.level)
+        yield metric.name, found
 
 
 class Resampler:
-    def __init__(self, study: Study, choices: Sequence[Choice]) -> None:
-        self._study, self._names = study, [choice.name for choice in choices]
-        self._plans = [_plans(model.plan, self._names) for model in study.models]
+    def __init__(self, study: Study, metrics: Sequence[Record]) -> None:
+        self._study, self._names = study, [metric.name for metric in metrics]
+        self._plans = [_plans(model.plan, metrics) for model in study.models]
         self._model_rows = list(map(ModelRows, study.models, self._plans))
 
     def design(self, rows: Array | None) -> Design:
@@ -92,13 +93,13 @@ class Resampler:
         return np.array(found)
 
 
-def _plans(plan: Plan, names: list[str]) -> list[Plan]:
+def _plans(plan: Plan, metrics: Sequence[Record]) -> list[Plan]:
     """A label of which no positive was drawn leaves a mean of areas, and does not spoil it."""
-    averaged = {choice.name for choice in plan.swept.get(Scope.EACH_LABEL, ())}
+    averaged = plan.swept.get(Scope.EACH_LABEL, ())
     of_areas = math.nan if plan.zero_division == "warn" else plan.zero_division
     sets = (
-        (tuple(name for name in names if name in averaged), of_areas),
-        (tuple(name for name in names if name not in averaged), plan.zero_division),
+        (tuple(metric for metric in metrics if metric in averaged), of_areas),
+        (tuple(metric for metric in metrics if metric not in averaged), plan.zero_division),
     )
     return [make_plan(own, plan.inputs, zero_division) for own, zero_division in sets if own]
 

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
 from scoresweep._intervals.areas import order_by_part
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Test, ratio_to_error
@@ -29,8 +29,8 @@ def sweep_ahead(model: Model) -> None:
         model.sweep(Scope.POSITIVE, _WITH_SPREADS)
 
 
-def delong(study: Study, choice: Choice, level: float) -> Estimate:
-    paired, value = study.is_paired, study.value(choice)
+def delong(study: Study, metric: Record, level: float) -> Estimate:
+    paired, value = study.is_paired, study.value(metric)
     by_row = paired or not study.units.are_alike
     variance = _from_rows(study) if by_row else _from_sweep(study.models[0])
     # Perfect separation leaves no variance, whatever trace of it rounded weights may leave.

@@ -15,7 +15,7 @@ from scoresweep._intervals.units import Units
 from scoresweep._kernels.intervals.resampling import resampled_sums
 from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.counting import class_numbers, count_classes
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._summaries.grouping import Grouping
 from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
 from scoresweep._types import Array
@@ -95,6 +95,8 @@ class ModelRows:
 
     def __init__(self, model: Model, plans: Sequence[Plan]) -> None:
         self.model, self.counts = model, any(plan.counted for plan in plans)
+        # A user's metric may be a total, such as a profit, and so depend on the sum of the weights.
+        self.keeps_total = any(metric.function for plan in plans for metric in plan.metrics)
         self.reads = {scope: reads for plan in plans for scope, reads in plan.reads.items()}
         self.columns = {scope: list(model.columns(scope)) for scope in self.reads}
         self.terms = {
@@ -114,6 +116,11 @@ class Prepared:
             for scope, columns in model_rows.columns.items()
         }
         self.sums = {formula: _by_unit(each, design) for formula, each in model_rows.terms.items()}
+        self._unit_weights, self._total = None, 0.0
+        if model_rows.keeps_total:
+            self._unit_weights = weights = _by_unit(np.ones((1, rows)), design)[0]
+            drawn = weights if design.expected is None else weights * design.expected
+            self._total = drawn.sum() / self.model.units.scale[part]
         # Roughly the most that a resample holds at once.
         self.bytes = max(
             [design.draw_bytes]
@@ -130,10 +137,19 @@ class Prepared:
             )
             self.bytes = max(self.bytes, 8 * self._entries.size + 128 * len(self.table.labels))
 
+    def factors(self, draws: Array) -> Array | None:
+        """What gives each resample the total weight of the sample, if a metric may depend on it."""
+        if self._unit_weights is None:
+            return None
+        drawn = np.einsum("u,du->d", self._unit_weights, draws)
+        return Ratio(np.full(len(draws), self._total), drawn).value(0.0)
+
     def counts(self, draws: Array) -> CoveredCounts:
         """A class that was not drawn leaves the averages. One that weighs nothing stays in them."""
         sums = np.zeros((len(draws), self._entries.size))
         resampled_sums(draws, self._units, self._entries.cells, self._amounts, sums)
+        if (factors := self.factors(draws)) is not None:
+            sums *= factors[:, None]
         counts, covered = self._entries.counts(sums), self.table.covered[self._part]
         occurs = Counts(*(own[self._part] for own in self.table.counts)).occurs
         return self.table._replace(counts=counts, covered=covered & (counts.occurs | ~occurs))
@@ -155,7 +171,8 @@ class Drawn:
 
     def sweep(self, scope: Scope, reads: Reads) -> Swept:
         reads = self._prepared.model.reads_of(reads)
-        sweeps = [own.sweep(self._draws, reads) for own in self._prepared.columns[scope]]
+        factors, columns = self._prepared.factors(self._draws), self._prepared.columns[scope]
+        sweeps = [column.sweep(self._draws, reads, factors) for column in columns]
         return stack_sweeps(sweeps) if scope is Scope.EACH_LABEL else sweeps[0]
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
-from scoresweep._catalogue.records import OfEachLabel
+from scoresweep._catalogue.records import OfEachLabel, OfSweep
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.limits import welch_freedom
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.slopes import in_denominator
 from scoresweep._summaries.formulas import Ratio
-from scoresweep._summaries.readings import OfSweep
 from scoresweep._types import Array
 
 ENOUGH = 1.5  # units: 2, or a number of unequal ones that rounds to it
@@ -44,9 +43,9 @@ def too_few(name: str, count: float) -> str:
     return f"a variance needs at least 2 {name}, but the data has {count:g}"
 
 
-def evidence_of(choice: Choice, models: Sequence[Model]) -> Evidence:
+def evidence_of(metric: Record, models: Sequence[Model]) -> Evidence:
     """For several models, the least that any of them has."""
-    each = [_of_model(choice, model) for model in models]
+    each = [_of_model(metric, model) for model in models]
 
     def least(arrays: Sequence[Array]) -> Array:
         return functools.reduce(np.minimum, arrays)
@@ -57,18 +56,18 @@ def evidence_of(choice: Choice, models: Sequence[Model]) -> Evidence:
     )
 
 
-def _of_model(choice: Choice, model: Model) -> Evidence:
-    if (scope := model.scope_of(choice)) is not None:
-        return _of_sweeps(choice, scope, model)
-    if choice in model.plan.counted:
-        return _of_counts(choice, model)
+def _of_model(metric: Record, model: Model) -> Evidence:
+    if (scope := model.scope_of(metric)) is not None:
+        return _of_sweeps(metric, scope, model)
+    if metric in model.plan.counted:
+        return _of_counts(metric, model)
     count = model.units.count
     return Evidence({model.units.called("rows"): count}, count, count - 1, count)
 
 
-def _of_sweeps(choice: Choice, scope: Scope, model: Model) -> Evidence:
+def _of_sweeps(metric: Record, scope: Scope, model: Model) -> Evidence:
     units, classes = model.units, model.class_units(scope)
-    shares = shares_of_sweeps(choice, scope, model).of_value
+    shares = shares_of_sweeps(metric, scope, model).of_value
     is_counted = units.are_alike and scope is Scope.POSITIVE
     count = classes.sum(axis=(0, 2)) if is_counted else units.count
     freedom = welch_freedom(shares, classes)
@@ -78,22 +77,22 @@ def _of_sweeps(choice: Choice, scope: Scope, model: Model) -> Evidence:
     if units.clusters is not None:
         needs = {"rows": count} | needs
     named = {units.called(name): own for name, own in needs.items()}
-    assert isinstance(choice.formula, OfSweep)
-    trials = np.minimum(trials, np.maximum(count * choice.formula.share, 1))
+    assert isinstance(metric.formula, OfSweep)
+    trials = np.minimum(trials, np.maximum(count * metric.formula.share, 1))
     # The units' spread is measured about the means of two classes.
     return Evidence(named, count, np.minimum(freedom, count - 2), trials)
 
 
-def _of_counts(choice: Choice, model: Model) -> Evidence:
+def _of_counts(metric: Record, model: Model) -> Evidence:
     units, (labels, counts, positive, _) = model.units, model.table
     needs = {units.called("rows"): units.count}
-    if not isinstance(choice.formula, OfEachLabel) or choice.average:
+    if not isinstance(metric.formula, OfEachLabel) or metric.averaging or metric.function:
         # One error in the rarest class is the least that may have been missed.
         rarest = np.where(counts.support > 0, counts.support, np.inf).min(axis=-1)
         share = Ratio(rarest * (counts.support > 0).sum(axis=-1), counts.support.sum(axis=-1))
         trials = units.count * np.nan_to_num(share.value(), nan=1.0)
         return Evidence(needs, units.count, units.count - 1, np.maximum(trials, 1))
-    inside = in_denominator(choice.formula, counts) & (np.arange(len(labels)) == positive)
+    inside = in_denominator(metric.formula, counts) & (np.arange(len(labels)) == positive)
     if units.are_alike:
         count = (inside * counts).sum(axis=(0, 2))
     else:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._intervals.areas import of_areas
 from scoresweep._intervals.estimate import Estimate, t_test
 from scoresweep._intervals.evidence import Evidence
@@ -22,26 +22,26 @@ NOISE = 1e-8  # of a value: what numerical derivatives leave of a spread that is
 
 
 def influence(
-    study: Study, choices: Sequence[Choice], evidence: dict[str, Evidence], level: float
+    study: Study, metrics: Sequence[Record], evidence: dict[str, Evidence], level: float
 ) -> Iterator[tuple[str, Estimate]]:
-    for choice, slopes in _slopes(study, choices, evidence):
-        value, bounds = study.value(choice), choice.metric.bounds
-        spread = _spread(study, choice, slopes, evidence[choice.name])
+    for metric, slopes in _slopes(study, metrics, evidence):
+        value, bounds = study.value(metric), metric.bounds
+        spread = _spread(study, metric, slopes, evidence[metric.name])
         if study.is_paired:
             low, high, test = t_test(value, spread, bounds, level)
-            yield choice.name, Estimate("influence", value, low, high, spread.stderr, test)
+            yield metric.name, Estimate("influence", value, low, high, spread.stderr, test)
         else:
             low, high = limits(value, spread, bounds, level)
-            yield choice.name, Estimate("influence", value, low, high, spread.stderr)
+            yield metric.name, Estimate("influence", value, low, high, spread.stderr)
 
 
 def _slopes(
-    study: Study, choices: Sequence[Choice], evidence: dict[str, Evidence]
-) -> Iterator[tuple[Choice, Sequence[Slopes]]]:
+    study: Study, metrics: Sequence[Record], evidence: dict[str, Evidence]
+) -> Iterator[tuple[Record, Sequence[Slopes]]]:
     """Each choice with each model's slopes."""
     models, plan, alone = study.models, study.plan, not study.is_paired
     for scope, swept in plan.swept.items():
-        if own := [choice for choice in swept if choice in choices]:
+        if own := [metric for metric in swept if metric in metrics]:
 
             def of_models(start: int, stop: int) -> list[list[Slopes]]:
                 with np.errstate(all="ignore"):
@@ -50,28 +50,28 @@ def _slopes(
             parts = map_chunks(of_models, len(models), max(1, CACHED_ITEMS // study.units.rows))
             found = [slopes for part in parts for slopes in part]
             yield from zip(own, zip(*found, strict=True), strict=True)
-    for choice, formula in plan.summed:
-        if choice in choices:
-            yield choice, [of_sums(formula, model, evidence[choice.name].units) for model in models]
-    for choice in plan.counted:
-        if choice in choices:
-            units = evidence[choice.name].units
-            yield choice, [of_counts(choice, model, units, alone) for model in models]
+    for metric, formula in plan.summed:
+        if metric in metrics:
+            yield metric, [of_sums(formula, model, evidence[metric.name].units) for model in models]
+    for metric in plan.counted:
+        if metric in metrics:
+            units = evidence[metric.name].units
+            yield metric, [of_counts(metric, model, units, alone) for model in models]
 
 
-def _spread(study: Study, choice: Choice, slopes: Sequence[Slopes], evidence: Evidence) -> Spread:
+def _spread(study: Study, metric: Record, slopes: Sequence[Slopes], evidence: Evidence) -> Spread:
     def of_rows(rows: slice) -> Array:
         first, *others = (own.found(rows) for own in slopes if callable(own.found))
         return first - others[0] if others else first
 
     found, bias = slopes[0]
     squares, fourths = study.units.powers(of_rows) if callable(found) else found
-    values, stderr = study.each_value(choice), np.sqrt(squares)
-    is_flat = stderr * np.sqrt(evidence.units) <= NOISE * np.abs(study.value(choice))
-    is_flat |= np.isin(values, choice.metric.bounds).all(axis=0)
+    values, stderr = study.each_value(metric), np.sqrt(squares)
+    is_flat = stderr * np.sqrt(evidence.units) <= NOISE * np.abs(study.value(metric))
+    is_flat |= np.isin(values, metric.bounds).all(axis=0)
     freedom = evidence.freedom
     # An area's influences have long tails only near its bounds, which the logit allows for.
-    is_area = study.models[0].scope_of(choice) is not None and not study.is_paired
+    is_area = study.models[0].scope_of(metric) is not None and not study.is_paired
     if fourths is not None and not is_area:
         freedom = np.fmin(freedom, observed_freedom(squares, fourths, evidence.units))
     return Spread(np.where(is_flat, 0.0, stderr), whole_freedom(freedom), bias, evidence.trials)

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scoresweep._catalogue.names import CATALOGUE, Choice, example_name
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.names import examples
 from scoresweep._catalogue.plan import Scope
 from scoresweep._intervals.bootstrap import bootstrap
 from scoresweep._intervals.delong import delong
@@ -15,7 +16,7 @@ from scoresweep._intervals.model import Study
 from scoresweep._intervals.progress import Progress
 from scoresweep._intervals.proportions import mcnemar, wilson
 
-_CLOSED_FORMS: dict[str, Callable[[Study, Choice, float], Estimate]] = {
+_CLOSED_FORMS: dict[str, Callable[[Study, Record, float], Estimate]] = {
     "delong": delong,
     "wilson": wilson,
     "mcnemar": mcnemar,
@@ -26,20 +27,23 @@ def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Es
     """For each metric of the plan. Where the data cannot support an interval, it is NaN."""
     for reads in study.plan.reads.values():
         reads.check_without_rows()
-    by_method: dict[str, list[Choice]] = {}
-    for choice in study.plan.choices:
-        by_method.setdefault(_method_of(choice, study, request.method), []).append(choice)
+    # A user's metric is resampled apart, so that its limits do not depend on what is beside it.
+    by_method: dict[tuple[str, object], list[Record]] = {}
+    for metric in study.plan.metrics:
+        method = _method_of(metric, study, request.method)
+        by_method.setdefault((method, metric.function and metric.name), []).append(metric)
     found: dict[str, Estimate] = {}
+    runs = sum(method == "bootstrap" for method, _ in by_method)
     with np.errstate(all="ignore"):  # some parts are undefined
-        for method, choices in by_method.items():
+        for (method, _), metrics in by_method.items():
             if run := _CLOSED_FORMS.get(method):
-                found |= {choice.name: run(study, choice, request.level) for choice in choices}
+                found |= {metric.name: run(study, metric, request.level) for metric in metrics}
                 continue
-            evidence = {choice.name: evidence_of(choice, study.models) for choice in choices}
+            evidence = {metric.name: evidence_of(metric, study.models) for metric in metrics}
             if method == "influence":
-                estimates = influence(study, choices, evidence, request.level)
+                estimates = influence(study, metrics, evidence, request.level)
             else:
-                estimates = bootstrap(study, choices, evidence, request, progress)
+                estimates = bootstrap(study, metrics, evidence, request, progress, 1 / runs)
             found |= {name: _where_enough(own, evidence[name]) for name, own in estimates}
     return {name: found[name] for name in study.plan.names}
 
@@ -57,25 +61,25 @@ def _where_enough(found: Estimate, evidence: Evidence) -> Estimate:
     return found._replace(low=low, high=high, stderr=stderr, test=NO_TEST, lack=lack)
 
 
-def _method_of(choice: Choice, study: Study, method: str) -> str:
+def _method_of(metric: Record, study: Study, method: str) -> str:
     if method == "auto":
         offered = "mcnemar" if study.is_paired else "wilson", "influence", "bootstrap"
-        return next(own for own in offered if not _misfit(own, choice, study))
-    if reason := _misfit(method, choice, study):
+        return next(own for own in offered if not _misfit(own, metric, study))
+    if reason := _misfit(method, metric, study):
         raise ValueError(f"method={method!r} {reason}: use method='auto'")
     return method
 
 
-def _misfit(method: str, choice: Choice, study: Study) -> str | None:
-    if method == "bootstrap" or (method == "influence" and choice.average == "samples"):
+def _misfit(method: str, metric: Record, study: Study) -> str | None:
+    if method == "bootstrap" or (method == "influence" and metric.averaging == "samples"):
         return None  # a mean over rows is smooth, whatever it is a mean of
-    if method not in choice.metric.closed_forms or (choice.average and method != "influence"):
-        fitting = [example_name(metric) for metric in CATALOGUE if method in metric.closed_forms]
-        return f"fits only {', '.join(fitting)}, not {choice.name}"
+    if method not in metric.closed_forms or (metric.averaging and method != "influence"):
+        fitting = [other.name for other in examples() if method in other.closed_forms]
+        return f"fits only {', '.join(fitting)}, not {metric.name}"
     if method == "influence":
         return None
-    if study.plan.inputs.multilabel or choice in study.plan.swept.get(Scope.EACH_LABEL, ()):
-        return f"does not fit {choice.name} of several labels"
+    if study.plan.inputs.multilabel or metric in study.plan.swept.get(Scope.EACH_LABEL, ()):
+        return f"does not fit {metric.name} of several labels"
     if method != "delong" and not study.units.are_alike:
         return "takes neither clusters nor sampling weights"
     return None

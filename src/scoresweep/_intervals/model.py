@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Plan, Scope, Source
 from scoresweep._catalogue.records import OfSums
 from scoresweep._data.binary import BinaryRows, holds
@@ -50,9 +50,9 @@ class Model:
     def swept(self, scope: Scope) -> Swept:
         return self.sweep(scope, self.plan.reads[scope])
 
-    def scope_of(self, choice: Choice) -> Scope | None:
+    def scope_of(self, metric: Record) -> Scope | None:
         """None if it is not a metric of sweeps."""
-        return next((scope for scope, own in self.plan.swept.items() if choice in own), None)
+        return next((scope for scope, own in self.plan.swept.items() if metric in own), None)
 
     def by_part(self, values: Array) -> Array:
         """A value of `swept`, as an array of parts by columns."""
@@ -150,11 +150,11 @@ class Study(NamedTuple):
     def is_paired(self) -> bool:
         return len(self.models) == 2
 
-    def each_value(self, choice: Choice) -> Array:
+    def each_value(self, metric: Record) -> Array:
         """Models by parts."""
-        return np.array([np.reshape(own[choice.name], -1) for own in self.values], np.float64)
+        return np.array([np.reshape(own[metric.name], -1) for own in self.values], np.float64)
 
-    def value(self, choice: Choice) -> Array:
+    def value(self, metric: Record) -> Array:
         """The first model's metric, less the second's if there is one."""
-        first, *others = self.each_value(choice)
+        first, *others = self.each_value(metric)
         return np.asarray(first - sum(others))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.records import OfEachLabel
 from scoresweep._catalogue.values import ratio_of
 from scoresweep._intervals.estimate import Estimate, Test
@@ -18,19 +18,19 @@ from scoresweep._types import Array
 MOST_EXACT = 1000
 
 
-def wilson(study: Study, choice: Choice, level: float) -> Estimate:
-    share, trials = study.value(choice), ratio_of(choice, study.models[0].table).denominator
+def wilson(study: Study, metric: Record, level: float) -> Estimate:
+    share, trials = study.value(metric), ratio_of(metric, study.models[0].table).denominator
     low, high = wilson_limits(share, trials, normal_quantile(level))
     lack = "it is a share of no rows" if (~np.isnan(share) & (trials == 0)).any() else None
     found = np.where(trials == 0, np.nan, [low, high, np.sqrt(share * (1 - share) / trials)])
     return Estimate("wilson", share, found[0], found[1], found[2], lack=lack)
 
 
-def mcnemar(study: Study, choice: Choice, level: float) -> Estimate:
+def mcnemar(study: Study, metric: Record, level: float) -> Estimate:
     """The statistic is chi-squared with Edwards' continuity correction."""
-    in_a, in_b = (_in_numerator(choice, model) for model in study.models)
+    in_a, in_b = (_in_numerator(metric, model) for model in study.models)
     only_a, only_b = (int(study.units.weigh(rows).sum()) for rows in (in_a > in_b, in_b > in_a))
-    rows = ratio_of(choice, study.models[0].table).denominator.item()
+    rows = ratio_of(metric, study.models[0].table).denominator.item()
     if not rows:
         return Estimate("mcnemar", *np.full((4, 1), np.nan))
     discordant, lead = only_a + only_b, only_a - only_b
@@ -51,14 +51,12 @@ def mcnemar(study: Study, choice: Choice, level: float) -> Estimate:
     return Estimate("mcnemar", found[0], found[1], found[2], found[3], Test(statistic, *tails))
 
 
-def _in_numerator(choice: Choice, model: Model) -> Array:
+def _in_numerator(metric: Record, model: Model) -> Array:
     """Marks of the rows that the share counts."""
     predictions, (_, counts, positive, _) = model.predictions, model.table
     assert isinstance(predictions, Classes)
-    if not isinstance(choice.formula, OfEachLabel):
-        return np.asarray(
-            (predictions.actual == predictions.called) == choice.metric.higher_is_better
-        )
+    if not isinstance(metric.formula, OfEachLabel):
+        return np.asarray((predictions.actual == predictions.called) == metric.higher_is_better)
     table = np.zeros((4, *counts.tp.shape))
-    table[:, 0, positive] = choice.formula.ratio(Counts(*np.eye(4))).numerator
+    table[:, 0, positive] = metric.formula.ratio(Counts(*np.eye(4))).numerator
     return predictions.sum_by_row(table, None)(slice(None)) > 0

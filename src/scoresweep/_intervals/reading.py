@@ -1,10 +1,10 @@
 """Read several models' outputs for the same rows."""
 
 import math
-from collections.abc import Iterable
 from typing import Any
 
-from scoresweep._catalogue.names import read_name, read_names
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._data.alignment import warn_if_misaligned
 from scoresweep._data.containers import as_array
 from scoresweep._data.settings import Settings
@@ -19,7 +19,7 @@ from scoresweep._types import ArrayLike
 def read_models(
     y_true: ArrayLike,
     outputs: dict[str, ArrayLike],
-    metrics: str | Iterable[str] | None,
+    metrics: Metrics | None,
     settings: Settings,
     sample_weight: ArrayLike | None,
     weights_are: str,
@@ -29,41 +29,41 @@ def read_models(
 
     Without `metrics`, the models get the headline metrics that all of them have.
     """
-    names = None if metrics is None else read_names(metrics)
+    chosen = None if metrics is None else read_metrics(metrics)
     settings.check()
     warn_if_misaligned(y_true=y_true, **outputs, sample_weight=sample_weight, clusters=clusters)
     problems = [
-        _read(y_true, title, output, names, settings, sample_weight)
+        _read(y_true, title, output, chosen, settings, sample_weight)
         for title, output in outputs.items()
     ]
-    if names is None:
-        first, *others = (problem.plan(None).names for problem in problems)
-        names = tuple(name for name in first if all(name in own for own in others))
+    if chosen is None:
+        first, *others = (problem.plan(None).metrics for problem in problems)
+        chosen = tuple(metric for metric in first if all(metric in other for other in others))
     units = Units(problems[0], read_sampling(problems[0], weights_are, clusters))
-    return [Model(own, own.plan(names), InMemory(own), units) for own in problems]
+    return [Model(own, own.plan(chosen), InMemory(own), units) for own in problems]
 
 
 def _read(
     y_true: ArrayLike,
     title: str,
     output: ArrayLike,
-    names: tuple[str, ...] | None,
+    chosen: tuple[Record, ...] | None,
     settings: Settings,
     sample_weight: ArrayLike | None,
 ) -> Problem:
     """The output is of labels if the metrics need only those, and nothing else can make them."""
     if output is None:
         raise TypeError(f"{title} must be an array with an entry for each row, not None")
-    are_hard = names is not None and all(read_name(name).of_predictions for name in names)
+    are_hard = chosen is not None and all(metric.of_predictions for metric in chosen)
     if not are_hard or settings.threshold is not None or _has_class_axis(y_true, title, output):
         return read_aligned(y_true, output, None, sample_weight, settings, title)
-    assert names is not None
+    assert chosen is not None
     if settings.from_logits:
         raise ValueError(
-            f"from_logits describes scores, but {names[0]} takes predicted labels, unless there "
-            "is a threshold"
+            f"from_logits describes scores, but {chosen[0].name} takes predicted labels, unless "
+            "there is a threshold"
         )
-    role = f"{title} (the predicted labels, for {names[0]})"
+    role = f"{title} (the predicted labels, for {chosen[0].name})"
     return read_aligned(y_true, None, output, sample_weight, settings, role)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Request, Test, t_test
 from scoresweep._intervals.evidence import Evidence
 from scoresweep._intervals.limits import (
@@ -50,19 +50,19 @@ def summarise(drawn: Array, level: float) -> list[float]:
 
 
 def estimate_from(
-    figures: Figures, study: Study, choice: Choice, evidence: Evidence, request: Request
+    figures: Figures, study: Study, metric: Record, evidence: Evidence, request: Request
 ) -> Estimate:
-    value, level, test = study.value(choice), request.level, NO_TEST
+    value, level, test = study.value(metric), request.level, NO_TEST
     freedom = whole_freedom(evidence.freedom)
     spread = Spread(figures.stderr, freedom, figures.mean - value, evidence.trials)
     if study.is_paired:
-        low, high, test = t_test(value, spread, choice.metric.bounds, level)
+        low, high, test = t_test(value, spread, metric.bounds, level)
         low, high = _with_percentiles(low, high, figures)
         shares = figures.below.item(), figures.above.item()
         test = Test(test.statistic, *np.fmax(test[1:], shares).tolist())
     else:
-        low, high = _limits_of(choice, value, figures, spread, evidence.units, level)
-        low, high = holding(value, low, high, choice.metric.bounds)
+        low, high = _limits_of(metric, value, figures, spread, evidence.units, level)
+        low, high = holding(value, low, high, metric.bounds)
     undefined, fails, lack = request.n_resamples - figures.defined, figures.defined < 2, None
     if fails.any():
         lack = f"it is undefined in {undefined[fails][0]:.0f} of {request.n_resamples} resamples"
@@ -78,13 +78,13 @@ def _with_percentiles(low: Array, high: Array, figures: Figures) -> tuple[Array,
 
 
 def _limits_of(
-    choice: Choice, value: Array, figures: Figures, spread: Spread, units: Array, level: float
+    metric: Record, value: Array, figures: Figures, spread: Spread, units: Array, level: float
 ) -> tuple[Array, Array]:
-    metric = choice.metric
     if math.isinf(metric.bounds[0]):
         widen = t_quantile(level, spread.freedom) / normal_quantile(level)
         low, high = (value + (end - value) * widen for end in (figures.lowest, figures.highest))
-        return _with_percentiles(low, high, figures)
+        low, high = _with_percentiles(low, high, figures)
+        return allowing_for(spread.bias, low, high) if metric.is_optimum else (low, high)
     if math.isinf(metric.bounds[1]):
         return _with_percentiles(*limits(value, spread, metric.bounds, level), figures)
     if metric.is_optimum:
@@ -96,7 +96,7 @@ def _limits_of(
         return allowing_for(spread.bias, low, high)
     # The variance of a share follows from its size, so a small class adds no doubt about it.
     spread = spread._replace(freedom=whole_freedom(units - 2))
-    if metric.is_roc_point and choice.average in (None, "micro"):
+    if metric.is_roc_point and metric.averaging in (None, "micro"):
         # The mean of the resamples smooths the curve's steps (Zhou and Qin, 2005). In a mean over
         # labels they are smooth already, and what the resamples add is bias.
         return _score_limits(figures.mean, figures.mean, spread, metric.bounds, level)

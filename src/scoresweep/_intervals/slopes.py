@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._catalogue import values
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.records import OfEachLabel, OfSums
 from scoresweep._intervals.averages import shares_of
 from scoresweep._intervals.limits import bessel
@@ -70,11 +70,11 @@ def of_sums(formula: OfSums, model: Model, units_behind: Array) -> Slopes:
     return Slopes(of_rows)
 
 
-def of_counts(choice: Choice, model: Model, units_behind: Array, alone: bool) -> Slopes:
-    if isinstance(choice.formula, OfEachLabel):
-        table, bias = _of_each_label(choice, choice.formula, model)
+def of_counts(metric: Record, model: Model, units_behind: Array, alone: bool) -> Slopes:
+    if isinstance(metric.formula, OfEachLabel):
+        table, bias = _of_each_label(metric, metric.formula, model)
     else:
-        table, bias = _of_whole_table(choice, model), 0.0
+        table, bias = _of_whole_table(metric, model), 0.0
     table = table * bessel(units_behind)[:, None]
     has_four_cells = len(model.table.labels) == 2 and not model.plan.inputs.multilabel
     if alone and model.units.are_alike and has_four_cells:
@@ -89,18 +89,18 @@ def of_counts(choice: Choice, model: Model, units_behind: Array, alone: bool) ->
 
 
 def _of_each_label(
-    choice: Choice, formula: OfEachLabel, model: Model
+    metric: Record, formula: OfEachLabel, model: Model
 ) -> tuple[Array, Array | float]:
     def value(*counts: Array) -> Array:
         return formula.ratio(Counts(*counts)).value()
 
     labels, counts, positive, covered = model.table
-    if choice.average is None:
+    if metric.averaging is None:
         return differentiate(value, counts)[0] * (np.arange(len(labels)) == positive), 0.0
-    if choice.average == "micro":
+    if metric.averaging == "micro":
         pooled = counts.map(lambda own: own * covered).pooled()
         return differentiate(value, pooled)[0] * covered, 0.0
-    support = counts.support if choice.average == "weighted" else None
+    support = counts.support if metric.averaging == "weighted" else None
     among = covered & (sum(counts) != 0)
     shares = shares_of(value(*counts), support, among, model.plan.zero_division)
     slopes, bends = differentiate(value, counts)
@@ -140,7 +140,7 @@ def _squared_weights(model: Model) -> Array:
     ).mT
 
 
-def _of_whole_table(choice: Choice, model: Model) -> Array:
+def _of_whole_table(metric: Record, model: Model) -> Array:
     """Each count of each label is moved in turn, many such tables at a time."""
     counts = np.array(model.table.counts)
     _, parts, width = counts.shape
@@ -151,7 +151,7 @@ def _of_whole_table(choice: Choice, model: Model) -> Array:
 
         def value(own: Array) -> Array:
             tables[kinds, np.arange(stop - start), :, labels] = own
-            return values.ratio_of(choice, model.table._replace(counts=Counts(*tables))).value()
+            return values.ratio_of(metric, model.table._replace(counts=Counts(*tables))).value()
 
         with np.errstate(all="ignore"):
             return np.asarray(differentiate(value, [counts[kinds, :, labels]])[0][0])

@@ -23,7 +23,8 @@ class Column(NamedTuple):
     scores: Array | None  # if a fold needs them
     bytes: int  # that one resample holds
 
-    def sweep(self, draws: Array, reads: Reads) -> Swept:
+    def sweep(self, draws: Array, reads: Reads, factors: Array | None) -> Swept:
+        """`factors` scale the counts of each resample, which leaves its areas as they are."""
         out, folded = (
             np.zeros((AREA_COUNT + 2, len(draws))),
             np.empty((len(reads.folds), len(draws))),
@@ -34,10 +35,13 @@ class Column(NamedTuple):
             resampling.sweep_resamples(draws, self.entries, self.weights, reads.wanted, out)
         if reads.folds:
             tp, fp, places, sizes = resampling.resampled_points(draws, self.entries, self.weights)
+            if factors is not None:
+                for counts in tp, fp:
+                    counts[1:] *= np.repeat(factors, sizes)
             last = np.where(sizes > 0, sizes.cumsum(), 0)
             out[-2:] = tp[last], fp[last]
             scores = None if self.scores is None else self.scores[places[1:]]
-            weighted = self.weights is not None
+            weighted = self.weights is not None or factors is not None
             if len(draws) == 1 and sizes[0]:  # a long sweep is folded in blocks
                 folded[:, 0] = reads.join(
                     [reads.fold_points(tp, fp, tp[-1], fp[-1], scores, weighted)]

@@ -8,15 +8,15 @@ import math
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.records import OfSweep
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.estimate import Estimate
 from scoresweep._intervals.model import Model
-from scoresweep._summaries.readings import OfSweep
 
 
-def open_unseen_end(found: Estimate, choice: Choice, model: Model, level: float) -> Estimate:
-    scope, formula = model.scope_of(choice), choice.formula
+def open_unseen_end(found: Estimate, metric: Record, model: Model, level: float) -> Estimate:
+    scope, formula = model.scope_of(metric), metric.formula
     if scope is None or not isinstance(formula, OfSweep) or formula.tail is None:
         return found
     (of_positives, share), units = formula.tail, model.units
@@ -26,10 +26,10 @@ def open_unseen_end(found: Estimate, choice: Choice, model: Model, level: float)
         [units.total(units.weigh(own)) / units.mean_weight(own) for own in sides]
     )
     # The share that the labels with too few rows have in the metric.
-    unseen = (shares_of_sweeps(choice, scope, model).of_value * (sizes < needed)).sum(axis=-1)
+    unseen = (shares_of_sweeps(metric, scope, model).of_value * (sizes < needed)).sum(axis=-1)
     if not (is_open := (unseen > 0) & ~np.isnan(found.low)).any():
         return found
-    if math.isfinite(least := choice.metric.bounds[0]):
+    if math.isfinite(least := metric.bounds[0]):
         found = found._replace(low=np.maximum(found.low - unseen, least))
     elif of_positives:
         found = found._replace(low=np.where(is_open, -np.inf, found.low))

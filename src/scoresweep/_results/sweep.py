@@ -7,14 +7,14 @@ from typing import Any, Literal
 import numpy as np
 
 from scoresweep._catalogue import values
-from scoresweep._catalogue.names import read_name
-from scoresweep._catalogue.of_points import goal_of
+from scoresweep._catalogue.metric import Metric
+from scoresweep._catalogue.names import read_metric
 from scoresweep._catalogue.plan import (
     HEADLINE_OF_SCORES,
     Inputs,
     make_plan,
 )
-from scoresweep._catalogue.records import OfEachLabel, OfTable
+from scoresweep._catalogue.roc import roc_area
 from scoresweep._data.binary import Sides, read_batch
 from scoresweep._data.labels import plain
 from scoresweep._data.options import check_choice, check_count, check_real, check_threshold
@@ -35,7 +35,6 @@ from scoresweep._summaries.formulas import Counts
 from scoresweep._summaries.ordering import sweep_tally
 from scoresweep._summaries.points import scale_of
 from scoresweep._summaries.readings import Reads
-from scoresweep._summaries.roc import roc_area
 from scoresweep._summaries.search import Goal, Limit
 from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC, Tally
 from scoresweep._types import Array, ArrayLike, Label
@@ -210,7 +209,7 @@ class Sweep(Result):
 
     def best(
         self,
-        metric: str = "f1",
+        metric: str | Metric = "f1",
         *,
         min_precision: float | None = None,
         min_recall: float | None = None,
@@ -225,8 +224,8 @@ class Sweep(Result):
 
         Parameters
         ----------
-        metric : str, default "f1"
-            The name of any metric of predicted labels, such as "recall", "mcc" or "youden".
+        metric : str or Metric, default "f1"
+            Any metric of predicted labels, such as "recall", "mcc" or "youden".
         min_precision, min_recall, max_fpr, min_specificity : float in [0, 1], optional
             Limits that the threshold must meet. A limit that is missed only by rounding counts as
             met.
@@ -241,16 +240,13 @@ class Sweep(Result):
         ValueError
             If no threshold meets the limits. The message gives the best value within reach.
         """
-        if not read_name(metric).of_predictions:
+        chosen = read_metric(metric)
+        if not chosen.of_predictions:
             raise ValueError(
-                f"metric must depend on the threshold, as 'f1' does, but {metric!r} does not"
+                f"metric must depend on the threshold, as 'f1' does, but {chosen.name!r} does not"
             )
-        (chosen,) = make_plan((metric,), Inputs("vector", True)).choices
-        assert isinstance(chosen.formula, (OfEachLabel, OfTable))
-        goal, direction = (
-            goal_of(chosen.metric, chosen.formula),
-            1 if chosen.metric.higher_is_better else -1,
-        )
+        make_plan((chosen,), Inputs("vector", True))  # refuses what binary rows cannot give
+        goal, direction = chosen.goal(), 1 if chosen.higher_is_better else -1
 
         def mean_of_classes(counts: Counts) -> Array:
             both = formulas.binary_counts(*counts)
@@ -267,9 +263,9 @@ class Sweep(Result):
             ]
             if bound is not None
         }
-        goal = goal._replace(objective=mean_of_classes) if chosen.average else goal
-        point, value = best_point(self._tally, metric, goal, limits)
-        return self._point(metric, point, direction * value)
+        goal = goal._replace(objective=mean_of_classes) if chosen.averaging else goal
+        point, value = best_point(self._tally, chosen.name, goal, limits)
+        return self._point(chosen.name, point, direction * value)
 
     def cheapest(self, fp_cost: float = 1, fn_cost: float = 1) -> OperatingPoint:
         """Find the threshold with the lowest total cost of errors.

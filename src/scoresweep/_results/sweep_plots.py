@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._catalogue import calibration
 from scoresweep._data.options import check_real
 from scoresweep._display import number, percent
 from scoresweep._intervals.roc_band import roc_band
@@ -14,7 +15,7 @@ from scoresweep._results.sweep_tables import (
     columns_at,
     value_of,
 )
-from scoresweep._summaries import calibration, curves
+from scoresweep._summaries import curves
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array
 

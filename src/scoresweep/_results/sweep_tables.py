@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from scoresweep import _limits
-from scoresweep._catalogue.names import read_name
+from scoresweep._catalogue import calibration
+from scoresweep._catalogue.names import read_metric
+from scoresweep._catalogue.records import OfSweep
 from scoresweep._data.options import check_count, check_threshold
 from scoresweep._data.settings import is_listed, listed_thresholds
 from scoresweep._display import counted
 from scoresweep._results.table import Table
-from scoresweep._summaries import calibration, formulas
+from scoresweep._summaries import formulas
 from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._summaries.points import scale_of
-from scoresweep._summaries.readings import OfSweep, Reads
+from scoresweep._summaries.readings import Reads
 from scoresweep._summaries.search import rounding
 from scoresweep._summaries.tally import Tally
 from scoresweep._types import Array
@@ -100,6 +102,6 @@ def _check_rows(tally: Tally) -> None:
 
 
 def value_of(tally: Tally, name: str) -> float:
-    formula = read_name(name).formula
+    formula = read_metric(name).formula
     assert isinstance(formula, OfSweep)
     return float(formula.value(tally.read(Reads.of(formula.reads))))

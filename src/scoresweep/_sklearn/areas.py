@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple, overload
 
 import numpy as np
 
+from scoresweep._catalogue.records import OfSweep
+from scoresweep._catalogue.roc import roc_area
 from scoresweep._data.arrays import ONE_COLUMN, check_same_rows, check_same_shape
 from scoresweep._data.binary import BinaryRows, find_classes, read_rows
 from scoresweep._data.indicators import Indicator, read_target
@@ -28,8 +30,7 @@ from scoresweep._summaries.curves import warn_no_positives, warn_one_class
 from scoresweep._summaries.grouping import sweep_each_row
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.ordering import read_sweep
-from scoresweep._summaries.readings import OfSweep, Reads, Swept
-from scoresweep._summaries.roc import roc_area
+from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._summaries.rowwise import each_row
 from scoresweep._summaries.tally import PR_METHODS
 from scoresweep._types import Array, ArrayLike, Label

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from scoresweep._catalogue.plan import Plan, Scope
-from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.arrays import check_not_empty
 from scoresweep._data.labels import read_label_list, union
 from scoresweep._data.numbers import PROBABILITY_RULE
@@ -125,7 +125,7 @@ class Joined(Problem):
 
 
 def _reads_probabilities(plan: Plan) -> bool:
-    return any(formula.sees is Sees.PROBABILITIES for _, formula in plan.summed)
+    return any(formula.takes is Takes.PROBABILITIES for _, formula in plan.summed)
 
 
 class Summarised:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from scoresweep._catalogue.plan import Plan, Scope, Source
-from scoresweep._catalogue.records import OfSums
+from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.labels import positions
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._summaries.cells import CoveredCounts, LabelCounts
@@ -13,7 +13,8 @@ from scoresweep._summaries.formulas import Counts, binary_counts
 from scoresweep._summaries.readings import Reads, Swept
 from scoresweep._types import Array
 
-LABEL_SIZES = OfSums(lambda rows: [rows.classes])  # the weight of the positives, and of all rows
+# The weight of each label's positives, and of all its rows.
+LABEL_SIZES = OfSums(lambda rows: [rows.classes], takes=Takes.SCORES)
 
 
 class PerLabel:

@@ -1,12 +1,12 @@
 """What an accumulator was asked for, and so what it must keep."""
 
 import copy
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import read_name, read_names
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._catalogue.plan import Plan
 from scoresweep._data.labels import describe, plain, read_label_list
 from scoresweep._data.settings import Settings, cut_of, is_listed, listed_thresholds
@@ -28,15 +28,17 @@ SETTINGS = (
 class Needs(NamedTuple):
     plans: tuple[Plan, ...]  # whose sums are taken from each batch
     rows: bool  # whether the rows are kept
-    label_names: tuple[str, ...]  # what `evaluate_labels` gives by default, if metrics were named
+    label_metrics: tuple[
+        Record, ...
+    ]  # what `evaluate_labels` gives by default, if metrics were named
 
 
 class Recipe(NamedTuple):
     settings: Settings
-    metrics: tuple[str, ...] | None
+    metrics: tuple[Record, ...] | None
 
     @classmethod
-    def of(cls, settings: Settings, metrics: str | Iterable[str] | None) -> "Recipe":
+    def of(cls, settings: Settings, metrics: Metrics | None) -> "Recipe":
         """Checked, and sharing nothing that the caller could change."""
         settings.check()
         threshold, labels = copy.deepcopy(settings.threshold), settings.labels
@@ -44,35 +46,31 @@ class Recipe(NamedTuple):
             for value in listed_thresholds(threshold) if is_listed(threshold) else [threshold]:
                 cut_of(value, settings.from_logits)
         listed = None if labels is None else read_label_list(labels, None)
-        names = None if metrics is None else read_names(metrics)
-        for name in names or ():
-            read_name(name)
-        return cls(settings._replace(threshold=threshold, labels=listed), names)
+        chosen = None if metrics is None else read_metrics(metrics)
+        return cls(settings._replace(threshold=threshold, labels=listed), chosen)
 
     def fields(self) -> dict[str, Any]:
         """The arguments that make it, with any thresholds in a list."""
         fields = {name: getattr(self.settings, name) for name in SETTINGS}
         if is_listed(fields["threshold"]):
             fields["threshold"] = listed_thresholds(fields["threshold"])
-        return fields | {"metrics": self.metrics}
+        return fields | {"metrics": self.metrics and tuple(m.stored_name for m in self.metrics)}
 
-    def differs(self, other: "Recipe", name: str) -> bool:
-        return bool(
-            _comparable(name, self.fields()[name]) != _comparable(name, other.fields()[name])
-        )
+    def differs(self, fields: dict[str, Any], name: str) -> bool:
+        return bool(_comparable(name, self.fields()[name]) != _comparable(name, fields[name]))
 
-    def check_like(self, other: "Recipe", action: str, whose: str) -> None:
-        for name, own in self.fields().items():
-            if self.differs(other, name):
+    def check_like(self, fields: dict[str, Any], action: str, whose: str) -> None:
+        for name, value in self.fields().items():
+            if self.differs(fields, name):
                 raise ValueError(
                     f"cannot {action}, because {name} differs: this Accumulator has "
-                    f"{_shown(own)}, and {whose} has {_shown(other.fields()[name])}"
+                    f"{_shown(value)}, and {whose} has {_shown(fields[name])}"
                 )
 
     @property
-    def label_names(self) -> tuple[str, ...]:
+    def label_metrics(self) -> tuple[Record, ...]:
         """The metrics without their averages."""
-        return tuple(dict.fromkeys(read_name(own).with_average(None) for own in self.metrics or ()))
+        return tuple(dict.fromkeys(metric.with_average(None) for metric in self.metrics or ()))
 
     def needs(self, layout: Layout) -> Needs:
         """Raise if a metric has no meaning for such rows, neither over all nor for each label."""
@@ -80,14 +78,16 @@ class Recipe(NamedTuple):
             return Needs((), bool(layout.scores) or layout.multilabel, ())
         blank = layout.blank(self.settings)
         whole, only_each = [], []
-        for name in self.metrics:
-            if (refusal := _refusal(blank, name, by_label=False)) is None:
-                whole.append(name)
-            elif _refusal(blank, name, by_label=True) is None:
-                only_each.append(name)
+        for metric in self.metrics:
+            if (refusal := _refusal(blank, metric, by_label=False)) is None:
+                whole.append(metric)
+            elif _refusal(blank, metric, by_label=True) is None:
+                only_each.append(metric)
             else:
                 raise refusal
-        each = [name for name in self.label_names if not _refusal(blank, name, by_label=True)]
+        each = [
+            metric for metric in self.label_metrics if not _refusal(blank, metric, by_label=True)
+        ]
         plans = [
             blank.plan(names, own) for own, names in ((False, whole), (True, only_each)) if names
         ]
@@ -96,19 +96,22 @@ class Recipe(NamedTuple):
                 reads.check_without_rows()
         if any(plan.swept for plan in plans):
             return Needs(tuple(plans), True, tuple(each))
-        each = [name for name in each if not blank.plan(name, True).swept]
+        each = [metric for metric in each if not blank.plan(metric, True).swept]
         if layout.scores == "matrix" and not layout.multilabel:
             # Each class's own loss would take a logarithm for every entry, not one for every row.
-            each = [name for name in each if name in only_each or blank.plan(name, True).counted]
+            each = [
+                metric for metric in each if metric in only_each or blank.plan(metric, True).counted
+            ]
         by_label = [blank.plan(each, True)] if each else []
         return Needs((*plans[: bool(whole)], *by_label), False, tuple(each))
 
 
-def _refusal(blank: Problem, name: str, by_label: bool) -> ValueError | None:
+def _refusal(blank: Problem, metric: Record, by_label: bool) -> ValueError | None:
     """Some terms say only when they see a row that they have no meaning for it."""
     try:
-        for _, formula in blank.plan(name, by_label).summed:
-            blank.terms(formula, by_label).sums()
+        for _, formula in blank.plan(metric, by_label).summed:
+            if metric.function is None:
+                blank.terms(formula, by_label).sums()
     except ValueError as error:
         return error
     return None

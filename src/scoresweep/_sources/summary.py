@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from scoresweep._catalogue.plan import Plan
-from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.binary import Sides
 from scoresweep._data.labels import describe, union
 from scoresweep._data.settings import Settings
@@ -120,13 +120,13 @@ def _are_equal(first: Array, second: Array) -> bool:
 
 def sums_of(plan: Plan) -> dict[SumKey, OfSums]:
     by_label = plan.inputs.by_label
-    wanted = {(choice.name, by_label): formula for choice, formula in plan.summed}
+    wanted = {(metric.stored_name, by_label): formula for metric, formula in plan.summed}
     return wanted | {SIZES: LABEL_SIZES} if wanted and by_label else wanted
 
 
 def reads_scores(plan: Plan) -> bool:
     """For anything but predictions."""
-    return bool(plan.swept) or any(formula.sees is not Sees.COUNTS for _, formula in plan.summed)
+    return bool(plan.swept) or any(formula.takes is not Takes.COUNTS for _, formula in plan.summed)
 
 
 class Summary(NamedTuple):

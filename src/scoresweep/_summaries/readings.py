@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from scoresweep._data.grades import TOP_ROWS
-from scoresweep._summaries.points import Meaning, Run, Scale, Steps, Sweeps, scale_of
+from scoresweep._summaries.points import Meaning, Run, Scale, Steps, Sweeps
 from scoresweep._summaries.top_rows import Top
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -120,45 +120,6 @@ class Swept(NamedTuple):
         self.positives[place], self.negatives[place] = own.positives, own.negatives
         for read, value in own.values.items():
             self.values[read][place] = value
-
-
-class Smooth(NamedTuple):
-    """A metric that is a constant plus `scale` times one of the kernels' areas, up to `max_fpr`."""
-
-    area: int
-    max_fpr: float = 1.0
-    scale: float = 1.0
-
-
-class Tail(NamedTuple):
-    """A threshold leaves this share of one class on its wrong side."""
-
-    of_positives: bool
-    share: float
-
-
-class OfSweep(NamedTuple):
-    """A metric of the sweep: `finish(*values of the reads, positives, negatives)`, scaled as in
-    `Steps`. With no `finish`, it is its one read.
-    """
-
-    reads: tuple[Read, ...]
-    finish: Callable[..., Any] | None = None
-    smooth: Smooth | None = None  # for the influence of rows on it
-    share: float = 1.0  # of the rows, if it looks only at the highest
-    tail: Tail | None = None  # if that sets its threshold
-
-    @classmethod
-    def of_area(cls, area: int) -> "OfSweep":
-        return cls((area,), smooth=Smooth(area))
-
-    def value(self, swept: Swept) -> Any:
-        if self.finish is None:
-            return swept.values[self.reads[0]]
-        values = [swept.values[read] for read in self.reads]
-        scale = scale_of(swept.positives, swept.negatives)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return self.finish(*values, swept.positives * scale, swept.negatives * scale)
 
 
 class Reads(NamedTuple):

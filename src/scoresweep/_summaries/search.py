@@ -56,6 +56,7 @@ class Goal(NamedTuple):
     objective: Callable[[Counts], Array]
     limits: tuple[Limit, ...] = ()
     unit: float = 0  # for a difference of terms of this size, which rounds as much as they do
+    is_monotone: bool = True  # whether it never falls when an error turns into a hit
 
     def values(self, tp: Array, fp: Array, positives: Any, negatives: Any, slack: float) -> Array:
         """NaN where the objective is undefined, or a limit is not met."""
@@ -66,7 +67,8 @@ class Goal(NamedTuple):
         return values
 
     def lowest_equal(self, best: Any, weighted: bool) -> Any:
-        return best - rounding(weighted) * np.maximum(np.abs(best), self.unit)
+        size = np.where(np.isinf(best), 0, np.abs(best))
+        return best - rounding(weighted) * np.maximum(size, self.unit)
 
     def choose(self, values: Array, fp: Array, starts: Array, weighted: bool) -> Array:
         """For each sweep's points, which begin at `starts`, the place of the winner, or -1."""
@@ -126,10 +128,11 @@ class Goal(NamedTuple):
     def is_promising(self, run: Run, starts: Array, ends: Array) -> Array:
         """Whether the best point may lie between each start and its end.
 
-        No metric of counts gets worse when an error turns into a hit, so no point of a stretch
-        beats its most TP paired with its fewest FP. That says nothing of the two ends of a sweep,
-        where 0 / 0 may lie.
+        If the objective is monotone, no point of a stretch beats its most TP paired with its fewest
+        FP. That says nothing of the two ends of a sweep, where 0 / 0 may lie.
         """
+        if not self.is_monotone:
+            return np.ones(len(starts), bool)
         tp, totals = run.tp[ends], (run.positives, run.negatives)
         reached = np.fmax.reduce(self.values(tp, run.fp[ends], *totals, 0), initial=-np.inf)
         bounds = self.values(tp, run.fp[starts], *totals, BOUND_SLACK)

@@ -23,7 +23,7 @@ def score(case, names):
     for reads in model.plan.reads.values():
         reads.check_without_rows()
     want = solve(model.problem, model.plan, model)
-    resampler = Resampler(Study([model], [want]), model.plan.choices)
+    resampler = Resampler(Study([model], [want]), model.plan.metrics)
     design = resampler.design(None)
     once = np.ones(design.units) if design.expected is None else design.expected
     # One resample and a batch of them are folded in different ways.

@@ -1,10 +1,11 @@
 """The first pass: what each block can tell on its own, in a form that joins."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.binary import holds
 from scoresweep._data.settings import Settings
@@ -24,13 +25,11 @@ SCORES_A_POSITIVE, FEW_POSITIVES, MOST_POSITIVES = 4, 1 << 14, 1 << 23
 
 class Question(NamedTuple):
     settings: Settings
-    metrics: tuple[str, ...] | None
+    metrics: tuple[Record, ...] | None
     by_label: bool
 
     @classmethod
-    def of(
-        cls, settings: Settings, metrics: str | Iterable[str] | None, by_label: bool
-    ) -> "Question":
+    def of(cls, settings: Settings, metrics: Metrics | None, by_label: bool) -> "Question":
         return cls(*Recipe.of(settings, metrics), by_label)
 
     def read(self, block: Block) -> Problem | None:

@@ -47,7 +47,7 @@ class Mask(IntEnum):
             )
 
     def warn_if_averaged(self, plan: Plan, labels: Array) -> None:
-        averaged = [choice.name for choice in plan.counted if choice.average]
+        averaged = [metric.name for metric in plan.counted if metric.averaging]
         if averaged:
             self.warn_if_two_classes(f"{averaged[0]} averages over", labels)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from scoresweep._catalogue.plan import Inputs
-from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.alignment import warn_if_reordered
 from scoresweep._data.arrays import first_place
 from scoresweep._data.containers import is_from
@@ -152,9 +152,9 @@ class Multilabel(Problem):
         return count_by_row(self.pair)
 
     def terms(self, formula: OfSums, by_label: bool = False) -> RowTerms:
-        if formula.sees is Sees.PROBABILITIES:
+        if formula.takes in (Takes.PROBABILITIES, Takes.SCORES):
             return self._terms_of_entries(formula, by_label)
-        of_counts, kept = formula.sees is Sees.COUNTS, self.kept
+        of_counts, kept = formula.takes is Takes.COUNTS, self.kept
         counts, _ = (self._row_counts, None) if of_counts else (None, self._range)
 
         def block(rows: slice) -> Terms:
@@ -173,7 +173,7 @@ class Multilabel(Problem):
 
     def _terms_of_entries(self, formula: OfSums, by_label: bool) -> RowTerms:
         matrix, logits, (low, high) = self.ranked, self.settings.from_logits, self._range
-        if not logits and not (low >= 0 and high <= 1):
+        if formula.takes is Takes.PROBABILITIES and not logits and not (low >= 0 and high <= 1):
             reject_improbable(
                 "y_score", matrix.scores.numbers(), matrix.truth != MISSING, LOGITS_CURE
             )

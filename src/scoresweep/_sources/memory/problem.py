@@ -1,12 +1,11 @@
 """What the sources ask of a problem, whatever its task."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.names import read_names
-from scoresweep._catalogue.plan import Inputs, Plan, Scope, default_names, make_plan
+from scoresweep._catalogue.names import Metrics, read_metrics
+from scoresweep._catalogue.plan import Inputs, Plan, Scope, default_metrics, make_plan
 from scoresweep._catalogue.records import OfSums
 from scoresweep._data.arrays import check_not_empty
 from scoresweep._data.binary import BinaryRows
@@ -70,22 +69,22 @@ class Problem:
                 self.total = float(self.weights.sum(where=kept, dtype=np.float64))
                 check_total(self.total, zero=partial)
 
-    def plan(self, metrics: str | Iterable[str] | None, by_label: bool = False) -> Plan:
+    def plan(self, metrics: Metrics | None, by_label: bool = False) -> Plan:
         inputs = self.inputs
         if by_label:
             inputs = inputs._replace(
                 scores=inputs.scores and "vector", multilabel=False, by_label=True
             )
         if metrics is not None:
-            return make_plan(read_names(metrics), inputs, self.settings.zero_division)
-        names = default_names(
+            return make_plan(read_metrics(metrics), inputs, self.settings.zero_division)
+        defaults = default_metrics(
             inputs,
             scores_binary=by_label or self.scores_are_binary,
             probabilities=bool(inputs.scores)
             and (self.settings.from_logits or self.spread.are_probabilities),
             predictions_binary=by_label or (inputs.predictions and self.predictions_are_binary),
         )
-        return make_plan(names, inputs, self.settings.zero_division)
+        return make_plan(defaults, inputs, self.settings.zero_division)
 
     def rows_of(self, scope: Scope) -> BinaryRows:
         """The rows of one sweep. For each label's, see `ranked`."""

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scoresweep._catalogue.names import Choice
-from scoresweep._catalogue.records import OfSums, Sees
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.alignment import check_column_order
 from scoresweep._data.binary import BinaryRows, Sides, find_sides, has_default_positive, holds
 from scoresweep._data.grades import GradedRows, read_graded
@@ -52,13 +52,13 @@ class BinaryScores:
         self._other_labels = other_labels
         self.graded: GradedRows | None = None
 
-    def read_grades(self, choices: list[Choice]) -> None:
+    def read_grades(self, metrics: tuple[Record, ...]) -> None:
         """Take the truth as grades if a metric can, and it is not plainly binary."""
-        taking = [choice.name for choice in choices if choice.takes_grades]
+        taking = [metric.name for metric in metrics if metric.takes_grades]
         if not taking or self._settings.pos_label is not None:
             return
         rows = read_graded(self._truth, self._scores, self._weights, self._kept)
-        if rows and (others := [choice.name for choice in choices if not choice.takes_grades]):
+        if rows and (others := [metric.name for metric in metrics if not metric.takes_grades]):
             raise ValueError(
                 f"y_true holds grades. {taking[0]} takes those, but {others[0]} needs two classes: "
                 "score it in a call of its own, with y_true > 0"
@@ -120,7 +120,8 @@ class BinaryScores:
             self._kept,
             self._settings.from_logits,
         )
-        if not logits and not (self._range[0] >= 0 and self._range[1] <= 1):
+        is_checked = formula.takes is Takes.PROBABILITIES and not logits
+        if is_checked and not (self._range[0] >= 0 and self._range[1] <= 1):
             reject_improbable(
                 scores.name, scores.numbers(), True if kept is None else kept, LOGITS_CURE
             )
@@ -239,10 +240,12 @@ class ClassScores:
 
     def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
         matrix, (found, _), kept = self._read[0], self._scan, self._kept
-        if formula.sees is Sees.PROBABILITIES:
+        if formula.takes is Takes.PROBABILITIES:
             if isinstance(found, Survey) and not found.is_probable:
                 among = True if kept is None else kept[:, None]
                 reject_improbable("y_score", self._scores.numbers(), among, LOGITS_CURE)
+            matrix = self.ranked
+        elif formula.takes is Takes.SCORES and isinstance(found, Softmax):
             matrix = self.ranked
         positive = self._positive_column if self.has_positive else None
 

@@ -1,11 +1,11 @@
 """Binary and multiclass problems: one true class in each row."""
 
 import functools
-from collections.abc import Iterable
 from contextlib import suppress
 
 import numpy as np
 
+from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Inputs, Plan, Scope
 from scoresweep._catalogue.records import OfSums
 from scoresweep._data.binary import BinaryRows, holds
@@ -82,10 +82,10 @@ class SingleLabel(Problem):
         kept = ~holds(self.truth, ignored)
         return None if kept.all() else kept
 
-    def plan(self, metrics: str | Iterable[str] | None, by_label: bool = False) -> Plan:
+    def plan(self, metrics: Metrics | None, by_label: bool = False) -> Plan:
         plan = super().plan(metrics, by_label)
         if isinstance(self._scores, BinaryScores) and not by_label:
-            self._scores.read_grades(plan.choices)
+            self._scores.read_grades(plan.metrics)
         return plan
 
     @property

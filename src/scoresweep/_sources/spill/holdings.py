@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from scoresweep._catalogue.plan import Plan, Scope
-from scoresweep._catalogue.records import Sees
+from scoresweep._catalogue.records import Takes
 from scoresweep._data.settings import Settings
 from scoresweep._sources.joined import Joined, Sweeper
 from scoresweep._sources.memory.problem import Problem
@@ -100,13 +100,18 @@ class Holdings(NamedTuple):
         """
         joined.check(plan)
         summary, settings, wanted = joined.summary, joined.settings, sums_of(plan)
-        if rethreshold:
-            stale = [key for key, formula in wanted.items() if formula.sees is Sees.COUNTS]
-            sums = {key: own for key, own in summary.sums.items() if key not in stale}
-            summary = summary._replace(counts=None, sums=sums)
-        lacking = [choice.name for choices in plan.swept.values() for choice in choices]
+        # Another function may go by the name of one whose sums were taken.
+        known = {metric for own in self.needs.plans for metric in own.metrics}
+        stale = {
+            metric.stored_name
+            for metric, formula in plan.summed
+            if metric not in known or (rethreshold and formula.takes is Takes.COUNTS)
+        }
+        sums = {key: total for key, total in summary.sums.items() if key[0] not in stale}
+        summary = summary._replace(counts=None if rethreshold else summary.counts, sums=sums)
+        lacking = [metric.name for metrics in plan.swept.values() for metric in metrics]
         lacking += [name for name, by_label in wanted if (name, by_label) not in summary.sums]
-        lacking += [choice.name for choice in plan.counted if summary.counts is None]
+        lacking += [metric.name for metric in plan.counted if summary.counts is None]
         if not lacking:
             return Joined(summary, settings), _no_sweep
         if self.kept is None:

@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresweep._data.binary import Sides
-from scoresweep._data.settings import Settings
 from scoresweep._sources.memory.masks import Mask
 from scoresweep._sources.memory.problem import Spread
 from scoresweep._sources.recipe import Recipe
@@ -78,7 +77,8 @@ def write_state(recipe: Recipe, contents: Contents | None) -> dict[str, Any]:
     return dict(zip(_KEYS, stored, strict=True))
 
 
-def read_state(state: Mapping[str, Any]) -> tuple[Recipe, Contents | None]:
+def read_state(state: Mapping[str, Any]) -> tuple[dict[str, Any], Contents | None]:
+    """The `Recipe.fields`, and the contents. Nothing that the state names is imported or run."""
     if not isinstance(state, Mapping):
         raise TypeError(
             f"state must be the dict that state_dict gave, not a {type(state).__name__}"
@@ -99,10 +99,9 @@ def read_state(state: Mapping[str, Any]) -> tuple[Recipe, Contents | None]:
     if not (is_text and are_bytes and _checksum(description, blocks) == checksum):
         raise ValueError("state is damaged: it does not match its checksum")
     fields, contents = json.loads(description, object_hook=functools.partial(_decode, blocks))
-    metrics = fields.pop("metrics")
     if fields["from_logits"] and contents and isinstance(rows := contents.rows, MatrixContents):
         contents = contents._replace(rows=rows._replace(slabs=map(Slab.with_softmax, rows.slabs)))
-    return Recipe.of(Settings(**fields), metrics), contents
+    return fields, contents
 
 
 def _checksum(description: str, blocks: list[bytes]) -> int:

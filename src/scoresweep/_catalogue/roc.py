@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._catalogue.records import OfSweep, Smooth
 from scoresweep._summaries.points import Steps
-from scoresweep._summaries.readings import Fold, OfSweep, Smooth
+from scoresweep._summaries.readings import Fold
 from scoresweep._summaries.tally import ROC_AUC
 from scoresweep._types import Array
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._catalogue.records import OfSweep
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._data.settings import LOGITS_CURE
 from scoresweep._kernels.arrays.columns import Column
@@ -17,7 +18,7 @@ from scoresweep._kernels.sums.transcendental import log
 from scoresweep._summaries.formulas import Ratio
 from scoresweep._summaries.losses import Forecasts, log_losses
 from scoresweep._summaries.points import Run, Sweeps, scale_of
-from scoresweep._summaries.readings import OfSweep, Reducer
+from scoresweep._summaries.readings import Reducer
 from scoresweep._summaries.terms import Binned, Term
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
