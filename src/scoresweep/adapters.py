@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scoresweep._adapters.boosters import LightgbmMetric, XgboostMetric, xgboost_name
-from scoresweep._adapters.outputs import Recipe
+from scoresweep._adapters.outputs import AdapterCall
 from scoresweep._adapters.scorer import Scorer
 from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import Metrics, read_metric
@@ -60,7 +60,7 @@ def sklearn_scorer(
     0.75
     """
     options = {"threshold": threshold, "pos_label": pos_label, "zero_division": zero_division}
-    return Scorer(Recipe.of(sklearn_scorer, metrics, options))
+    return Scorer(AdapterCall.of(sklearn_scorer, metrics, options))
 
 
 def lightgbm_metric(
@@ -99,7 +99,7 @@ def lightgbm_metric(
     ('roc_auc', 0.75, True)
     """
     options = {"threshold": threshold, "from_logits": from_logits, "zero_division": zero_division}
-    return LightgbmMetric(Recipe.of(lightgbm_metric, metrics, options))
+    return LightgbmMetric(AdapterCall.of(lightgbm_metric, metrics, options))
 
 
 def xgboost_metric(
@@ -142,7 +142,7 @@ def xgboost_metric(
     0.75
     """
     options = {"threshold": threshold, "from_logits": from_logits, "zero_division": zero_division}
-    return XgboostMetric(Recipe.of(xgboost_metric, read_metric(metric), options))
+    return XgboostMetric(AdapterCall.of(xgboost_metric, read_metric(metric), options))
 
 
 def xgboost_early_stopping(metric: str | Metric, rounds: int, **options: Any) -> Any:

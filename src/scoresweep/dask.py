@@ -10,10 +10,10 @@ from scoresweep._results.confusion import Confusion
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.report import Report
 from scoresweep._sources.dask.blocks import Block, given_inputs, with_blocks
+from scoresweep._sources.dask.first_pass import Question
 from scoresweep._sources.dask.graph import Graph, Key
 from scoresweep._sources.dask.passes import answer
-from scoresweep._sources.dask.surveys import Question
-from scoresweep._sources.joined import Summarised
+from scoresweep._sources.merged import Summarised
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 __all__ = ["confusion", "evaluate", "evaluate_labels"]

@@ -89,8 +89,8 @@ def test_a_label_that_weighs_nothing_counts_as_in_the_drop_in():
 
 
 def test_all_areas_come_from_one_ordering(monkeypatch):
-    calls, real = [], source.read_sweep
-    monkeypatch.setattr(source, "read_sweep", lambda *args: calls.append(1) or real(*args))
+    calls, real = [], source.sweep_statistics
+    monkeypatch.setattr(source, "sweep_statistics", lambda *args: calls.append(1) or real(*args))
     assert len(ss.evaluate(*scored(50), threshold=0.5)) == 13
     assert len(calls) == 1
 

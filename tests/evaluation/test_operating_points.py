@@ -85,7 +85,7 @@ def test_a_limit_that_is_truly_missed_is_missed():
 
 @pytest.mark.parametrize("shape", ["usual", "reversed", "infinite"])
 def test_names_equal_the_sweep_on_every_route(route, monkeypatch, many_cores, shape):
-    monkeypatch.setattr(search, "STRETCH_POINTS", 16)
+    monkeypatch.setattr(search, "BLOCK_POINTS", 16)
     y, score = scored(3000)
     score = -score.round(3) if shape == "reversed" else score.round(3)
     if shape == "infinite":

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from scoresweep._kernels.intervals import resampling, slopes
-from scoresweep._summaries.tally import AREA_COUNT, AVERAGE_PRECISION, KS, ROC_AUC
+from scoresweep._summaries.curves import AREA_COUNT, AVERAGE_PRECISION, KS, ROC_AUC
 
 POINTS, ONE, ORDER = np.arange(1.0, 4), np.ones(1), np.array([3, 6, 11])
 DRAWS, OUT = np.ones((1, 3), np.uint8), np.empty((AREA_COUNT + 2, 1))

@@ -49,7 +49,7 @@ def score_of(metric, model, weights):
 
 def resampler_of(y, outputs, names, weights=None, clusters=None, **options):
     read = read_models(y, outputs, names, Settings(**options), weights, "sampling", clusters)
-    return bootstrap.Resampler(Study(read, []), read[0].plan.choices)
+    return bootstrap.Resampler(Study(read, []), read[0].plan.metrics)
 
 
 @pytest.mark.parametrize(("dtype", "weighted"), [("u1", False), ("u1", True), ("f8", True)])

@@ -278,7 +278,7 @@ def test_the_band_covers_the_true_curve():
     rng, y, covered = np.random.default_rng(0), np.arange(300) < 60, []
     for _ in range(300):
         score = 1.2 * y + rng.normal(size=300)
-        band = roc_band(ss.Sweep(y, score)._tally, 0.95)
+        band = roc_band(ss.Sweep(y, score)._curve, 0.95)
         truth = stats.norm.cdf(1.2 + stats.norm.ppf(band.fpr))
         covered.append((band.low <= truth) & (truth <= band.high))
     inner = np.mean(covered, axis=0)[band.fpr.searchsorted([0.02, 0.1, 0.3, 0.6])]
@@ -286,6 +286,6 @@ def test_the_band_covers_the_true_curve():
     ci = ss.confidence_interval(y, score)
     assert (band.auc_low, band.auc_high) == pytest.approx((ci.low, ci.high), rel=1e-12)
     with pytest.raises(ValueError, match="without sample_weight"):
-        roc_band(ss.Sweep(y, score, sample_weight=y + 1)._tally, 0.95)
+        roc_band(ss.Sweep(y, score, sample_weight=y + 1)._curve, 0.95)
     with pytest.raises(ValueError, match="has 1 and 2"):
-        roc_band(ss.Sweep([0, 1, 0], [1, 2, 3])._tally, 0.95)
+        roc_band(ss.Sweep([0, 1, 0], [1, 2, 3])._curve, 0.95)

@@ -39,7 +39,7 @@ def matrix_route(request, monkeypatch, instruction_set):
         monkeypatch.setattr(columnwise, attribute, lambda *args: taken.add(name) or real(*args))
 
     watch("ladders", "Ladders")
-    watch("buckets", "read_sweep")
+    watch("buckets", "sweep_statistics")
     yield request.param
     assert taken == {request.param}
 
@@ -133,11 +133,11 @@ def test_every_width_and_height_around_those_of_a_tile(matrix_route):
 def test_each_column_takes_its_own_route(monkeypatch):
     y, scores = tagged(20_000, 9, 0.01)
     y[:, [2, 3, 7]] = y[:, [2, 3, 7]] == 0
-    ordered, real = [], columnwise.read_sweep
+    ordered, real = [], columnwise.sweep_statistics
     monkeypatch.setattr(
         columnwise,
-        "read_sweep",
-        lambda rows, reads: ordered.append(rows.scores.name) or real(rows, reads),
+        "sweep_statistics",
+        lambda rows, statistics: ordered.append(rows.scores.name) or real(rows, statistics),
     )
     got = ss.average_precision_score(y, scores, average=None)
     assert sorted(ordered) == [f"column {number} of y_score" for number in (2, 3, 7)]

@@ -203,7 +203,7 @@ def test_a_spilled_matrix_with_few_positives_is_pooled_without_a_sort(task, weig
     rows, options = Rows(y, score), {"task": task, "ignore_label": 255, "from_logits": True}
     options["labels"], rows = range(200), rows.weighed() if weighted else rows
     acc = fed(rows, "200kB", **options)
-    monkeypatch.delattr("scoresweep._sources.spill.bands.read_in_parts")
+    monkeypatch.delattr("scoresweep._sources.spill.bands.sweep_in_parts")
     names = ["roc_auc_micro", "average_precision_micro", "best_f1_micro"]
     check(acc, rows, options, names, exact=not weighted)
 

@@ -14,7 +14,8 @@ from pyarrow.fs import LocalFileSystem
 import scoresweep as ss
 import scoresweep.dask
 from scoresweep import _threads
-from scoresweep._sources.dask import exchange, ranges, surveys
+from scoresweep._sources.dask import exchange, ranges
+from scoresweep._sources.dask import first_pass as surveys
 from tests.shapes import labelled, scored
 from tests.streaming.test_accumulator import assert_equal_reports
 from tests.streaming.test_dask_tasks import AREAS, assert_same, logits_of
@@ -255,13 +256,13 @@ def test_confusion_of_masks(scheduler):
 def test_no_task_holds_many_scores_or_many_threads(monkeypatch, many_cores):
     monkeypatch.setattr(ranges, "LEAST_TARGET", 1)
     y, score = scored(40_000, "one dominant value")
-    seen, real = [], ranges.Entries.tally
+    seen, real = [], ranges.ScoreCounts.curve
 
-    def tally(entries):
+    def curve(entries):
         seen.append((entries.size, _threads.thread_count()))
         return real(entries)
 
-    monkeypatch.setattr(ranges.Entries, "tally", tally)
+    monkeypatch.setattr(ranges.ScoreCounts, "curve", curve)
     ss.dask.evaluate(da.from_array(y, 2000), da.from_array(score, 2000))
     sizes, thread_counts = zip(*seen, strict=True)
     assert max(sizes) < 1.5 * len(np.unique(score)) / 20

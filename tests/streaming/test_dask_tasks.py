@@ -12,7 +12,8 @@ import scoresweep as ss
 import scoresweep.dask
 from scoresweep._kernels.arrays.entries import Entries
 from scoresweep._kernels.ordering.ladders import Ladders
-from scoresweep._sources.dask import passes, surveys
+from scoresweep._sources.dask import first_pass as surveys
+from scoresweep._sources.dask import passes
 from tests.plan.cases import TASKS, TWISTS, make_case
 from tests.streaming.batches import heard
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._summaries.cells import Cells
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.counts import Cells
+from scoresweep._summaries.curves import Curves
 
 
 def sweep_rows(rows):
@@ -22,7 +22,7 @@ def table_rows(rows):
 
 
 KINDS = [
-    pytest.param(ss.Sweep, sweep_rows, Tally, lambda sweep: sweep.roc_curve(), id="sweep"),
+    pytest.param(ss.Sweep, sweep_rows, Curves, lambda sweep: sweep.roc_curve(), id="sweep"),
     pytest.param(ss.Confusion, table_rows, Cells, lambda t: (t.labels, t.matrix), id="table"),
 ]
 every_kind = pytest.mark.parametrize(("kind", "make_rows", "summary", "facts"), KINDS)

@@ -74,8 +74,8 @@ def youden(table):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_operating_points(seed, monkeypatch):
-    monkeypatch.setattr(search, "STRETCH_POINTS", 2)
-    monkeypatch.setattr(search, "TASK_STRETCHES", 2)
+    monkeypatch.setattr(search, "BLOCK_POINTS", 2)
+    monkeypatch.setattr(search, "TASK_BLOCKS", 2)
     y, score = scored(30, "usual", seed=seed)
     score = score.round(1 + seed % 2).astype("f4")
     score[np.argmax(y)] = 2
@@ -167,5 +167,5 @@ def test_runs_that_are_passed_over_hold_no_better_point(metric, monkeypatch):
         return [(point.threshold, point.value) for point in found]
 
     want = points()
-    monkeypatch.setattr(search, "STRETCH_POINTS", 5)
+    monkeypatch.setattr(search, "BLOCK_POINTS", 5)
     assert points() == want

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe
+from scoresweep._adapters.outputs import Adapter, AdapterCall, Kind, Outputs
 from scoresweep._api.groups import evaluate_groups
 from scoresweep._api.whole import evaluate
+from scoresweep._catalogue.averaging import mean_with_stand_in
 from scoresweep._catalogue.metric import Record
 from scoresweep._data.numbers import reject_improbable
-from scoresweep._summaries.averaging import mean_with_stand_in
 from scoresweep._types import Array
 
 ABOVE_HALF = np.nextafter(0.5, 1)  # both libraries call a probability of exactly a half negative
@@ -68,8 +68,8 @@ class _BoosterMetric(Adapter):
 
 
 class LightgbmMetric(_BoosterMetric):
-    def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe)
+    def __init__(self, call: AdapterCall) -> None:
+        super().__init__(call)
         self._directions = {metric.name: metric.direction() for metric in self._metrics}
 
     # LightGBM's scikit-learn classes count the parameters to decide what to pass.
@@ -84,8 +84,8 @@ class LightgbmMetric(_BoosterMetric):
 
 
 class XgboostMetric(_BoosterMetric):
-    def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe)
+    def __init__(self, call: AdapterCall) -> None:
+        super().__init__(call)
         self.__name__ = xgboost_name(self._metrics[0].name)
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:

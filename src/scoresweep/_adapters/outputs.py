@@ -13,12 +13,12 @@ from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._data.labels import read_labels
 from scoresweep._data.options import check_threshold
 from scoresweep._data.settings import Settings, is_listed, listed_thresholds
-from scoresweep._summaries.cells import positive_label
+from scoresweep._summaries.counts import positive_label
 from scoresweep._summaries.matrices import match_classes
 from scoresweep._types import Array, ArrayLike
 
 
-class Recipe(NamedTuple):
+class AdapterCall(NamedTuple):
     """The call that made an adapter. A pickle holds only that, and so names nothing private."""
 
     maker: Callable[..., Any]
@@ -26,7 +26,9 @@ class Recipe(NamedTuple):
     options: dict[str, Any]
 
     @classmethod
-    def of(cls, maker: Callable[..., Any], metrics: Metrics, options: dict[str, Any]) -> "Recipe":
+    def of(
+        cls, maker: Callable[..., Any], metrics: Metrics, options: dict[str, Any]
+    ) -> "AdapterCall":
         """Mistakes are raised here, since scikit-learn turns a scorer's errors into NaN."""
         Settings(**options).check()
         if (threshold := options["threshold"]) is not None:
@@ -37,18 +39,18 @@ class Recipe(NamedTuple):
 
 
 class Adapter:
-    def __init__(self, recipe: Recipe) -> None:
-        self._recipe, self._settings = recipe, Settings(**recipe.options)
-        self._metrics = read_metrics(recipe.metrics)
-        self._is_single = not isinstance(recipe.metrics, list)
+    def __init__(self, call: AdapterCall) -> None:
+        self._call, self._settings = call, Settings(**call.options)
+        self._metrics = read_metrics(call.metrics)
+        self._is_single = not isinstance(call.metrics, list)
         self.__name__ = ", ".join(metric.name for metric in self._metrics)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        maker, metrics, options = self._recipe
+        maker, metrics, options = self._call
         return functools.partial(maker, **options), (metrics,)
 
     def __repr__(self) -> str:
-        maker, metrics, options = self._recipe
+        maker, metrics, options = self._call
         defaults = maker.__kwdefaults__ or {}
         shown = {name: repr(value) for name, value in options.items()}
         given = [f", {name}={own}" for name, own in shown.items() if own != repr(defaults[name])]

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from scoresweep._adapters.outputs import Adapter, Kind, Outputs, Recipe
+from scoresweep._adapters.outputs import Adapter, AdapterCall, Kind, Outputs
 from scoresweep._api.whole import evaluate
 from scoresweep._catalogue.metric import Record
 from scoresweep._types import Array, ArrayLike
@@ -14,8 +14,8 @@ METHODS = {"predict_proba": Kind.PROBABILITIES, "decision_function": Kind.DECISI
 
 
 class Scorer(Adapter):
-    def __init__(self, recipe: Recipe) -> None:
-        super().__init__(recipe)
+    def __init__(self, call: AdapterCall) -> None:
+        super().__init__(call)
         if self._is_single:
             self._metrics[0].direction()
         self._weight_request: bool | str | None = True

@@ -14,14 +14,14 @@ from scoresweep._data.settings import Settings, Task
 from scoresweep._public import public
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.report import Report
-from scoresweep._sources.joined import Joined, Summarised, Sweeper
+from scoresweep._sources.merged import MergedBatches, Summarised, Sweeper
 from scoresweep._sources.recipe import Recipe
 from scoresweep._sources.spill.disk import Disk
-from scoresweep._sources.spill.holdings import Contents, Holdings
 from scoresweep._sources.spill.kept_vector import KeptVector, read_plain_batch
 from scoresweep._sources.spill.state import read_state, write_state
-from scoresweep._sources.summary import Layout, read_batch_problem
-from scoresweep._summaries.tally import Tally
+from scoresweep._sources.spill.storage import Contents, Storage
+from scoresweep._sources.summary import Schema, read_batch_problem
+from scoresweep._summaries.curves import Curves
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 
@@ -105,7 +105,7 @@ class Accumulator:
 
     def _start(self, recipe: Recipe, limit: int, folder: str | None) -> None:
         self._recipe, self._limit, self._disk = recipe, limit, Disk(folder)
-        self._held: Holdings | None = None
+        self._held: Storage | None = None
         self._closed = False
         self._lock = threading.Lock()
 
@@ -137,7 +137,7 @@ class Accumulator:
         settings, held, rows = self._recipe.settings, self._held, None
         if held and held.has_scores_alone and y_score is not None and y_pred is None:
             rows = read_plain_batch(y_true, y_score, sample_weight, settings)
-        batch = Contents(held.layout, None, rows) if held and rows else None
+        batch = Contents(held.schema, None, rows) if held and rows else None
         del held  # whose buffer must be free to go
         batch = batch or self._read(y_true, y_score, y_pred, sample_weight)
         with self._lock:
@@ -149,33 +149,33 @@ class Accumulator:
         """Outside the lock, so that threads check and count their batches side by side."""
         y_true, y_score, y_pred, sample_weight = arrays
         problem = read_batch_problem(y_true, y_score, y_pred, sample_weight, self._recipe.settings)
-        return None if problem is None else self._holdings_for(Layout.of(problem)).read(problem)
+        return None if problem is None else self._storage_for(Schema.of(problem)).read(problem)
 
-    def _holdings_for(self, layout: Layout) -> Holdings:
+    def _storage_for(self, schema: Schema) -> Storage:
         if (held := self._held) is None:
-            return Holdings.empty(layout, self._recipe, self._limit, self._disk)
-        if layout is not held.layout:
-            held.layout.check_like(layout)
+            return Storage.empty(schema, self._recipe, self._limit, self._disk)
+        if schema is not held.schema:
+            held.schema.check_like(schema)
         return held
 
     def _add(self, contents: Contents) -> None:
-        held, settings = self._holdings_for(contents.layout), self._recipe.settings
+        held, settings = self._storage_for(contents.schema), self._recipe.settings
         if held.takes(contents):
             self._held = held.plus(contents, settings)
             return
         if self._held and held.needs_emptying(contents):
-            held = self._step(Holdings.emptied, held)
+            held = self._step(Storage.emptied, held)
         self._step(lambda own: own.plus(contents, settings), held)
 
-    def _step(self, change: Callable[[Holdings], Holdings], held: Holdings) -> Holdings:
+    def _step(self, change: Callable[[Storage], Storage], held: Storage) -> Storage:
         with self._disk.attempt():
             held = change(held)
         self._held = held
         return held
 
-    def _settled(self) -> Holdings | None:
+    def _settled(self) -> Storage | None:
         self._check_open()
-        return self._held and self._step(Holdings.settled, self._held)
+        return self._held and self._step(Storage.settled, self._held)
 
     def evaluate(
         self,
@@ -228,23 +228,23 @@ class Accumulator:
 
     def _answer(
         self, metrics: Metrics | None, threshold: Any, by_label: bool
-    ) -> tuple[Joined, Plan, Sweeper]:
+    ) -> tuple[MergedBatches, Plan, Sweeper]:
         recipe = asked = self._recipe
         if metrics is not None or threshold is not None:
             changed = {} if threshold is None else {"threshold": threshold}
             asked = Recipe.of(recipe.settings._replace(**changed), metrics)
         held = self._settled()
-        joined = held.joined(asked.settings) if held else Joined(None, asked.settings)
+        merged = held.merged(asked.settings) if held else MergedBatches(None, asked.settings)
         assert held is not None
         names = asked.metrics if metrics is not None else recipe.metrics
         if by_label and metrics is None and names:
             names = held.needs.label_metrics or recipe.label_metrics
-        plan = joined.plan(names, by_label)
+        plan = merged.plan(names, by_label)
         rethreshold = asked.differs(recipe.fields(), "threshold")
-        joined, sweep = held.answer(joined, plan, rethreshold)
-        return joined, plan, sweep
+        merged, sweep = held.answer(merged, plan, rethreshold)
+        return merged, plan, sweep
 
-    def _ranges(self) -> Iterator[Tally]:
+    def _ranges(self) -> Iterator[Curves]:
         """The sweep of each range of binary scores, falling."""
         with self._lock:
             held = self._settled()
@@ -281,7 +281,7 @@ class Accumulator:
             self._check_open()
             self._replace(None, Disk(self._disk.folder))
 
-    def _replace(self, held: Holdings | None, disk: Disk) -> None:
+    def _replace(self, held: Storage | None, disk: Disk) -> None:
         old, self._held, self._disk = self._disk, held, disk
         old.close()
 
@@ -319,7 +319,7 @@ class Accumulator:
             held, disk = None, Disk(self._disk.folder, self._disk.has_lost)
             if contents:
                 with disk.attempt():
-                    held = Holdings.empty(contents.layout, self._recipe, self._limit, disk)
+                    held = Storage.empty(contents.schema, self._recipe, self._limit, disk)
                     held = held.plus(contents, self._recipe.settings)
             disk.has_lost = False
             self._replace(held, disk)

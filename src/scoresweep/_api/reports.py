@@ -10,8 +10,8 @@ from scoresweep._intervals.estimate import Estimate
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.intervals import Interval
 from scoresweep._results.report import Report
-from scoresweep._sources.joined import Summarised
 from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.merged import Summarised
 from scoresweep._sources.per_label import PerLabel
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
@@ -39,7 +39,7 @@ def make_report(
 ) -> Report:
     values = {name: float(value) for name, value in found.items()}
     if undefined := [name for name, value in values.items() if math.isnan(value)]:
-        spoiled = {metric.name for metric in plan.swept.get(Scope.EACH_LABEL, ())}
+        spoiled = {metric.name for metric in plan.of_curves.get(Scope.EACH_LABEL, ())}
         spoiled |= {metric.name for metric in plan.metrics if metric.averaging == "samples"}
         cure = " Pass zero_division=np.nan to average only the values that are defined."
         limited = any(metric.has_limit and metric.name in undefined for metric in plan.metrics)
@@ -54,7 +54,7 @@ def make_report(
 
 def solve(problem: Problem, plan: Plan, source: Source) -> dict[str, Any]:
     """`run_plan`, for a source that reads these rows."""
-    if problem.mask and plan.counted:
+    if problem.mask and plan.of_counts:
         problem.mask.warn_if_averaged(plan, problem.counts.labels)
     return run_plan(plan, source)
 
@@ -89,13 +89,13 @@ def make_group_report(
 
 
 def report_of_batches(source: Summarised) -> Report:
-    joined, plan = source.joined, source.plan
-    facts = joined.total, joined.summary.weighted, joined.describe(), joined.threshold
-    return make_report(plan, solve(joined, plan, source), *facts)
+    merged, plan = source.merged, source.plan
+    facts = merged.total, merged.summary.weighted, merged.describe(), merged.threshold
+    return make_report(plan, solve(merged, plan, source), *facts)
 
 
 def label_report_of_batches(source: Summarised) -> GroupReport:
-    labels = PerLabel(source.joined, source, source.plan)
-    source.joined.mask.warn_if_two_classes("The labels are", labels.labels)
+    labels = PerLabel(source.merged, source, source.plan)
+    source.merged.mask.warn_if_two_classes("The labels are", labels.labels)
     found, keys = run_plan(source.plan, labels), {"label": labels.labels}
-    return make_group_report(source.joined, found, "label", keys, *labels.sizes())
+    return make_group_report(source.merged, found, "label", keys, *labels.sizes())

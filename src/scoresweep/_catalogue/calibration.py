@@ -3,23 +3,26 @@
 The isotonic fit pools adjacent scores into blocks, which are the sides of the sweep's convex hull.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from scoresweep._catalogue.records import OfSweep
+from scoresweep import _limits
+from scoresweep._catalogue.formulas import OfCurve, OfSums
+from scoresweep._catalogue.metric import UNBOUNDED, Family, Parameter, Record
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._data.settings import LOGITS_CURE
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.curves import calibration, integrals
 from scoresweep._kernels.sums.transcendental import log
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
+from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, scale_of
 from scoresweep._summaries.losses import Forecasts, log_losses
-from scoresweep._summaries.points import Run, Sweeps, scale_of
-from scoresweep._summaries.readings import Reducer
-from scoresweep._summaries.terms import Binned, Term
+from scoresweep._summaries.statistics import Reducer
+from scoresweep._summaries.sums import Binned, Term
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
@@ -32,22 +35,21 @@ def hull_of(tp: Array, fp: Array, scale: float) -> Array:
 class _Discrimination(Reducer):
     """The variance, over the rows, of the probabilities after isotonic recalibration."""
 
-    def of_run(self, run: Run) -> Array:
-        corners = hull_of(run.tp, run.fp, scale_of(run.positives, run.negatives))[1:]
-        return np.array([run.tp[corners], run.fp[corners]])
+    def of_stretch(self, stretch: Curves) -> Array:
+        corners = hull_of(stretch.tp, stretch.fp, scale_of(stretch.positives, stretch.negatives))[
+            1:
+        ]
+        return np.array([stretch.tp[corners], stretch.fp[corners]])
 
     def combine(self, parts: Sequence[Array]) -> float:
-        tp, fp = np.concatenate([np.empty((2, 0)), *parts], axis=1)
-        return float(self._of_points(tp, fp, np.array([len(tp)]))[0]) if len(tp) else math.nan
+        tp, fp = np.concatenate([np.zeros((2, 1)), *parts], axis=1)
+        hull = Curves(NO_THRESHOLDS, tp, fp, True, sizes=np.array([len(tp) - 1]))
+        return float(self.of_several(hull)[0]) if hull.size else math.nan
 
-    def of_sweeps(self, sweeps: Sweeps) -> Array:
-        return self._of_points(*sweeps[:3])
-
-    def _of_points(self, tp: Array, fp: Array, sizes: Array) -> Array:
-        ends = sizes.cumsum()
-        positives, totals = tp[ends - 1], tp[ends - 1] + fp[ends - 1]
-        tp, fp = (np.insert(counts, ends - sizes, 0) for counts in (tp, fp))  # each one's point 0
-        corners, sizes = calibration.hull_points(tp, fp, sizes + 1, scale_of(totals, 0))
+    def of_several(self, curves: Curves) -> Array:
+        positives, totals = curves.positives, curves.positives + curves.negatives
+        tp, fp, sizes = curves.with_origins()
+        corners, sizes = calibration.hull_points(tp, fp, sizes, scale_of(totals, 0))
         starts = sizes.cumsum() - sizes
         hits, others = (np.diff(counts[corners], prepend=0) for counts in (tp, fp))
         hits[starts] = others[starts] = 0
@@ -58,32 +60,36 @@ class _Discrimination(Reducer):
 class _Brier(Reducer):
     every_point = needs_probabilities = True
 
-    def of_run(self, run: Run) -> Array:
+    def of_stretch(self, stretch: Curves) -> Array:
         """The scaled sum of the squared errors in two parts, and the scaled weight of the sweep."""
-        scale = scale_of(run.positives, run.negatives)
+        scale = scale_of(stretch.positives, stretch.negatives)
 
         def of_block(start: int, stop: int) -> tuple[float, float]:
-            points, values = slice(start, stop + 1), _probabilities(run, slice(start, stop), True)
-            return integrals.sum_squared_errors(run.tp[points], run.fp[points], values, scale)
+            points, values = (
+                slice(start, stop + 1),
+                _probabilities(stretch, slice(start, stop), True),
+            )
+            return integrals.sum_squared_errors(
+                stretch.tp[points], stretch.fp[points], values, scale
+            )
 
-        sums = np.sum(map_chunks(of_block, run.size, CACHED_ITEMS), axis=0)
-        return np.append(sums, (run.positives + run.negatives) * scale)
+        sums = np.sum(map_chunks(of_block, stretch.size, CACHED_ITEMS), axis=0)
+        return np.append(sums, (stretch.positives + stretch.negatives) * scale)
 
     def combine(self, parts: Sequence[Array]) -> float:
         high, low, _ = np.sum(parts, axis=0)
         return float(Ratio(high + low, parts[0][2]).value())
 
-    def of_sweeps(self, sweeps: Sweeps) -> Array:
-        steps, values = sweeps.steps(), _probabilities(sweeps, slice(None), False)
+    def of_several(self, curves: Curves) -> Array:
+        steps, values = curves.steps(), _probabilities(curves, slice(None), False)
         errors = (steps.tp - steps.tp_before) * (1 - values) ** 2
         errors += (steps.fp - steps.fp_before) * values**2
-        totals = (steps.positives + steps.negatives)[sweeps.starts]
-        return np.asarray(np.add.reduceat(errors, sweeps.starts) / totals)
+        totals = (steps.positives + steps.negatives)[curves.starts]
+        return np.asarray(np.add.reduceat(errors, curves.starts) / totals)
 
 
-def _probabilities(source: Run | Sweeps, steps: slice, in_order: bool) -> Array:
-    assert source.scores is not None
-    values = np.ascontiguousarray(source.meaning.values(source.scores[steps]))
+def _probabilities(source: Curves, steps: slice, in_order: bool) -> Array:
+    values = np.ascontiguousarray(source.meaning.values(source.thresholds[steps]))
     check_probable(values[[0, -1]] if in_order and len(values) else values, LOGITS_CURE)
     return values
 
@@ -98,8 +104,8 @@ def _miscalibration(brier: Any, discrimination: Any, positives: Any, negatives: 
     return np.maximum(brier - (uncertainty - discrimination), 0)
 
 
-DISCRIMINATION = OfSweep((_Discrimination(),))
-MISCALIBRATION = OfSweep((_Brier(), *DISCRIMINATION.reads), _miscalibration)
+DISCRIMINATION = OfCurve((_Discrimination(),))
+MISCALIBRATION = OfCurve((_Brier(), *DISCRIMINATION.statistics), _miscalibration)
 
 
 def bin_errors(truth: Array, probabilities: Array, bins: int) -> Binned:
@@ -135,3 +141,56 @@ def normalized_entropy(loss: Array, *sums: Array) -> Array:
     with np.errstate(divide="ignore", invalid="ignore"):
         terms = np.where(classes > 0, classes * log(classes.sum(axis=0) / classes), 0)
     return Ratio(loss, terms.sum(axis=0)).value()
+
+
+def _ece(bins: int) -> OfSums:
+    return OfSums(functools.partial(binned_errors, bins=bins), calibration_error)
+
+
+RECORDS: list[Record | Family] = [
+    Record(
+        "ece",
+        "Expected calibration error: the mean gap between predicted and observed rates in 15 bins.",
+        _ece(15),
+        higher_is_better=False,
+    ),
+    Family.of(
+        "ece@{bins}",
+        "The expected calibration error in any number of bins.",
+        _ece,
+        Parameter(1, _limits.BINS, "[]", example=20, whole=True),
+        higher_is_better=False,
+    ),
+    Record(
+        "calibration_ratio",
+        "The sum of the probabilities, divided by the number of positives. It is best at 1.",
+        OfSums(
+            predicted_and_actual,
+            lambda predicted, actual, weight: Ratio(predicted, actual).value(),
+        ),
+        bounds=UNBOUNDED,
+        higher_is_better=None,
+    ),
+    Record(
+        "normalized_entropy",
+        "The log loss, divided by that of always predicting each class's share.",
+        OfSums(losses_and_classes, normalized_entropy),
+        bounds=UNBOUNDED,
+        higher_is_better=False,
+        symmetric=True,
+    ),
+    Record(
+        "miscalibration",
+        "How much of the Brier score an isotonic recalibration would remove.",
+        MISCALIBRATION,
+        higher_is_better=False,
+        symmetric=True,
+    ),
+    Record(
+        "discrimination",
+        "How much better the recalibrated model's Brier score is than a constant prediction's.",
+        DISCRIMINATION,
+        bounds=(0, 0.25),
+        symmetric=True,
+    ),
+]

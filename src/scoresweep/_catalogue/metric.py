@@ -9,12 +9,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from scoresweep._catalogue import user_functions
-from scoresweep._catalogue.records import Formula, OfEachLabel, OfSums, OfSweep, OfTable, Takes
+from scoresweep._catalogue.formulas import Formula, OfCurve, OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._data.options import check_choice, check_flag
 from scoresweep._public import public
-from scoresweep._summaries.formulas import Counts, binary_counts
-from scoresweep._summaries.readings import Reads
+from scoresweep._summaries.counts import Counts, binary_counts
 from scoresweep._summaries.search import Best, Goal
+from scoresweep._summaries.statistics import Statistics
 from scoresweep._types import Array
 from scoresweep.exceptions import OptionError
 
@@ -208,32 +208,32 @@ class Record(Metric):
 
     @property
     def can_average(self) -> bool:
-        return isinstance(self.formula, (OfEachLabel, OfSweep))
+        return isinstance(self.formula, (OfEachLabel, OfCurve))
 
     @property
-    def reads(self) -> Reads:
+    def statistics(self) -> Statistics:
         """What it takes from a curve, which may be nothing."""
-        return Reads.of(self.formula.reads if isinstance(self.formula, OfSweep) else ())
+        return Statistics.of(self.formula.statistics if isinstance(self.formula, OfCurve) else ())
 
     @property
     def needs_probabilities(self) -> bool:
-        of_curve = any(fold.needs_probabilities for fold in self.reads.folds)
+        of_curve = any(fold.needs_probabilities for fold in self.statistics.folds)
         return of_curve or self.formula.takes is Takes.PROBABILITIES
 
     @property
     def needs_values(self) -> bool:
         """Whether it may use the scores themselves, and not only their order."""
         of_rows = self.formula.takes in (Takes.PROBABILITIES, Takes.SCORES)
-        return of_rows or any(fold.every_point for fold in self.reads.folds)
+        return of_rows or any(fold.every_point for fold in self.statistics.folds)
 
     @property
     def takes_grades(self) -> bool:
-        return bool(self.reads.tops)
+        return bool(self.statistics.tops)
 
     @property
     def search(self) -> Best | None:
         """For an operating point."""
-        return next((fold for fold in self.reads.folds if isinstance(fold, Best)), None)
+        return next((fold for fold in self.statistics.folds if isinstance(fold, Best)), None)
 
     @property
     def has_limit(self) -> bool:
@@ -295,7 +295,7 @@ class Record(Metric):
         return Record(
             f"best_{self.name}",
             f"The best value that any threshold gives. {PREFIX_RULES['best_']}.",
-            OfSweep((search,), None if self.higher_is_better else lambda value, *_: 0 - value),
+            OfCurve((search,), None if self.higher_is_better else lambda value, *_: 0 - value),
             bounds=self.bounds,
             higher_is_better=self.higher_is_better,
             is_optimum=True,
@@ -304,11 +304,11 @@ class Record(Metric):
     def _threshold(self) -> "Record | None":
         if (search := self.search) is None or search.gives_threshold:
             return None
-        assert isinstance(self.formula, OfSweep)
+        assert isinstance(self.formula, OfCurve)
         return Record(
             f"threshold:{self.name}",
             f"The threshold of an operating point. {PREFIX_RULES['threshold:']}.",
-            OfSweep((replace(search, gives_threshold=True),), tail=self.formula.tail),
+            OfCurve((replace(search, gives_threshold=True),), tail=self.formula.tail),
             bounds=ANY_NUMBER,
             higher_is_better=None,
             has_mean=False,

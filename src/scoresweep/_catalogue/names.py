@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from scoresweep._catalogue import of_calibration, of_counts, of_points, of_sums, of_sweep, of_top
+from scoresweep._catalogue import areas, calibration, counts, losses, operating_points, top_rows
 from scoresweep._catalogue.metric import (
     AVERAGES,
     PREFIX_RULES,
@@ -21,7 +21,7 @@ from scoresweep.exceptions import OptionError
 
 Metrics: TypeAlias = str | Metric | Iterable[str | Metric]
 
-_FILES = of_sweep, of_sums, of_counts, of_points, of_top, of_calibration
+_FILES = areas, losses, counts, operating_points, top_rows, calibration
 CATALOGUE: list[Record | Family] = [entry for file in _FILES for entry in file.RECORDS]
 _BRACES = re.compile(r"\{(\w+)\}")
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"

@@ -9,13 +9,13 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from scoresweep._catalogue import values
+from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import read_metric
-from scoresweep._catalogue.records import OfEachLabel, OfSums, OfSweep, OfTable
 from scoresweep._data.labels import describe
-from scoresweep._summaries.cells import CoveredCounts
-from scoresweep._summaries.points import Scale
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.counts import CoveredCounts
+from scoresweep._summaries.curves import Scale
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array, ZeroDivision
 
 HEADLINE_OF_SCORES = "roc_auc average_precision pr_auc ks"
@@ -45,7 +45,7 @@ class Source(Protocol):
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
         """`derive` of the counts. Many tables may come in parts, joined along the last axis."""
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+    def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
         """Binary scores have two labels: the negative and the positive class."""
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
@@ -66,21 +66,23 @@ class Plan:
         self.inputs, self.zero_division = inputs, zero_division
         self.metrics = tuple(_fit(metric, inputs) for metric in metrics)
         self.names = tuple(metric.name for metric in metrics)
-        self.counted: list[Record] = []
-        self.swept: dict[Scope, list[Record]] = {}
-        self.summed: list[tuple[Record, OfSums]] = []
+        self.of_counts: list[Record] = []
+        self.of_curves: dict[Scope, list[Record]] = {}
+        self.of_sums: list[tuple[Record, OfSums]] = []
         for metric in self.metrics:
             if metric.averaging == "samples":
-                self.summed.append(
+                self.of_sums.append(
                     (metric, values.as_row_sums(metric, zero_division, inputs.scale))
                 )
             elif isinstance(metric.formula, OfSums):
-                self.summed.append((metric, metric.formula))
-            elif isinstance(metric.formula, OfSweep):
-                self.swept.setdefault(_scope(metric, inputs), []).append(metric)
+                self.of_sums.append((metric, metric.formula))
+            elif isinstance(metric.formula, OfCurve):
+                self.of_curves.setdefault(_scope(metric, inputs), []).append(metric)
             else:
-                self.counted.append(metric)
-        self.reads = {scope: _reads(own, inputs.scale) for scope, own in self.swept.items()}
+                self.of_counts.append(metric)
+        self.statistics = {
+            scope: _statistics(own, inputs.scale) for scope, own in self.of_curves.items()
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers make the plan anew, since formulas do not pickle."""
@@ -88,9 +90,9 @@ class Plan:
 
     def run(self, source: Source) -> Outcome:
         outcome = Outcome(dict.fromkeys(self.names), {})
-        for scope, reads in self.reads.items():
-            self._finish_sweep(scope, source.sweep(scope, reads), outcome)
-        for metric, formula in self.summed:
+        for scope, statistics in self.statistics.items():
+            self._finish_sweep(scope, source.sweep(scope, statistics), outcome)
+        for metric, formula in self.of_sums:
             sums = source.sums(formula)
             outcome.values[metric.name] = formula.finish(*sums)
             counts_as_zero = self.zero_division == "warn" and isinstance(
@@ -98,19 +100,19 @@ class Plan:
             )
             if counts_as_zero and sums[-2].any():
                 outcome.zeroed[metric.name] = "some rows"
-        if self.counted:
+        if self.of_counts:
             self._count(source, outcome)
         return outcome
 
-    def _finish_sweep(self, scope: Scope, swept: Swept, outcome: Outcome) -> None:
-        for metric in self.swept[scope]:
-            assert isinstance(metric.formula, OfSweep)
+    def _finish_sweep(self, scope: Scope, curve_values: CurveValues, outcome: Outcome) -> None:
+        for metric in self.of_curves[scope]:
+            assert isinstance(metric.formula, OfCurve)
             if scope is Scope.EACH_LABEL:
-                value = values.of_each_sweep(metric, swept, self.zero_division)
+                value = values.of_each_sweep(metric, curve_values, self.zero_division)
             else:
-                value = metric.formula.value(swept)
+                value = metric.formula.value(curve_values)
                 if scope is Scope.POOLED or self.inputs.by_label:
-                    weighs = swept.positives + swept.negatives > 0
+                    weighs = curve_values.positives + curve_values.negatives > 0
                     value = np.where(weighs, values.filled(value, self.zero_division), value)
             outcome.values[metric.name] = value
 
@@ -118,14 +120,16 @@ class Plan:
         zeroed: dict[str, list[tuple[Array, Array]]] = {}
 
         def derive(table: CoveredCounts) -> Array:
-            found = [values.of_counts(metric, table, self.zero_division) for metric in self.counted]
-            for metric, (_, marks) in zip(self.counted, found, strict=True):
+            found = [
+                values.of_counts(metric, table, self.zero_division) for metric in self.of_counts
+            ]
+            for metric, (_, marks) in zip(self.of_counts, found, strict=True):
                 if marks is not False and marks.any():
                     anywhere = marks.reshape(-1, len(table.labels)).any(axis=0)
                     zeroed.setdefault(metric.name, []).append((table.labels, anywhere))
             return np.array([value for value, _ in found])
 
-        for metric, value in zip(self.counted, source.counts(derive), strict=True):
+        for metric, value in zip(self.of_counts, source.counts(derive), strict=True):
             if self.inputs.by_label and isinstance(metric.formula, OfEachLabel):
                 value = values.filled(value, self.zero_division)
             outcome.values[metric.name] = value
@@ -188,7 +192,7 @@ def _misfit(metric: Record, inputs: Inputs) -> str | None:
         return "needs y_score"
     if metric.averaging == "samples" and not inputs.multilabel:
         return "averages over the labels of each row, so it needs task='multilabel'"
-    if isinstance(formula, OfSweep) and metric.averaging and inputs.scores == "vector":
+    if isinstance(formula, OfCurve) and metric.averaging and inputs.scores == "vector":
         return (
             f"needs a matrix of scores. For binary scores use {bare}; for a matrix of true labels, "
             "use evaluate with task='multilabel'"
@@ -217,6 +221,8 @@ def _scope(metric: Record, inputs: Inputs) -> Scope:
     return Scope.EACH_LABEL if metric.averaging or inputs.scores == "matrix" else Scope.POSITIVE
 
 
-def _reads(metrics: list[Record], scale: Scale) -> Reads:
-    formulas = [metric.formula for metric in metrics if isinstance(metric.formula, OfSweep)]
-    return Reads.of((read for formula in formulas for read in formula.reads), scale)
+def _statistics(metrics: list[Record], scale: Scale) -> Statistics:
+    formulas = [metric.formula for metric in metrics if isinstance(metric.formula, OfCurve)]
+    return Statistics.of(
+        (statistic for formula in formulas for statistic in formula.statistics), scale
+    )

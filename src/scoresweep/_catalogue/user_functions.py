@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._catalogue.records import OfEachLabel, OfSums, Takes
-from scoresweep._summaries.formulas import Counts, Ratio
+from scoresweep._catalogue.formulas import OfEachLabel, OfSums, Takes
+from scoresweep._summaries.counts import Counts, Ratio
 from scoresweep._summaries.losses import Forecasts
 from scoresweep._types import Array
 from scoresweep.exceptions import OptionError

@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.averaging import mean_over_labels, mean_with_stand_in, stand_in
+from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._catalogue.metric import Record
-from scoresweep._catalogue.records import OfEachLabel, OfSums, OfSweep, OfTable, Takes
 from scoresweep._data.labels import describe
-from scoresweep._summaries.averaging import mean_over_labels, mean_with_stand_in, stand_in
-from scoresweep._summaries.cells import CoveredCounts, positive_label
-from scoresweep._summaries.formulas import Counts, Ratio
-from scoresweep._summaries.points import Scale
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.counts import Counts, CoveredCounts, Ratio, positive_label
+from scoresweep._summaries.curves import Scale
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array, ZeroDivision
 
 
@@ -69,12 +68,14 @@ def of_counts(metric: Record, table: CoveredCounts, zero_division: ZeroDivision 
     return Value(mean, zeroed)
 
 
-def of_each_sweep(metric: Record, swept: Swept, zero_division: ZeroDivision) -> Any:
+def of_each_sweep(metric: Record, curve_values: CurveValues, zero_division: ZeroDivision) -> Any:
     """The mean over labels. Unless `zero_division` says otherwise, an undefined one spoils it."""
-    assert isinstance(metric.formula, OfSweep)
-    values = metric.formula.value(swept)
-    weights = swept.positives if metric.averaging == "weighted" else None
-    weighs = swept.positives + swept.negatives > 0  # a label with no known entry is left out
+    assert isinstance(metric.formula, OfCurve)
+    values = metric.formula.value(curve_values)
+    weights = curve_values.positives if metric.averaging == "weighted" else None
+    weighs = (
+        curve_values.positives + curve_values.negatives > 0
+    )  # a label with no known entry is left out
     if zero_division == "warn":
         return mean_over_labels(values, weights, weighs)
     return mean_with_stand_in(values, weights, weighs, stand_in(zero_division))
@@ -88,21 +89,21 @@ def filled(values: Array, zero_division: ZeroDivision) -> Array:
 def as_row_sums(metric: Record, zero_division: ZeroDivision, scale: Scale) -> OfSums:
     """The "samples" average, as sums over the rows where it is defined and where it is not."""
     formula = metric.formula
-    assert isinstance(formula, (OfEachLabel, OfSweep))
+    assert isinstance(formula, (OfEachLabel, OfCurve))
 
     def terms(rows: Any) -> list[Array]:
-        if isinstance(formula, OfSweep):
-            values = formula.value(rows(Reads.of(formula.reads, scale)))
+        if isinstance(formula, OfCurve):
+            values = formula.value(rows(Statistics.of(formula.statistics, scale)))
         else:
             values = formula.ratio(rows).value()
         undefined = np.isnan(values)
         return [np.where(undefined, 0, values), ~undefined, undefined]
 
     def finish(total: Array, defined: Array, undefined: Array, weight: Array) -> Array:
-        if zero_division == "warn" and isinstance(formula, OfSweep):
+        if zero_division == "warn" and isinstance(formula, OfCurve):
             return np.where(undefined == 0, Ratio(total, weight).value(), math.nan)
         if math.isnan(value := stand_in(zero_division)):
             return Ratio(total, defined).value()
         return Ratio(total + value * undefined, weight).value()
 
-    return OfSums(terms, finish, Takes.CURVES if isinstance(formula, OfSweep) else Takes.COUNTS)
+    return OfSums(terms, finish, Takes.CURVES if isinstance(formula, OfCurve) else Takes.COUNTS)

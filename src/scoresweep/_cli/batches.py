@@ -11,7 +11,7 @@ from scoresweep._cli.files import find_files
 from scoresweep._cli.formats.source import matching
 from scoresweep._cli.joining import joined
 from scoresweep._cli.messages import Refusal, listed, shown
-from scoresweep._cli.rows import Field, RowReader, Rows
+from scoresweep._cli.rows import Field, FileRows, RowReader
 from scoresweep._cli.spelling import read_groups
 from scoresweep._cli.workspace import Workspace
 from scoresweep._data.arrays import concatenate_exactly, exact_common_type
@@ -69,12 +69,12 @@ class Input:
             for name in ([names] if isinstance(names, str) else names or [])
         ]
 
-    def _all_rows(self) -> Iterator[Rows]:
+    def _all_rows(self) -> Iterator[FileRows]:
         truth, keys = self._fields("--truth"), self._fields("--on")
         outputs = self._fields("--score", "--proba", "--pred")
         others = self._fields("--weight", "--by")
 
-        def read(*what: Any) -> Iterator[Rows]:
+        def read(*what: Any) -> Iterator[FileRows]:
             return self._workspace.enter_context(closing(self._reader.read(*what)))
 
         if not self.truth_files:
@@ -100,7 +100,7 @@ class Input:
             raise Refusal(f"no rows are left to score: {counts}")
         self._reader.vocabulary.warn_of_odd_classes()
 
-    def _batch(self, rows: Rows) -> Batch:
+    def _batch(self, rows: FileRows) -> Batch:
         options, decode = self._options, self._reader.vocabulary.decode
         truth = [rows.columns[field] for field in self._fields("--truth")]
         outputs = {f.name: rows.columns[f] for f in self._fields("--score", "--proba", "--pred")}
@@ -122,7 +122,7 @@ class Input:
             {field.name: rows.columns[field] for field in self._fields("--by")},
         )
 
-    def _check_width(self, width: int, rows: Rows) -> None:
+    def _check_width(self, width: int, rows: FileRows) -> None:
         self._width = self._width or len(self._options.labels or ()) or width
         if width != self._width:
             raise Refusal(
@@ -130,7 +130,7 @@ class Input:
                 f"but there are {self._width} labels"
             )
 
-    def _check_classes(self, codes: Array, rows: Rows) -> None:
+    def _check_classes(self, codes: Array, rows: FileRows) -> None:
         classes, labels = self.labels or [], self._reader.vocabulary.labels
         known = set(classes)
         is_stranger = np.array([label not in known for label in labels])
@@ -143,7 +143,7 @@ class Input:
             )
 
 
-def _first_improbable(scores: dict[str, Array], rows: Rows) -> str | None:
+def _first_improbable(scores: dict[str, Array], rows: FileRows) -> str | None:
     for name, own in scores.items():
         if own.min() < 0 or own.max() > 1:
             place = np.unravel_index(np.argmax((own < 0) | (own > 1)), own.shape)

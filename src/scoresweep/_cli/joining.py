@@ -16,15 +16,15 @@ import pyarrow.compute as pc
 
 from scoresweep._cli.arrays import characters, nulls, numbers, single
 from scoresweep._cli.messages import Refusal, listed
-from scoresweep._cli.rows import Field, RowReader, Rows
+from scoresweep._cli.rows import Field, FileRows, RowReader
 from scoresweep._cli.spelling import read_label
 from scoresweep._display import counted
 from scoresweep._extras import load
 
 
 def joined(
-    predictions: Iterable[Rows], truth: Iterable[Rows], keys: list[Field], reader: RowReader
-) -> Generator[Rows, None, None]:
+    predictions: Iterable[FileRows], truth: Iterable[FileRows], keys: list[Field], reader: RowReader
+) -> Generator[FileRows, None, None]:
     """Each block of the predictions, with the truth file's columns added."""
     workspace = reader.workspace
     with workspace.connect() as connection, tempfile.TemporaryFile(dir=workspace.folder()) as held:
@@ -65,7 +65,7 @@ class _Side:
         self.key_names = ", ".join(f"k{i}" for i in range(len(keys)))
         self.count, self._exists = 0, False
 
-    def add(self, rows: Rows, fields: list[Field]) -> None:
+    def add(self, rows: FileRows, fields: list[Field]) -> None:
         columns = {"place": np.arange(self.count, self.count + len(rows.numbers))}
         columns |= {f"k{i}": _key(rows.columns[key]) for i, key in enumerate(self.keys)}
         for i, field in enumerate(fields):
@@ -90,7 +90,7 @@ def _key(text: Any) -> Any:
     return text
 
 
-def _with_columns(rows: Rows, fields: list[Field], columns: list[Any]) -> Rows:
+def _with_columns(rows: FileRows, fields: list[Field], columns: list[Any]) -> FileRows:
     for field, column in zip(fields, map(single, columns), strict=True):
         rows.columns[field] = column if field.flag == "--by" else numbers(column)
         if column.null_count:

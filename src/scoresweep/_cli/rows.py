@@ -13,7 +13,7 @@ import pyarrow as pa
 from scoresweep._cli.arrays import nulls
 from scoresweep._cli.files import File
 from scoresweep._cli.formats.opening import open_source
-from scoresweep._cli.formats.source import Block, Source, find, matching
+from scoresweep._cli.formats.source import FileBlock, TableFile, find, matching
 from scoresweep._cli.labels import IGNORED, MISSING, Vocabulary
 from scoresweep._cli.messages import BadCell, Refusal, listed, naming, shown
 from scoresweep._cli.scores import read_lists, read_numbers
@@ -31,7 +31,7 @@ class Field(NamedTuple):
     name: str
 
 
-class Rows(NamedTuple):
+class FileRows(NamedTuple):
     """Labels are codes, keys are Arrow text, and the rest are NumPy numbers."""
 
     file: str
@@ -39,13 +39,13 @@ class Rows(NamedTuple):
     columns: dict[Field, Any]
     gaps: dict[Field, Array]  # which rows have no value, for the fields that lack any
 
-    def only(self, kept: Array) -> "Rows":
+    def only(self, kept: Array) -> "FileRows":
         columns = {
             field: own[kept] if isinstance(own, np.ndarray) else own.filter(kept)
             for field, own in self.columns.items()
         }
         gaps = {field: own[kept] for field, own in self.gaps.items() if own[kept].any()}
-        return Rows(self.file, np.asarray(self.numbers)[kept], columns, gaps)
+        return FileRows(self.file, np.asarray(self.numbers)[kept], columns, gaps)
 
 
 class RowReader:
@@ -62,10 +62,10 @@ class RowReader:
             own = self._open(file, fields).names
         return own and [*own, *file.partitions]
 
-    def _open(self, file: File, fields: list[Field]) -> Source:
+    def _open(self, file: File, fields: list[Field]) -> TableFile:
         return open_source(file, [field.name for field in fields], self.options, self.workspace)
 
-    def read(self, files: list[File], fields: list[Field]) -> Generator[Rows, None, None]:
+    def read(self, files: list[File], fields: list[Field]) -> Generator[FileRows, None, None]:
         count, has_header = 0, False
         with closing(_Progress(len(files))) as progress:
             for done, file in enumerate(files):
@@ -82,8 +82,8 @@ class RowReader:
             raise Refusal(f"{files[0].name}{others}: {cause}")
 
     def _read_file(
-        self, file: File, source: Source, fields: list[Field]
-    ) -> Iterator[tuple[Rows, float]]:
+        self, file: File, source: TableFile, fields: list[Field]
+    ) -> Iterator[tuple[FileRows, float]]:
         if not source.names:
             return
         places = {field: find(source.names, field.name, field.flag) for field in fields}
@@ -92,7 +92,7 @@ class RowReader:
         numeric = set(needed) - {places[f] for f in fields if not self._is_number(f)}
         numeric &= set(places.values())
         for block in _read_ahead(source.blocks(needed, numeric)):
-            rows = Rows(file.name, block.rows, {}, {})
+            rows = FileRows(file.name, block.rows, {}, {})
             for field, place in places.items():
                 if place is None:
                     column = pa.repeat(pa.scalar(constants[field], pa.string()), len(block.rows))
@@ -129,7 +129,7 @@ class RowReader:
                 raise BadCell(int(good.argmin()), "but a weight must be finite, and 0 or more")
         return values, gaps
 
-    def known(self, rows: Rows) -> Rows:
+    def known(self, rows: FileRows) -> FileRows:
         """Without the rows whose truth is ignored, which need no other value."""
         if self.options.ignore_label is None:
             return rows
@@ -143,7 +143,7 @@ class RowReader:
         unknown = np.all(ignored, axis=0)
         return rows.only(~unknown) if unknown.any() else rows
 
-    def complete(self, rows: Rows, fields: list[Field]) -> Rows:
+    def complete(self, rows: FileRows, fields: list[Field]) -> FileRows:
         """Without the rows that lack one of these fields, which only --drop-missing allows."""
         gaps = {f: rows.gaps[f] for f in fields if f in rows.gaps and rows.gaps[f].any()}
         if not gaps:
@@ -159,7 +159,7 @@ class RowReader:
         return rows.only(~incomplete)
 
 
-def _partition(file: File, source: Source, field: Field) -> str | None:
+def _partition(file: File, source: TableFile, field: Field) -> str | None:
     """The value that a folder's name gives to a column that the file lacks."""
     keys = list(file.partitions)
     if places := matching(keys, field.name):
@@ -170,7 +170,7 @@ def _partition(file: File, source: Source, field: Field) -> str | None:
     )
 
 
-def _placed(bad: BadCell, field: Field, column: Any, block: Block) -> str:
+def _placed(bad: BadCell, field: Field, column: Any, block: FileBlock) -> str:
     if bad.index is None:
         return f"column {shown(field.name)} {bad.why}"
     cell = column.slice(bad.index, 1)
@@ -180,7 +180,7 @@ def _placed(bad: BadCell, field: Field, column: Any, block: Block) -> str:
     return f"column {shown(field.name)} has {shown(value)} in {where}, {why}"
 
 
-def _read_ahead(blocks: Generator[Block, None, None]) -> Iterator[Block]:
+def _read_ahead(blocks: Generator[FileBlock, None, None]) -> Iterator[FileBlock]:
     """Read each block while the one before it is being scored."""
     with closing(blocks):
         if thread_count() == 1:

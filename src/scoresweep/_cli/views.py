@@ -11,8 +11,8 @@ import scoresweep as ss
 from scoresweep._cli.labels import IGNORED
 from scoresweep._cli.scoring import Held
 from scoresweep._results.drawing import CURVE_POINTS
-from scoresweep._summaries.curves import spaced_points
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.curve_shapes import spaced_points
+from scoresweep._summaries.curves import Curves
 from scoresweep._types import Array
 
 MOST_CURVES = 10  # of the labels of a matrix, since Matplotlib then repeats its colours
@@ -83,11 +83,11 @@ class Views:
         return {model: ss.Confusion(batch.truth, predicted, sample_weight=batch.weights)}
 
 
-def outline(ranges: Iterable[Tally]) -> ss.Sweep:
+def outline(ranges: Iterable[Curves]) -> ss.Sweep:
     """A sweep through a few true points of a long one, from the sweeps of its ranges."""
     parts = [(np.zeros(1), np.zeros(1))]
-    for tally in ranges:
-        tp, fp = tally.tp + parts[-1][0][-1], tally.fp + parts[-1][1][-1]
+    for curve in ranges:
+        tp, fp = curve.tp + parts[-1][0][-1], curve.fp + parts[-1][1][-1]
         precision = np.r_[1, tp[1:] / (tp[1:] + fp[1:])]
         shapes = (tp, fp), (tp / (tp[-1] or 1), precision)
         kept = np.union1d(*(spaced_points(x, y, CURVE_POINTS) for x, y in shapes))

@@ -134,13 +134,13 @@ class Classes(NamedTuple):
             check_binary(self.with_greater())
 
 
-class Sides(NamedTuple):
+class BinaryClasses(NamedTuple):
     """The positive and the negative label of rows that may arrive in batches."""
 
     positive: Label
     negative: Label | None = None  # not met yet
 
-    def join(self, other: "Sides") -> "Sides":
+    def join(self, other: "BinaryClasses") -> "BinaryClasses":
         if self.positive != other.positive:
             raise ValueError(f"pos_label differs: {self.positive!r} and {other.positive!r}")
         if other.negative is not None and self.negative not in (None, other.negative):
@@ -161,9 +161,9 @@ class Sides(NamedTuple):
         return label_array(ordered), ordered.index(positive)
 
 
-def find_sides(
+def find_binary_classes(
     labels: Labels, pos_label: Label | None, ignore_label: Label | None
-) -> tuple[BinaryTruth, Sides]:
+) -> tuple[BinaryTruth, BinaryClasses]:
     """The rule of the API beyond the drop-in. A batch may be empty, or of one class."""
     check_label("pos_label", pos_label)
     classes = find_classes(labels, ignore_label)
@@ -175,7 +175,7 @@ def find_sides(
         check_label_kind("pos_label", positive, labels)
         if pos_label is None and len(classes.labels) == 1:
             positive = type(negative)(1)  # True beside False
-    return truth, Sides(positive, negative)
+    return truth, BinaryClasses(positive, negative)
 
 
 def has_default_positive(labels: list[Label]) -> bool:
@@ -257,7 +257,7 @@ def read_batch(
     pos_label: Label | None,
     sample_weight: ArrayLike | None,
     ignore_label: Label | None,
-) -> tuple[BinaryRows, Sides, Array]:
+) -> tuple[BinaryRows, BinaryClasses, Array]:
     """Arrays of any one shape, element by element. Also gives the truth's codes in that shape."""
     warn_if_misaligned(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     labels, scores = read_labels("y_true", y_true), read_scores("y_score", y_score)
@@ -266,5 +266,5 @@ def read_batch(
     if given[:-1] == shape and given[-1] > 1:
         raise ValueError(f"y_score has shape {given}, but {BINARY_ONLY}")
     values = flatten_like("y_score", scores.values, shape)
-    truth, sides = find_sides(labels.flat(), pos_label, ignore_label)
+    truth, sides = find_binary_classes(labels.flat(), pos_label, ignore_label)
     return BinaryRows(truth, scores.with_values(values), weights), sides, labels.values

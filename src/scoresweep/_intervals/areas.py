@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfCurve, Smooth
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
-from scoresweep._catalogue.records import OfSweep, Smooth
 from scoresweep._data.binary import BinaryRows
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.limits import bessel
@@ -15,10 +15,10 @@ from scoresweep._intervals.slopes import Slopes
 from scoresweep._intervals.units import Powers, Units
 from scoresweep._kernels.intervals.resampling import join_ranked, split_ranked
 from scoresweep._kernels.intervals.slopes import add_slopes, sum_slopes
+from scoresweep._summaries.curves import AREA_COUNT
 from scoresweep._summaries.matrices import COLUMN_TASK_ROWS
-from scoresweep._summaries.ordering import sweep_tally
+from scoresweep._summaries.ordering import sweep_curve
 from scoresweep._summaries.segments import for_stretches_of_groups, gather
-from scoresweep._summaries.tally import AREA_COUNT
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
@@ -41,7 +41,7 @@ def of_areas(metrics: Sequence[Record], scope: Scope, model: Model, alone: bool)
 
 
 def smooth_of(metric: Record) -> Smooth:
-    assert isinstance(metric.formula, OfSweep) and metric.formula.smooth
+    assert isinstance(metric.formula, OfCurve) and metric.formula.smooth
     return metric.formula.smooth
 
 
@@ -49,7 +49,7 @@ def _sum_slopes(rows: BinaryRows, units: Units, areas: list[Smooth]) -> Array:
     """Alike rows that tie share a slope, so the points of the sweeps suffice."""
     groups, negative = units.groups, units.mean_weight(None)
     if groups is None:
-        _, tp, fp, _ = sweep_tally(rows)
+        tp, fp = sweep_curve(rows)[1:3]
         ends = np.array([len(tp) - 1])
 
         def sum_areas(start: int, stop: int) -> list[Array]:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.averaging import stand_in
+from scoresweep._catalogue.formulas import OfCurve
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
-from scoresweep._catalogue.records import OfSweep
 from scoresweep._intervals.model import Model
-from scoresweep._summaries.averaging import stand_in
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
 from scoresweep._types import Array, ZeroDivision
 
 
@@ -41,11 +41,14 @@ def shares_of(
 
 
 def shares_of_sweeps(metric: Record, scope: Scope, model: Model) -> Shares:
-    assert isinstance(metric.formula, OfSweep)
+    assert isinstance(metric.formula, OfCurve)
     if scope is not Scope.EACH_LABEL:
         return Shares(np.ones((model.units.parts, 1)), np.zeros((model.units.parts, 1)))
-    swept = model.swept(scope)
-    values, positives = model.by_part(metric.formula.value(swept)), model.by_part(swept.positives)
+    curve_values = model.curve_values(scope)
+    values, positives = (
+        model.by_part(metric.formula.value(curve_values)),
+        model.by_part(curve_values.positives),
+    )
     support = positives * model.units.scale[:, None] if metric.averaging == "weighted" else None
-    among = positives + model.by_part(swept.negatives) > 0
+    among = positives + model.by_part(curve_values.negatives) > 0
     return shares_of(values, support, among, model.plan.zero_division)

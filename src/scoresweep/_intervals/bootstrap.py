@@ -16,7 +16,7 @@ from scoresweep._intervals.designs import Design, Drawn, ModelRows, Prepared, de
 from scoresweep._intervals.estimate import Estimate, Request
 from scoresweep._intervals.evidence import Evidence
 from scoresweep._intervals.model import Study
-from scoresweep._intervals.predictions import Classes
+from scoresweep._intervals.predictions import ClassPairs
 from scoresweep._intervals.progress import Progress
 from scoresweep._intervals.resamples import FIGURES, Figures, estimate_from, summarise
 from scoresweep._intervals.tails import open_unseen_end
@@ -74,10 +74,10 @@ class Resampler:
 
     def design(self, rows: Array | None) -> Design:
         design = design_of(self._study.units, rows)
-        if any(model_rows.reads or model_rows.terms for model_rows in self._model_rows):
+        if any(model_rows.statistics or model_rows.terms for model_rows in self._model_rows):
             return design
         each = [model.predictions for model in self._study.models]
-        classes = [own for own in each if isinstance(own, Classes)]
+        classes = [own for own in each if isinstance(own, ClassPairs)]
         return merge_alike(design, classes) if classes else design
 
     def prepare(self, design: Design, part: int) -> list[Prepared]:
@@ -95,7 +95,7 @@ class Resampler:
 
 def _plans(plan: Plan, metrics: Sequence[Record]) -> list[Plan]:
     """A label of which no positive was drawn leaves a mean of areas, and does not spoil it."""
-    averaged = plan.swept.get(Scope.EACH_LABEL, ())
+    averaged = plan.of_curves.get(Scope.EACH_LABEL, ())
     of_areas = math.nan if plan.zero_division == "warn" else plan.zero_division
     sets = (
         (tuple(metric for metric in metrics if metric in averaged), of_areas),

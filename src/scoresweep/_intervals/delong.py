@@ -15,17 +15,17 @@ from scoresweep._intervals.evidence import too_few
 from scoresweep._intervals.model import Model, Study, sides_of
 from scoresweep._intervals.student import normal_quantile, normal_tail
 from scoresweep._kernels.intervals.slopes import add_slopes
-from scoresweep._summaries.readings import Reads
-from scoresweep._summaries.tally import NEGATIVE_SPREAD, POSITIVE_SPREAD, ROC_AUC
+from scoresweep._summaries.curves import NEGATIVE_SPREAD, POSITIVE_SPREAD, ROC_AUC
+from scoresweep._summaries.statistics import Statistics
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
-_WITH_SPREADS = Reads.of([ROC_AUC, POSITIVE_SPREAD, NEGATIVE_SPREAD])
+_WITH_SPREADS = Statistics.of([ROC_AUC, POSITIVE_SPREAD, NEGATIVE_SPREAD])
 
 
 def sweep_ahead(model: Model) -> None:
     """Before the model is solved, this lets one ordering give both its value and its variance."""
-    if model.units.are_alike and Scope.POSITIVE in model.plan.reads:
+    if model.units.are_alike and Scope.POSITIVE in model.plan.statistics:
         model.sweep(Scope.POSITIVE, _WITH_SPREADS)
 
 

@@ -5,19 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.plan import Plan, Scope
-from scoresweep._catalogue.records import OfSums
 from scoresweep._data.labels import Labels
 from scoresweep._intervals.model import Model
-from scoresweep._intervals.predictions import Classes
-from scoresweep._intervals.sweeps import Column, read_column
+from scoresweep._intervals.predictions import ClassPairs
+from scoresweep._intervals.sweeps import RankedColumn, rank_column
 from scoresweep._intervals.units import Units
 from scoresweep._kernels.intervals.resampling import resampled_sums
-from scoresweep._summaries.cells import CoveredCounts
 from scoresweep._summaries.counting import class_numbers, count_classes
-from scoresweep._summaries.formulas import Counts, Ratio
+from scoresweep._summaries.counts import Counts, CoveredCounts, Ratio
 from scoresweep._summaries.grouping import Grouping
-from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
+from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._types import Array
 
 
@@ -61,7 +60,7 @@ def design_of(units: Units, rows: Array | None = None) -> Design:
     return Design(chosen, size, None, None, weights)
 
 
-def merge_alike(design: Design, predictions: Sequence[Classes]) -> Design:
+def merge_alike(design: Design, predictions: Sequence[ClassPairs]) -> Design:
     """For counts alone, one row can stand for all that agree in truth, predictions and weight."""
     rows, weights, clusters = design.numbers(), design.weights, design.clusters
     keys = [own.codes(rows) for own in predictions]
@@ -94,15 +93,17 @@ class ModelRows:
     """What the resamples of all the parts are made from, for one model and some of its metrics."""
 
     def __init__(self, model: Model, plans: Sequence[Plan]) -> None:
-        self.model, self.counts = model, any(plan.counted for plan in plans)
+        self.model, self.counts = model, any(plan.of_counts for plan in plans)
         # A user's metric may be a total, such as a profit, and so depend on the sum of the weights.
         self.keeps_total = any(metric.function for plan in plans for metric in plan.metrics)
-        self.reads = {scope: reads for plan in plans for scope, reads in plan.reads.items()}
-        self.columns = {scope: list(model.columns(scope)) for scope in self.reads}
+        self.statistics = {
+            scope: statistics for plan in plans for scope, statistics in plan.statistics.items()
+        }
+        self.columns = {scope: list(model.columns(scope)) for scope in self.statistics}
         self.terms = {
             formula: model.problem.terms(formula)._replace(weights=None).each()
             for plan in plans
-            for _, formula in plan.summed
+            for _, formula in plan.of_sums
         }
 
 
@@ -111,8 +112,8 @@ class Prepared:
 
     def __init__(self, model_rows: ModelRows, design: Design, part: int) -> None:
         self.model, rows = model_rows.model, model_rows.model.units.rows
-        self.columns: dict[Scope, list[Column]] = {
-            scope: [read_column(own, rows, design, model_rows.reads[scope]) for own in columns]
+        self.columns: dict[Scope, list[RankedColumn]] = {
+            scope: [rank_column(own, rows, design, model_rows.statistics[scope]) for own in columns]
             for scope, columns in model_rows.columns.items()
         }
         self.sums = {formula: _by_unit(each, design) for formula, each in model_rows.terms.items()}
@@ -169,11 +170,11 @@ class Drawn:
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
         return derive(self._prepared.counts(self._draws))
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        reads = self._prepared.model.reads_of(reads)
+    def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
+        statistics = self._prepared.model.statistics_of(statistics)
         factors, columns = self._prepared.factors(self._draws), self._prepared.columns[scope]
-        sweeps = [column.sweep(self._draws, reads, factors) for column in columns]
-        return stack_sweeps(sweeps) if scope is Scope.EACH_LABEL else sweeps[0]
+        sweeps = [column.sweep(self._draws, statistics, factors) for column in columns]
+        return stack_labels(sweeps) if scope is Scope.EACH_LABEL else sweeps[0]
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
         # Unlike a matrix product, this starts no threads, on whose number the sums might depend.

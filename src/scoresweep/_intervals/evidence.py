@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfCurve, OfEachLabel
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
-from scoresweep._catalogue.records import OfEachLabel, OfSweep
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.limits import welch_freedom
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.slopes import in_denominator
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
 from scoresweep._types import Array
 
 ENOUGH = 1.5  # units: 2, or a number of unequal ones that rounds to it
@@ -59,7 +59,7 @@ def evidence_of(metric: Record, models: Sequence[Model]) -> Evidence:
 def _of_model(metric: Record, model: Model) -> Evidence:
     if (scope := model.scope_of(metric)) is not None:
         return _of_sweeps(metric, scope, model)
-    if metric in model.plan.counted:
+    if metric in model.plan.of_counts:
         return _of_counts(metric, model)
     count = model.units.count
     return Evidence({model.units.called("rows"): count}, count, count - 1, count)
@@ -77,7 +77,7 @@ def _of_sweeps(metric: Record, scope: Scope, model: Model) -> Evidence:
     if units.clusters is not None:
         needs = {"rows": count} | needs
     named = {units.called(name): own for name, own in needs.items()}
-    assert isinstance(metric.formula, OfSweep)
+    assert isinstance(metric.formula, OfCurve)
     trials = np.minimum(trials, np.maximum(count * metric.formula.share, 1))
     # The units' spread is measured about the means of two classes.
     return Evidence(named, count, np.minimum(freedom, count - 2), trials)

@@ -40,8 +40,8 @@ def _slopes(
 ) -> Iterator[tuple[Record, Sequence[Slopes]]]:
     """Each choice with each model's slopes."""
     models, plan, alone = study.models, study.plan, not study.is_paired
-    for scope, swept in plan.swept.items():
-        if own := [metric for metric in swept if metric in metrics]:
+    for scope, curve_values in plan.of_curves.items():
+        if own := [metric for metric in curve_values if metric in metrics]:
 
             def of_models(start: int, stop: int) -> list[list[Slopes]]:
                 with np.errstate(all="ignore"):
@@ -50,10 +50,10 @@ def _slopes(
             parts = map_chunks(of_models, len(models), max(1, CACHED_ITEMS // study.units.rows))
             found = [slopes for part in parts for slopes in part]
             yield from zip(own, zip(*found, strict=True), strict=True)
-    for metric, formula in plan.summed:
+    for metric, formula in plan.of_sums:
         if metric in metrics:
             yield metric, [of_sums(formula, model, evidence[metric.name].units) for model in models]
-    for metric in plan.counted:
+    for metric in plan.of_counts:
         if metric in metrics:
             units = evidence[metric.name].units
             yield metric, [of_counts(metric, model, units, alone) for model in models]

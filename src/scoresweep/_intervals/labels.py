@@ -15,8 +15,8 @@ from scoresweep._intervals.units import Sampling, Units
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.reading import read_problem
 from scoresweep._sources.memory.source import InMemory
-from scoresweep._summaries.ordering import read_sweep
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.ordering import sweep_statistics
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
 
 
@@ -26,16 +26,16 @@ class OneLabel(Model):
     rows: BinaryRows
     is_swapped: bool  # whether this is the negative class of binary scores
 
-    def _sweep_anew(self, scope: Scope, reads: Reads) -> Swept:
-        return read_sweep(self.rows, self.reads_of(reads))
+    def _sweep_anew(self, scope: Scope, statistics: Statistics) -> CurveValues:
+        return sweep_statistics(self.rows, self.statistics_of(statistics))
 
     def columns(
         self, scope: Scope, start: int = 0, stop: int | None = None
     ) -> Iterator[BinaryRows]:
         return iter([self.rows])
 
-    def reads_of(self, reads: Reads) -> Reads:
-        return reads.swapped() if self.is_swapped else reads
+    def statistics_of(self, statistics: Statistics) -> Statistics:
+        return statistics.swapped() if self.is_swapped else statistics
 
 
 class LabelModels:
@@ -49,12 +49,12 @@ class LabelModels:
         sampling: Sampling,
     ) -> None:
         self._problem, self._plan, self._sampling = problem, plan, sampling
-        self._scored = bool(plan.swept or plan.summed)
+        self._scored = bool(plan.of_curves or plan.of_sums)
         self._columns = np.arange(len(labels))
         if self._scored and problem.inputs.scores == "vector":
             self._columns = positions(labels, problem.scored_labels())
         self._marks: Callable[[int], tuple[Array, Array]]
-        if plan.counted:
+        if plan.of_counts:
             predictions = predictions_of(problem)
             if isinstance(predictions, Indicators):
                 truth, called = predictions.whole()
@@ -65,7 +65,7 @@ class LabelModels:
 
     def model(self, place: int) -> Model:
         problem, scores = self._problem, None
-        truth, called = self._marks(place) if self._plan.counted else (None, None)
+        truth, called = self._marks(place) if self._plan.of_counts else (None, None)
         if self._scored:
             rows, is_swapped, scores = self._scores(int(self._columns[place]))
             negatives, positives = sides_of(rows)
@@ -90,7 +90,7 @@ class LabelModels:
             return rows.swapped(), True, -numbers if problem.settings.from_logits else 1 - numbers
         matrix = problem.ranked
         numbers = matrix.scores.with_values(matrix.scores.values[..., column]).numbers().reshape(-1)
-        if matrix.softmax is not None and self._plan.summed:
+        if matrix.softmax is not None and self._plan.of_sums:
             with np.errstate(invalid="ignore"):  # in ignored rows
                 numbers = matrix.softmax.log_odds(numbers[:, None])[:, 0]
         return matrix.column(column), False, numbers

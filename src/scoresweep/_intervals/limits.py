@@ -10,7 +10,7 @@ import numpy as np
 
 from scoresweep._intervals.student import normal_quantile, t_quantile
 from scoresweep._kernels.sums.transcendental import exp
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
 from scoresweep._types import Array
 
 

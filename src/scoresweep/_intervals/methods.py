@@ -25,8 +25,8 @@ _CLOSED_FORMS: dict[str, Callable[[Study, Record, float], Estimate]] = {
 
 def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Estimate]:
     """For each metric of the plan. Where the data cannot support an interval, it is NaN."""
-    for reads in study.plan.reads.values():
-        reads.check_without_rows()
+    for statistics in study.plan.statistics.values():
+        statistics.check_without_rows()
     # A user's metric is resampled apart, so that its limits do not depend on what is beside it.
     by_method: dict[tuple[str, object], list[Record]] = {}
     for metric in study.plan.metrics:
@@ -78,7 +78,7 @@ def _misfit(method: str, metric: Record, study: Study) -> str | None:
         return f"fits only {', '.join(fitting)}, not {metric.name}"
     if method == "influence":
         return None
-    if study.plan.inputs.multilabel or metric in study.plan.swept.get(Scope.EACH_LABEL, ()):
+    if study.plan.inputs.multilabel or metric in study.plan.of_curves.get(Scope.EACH_LABEL, ()):
         return f"does not fit {metric.name} of several labels"
     if method != "delong" and not study.units.are_alike:
         return "takes neither clusters nor sampling weights"

@@ -5,18 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Plan, Scope, Source
-from scoresweep._catalogue.records import OfSums
 from scoresweep._data.binary import BinaryRows, holds
 from scoresweep._intervals.predictions import Predictions, predictions_of
 from scoresweep._intervals.units import Units
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._summaries.cells import CoveredCounts
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Counts, CoveredCounts
 from scoresweep._summaries.ordering import row_order
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
 
 
@@ -25,37 +24,41 @@ class Model:
 
     def __init__(self, problem: Problem, plan: Plan, source: Source, units: Units) -> None:
         self.problem, self.plan, self.units, self._source = problem, plan, units, source
-        self._sweeps: dict[Scope, Swept] = {}
+        self._sweeps: dict[Scope, CurveValues] = {}
         self._sums: dict[OfSums, Array] = {}
         self._class_units: dict[Scope, Array] = {}
 
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
         return self._source.counts(derive)
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+    def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
         """The last sweep of the scope serves any reads that it holds."""
         held = self._sweeps.get(scope)
-        if held is None or not held.values.keys() >= {*reads.areas, *reads.folds, *reads.tops}:
-            held = self._sweeps[scope] = self._sweep_anew(scope, reads)
+        if held is None or not held.values.keys() >= {
+            *statistics.areas,
+            *statistics.folds,
+            *statistics.tops,
+        }:
+            held = self._sweeps[scope] = self._sweep_anew(scope, statistics)
         return held
 
-    def _sweep_anew(self, scope: Scope, reads: Reads) -> Swept:
-        return self._source.sweep(scope, reads)
+    def _sweep_anew(self, scope: Scope, statistics: Statistics) -> CurveValues:
+        return self._source.sweep(scope, statistics)
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
         if formula not in self._sums:
             self._sums[formula] = self._source.sums(formula)
         return self._sums[formula]
 
-    def swept(self, scope: Scope) -> Swept:
-        return self.sweep(scope, self.plan.reads[scope])
+    def curve_values(self, scope: Scope) -> CurveValues:
+        return self.sweep(scope, self.plan.statistics[scope])
 
     def scope_of(self, metric: Record) -> Scope | None:
         """None if it is not a metric of sweeps."""
-        return next((scope for scope, own in self.plan.swept.items() if metric in own), None)
+        return next((scope for scope, own in self.plan.of_curves.items() if metric in own), None)
 
     def by_part(self, values: Array) -> Array:
-        """A value of `swept`, as an array of parts by columns."""
+        """A value of `curve_values`, as an array of parts by columns."""
         return np.reshape(values, (self.units.parts, -1))
 
     @lazy
@@ -81,16 +84,18 @@ class Model:
             own for at in range(0, len(numbers), 16) for own in matrix.columns(numbers[at:][:16])
         )
 
-    def reads_of(self, reads: Reads) -> Reads:
+    def statistics_of(self, statistics: Statistics) -> Statistics:
         """As they apply to `columns`."""
-        return reads
+        return statistics
 
     def class_units(self, scope: Scope) -> Array:
         """How many units have negatives, and positives: an array of 2 by parts by columns."""
         if scope not in self._class_units:
             if self.units.are_alike and scope is not Scope.POOLED:
-                swept = self.swept(scope)
-                found = np.array([self.by_part(swept.negatives), self.by_part(swept.positives)])
+                curve_values = self.curve_values(scope)
+                found = np.array(
+                    [self.by_part(curve_values.negatives), self.by_part(curve_values.positives)]
+                )
             else:
                 each = [
                     list(map(self.units.count_among, self.times(own)))

@@ -15,15 +15,14 @@ from scoresweep._data.pairs import IndicatorPair
 from scoresweep._sources.memory.multilabel import Multilabel
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.single_label import SingleLabel
-from scoresweep._summaries.cells import Cells
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Cells, Counts
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._types import Array
 
 TP, FP, FN, TN = range(4)
 
 
-class Entries(NamedTuple):
+class CellRows(NamedTuple):
     """Entry i says that row `rows[i]` of some chosen rows falls in cell `cells[i]`."""
 
     rows: Array
@@ -32,7 +31,7 @@ class Entries(NamedTuple):
     counts: Callable[[Array], Counts]  # from the cells' sums, along the last axis
 
 
-class Classes(NamedTuple):
+class ClassPairs(NamedTuple):
     """Each row's true and predicted place among the labels. An ignored row's truth is past them."""
 
     actual: Array
@@ -68,14 +67,14 @@ class Classes(NamedTuple):
             self.actual[rows].astype(np.int64) * self.width + self.called[rows].astype(np.int64)
         )
 
-    def entries(self, rows: Array) -> Entries:
+    def entries(self, rows: Array) -> CellRows:
         distinct, cells = np.unique(self.codes(rows), return_inverse=True)
         actual, called = np.divmod(distinct, self.width)
 
         def counts(sums: Array) -> Counts:
             return Cells(np.arange(self.width), actual, called, sums).counts()
 
-        return Entries(np.arange(len(rows)), cells, len(distinct), counts)
+        return CellRows(np.arange(len(rows)), cells, len(distinct), counts)
 
 
 class Indicators(NamedTuple):
@@ -108,7 +107,7 @@ class Indicators(NamedTuple):
     def whole(self) -> tuple[Array, Array]:
         return self.pair.truth.block(slice(None)), self.pair.pred.block(slice(None))
 
-    def entries(self, rows: Array) -> Entries:
+    def entries(self, rows: Array) -> CellRows:
         kinds = self._kinds(rows)
         own, labels = np.divmod(np.flatnonzero(kinds <= TN), self.width)
 
@@ -116,10 +115,10 @@ class Indicators(NamedTuple):
             return Counts(*sums.reshape(len(sums), 4, self.width).transpose(1, 0, 2))
 
         cells = kinds[own, labels].astype(np.int64) * self.width + labels
-        return Entries(own, cells, 4 * self.width, counts)
+        return CellRows(own, cells, 4 * self.width, counts)
 
 
-Predictions = Classes | Indicators
+Predictions = ClassPairs | Indicators
 
 
 def predictions_of(problem: Problem) -> Predictions:
@@ -127,4 +126,4 @@ def predictions_of(problem: Problem) -> Predictions:
     if isinstance(problem, Multilabel):
         return Indicators(problem.pair, width)
     assert isinstance(problem, SingleLabel)
-    return Classes(*problem.class_numbers, width)
+    return ClassPairs(*problem.class_numbers, width)

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfEachLabel
 from scoresweep._catalogue.metric import Record
-from scoresweep._catalogue.records import OfEachLabel
 from scoresweep._catalogue.values import ratio_of
 from scoresweep._intervals.estimate import Estimate, Test
 from scoresweep._intervals.limits import wilson_limits
 from scoresweep._intervals.model import Model, Study
-from scoresweep._intervals.predictions import Classes
+from scoresweep._intervals.predictions import ClassPairs
 from scoresweep._intervals.student import normal_quantile, normal_tail
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Counts
 from scoresweep._types import Array
 
 MOST_EXACT = 1000
@@ -54,7 +54,7 @@ def mcnemar(study: Study, metric: Record, level: float) -> Estimate:
 def _in_numerator(metric: Record, model: Model) -> Array:
     """Marks of the rows that the share counts."""
     predictions, (_, counts, positive, _) = model.predictions, model.table
-    assert isinstance(predictions, Classes)
+    assert isinstance(predictions, ClassPairs)
     if not isinstance(metric.formula, OfEachLabel):
         return np.asarray((predictions.actual == predictions.called) == metric.higher_is_better)
     table = np.zeros((4, *counts.tp.shape))

@@ -14,7 +14,7 @@ from scoresweep._intervals.limits import (
 )
 from scoresweep._intervals.student import normal_quantile
 from scoresweep._kernels.intervals.slopes import sum_slopes
-from scoresweep._summaries.tally import ROC_AUC, Tally
+from scoresweep._summaries.curves import ROC_AUC, Curves
 from scoresweep._types import Array
 
 GRID_POINTS = 500
@@ -28,48 +28,48 @@ class RocBand(NamedTuple):
     auc_high: float
 
 
-def roc_band(tally: Tally, level: float) -> RocBand:
+def roc_band(curve: Curves, level: float) -> RocBand:
     """At each false positive rate, the interval holds the true curve with a chance of `level`.
 
     The curve is uncertain in both rates. Each gets Wilson's interval, the curve itself carries the
     horizontal one into a vertical one, and the two add in squares (Zou and Donner, 2008).
     """
-    if tally.weighted:
+    if curve.weighted:
         raise ValueError(
             "band needs a sweep without sample_weight, since a weighted one does not keep how many "
             "rows it has. For the area's interval, use confidence_interval"
         )
-    positives, negatives = tally.positives, tally.negatives
+    positives, negatives = curve.positives, curve.negatives
     if min(positives, negatives) < 2:
         raise ValueError(
             f"band needs at least 2 positives and 2 negatives, but the sweep has {positives:g} "
             f"and {negatives:g}"
         )
 
-    def curve(fpr: Array) -> Array:
+    def tpr_at(fpr: Array) -> Array:
         """At the top of a vertical step."""
         at = fpr * negatives
-        after = np.minimum(tally.fp.searchsorted(at, "right"), tally.size)
-        run = tally.fp[after] - tally.fp[after - 1]
-        short = np.divide(tally.fp[after] - at, run, out=np.zeros(len(at)), where=run > 0)
-        rise = tally.tp[after] - tally.tp[after - 1]
-        return np.asarray((tally.tp[after] - short * rise) / positives)
+        after = np.minimum(curve.fp.searchsorted(at, "right"), curve.size)
+        run = curve.fp[after] - curve.fp[after - 1]
+        short = np.divide(curve.fp[after] - at, run, out=np.zeros(len(at)), where=run > 0)
+        rise = curve.tp[after] - curve.tp[after - 1]
+        return np.asarray((curve.tp[after] - short * rise) / positives)
 
     z, even = normal_quantile(level), np.linspace(0, 1, GRID_POINTS + 1)
     fpr = np.union1d(even, np.geomspace(1 / negatives, 1, GRID_POINTS))
-    tpr = curve(fpr)
+    tpr = tpr_at(fpr)
     vertical = np.array(wilson_limits(tpr, np.array(positives), z))
-    carried = np.array(list(map(curve, wilson_limits(fpr, np.array(negatives), z))))
+    carried = np.array(list(map(tpr_at, wilson_limits(fpr, np.array(negatives), z))))
     below, above = np.hypot(vertical - tpr, carried - tpr)
     low, high = np.maximum(tpr - below, 0), np.minimum(tpr + above, 1)
     low[0], low[-1] = 0, 1  # every curve joins these corners
-    return RocBand(fpr, low, high, *_area_limits(tally, level))
+    return RocBand(fpr, low, high, *_area_limits(curve, level))
 
 
-def _area_limits(tally: Tally, level: float) -> tuple[float, float]:
-    classes, ends = np.array([tally.negatives, tally.positives]), np.array([tally.size])
-    ((squares, _),) = sum_slopes(tally.tp[1:], tally.fp[1:], ends, np.ones(1), ROC_AUC, 1)
-    auc = np.array([tally.areas(1 << ROC_AUC).values[ROC_AUC]])
+def _area_limits(curve: Curves, level: float) -> tuple[float, float]:
+    classes, ends = np.array([curve.negatives, curve.positives]), np.array([curve.size])
+    ((squares, _),) = sum_slopes(curve.tp[1:], curve.fp[1:], ends, np.ones(1), ROC_AUC, 1)
+    auc = np.array([curve.areas(1 << ROC_AUC).values[ROC_AUC]])
     stderr = np.where((auc == 0) | (auc == 1), 0, np.sqrt(squares @ bessel(classes) ** 2))
     freedom = whole_freedom(welch_freedom(np.ones(1), classes.reshape(2, 1, 1)))
     with np.errstate(all="ignore"):

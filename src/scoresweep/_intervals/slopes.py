@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._catalogue import values
+from scoresweep._catalogue.formulas import OfEachLabel, OfSums
 from scoresweep._catalogue.metric import Record
-from scoresweep._catalogue.records import OfEachLabel, OfSums
 from scoresweep._intervals.averages import shares_of
 from scoresweep._intervals.limits import bessel
 from scoresweep._intervals.model import Model, parts_last
 from scoresweep._intervals.predictions import FN, TP
 from scoresweep._intervals.units import OfRows, Powers
 from scoresweep._sources.memory.terms import Terms
-from scoresweep._summaries.formulas import Counts, Ratio
+from scoresweep._summaries.counts import Counts, Ratio
 from scoresweep._summaries.grouping import Grouping
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._threads import CACHED_ITEMS, map_chunks

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfCurve
 from scoresweep._catalogue.metric import Record
-from scoresweep._catalogue.records import OfSweep
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.estimate import Estimate
 from scoresweep._intervals.model import Model
@@ -17,7 +17,7 @@ from scoresweep._intervals.model import Model
 
 def open_unseen_end(found: Estimate, metric: Record, model: Model, level: float) -> Estimate:
     scope, formula = model.scope_of(metric), metric.formula
-    if scope is None or not isinstance(formula, OfSweep) or formula.tail is None:
+    if scope is None or not isinstance(formula, OfCurve) or formula.tail is None:
         return found
     (of_positives, share), units = formula.tail, model.units
     needed = np.ceil(np.log((1 - level) / 2) / np.log1p(-share)) if share else math.inf

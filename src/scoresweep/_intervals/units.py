@@ -12,7 +12,7 @@ from scoresweep._data.arrays import reject
 from scoresweep._data.keys import read_keys
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.grouping import Grouping
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array, ArrayLike

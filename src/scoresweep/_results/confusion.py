@@ -6,6 +6,9 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from scoresweep._catalogue import ratios, whole_table
+from scoresweep._catalogue.averaging import score
+from scoresweep._catalogue.ratios import LabelRatio
 from scoresweep._data.alignment import warn_if_misaligned
 from scoresweep._data.labels import check_label_kind, label_array, plain, read_label_list, union
 from scoresweep._data.numbers import read_numbers
@@ -18,11 +21,8 @@ from scoresweep._public import public
 from scoresweep._results.addends import Addends, OnFirstRead
 from scoresweep._results.drawing import draw_matrix
 from scoresweep._results.result import Result, frozen
-from scoresweep._summaries import formulas, whole_table
-from scoresweep._summaries.averaging import score
-from scoresweep._summaries.cells import NORMALIZATIONS, Cells, LabelCounts, positive_label
 from scoresweep._summaries.counting import count_cells
-from scoresweep._summaries.formulas import Counts, Formula
+from scoresweep._summaries.counts import NORMALIZATIONS, Cells, Counts, LabelCounts, positive_label
 from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, ZeroDivision
 
 
@@ -221,12 +221,12 @@ class Confusion(Result):
 
         If the table is empty, the result is NaN and comes with a warning.
         """
-        return whole_table.or_undefined(formulas.accuracy(self._all.counts), "Accuracy")
+        return whole_table.or_undefined(ratios.accuracy(self._all.counts), "Accuracy")
 
     def balanced_accuracy(self) -> float:
         """Compute the mean recall of the classes that occur in the truth."""
         return whole_table.or_undefined(
-            formulas.balanced_accuracy(self._all.counts), "Balanced accuracy"
+            ratios.balanced_accuracy(self._all.counts), "Balanced accuracy"
         )
 
     def mcc(self) -> float:
@@ -244,7 +244,7 @@ class Confusion(Result):
         return whole_table.kappa(self._all.counts, None, math.nan)
 
     def _score(
-        self, formula: Formula, average: Average, zero_division: ZeroDivision
+        self, formula: LabelRatio, average: Average, zero_division: ZeroDivision
     ) -> float | Array:
         check_choice("average", average, ("binary", "micro", "macro", "weighted", None))
         check_zero_division(zero_division)
@@ -278,7 +278,7 @@ class Confusion(Result):
         -------
         float, or ndarray of shape (labels,) if `average` is None
         """
-        return self._score(formulas.PRECISION, average, zero_division)
+        return self._score(ratios.PRECISION, average, zero_division)
 
     @overload
     def recall(self, average: NamedAverage = ..., zero_division: ZeroDivision = ...) -> float: ...
@@ -303,7 +303,7 @@ class Confusion(Result):
         -------
         float, or ndarray of shape (labels,) if `average` is None
         """
-        return self._score(formulas.RECALL, average, zero_division)
+        return self._score(ratios.RECALL, average, zero_division)
 
     @overload
     def specificity(
@@ -330,7 +330,7 @@ class Confusion(Result):
         -------
         float, or ndarray of shape (labels,) if `average` is None
         """
-        return self._score(formulas.SPECIFICITY, average, zero_division)
+        return self._score(ratios.SPECIFICITY, average, zero_division)
 
     @overload
     def npv(self, average: NamedAverage = ..., zero_division: ZeroDivision = ...) -> float: ...
@@ -357,7 +357,7 @@ class Confusion(Result):
         -------
         float, or ndarray of shape (labels,) if `average` is None
         """
-        return self._score(formulas.NEGATIVE_PREDICTIVE_VALUE, average, zero_division)
+        return self._score(ratios.NEGATIVE_PREDICTIVE_VALUE, average, zero_division)
 
     @overload
     def jaccard(self, average: NamedAverage = ..., zero_division: ZeroDivision = ...) -> float: ...
@@ -382,7 +382,7 @@ class Confusion(Result):
         -------
         float, or ndarray of shape (labels,) if `average` is None
         """
-        return self._score(formulas.JACCARD, average, zero_division)
+        return self._score(ratios.JACCARD, average, zero_division)
 
     @overload
     def fscore(
@@ -441,12 +441,10 @@ class Confusion(Result):
         float, or ndarray of shape (labels,) if `average` is None
         """
         if alpha is None:
-            formula = formulas.f_beta(
-                1.0 if beta is None else check_real("beta", beta, 0, math.inf)
-            )
+            formula = ratios.f_beta(1.0 if beta is None else check_real("beta", beta, 0, math.inf))
         elif beta is None:
             alpha = check_real("alpha", alpha, 0, 1)
-            formula = formulas.f_measure(alpha, 1 - alpha)
+            formula = ratios.f_measure(alpha, 1 - alpha)
         else:
             raise ValueError("beta and alpha are two ways to give the same weights: pass only one")
         return self._score(formula, average, zero_division)

@@ -14,7 +14,7 @@ from scoresweep._extras import load
 from scoresweep._public import public
 from scoresweep._results.report import heading, look_up
 from scoresweep._results.result import Result, frozen
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
 

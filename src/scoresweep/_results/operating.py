@@ -6,8 +6,8 @@ from scoresweep._display import Printout, number
 from scoresweep._public import public
 from scoresweep._results.confusion import Confusion
 from scoresweep._results.result import Result
+from scoresweep._summaries.curves import Curves
 from scoresweep._summaries.search import Goal, Limit
-from scoresweep._summaries.tally import Tally
 
 
 @public
@@ -37,12 +37,11 @@ class OperatingPoint(Result):
         return self.confusion._printout()._replace(title=title)
 
 
-def best_point(tally: Tally, name: str, goal: Goal, limits: dict[str, Limit]) -> tuple[int, float]:
+def best_point(curve: Curves, name: str, goal: Goal, limits: dict[str, Limit]) -> tuple[int, float]:
     """The best point within the limits, which are keyed by their arguments, and its objective."""
-    run = tally.as_run()
 
     def search(goal: Goal, count: int) -> tuple[int, float] | None:
-        return goal._replace(limits=tuple(limits.values())[:count]).best_point(run)
+        return goal._replace(limits=tuple(limits.values())[:count]).best_point(curve)
 
     if found := search(goal, len(limits)):
         return found

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scoresweep._catalogue import values
+from scoresweep._catalogue import ratios, values
+from scoresweep._catalogue.areas import roc_area
 from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import read_metric
 from scoresweep._catalogue.plan import (
@@ -14,8 +15,7 @@ from scoresweep._catalogue.plan import (
     Inputs,
     make_plan,
 )
-from scoresweep._catalogue.roc import roc_area
-from scoresweep._data.binary import Sides, read_batch
+from scoresweep._data.binary import BinaryClasses, read_batch
 from scoresweep._data.labels import plain
 from scoresweep._data.options import check_choice, check_count, check_real, check_threshold
 from scoresweep._data.weights import check_total
@@ -28,15 +28,20 @@ from scoresweep._results.drawing import Line
 from scoresweep._results.operating import OperatingPoint, best_point
 from scoresweep._results.result import Result
 from scoresweep._results.table import Table
-from scoresweep._summaries import curves, formulas
-from scoresweep._summaries.cells import CoveredCounts
-from scoresweep._summaries.curves import PrCurve, RocCurve
-from scoresweep._summaries.formulas import Counts
-from scoresweep._summaries.ordering import sweep_tally
-from scoresweep._summaries.points import scale_of
-from scoresweep._summaries.readings import Reads
+from scoresweep._summaries import curve_shapes
+from scoresweep._summaries.counts import Counts, CoveredCounts, binary_counts
+from scoresweep._summaries.curves import (
+    KS,
+    PR_METHODS,
+    ROC_AUC,
+    Curves,
+    PrCurve,
+    RocCurve,
+    scale_of,
+)
+from scoresweep._summaries.ordering import sweep_curve
 from scoresweep._summaries.search import Goal, Limit
-from scoresweep._summaries.tally import KS, PR_METHODS, ROC_AUC, Tally
+from scoresweep._summaries.statistics import Statistics
 from scoresweep._types import Array, ArrayLike, Label
 
 
@@ -75,7 +80,7 @@ class Sweep(Result):
     """
 
     _points: OnFirstRead[tuple[Array, Array, Array, bool]] = OnFirstRead(
-        lambda self: tuple(self._addends.merged())
+        lambda self: self._addends.merged()[:4]
     )
     _classes: tuple[Label, Label | None]
 
@@ -89,14 +94,14 @@ class Sweep(Result):
         ignore_label: Label | None = None,
     ) -> None:
         rows, sides, _ = read_batch(y_true, y_score, pos_label, sample_weight, ignore_label)
-        self._set(_points=tuple(sweep_tally(rows)), _classes=tuple(sides))
+        self._set(_points=sweep_curve(rows)[:4], _classes=tuple(sides))
 
     @property
-    def _tally(self) -> Tally:
-        return Tally(*self._points)
+    def _curve(self) -> Curves:
+        return Curves(*self._points)
 
     def _area(self, area: int) -> float:
-        return self._tally.areas(1 << area).values[area]
+        return self._curve.areas(1 << area).values[area]
 
     def roc_auc(self, max_fpr: float | None = None) -> float:
         """Compute the area under the ROC curve.
@@ -115,8 +120,8 @@ class Sweep(Result):
         """
         limit = 1 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
         formula = roc_area(limit)
-        value = float(formula.value(self._tally.read(Reads.of(formula.reads))))
-        return _or_else(value, math.nan, curves.warn_one_class)
+        value = float(formula.value(Statistics.of(formula.statistics).of_curve(self._curve)))
+        return _or_else(value, math.nan, curve_shapes.warn_one_class)
 
     def average_precision(self) -> float:
         """Compute the mean of the precision at each positive row's score.
@@ -141,14 +146,14 @@ class Sweep(Result):
         float
         """
         check_choice("method", method, PR_METHODS)
-        return _or_else(self._area(PR_METHODS[method]), 0.0, curves.warn_no_positives)
+        return _or_else(self._area(PR_METHODS[method]), 0.0, curve_shapes.warn_no_positives)
 
     def ks(self) -> float:
         """Compute the Kolmogorov-Smirnov (KS) distance between the scores of the two classes.
 
         It is the largest gap between the true and the false positive rate, in either direction.
         """
-        return _or_else(self._area(KS), math.nan, curves.warn_one_class)
+        return _or_else(self._area(KS), math.nan, curve_shapes.warn_one_class)
 
     def roc_curve(self, max_points: int | None = None) -> "RocCurve":
         """Compute the ROC curve, which has one point per distinct score.
@@ -165,11 +170,11 @@ class Sweep(Result):
             The points run from the highest threshold to the lowest. The first is (0, 0), at a
             threshold of infinity.
         """
-        curve = curves.roc_curve(self._tally, curves.all_points(self._tally))
+        shape = curve_shapes.roc_curve(self._curve, curve_shapes.all_points(self._curve))
         if max_points is None:
-            return curve
-        kept = curves.spaced_points(*curve[:2], check_count("max_points", max_points, 2))
-        return RocCurve(*(array[kept] for array in curve))
+            return shape
+        kept = curve_shapes.spaced_points(*shape[:2], check_count("max_points", max_points, 2))
+        return RocCurve(*(array[kept] for array in shape))
 
     def pr_curve(self, max_points: int | None = None) -> "PrCurve":
         """Compute the precision-recall curve, which has one point per distinct score.
@@ -186,11 +191,11 @@ class Sweep(Result):
             The points run from the lowest threshold to the highest. The last one, precision 1 at
             recall 0, has no threshold.
         """
-        curve = curves.pr_curve(self._tally)
+        shape = curve_shapes.pr_curve(self._curve)
         if max_points is None:
-            return curve
-        kept = curves.spaced_points(*curve[:2], check_count("max_points", max_points, 2))
-        return PrCurve(curve.precision[kept], curve.recall[kept], curve.thresholds[kept[:-1]])
+            return shape
+        kept = curve_shapes.spaced_points(*shape[:2], check_count("max_points", max_points, 2))
+        return PrCurve(shape.precision[kept], shape.recall[kept], shape.thresholds[kept[:-1]])
 
     def at(self, threshold: float) -> Confusion:
         """Make the table of counts that a threshold gives.
@@ -205,7 +210,7 @@ class Sweep(Result):
         Confusion
         """
         check_threshold(threshold)
-        return self._confusion(self._tally.point_at(threshold))
+        return self._confusion(self._curve.point_at(threshold))
 
     def best(
         self,
@@ -249,22 +254,22 @@ class Sweep(Result):
         goal, direction = chosen.goal(), 1 if chosen.higher_is_better else -1
 
         def mean_of_classes(counts: Counts) -> Array:
-            both = formulas.binary_counts(*counts)
+            both = binary_counts(*counts)
             table = CoveredCounts(np.arange(2), both, 1, both.occurs)
             return np.asarray(direction * values.of_counts(chosen, table).value)
 
         limits = {
-            name: Limit(formula, sign, check_real(name, bound, 0, 1))
+            name: Limit(formula.ratio, sign, check_real(name, bound, 0, 1))
             for name, bound, formula, sign in [
-                ("max_fpr", max_fpr, formulas.FALSE_POSITIVE_RATE, -1),
-                ("min_specificity", min_specificity, formulas.SPECIFICITY, 1),
-                ("min_recall", min_recall, formulas.RECALL, 1),
-                ("min_precision", min_precision, formulas.PRECISION, 1),
+                ("max_fpr", max_fpr, ratios.FALSE_POSITIVE_RATE, -1),
+                ("min_specificity", min_specificity, ratios.SPECIFICITY, 1),
+                ("min_recall", min_recall, ratios.RECALL, 1),
+                ("min_precision", min_precision, ratios.PRECISION, 1),
             ]
             if bound is not None
         }
         goal = goal._replace(objective=mean_of_classes) if chosen.averaging else goal
-        point, value = best_point(self._tally, chosen.name, goal, limits)
+        point, value = best_point(self._curve, chosen.name, goal, limits)
         return self._point(chosen.name, point, direction * value)
 
     def cheapest(self, fp_cost: float = 1, fn_cost: float = 1) -> OperatingPoint:
@@ -286,18 +291,18 @@ class Sweep(Result):
         fn_cost = check_real("fn_cost", fn_cost, 0, math.inf, "[)")
         scale = scale_of(max(fp_cost, fn_cost), 0)  # keeps a huge or a tiny cost in range
         goal = Goal(lambda counts: -(fp_cost * scale) * counts.fp - (fn_cost * scale) * counts.fn)
-        point, saving = best_point(self._tally, "cost", goal, {})
+        point, saving = best_point(self._curve, "cost", goal, {})
         return self._point("cost", point, abs(saving) / float(scale))
 
     def _point(self, objective: str, point: int, value: float) -> OperatingPoint:
-        threshold = plain(self._tally.thresholds[point - 1]) if point else math.inf
+        threshold = plain(self._curve.thresholds[point - 1]) if point else math.inf
         return OperatingPoint._of(
             threshold=threshold, value=value, confusion=self._confusion(point), _objective=objective
         )
 
     def _confusion(self, point: int) -> Confusion:
-        sides = Sides(*self._classes)
-        cells = self._tally.cells(point, *sides.as_labels())
+        sides = BinaryClasses(*self._classes)
+        cells = self._curve.cells(point, *sides.as_labels())
         return Confusion._from_cells(cells, None, sides.positive)
 
     def table(self, quantiles: int | None = None, *, thresholds: ArrayLike | None = None) -> Table:
@@ -321,10 +326,10 @@ class Sweep(Result):
             predictions ``y_score >= threshold``. An undefined metric is NaN.
         """
         if thresholds is None:
-            return sweep_tables.quantile_table(self._tally, 10 if quantiles is None else quantiles)
+            return sweep_tables.quantile_table(self._curve, 10 if quantiles is None else quantiles)
         if quantiles is not None:
             raise ValueError("pass either quantiles or thresholds, not both")
-        return sweep_tables.threshold_table(self._tally, thresholds)
+        return sweep_tables.threshold_table(self._curve, thresholds)
 
     def calibration(self, bins: int | None = None) -> Table:
         """Compare the mean score with the observed share of positives, in blocks of scores.
@@ -346,7 +351,7 @@ class Sweep(Result):
         T. Dimitriadis, T. Gneiting and A. I. Jordan (2021). Stable reliability diagrams for
         probabilistic classifiers. Proceedings of the National Academy of Sciences 118(8).
         """
-        return sweep_tables.calibration_table(self._tally, bins)
+        return sweep_tables.calibration_table(self._curve, bins)
 
     def plot_roc(
         self,
@@ -387,7 +392,7 @@ class Sweep(Result):
         general approach. Statistics in Medicine 27(10), 1693-1702.
         """
         return sweep_plots.plot_roc(
-            self._tally, self._area(ROC_AUC), Line(ax, label, line_style), _threshold_of(mark), band
+            self._curve, self._area(ROC_AUC), Line(ax, label, line_style), _threshold_of(mark), band
         )
 
     def plot_pr(
@@ -420,7 +425,7 @@ class Sweep(Result):
             Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_pr(
-            self._tally,
+            self._curve,
             self._area(PR_METHODS["step"]),
             Line(ax, label, line_style),
             _threshold_of(mark),
@@ -455,7 +460,7 @@ class Sweep(Result):
         matplotlib.axes.Axes
             Pass these axes to another sweep's plot to compare two models.
         """
-        return sweep_plots.plot_gain(self._tally, Line(ax, label, line_style), _threshold_of(mark))
+        return sweep_plots.plot_gain(self._curve, Line(ax, label, line_style), _threshold_of(mark))
 
     def plot_calibration(
         self,
@@ -491,7 +496,7 @@ class Sweep(Result):
             Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_calibration(
-            self._tally, Line(ax, label, line_style), _threshold_of(mark), bins
+            self._curve, Line(ax, label, line_style), _threshold_of(mark), bins
         )
 
     def plot_thresholds(
@@ -524,17 +529,17 @@ class Sweep(Result):
             Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_thresholds(
-            self._tally, Line(ax, label, line_style), _threshold_of(mark)
+            self._curve, Line(ax, label, line_style), _threshold_of(mark)
         )
 
     @OnFirstRead
-    def _addends(self) -> Addends[Tally]:
-        return Addends((self._tally,), self._tally.positives + self._tally.negatives)
+    def _addends(self) -> Addends[Curves]:
+        return Addends((self._curve,), self._curve.positives + self._curve.negatives)
 
     def __add__(self, other: "Sweep") -> "Sweep":
         if not isinstance(other, Sweep):
             return NotImplemented
-        sides = Sides(*self._classes).join(Sides(*other._classes))
+        sides = BinaryClasses(*self._classes).join(BinaryClasses(*other._classes))
         check_total(self._addends.total + other._addends.total, zero=True)
         return self._of(_addends=self._addends.plus(other._addends), _classes=tuple(sides))
 
@@ -546,11 +551,11 @@ class Sweep(Result):
         return self if isinstance(other, int) and other == 0 else NotImplemented
 
     def _printout(self) -> Printout:
-        tally = self._tally
-        found = {name: sweep_tables.value_of(tally, name) for name in HEADLINE_OF_SCORES.split()}
+        curve = self._curve
+        found = {name: sweep_tables.value_of(curve, name) for name in HEADLINE_OF_SCORES.split()}
         title = (
-            f"Sweep of {amount(tally.positives)} positives ({self._classes[0]!r}) and "
-            f"{amount(tally.negatives)} negatives, at {len(tally.thresholds):,} thresholds"
+            f"Sweep of {amount(curve.positives)} positives ({self._classes[0]!r}) and "
+            f"{amount(curve.negatives)} negatives, at {len(curve.thresholds):,} thresholds"
         )
         return Printout(title, [], [[name, number(value)] for name, value in found.items()])
 

@@ -15,78 +15,78 @@ from scoresweep._results.sweep_tables import (
     columns_at,
     value_of,
 )
-from scoresweep._summaries import curves
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries import curve_shapes
+from scoresweep._summaries.curves import Curves
 from scoresweep._types import Array
 
 _BY_THRESHOLD = {"precision": ("Precision", "o"), "recall": ("Recall", "s"), "f1": ("F1", "^")}
 
 
-def _at(tally: Tally, threshold: Any) -> dict[str, Any]:
-    columns = columns_at(tally, np.array([tally.point_at(threshold)]))
+def _at(curve: Curves, threshold: Any) -> dict[str, Any]:
+    columns = columns_at(curve, np.array([curve.point_at(threshold)]))
     return {name: values[0] for name, values in columns.items()}
 
 
 def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
-    kept = curves.spaced_points(x, y, CURVE_POINTS)
+    kept = curve_shapes.spaced_points(x, y, CURVE_POINTS)
     return x[kept], y[kept]
 
 
 def plot_roc(
-    tally: Tally, area: float, line: Line, mark: Any = None, level: float | None = None
+    curve: Curves, area: float, line: Line, mark: Any = None, level: float | None = None
 ) -> Any:
     title, band = f"AUC = {number(area)}", None
     if level is not None:
-        band = roc_band(tally, check_real("band", level, 0, 1, "()"))
+        band = roc_band(curve, check_real("band", level, 0, 1, "()"))
         title = f"AUC = {area:.3f}, {percent(level)} CI {band.auc_low:.3f} to {band.auc_high:.3f}"
-    fpr, tpr, _ = curves.roc_curve(tally, curves.all_points(tally))
+    fpr, tpr, _ = curve_shapes.roc_curve(curve, curve_shapes.all_points(curve))
     pen = Pen(line)
     pen.curve(*_thinned(fpr, tpr), title)
     if band:
         pen.band(band.fpr, band.low, band.high)
     if mark is not None:
-        point = _at(tally, mark)
+        point = _at(curve, mark)
         pen.mark(point["fpr"], point["recall"], mark)
     pen.reference([0, 1], "Chance")
     return pen.finish("False positive rate", "True positive rate", "lower right")
 
 
-def plot_pr(tally: Tally, area: float, line: Line, mark: Any = None) -> Any:
+def plot_pr(curve: Curves, area: float, line: Line, mark: Any = None) -> Any:
     """In steps, whose area is the average precision. The first point is the prevalence."""
-    precision, recall, _ = curves.pr_curve(tally)
+    precision, recall, _ = curve_shapes.pr_curve(curve)
     pen, title = Pen(line), f"AP = {number(area)}"
     pen.curve(*_thinned(recall, precision), title, drawstyle="steps-post")
     if mark is not None:
-        point = _at(tally, mark)
+        point = _at(curve, mark)
         pen.mark(point["recall"], point["precision"] if point["tp"] + point["fp"] else 1, mark)
     pen.reference([precision[0]] * 2, f"Chance ({precision[0]:.3g})")
     return pen.finish("Recall", "Precision", "best")
 
 
-def plot_gain(tally: Tally, line: Line, mark: Any) -> Any:
-    if not tally.positives:
+def plot_gain(curve: Curves, line: Line, mark: Any) -> Any:
+    if not curve.positives:
         raise ValueError("the sweep has no positives: there is no gain to plot")
-    shares = (tally.tp + tally.fp) / (tally.positives + tally.negatives)
-    pen, title = Pen(line), f"lift at 10% = {value_of(tally, 'lift@10%'):.2f}"
-    pen.curve(*_thinned(shares, tally.tp / tally.positives), title)
+    shares = (curve.tp + curve.fp) / (curve.positives + curve.negatives)
+    pen, title = Pen(line), f"lift at 10% = {value_of(curve, 'lift@10%'):.2f}"
+    pen.curve(*_thinned(shares, curve.tp / curve.positives), title)
     if mark is not None:
-        pen.mark(shares[tally.point_at(mark)], _at(tally, mark)["recall"], mark)
+        pen.mark(shares[curve.point_at(mark)], _at(curve, mark)["recall"], mark)
     pen.reference([0, 1], "Chance")
     return pen.finish(
         "Share of rows, highest scores first", "Share of positives found", "lower right"
     )
 
 
-def plot_calibration(tally: Tally, line: Line, mark: Any, bins: int | None) -> Any:
+def plot_calibration(curve: Curves, line: Line, mark: Any, bins: int | None) -> Any:
     """The isotonic fit is level across each block's scores. A bin is one point, at its means."""
-    points = calibration_blocks(tally, bins)
-    calibration.check_probable(tally.thresholds[[0, -1]].astype(np.float64))
-    x, y, weights = calibration_table(tally, bins).values()
+    points = calibration_blocks(curve, bins)
+    calibration.check_probable(curve.thresholds[[0, -1]].astype(np.float64))
+    x, y, weights = calibration_table(curve, bins).values()
     pen = Pen(line)
     if bins is None:
         ends = np.column_stack([points[:-1], points[1:] - 1]).reshape(-1)[::-1]
-        x, y = tally.thresholds[ends].astype(np.float64), y.repeat(2)
-        pen.curve(x, y, f"miscalibration = {value_of(tally, 'miscalibration'):.4f}")
+        x, y = curve.thresholds[ends].astype(np.float64), y.repeat(2)
+        pen.curve(x, y, f"miscalibration = {value_of(curve, 'miscalibration'):.4f}")
     else:
         error = calibration.calibration_error(*(weights * (y - x)), weights.sum())
         pen.curve(x, y, f"ECE = {error:.4f}", marker=".")
@@ -97,9 +97,9 @@ def plot_calibration(tally: Tally, line: Line, mark: Any, bins: int | None) -> A
     return pen.finish("Predicted probability", "Observed share of positives", "best")
 
 
-def plot_thresholds(tally: Tally, line: Line, mark: Any) -> Any:
+def plot_thresholds(curve: Curves, line: Line, mark: Any) -> Any:
     """A metric keeps its colour and its marker from model to model, and a model its dashes."""
-    scores = tally.thresholds.astype(np.float64, copy=False)
+    scores = curve.thresholds.astype(np.float64, copy=False)
     points = np.flatnonzero(np.isfinite(scores))[::-1] + 1
     if not len(points):
         raise ValueError("the sweep has no finite score: there is nothing to plot")
@@ -107,7 +107,7 @@ def plot_thresholds(tally: Tally, line: Line, mark: Any) -> Any:
         rising, half = scores[points - 1], CURVE_POINTS // 2
         by_score = rising.searchsorted(np.linspace(rising[0], rising[-1], half))
         points = points[np.union1d(by_score, np.linspace(0, len(points) - 1, half).astype(int))]
-    pen, columns = Pen(line), columns_at(tally, points)
+    pen, columns = Pen(line), columns_at(curve, points)
     for place, (name, (title, marker)) in enumerate(_BY_THRESHOLD.items()):
         style = {"color": f"C{place}", "marker": marker, "markersize": 5}
         style |= {"markevery": (0.04 * place, 0.15), "drawstyle": "steps-pre"}

@@ -5,14 +5,15 @@ from typing import Any, Literal
 
 import numpy as np
 
+from scoresweep._catalogue import ratios, whole_table
+from scoresweep._catalogue.averaging import as_result
+from scoresweep._catalogue.ratios import LabelRatio
 from scoresweep._data.labels import describe
 from scoresweep._data.options import check_choice, check_flag, check_real
 from scoresweep._data.pairs import IndicatorPair
 from scoresweep._public import public
 from scoresweep._sklearn.counted import count, count_single, restrict, tabulate
-from scoresweep._summaries import formulas, whole_table
-from scoresweep._summaries.averaging import as_result
-from scoresweep._summaries.formulas import Formula, Ratio
+from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.multilabel import count_by_row
 from scoresweep._summaries.rowwise import sum_rows
 from scoresweep._types import Array, ArrayLike
@@ -71,7 +72,7 @@ def accuracy_score(
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
         return whole_table.share(_sum_of_rows(_wrong_labels(counted) == 0, counted), normalize)
-    return whole_table.share(formulas.accuracy(counted.counts), normalize)
+    return whole_table.share(ratios.accuracy(counted.counts), normalize)
 
 
 @public
@@ -113,7 +114,7 @@ def zero_one_loss(
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
         return whole_table.share(_sum_of_rows(_wrong_labels(counted) > 0, counted), normalize)
-    return whole_table.share(formulas.error_rate(counted.counts), normalize)
+    return whole_table.share(ratios.error_rate(counted.counts), normalize)
 
 
 @public
@@ -151,7 +152,7 @@ def hamming_loss(
     if isinstance(counted, IndicatorPair):
         wrong = whole_table.share(_sum_of_rows(_wrong_labels(counted), counted))
         return wrong / counted.truth.shape[1]
-    return whole_table.share(formulas.error_rate(counted.counts))
+    return whole_table.share(ratios.error_rate(counted.counts))
 
 
 @public
@@ -344,7 +345,9 @@ def class_likelihood_ratios(
     if not np.all(counts.support):
         warn_undefined("Likelihood ratios are ill-defined: y_true has no positive samples.")
 
-    def ratio(title: str, of_positives: Formula, of_negatives: Formula, stand_in: float) -> Any:
+    def ratio(
+        title: str, of_positives: LabelRatio, of_negatives: LabelRatio, stand_in: float
+    ) -> Any:
         rate, divisor = (f.ratio(counts).value(0.0) for f in (of_positives, of_negatives))
         if not np.all(divisor):
             lacking = of_negatives.title
@@ -353,8 +356,8 @@ def class_likelihood_ratios(
         return as_result(Ratio(rate, divisor).value(stand_in))
 
     return (
-        ratio("LR+", formulas.RECALL, formulas.FALSE_POSITIVE_RATE, positive_stand_in),
-        ratio("LR-", formulas.MISS_RATE, formulas.SPECIFICITY, negative_stand_in),
+        ratio("LR+", ratios.RECALL, ratios.FALSE_POSITIVE_RATE, positive_stand_in),
+        ratio("LR-", ratios.MISS_RATE, ratios.SPECIFICITY, negative_stand_in),
     )
 
 

@@ -7,8 +7,9 @@ from typing import Literal, NamedTuple, overload
 
 import numpy as np
 
-from scoresweep._catalogue.records import OfSweep
-from scoresweep._catalogue.roc import roc_area
+from scoresweep._catalogue.areas import roc_area
+from scoresweep._catalogue.averaging import mean_over_labels
+from scoresweep._catalogue.formulas import OfCurve
 from scoresweep._data.arrays import ONE_COLUMN, check_same_rows, check_same_shape
 from scoresweep._data.binary import BinaryRows, find_classes, read_rows
 from scoresweep._data.indicators import Indicator, read_target
@@ -24,15 +25,14 @@ from scoresweep._data.options import check_choice, check_label, check_real
 from scoresweep._data.weights import check_total, check_weights, read_weights
 from scoresweep._public import public
 from scoresweep._sklearn.class_order import match_sorted_columns
-from scoresweep._summaries.averaging import mean_over_labels
-from scoresweep._summaries.columnwise import pairwise_roc_auc, read_columns, read_pooled
-from scoresweep._summaries.curves import warn_no_positives, warn_one_class
+from scoresweep._summaries.columnwise import pairwise_roc_auc, sweep_columns, sweep_pooled
+from scoresweep._summaries.curve_shapes import warn_no_positives, warn_one_class
+from scoresweep._summaries.curves import PR_METHODS
 from scoresweep._summaries.grouping import sweep_each_row
 from scoresweep._summaries.matrices import ScoreMatrix
-from scoresweep._summaries.ordering import read_sweep
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.ordering import sweep_statistics
 from scoresweep._summaries.rowwise import each_row
-from scoresweep._summaries.tally import PR_METHODS
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError
 
@@ -44,17 +44,17 @@ _AVERAGES = ("micro", "macro", "weighted", "samples", None)
 class _Area(NamedTuple):
     """Which area to take, and what to return and say where it is undefined."""
 
-    formula: OfSweep
+    formula: OfCurve
     undefined: float
     warn: Callable[[], None]
-    reads: Reads
+    statistics: Statistics
 
     def of_rows(self, rows: BinaryRows) -> float:
-        return self._of_sweep(read_sweep(rows, self.reads))
+        return self._of_sweep(sweep_statistics(rows, self.statistics))
 
-    def _of_sweep(self, swept: Swept) -> float:
-        check_total(swept.positives + swept.negatives, zero=False)
-        value = float(self.formula.value(swept))
+    def _of_sweep(self, curve_values: CurveValues) -> float:
+        check_total(curve_values.positives + curve_values.negatives, zero=False)
+        value = float(self.formula.value(curve_values))
         if math.isnan(value):
             self.warn()
             return self.undefined
@@ -62,13 +62,13 @@ class _Area(NamedTuple):
 
     def of_matrix(self, matrix: ScoreMatrix, average: AreaAverage) -> float | Array:
         if average == "micro":
-            return self._of_sweep(read_pooled(matrix, self.reads))
+            return self._of_sweep(sweep_pooled(matrix, self.statistics))
         if average == "samples":
             values, weights = self._each_row(matrix), matrix.weights
         else:
-            swept = read_columns(matrix, self.reads)
-            values = self.formula.value(swept)
-            weights = swept.positives if average == "weighted" else None
+            curve_values = sweep_columns(matrix, self.statistics)
+            values = self.formula.value(curve_values)
+            weights = curve_values.positives if average == "weighted" else None
         if weights is not None and not weights.any():
             return 0.0
         if np.isnan(values).any():
@@ -81,7 +81,7 @@ class _Area(NamedTuple):
             part = matrix.part(slice(start, stop))
             if np.isnan(part.scores.values).any():
                 matrix.scores.reject_nan()
-            out[:] = self.formula.value(sweep_each_row(part.pooled(), self.reads))
+            out[:] = self.formula.value(sweep_each_row(part.pooled(), self.statistics))
 
         return each_row(fill, matrix.shape)
 
@@ -89,11 +89,11 @@ class _Area(NamedTuple):
 @lru_cache(maxsize=32)
 def _roc_area(max_fpr: float) -> _Area:
     formula = roc_area(max_fpr)
-    return _Area(formula, math.nan, warn_one_class, Reads.of(formula.reads))
+    return _Area(formula, math.nan, warn_one_class, Statistics.of(formula.statistics))
 
 
 _PR_AREAS = {
-    method: _Area(OfSweep((area,)), 0.0, warn_no_positives, Reads.of([area]))
+    method: _Area(OfCurve((area,)), 0.0, warn_no_positives, Statistics.of([area]))
     for method, area in PR_METHODS.items()
 }
 
@@ -130,6 +130,7 @@ def _matrix(
 
 
 @overload
+@public
 def roc_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -141,6 +142,7 @@ def roc_auc_score(
     labels: ArrayLike | None = ...,
 ) -> float: ...
 @overload
+@public
 def roc_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -267,6 +269,7 @@ def _check_rows_add_to_one(scores: Scores, y_score: ArrayLike) -> None:
 
 
 @overload
+@public
 def average_precision_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -276,6 +279,7 @@ def average_precision_score(
     sample_weight: ArrayLike | None = ...,
 ) -> float: ...
 @overload
+@public
 def average_precision_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -340,6 +344,7 @@ def average_precision_score(
 
 
 @overload
+@public
 def pr_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
@@ -350,6 +355,7 @@ def pr_auc_score(
     sample_weight: ArrayLike | None = ...,
 ) -> float: ...
 @overload
+@public
 def pr_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,

@@ -9,9 +9,8 @@ from scoresweep._data.indicators import Indicator
 from scoresweep._data.labels import describe, kind_of, plain, positions, read_label_list
 from scoresweep._data.options import check_choice, check_label
 from scoresweep._data.pairs import IndicatorPair, read_label_pair, read_pair
-from scoresweep._summaries.cells import Cells, LabelCounts
 from scoresweep._summaries.counting import count_cells, count_labels
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Cells, Counts, LabelCounts
 from scoresweep._summaries.multilabel import count_by_label, count_by_row
 from scoresweep._types import Array, ArrayLike, Average, Label
 from scoresweep._warnings import warn

@@ -13,10 +13,10 @@ from scoresweep._data.options import check_flag, check_label
 from scoresweep._data.pairs import read_single_labels
 from scoresweep._data.weights import check_total
 from scoresweep._public import public
-from scoresweep._summaries import curves
+from scoresweep._summaries import curve_shapes
 from scoresweep._summaries.counting import count_classes
-from scoresweep._summaries.ordering import sweep_tally
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.curves import Curves
+from scoresweep._summaries.ordering import sweep_curve
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep._warnings import warn
 
@@ -24,25 +24,27 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _tally(
+def _curve(
     labels: Labels, y_score: ArrayLike, pos_label: Label | None, sample_weight: ArrayLike | None
-) -> Tally:
+) -> Curves:
     """A named positive class is swept against all the others, however many they are."""
     check_label("pos_label", pos_label)
     if pos_label is None:
         truth = find_classes(labels).with_default()
     else:
         truth = one_against_rest(labels, pos_label)
-    tally = sweep_tally(read_rows(truth, y_score, sample_weight))
-    check_total(tally.positives + tally.negatives, zero=False)
-    return tally
+    curve = sweep_curve(read_rows(truth, y_score, sample_weight))
+    check_total(curve.positives + curve.negatives, zero=False)
+    return curve
 
 
-def _points(tally: Tally, drop_intermediate: bool, by_tp_alone: bool, first: int) -> curves.Points:
+def _points(
+    curve: Curves, drop_intermediate: bool, by_tp_alone: bool, first: int
+) -> curve_shapes.Points:
     check_flag("drop_intermediate", drop_intermediate)
     if drop_intermediate:
-        return curves.turning_points(tally, by_tp_alone=by_tp_alone, first=first)
-    return curves.all_points(tally)
+        return curve_shapes.turning_points(curve, by_tp_alone=by_tp_alone, first=first)
+    return curve_shapes.all_points(curve)
 
 
 def _options_by_position(function: Callable[P, T]) -> Callable[P, T]:
@@ -102,9 +104,9 @@ def confusion_matrix_at_thresholds(
     >>> fp, tp, thresholds
     (array([0., 1.]), array([1., 2.]), array([9, 4]))
     """
-    tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
-    tp, fp = tally.tp[1:], tally.fp[1:]
-    return tally.negatives - fp, fp, tally.positives - tp, tp, tally.thresholds
+    curve = _curve(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    tp, fp = curve.tp[1:], curve.fp[1:]
+    return curve.negatives - fp, fp, curve.positives - tp, tp, curve.thresholds
 
 
 @public
@@ -151,8 +153,10 @@ def roc_curve(
     >>> ss.roc_curve([0, 1, 1], [4, 4, 9])
     (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf,  9.,  4.]))
     """
-    tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
-    fpr, tpr, thresholds = curves.roc_curve(tally, _points(tally, drop_intermediate, False, 1))
+    curve = _curve(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    fpr, tpr, thresholds = curve_shapes.roc_curve(
+        curve, _points(curve, drop_intermediate, False, 1)
+    )
     return fpr, tpr, thresholds
 
 
@@ -201,10 +205,10 @@ def precision_recall_curve(
     >>> recall, thresholds
     (array([1. , 0.5, 0. ]), array([4, 9]))
     """
-    tally = _tally(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
-    points = _points(tally, drop_intermediate, True, 1)
-    kept = curves.copy_points(tally, points) if drop_intermediate else tally
-    precision, recall, thresholds = curves.into_pr_curve(kept)
+    curve = _curve(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    points = _points(curve, drop_intermediate, True, 1)
+    kept = curve_shapes.copy_points(curve, points) if drop_intermediate else curve
+    precision, recall, thresholds = curve_shapes.into_pr_curve(kept)
     return precision, recall, thresholds
 
 
@@ -254,8 +258,8 @@ def det_curve(
     if classes != 2:
         found = "Only one class is" if classes == 1 else f"{classes} classes are"
         raise ValueError(f"{found} present in y_true, and a DET curve needs two")
-    tally = _tally(labels, y_score, pos_label, sample_weight)
-    return curves.det_curve(tally, _points(tally, drop_intermediate, True, 0))
+    curve = _curve(labels, y_score, pos_label, sample_weight)
+    return curve_shapes.det_curve(curve, _points(curve, drop_intermediate, True, 0))
 
 
 @public
@@ -288,7 +292,7 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     check_same_rows("x", len(x), "y", len(y))
     if len(x) < 2:
         raise ValueError(f"an area needs at least 2 points, but x has {len(x)}")
-    area, rises, falls = curves.trapezoid(x, y)
+    area, rises, falls = curve_shapes.trapezoid(x, y)
     if not math.isfinite(area):
         check_finite("x", x)
         check_finite("y", y)

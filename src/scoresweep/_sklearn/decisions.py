@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scoresweep._catalogue.whole_table import share
 from scoresweep._data.arrays import check_matrix, check_same_rows
 from scoresweep._data.numbers import Scores, block_of, check_finite, read_numbers, read_scores
 from scoresweep._data.options import check_count, check_flag
@@ -13,7 +14,6 @@ from scoresweep._sklearn.class_order import match_sorted_columns, sorted_labels
 from scoresweep._summaries.losses import Forecasts, top_k_hits
 from scoresweep._summaries.matrices import check_columns, match_classes
 from scoresweep._summaries.rowwise import sum_rows
-from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn_undefined
 

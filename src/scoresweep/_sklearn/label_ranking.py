@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scoresweep._catalogue.whole_table import share
 from scoresweep._data.arrays import check_matrix, check_not_empty, check_same_shape, reject
 from scoresweep._data.indicators import read_indicator
 from scoresweep._data.numbers import Scores, block_of, check_finite, read_numbers, read_scores
@@ -13,10 +14,9 @@ from scoresweep._data.weights import checked_weights
 from scoresweep._kernels.sums import rankings
 from scoresweep._kernels.sums.transcendental import log
 from scoresweep._public import public
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
+from scoresweep._summaries.curves import AVERAGE_PRECISION
 from scoresweep._summaries.rowwise import sum_rows
-from scoresweep._summaries.tally import AVERAGE_PRECISION
-from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike
 
 

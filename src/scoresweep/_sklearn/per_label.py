@@ -4,25 +4,25 @@ import math
 from collections.abc import Collection
 from typing import Any, overload
 
-from scoresweep._data.options import check_real, check_zero_division
-from scoresweep._public import public
-from scoresweep._sklearn.counted import count, in_sklearn_dtype, select_for_average
-from scoresweep._summaries.averaging import score
-from scoresweep._summaries.formulas import (
+from scoresweep._catalogue.averaging import score
+from scoresweep._catalogue.ratios import (
     F1,
     JACCARD,
     PRECISION,
     RECALL,
     SPECIFICITY,
-    Formula,
+    LabelRatio,
     f_beta,
 )
+from scoresweep._data.options import check_real, check_zero_division
+from scoresweep._public import public
+from scoresweep._sklearn.counted import count, in_sklearn_dtype, select_for_average
 from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, ZeroDivision
 from scoresweep.exceptions import OptionError
 
 
 def _score(
-    formula: Formula,
+    formula: LabelRatio,
     y_true: ArrayLike,
     y_pred: ArrayLike,
     labels: ArrayLike | None,
@@ -41,6 +41,7 @@ def _unwarned(zero_division: ZeroDivision) -> ZeroDivision:
 
 
 @overload
+@public
 def precision_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -52,6 +53,7 @@ def precision_score(
     zero_division: ZeroDivision = ...,
 ) -> float: ...
 @overload
+@public
 def precision_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -119,6 +121,7 @@ def precision_score(
 
 
 @overload
+@public
 def recall_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -130,6 +133,7 @@ def recall_score(
     zero_division: ZeroDivision = ...,
 ) -> float: ...
 @overload
+@public
 def recall_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -196,6 +200,7 @@ def recall_score(
 
 
 @overload
+@public
 def specificity_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -207,6 +212,7 @@ def specificity_score(
     zero_division: ZeroDivision = ...,
 ) -> float: ...
 @overload
+@public
 def specificity_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -273,6 +279,7 @@ def specificity_score(
 
 
 @overload
+@public
 def f1_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -284,6 +291,7 @@ def f1_score(
     zero_division: ZeroDivision = ...,
 ) -> float: ...
 @overload
+@public
 def f1_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -350,6 +358,7 @@ def f1_score(
 
 
 @overload
+@public
 def fbeta_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -362,6 +371,7 @@ def fbeta_score(
     zero_division: ZeroDivision = ...,
 ) -> float: ...
 @overload
+@public
 def fbeta_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -435,6 +445,7 @@ def fbeta_score(
 
 
 @overload
+@public
 def jaccard_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -446,6 +457,7 @@ def jaccard_score(
     zero_division: ZeroDivision = ...,
 ) -> float: ...
 @overload
+@public
 def jaccard_score(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -511,6 +523,7 @@ def jaccard_score(
 
 
 @overload
+@public
 def precision_recall_fscore_support(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -524,6 +537,7 @@ def precision_recall_fscore_support(
     zero_division: ZeroDivision = ...,
 ) -> tuple[Array, Array, Array, Array]: ...
 @overload
+@public
 def precision_recall_fscore_support(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -601,7 +615,7 @@ def precision_recall_fscore_support(
     counted = count(y_true, y_pred, sample_weight)
     _, counts, row_weights = select_for_average(counted, labels, pos_label, average)
 
-    def derive(formula: Formula, warns: bool) -> Any:
+    def derive(formula: LabelRatio, warns: bool) -> Any:
         choice = zero_division if warns else _unwarned(zero_division)
         return score(formula, counts, average, choice, row_weights)
 

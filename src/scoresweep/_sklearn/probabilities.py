@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.whole_table import share
 from scoresweep._data.arrays import check_matrix, check_same_rows, check_same_shape
 from scoresweep._data.binary import BinaryTruth, Classes, find_classes
 from scoresweep._data.indicators import Indicator, read_target
@@ -26,7 +27,7 @@ from scoresweep._data.weights import checked_weights
 from scoresweep._public import public
 from scoresweep._sklearn.class_order import sorted_labels
 from scoresweep._summaries.counting import count_classes
-from scoresweep._summaries.formulas import Ratio
+from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.losses import (
     Forecasts,
     brier_scores,
@@ -37,7 +38,6 @@ from scoresweep._summaries.losses import (
 from scoresweep._summaries.matrices import check_columns, match_classes
 from scoresweep._summaries.multilabel import count_by_label
 from scoresweep._summaries.rowwise import RowTerms
-from scoresweep._summaries.whole_table import share
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep._warnings import warn, warn_undefined
 

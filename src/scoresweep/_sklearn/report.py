@@ -2,14 +2,14 @@
 
 from typing import Any, Literal, NamedTuple, overload
 
+from scoresweep._catalogue.averaging import score
+from scoresweep._catalogue.ratios import F1, PRECISION, RECALL
 from scoresweep._data.containers import as_array
 from scoresweep._data.labels import positions
 from scoresweep._data.options import check_count, check_flag, check_zero_division
 from scoresweep._data.pairs import IndicatorPair
 from scoresweep._public import public
 from scoresweep._sklearn.counted import Selection, count, in_sklearn_dtype, select
-from scoresweep._summaries.averaging import score
-from scoresweep._summaries.formulas import F1, PRECISION, RECALL
 from scoresweep._types import Array, ArrayLike, Average, ZeroDivision
 from scoresweep._warnings import warn
 
@@ -22,6 +22,7 @@ class _Line(NamedTuple):
 
 
 @overload
+@public
 def classification_report(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -34,6 +35,7 @@ def classification_report(
     zero_division: ZeroDivision = ...,
 ) -> str: ...
 @overload
+@public
 def classification_report(
     y_true: ArrayLike,
     y_pred: ArrayLike,
@@ -46,6 +48,7 @@ def classification_report(
     zero_division: ZeroDivision = ...,
 ) -> dict[str, Any]: ...
 @overload
+@public
 def classification_report(
     y_true: ArrayLike,
     y_pred: ArrayLike,

@@ -7,7 +7,7 @@ import numpy as np
 from scoresweep._data.options import check_choice, check_flag
 from scoresweep._public import public
 from scoresweep._sklearn.counted import count, in_sklearn_dtype, restrict, select, tabulate
-from scoresweep._summaries.cells import NORMALIZATIONS
+from scoresweep._summaries.counts import NORMALIZATIONS
 from scoresweep._types import Array, ArrayLike
 
 

@@ -16,9 +16,9 @@ from scoresweep._data.weights import check_total
 from scoresweep._public import public
 from scoresweep._sklearn import agreement, per_label, tables
 from scoresweep._summaries.counting import count_classes
+from scoresweep._summaries.curves import Curves
 from scoresweep._summaries.matrices import marked
-from scoresweep._summaries.ordering import sweep_tally
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.ordering import sweep_curve
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import OptionError
 
@@ -93,12 +93,12 @@ def metric_at_thresholds(
         find_classes(labels).with_default() if of_counts else marked(np.zeros(len(truth), bool))
     )
     rows = read_rows(binary, y_score, sample_weight)
-    tally = sweep_tally(rows)
-    check_total(tally.positives + tally.negatives, zero=False)
+    curve = sweep_curve(rows)
+    check_total(curve.positives + curve.negatives, zero=False)
     at_threshold = _row_by_row(metric, truth, rows)
     if of_counts:
-        return _off_the_sweep(metric, tally, at_threshold(tally.thresholds[-1])), tally.thresholds
-    return np.asarray([at_threshold(threshold) for threshold in tally.thresholds]), tally.thresholds
+        return _off_the_sweep(metric, curve, at_threshold(curve.thresholds[-1])), curve.thresholds
+    return np.asarray([at_threshold(threshold) for threshold in curve.thresholds]), curve.thresholds
 
 
 def _check_present(truth: Array) -> None:
@@ -118,11 +118,11 @@ def _row_by_row(metric: Callable[..., Any], truth: Array, rows: BinaryRows) -> C
     return lambda threshold: metric(truth, (scores >= threshold).astype(np.int32))
 
 
-def _off_the_sweep(metric: Callable[..., Any], tally: Tally, last: Any) -> Array:
+def _off_the_sweep(metric: Callable[..., Any], curve: Curves, last: Any) -> Array:
     """`last` comes from the rows: that checks the options, and there label 0 may not occur."""
-    if len(tally.thresholds) == 1:
+    if len(curve.thresholds) == 1:
         return np.asarray([last])
-    values = metric(tally.cells(slice(1, -1), np.array([0, 1]), 1), None)
+    values = metric(curve.cells(slice(1, -1), np.array([0, 1]), 1), None)
     if isinstance(values, tuple):
         values = np.stack(np.broadcast_arrays(*values), axis=1)
     end = np.asarray([last])

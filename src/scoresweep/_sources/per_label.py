@@ -4,13 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.plan import Plan, Scope, Source
-from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.labels import positions
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._summaries.cells import CoveredCounts, LabelCounts
-from scoresweep._summaries.formulas import Counts, binary_counts
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.counts import Counts, CoveredCounts, LabelCounts, binary_counts
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
 
 # The weight of each label's positives, and of all its rows.
@@ -21,7 +20,7 @@ class PerLabel:
     """A binary `Source` whose summaries have an axis for the labels of another."""
 
     def __init__(self, problem: Problem, source: Source, plan: Plan) -> None:
-        is_scored = bool(plan.swept or plan.summed)
+        is_scored = bool(plan.of_curves or plan.of_sums)
         self._problem, self._source, self.labels = problem, source, problem.each_label(is_scored)
         self._columns = np.arange(len(self.labels))
         if is_scored and problem.inputs.scores == "vector":
@@ -39,11 +38,13 @@ class PerLabel:
         self._sizes = counts.support + counts.fp + counts.tn, counts.support
         return derive(CoveredCounts(np.arange(2), binary_counts(*counts), 1, np.ones(2, bool)))
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        (values, *totals), columns = self._source.sweep(Scope.EACH_LABEL, reads), self._columns
+    def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
+        (values, *totals), columns = self._source.sweep(Scope.EACH_LABEL, statistics), self._columns
         positives, negatives = (total[columns] for total in totals)
         self._sizes = positives + negatives, positives
-        return Swept({read: row[columns] for read, row in values.items()}, positives, negatives)
+        return CurveValues(
+            {statistic: row[columns] for statistic, row in values.items()}, positives, negatives
+        )
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
         return self._source.sums(formula, by_label=True)[:, self._columns]

@@ -11,7 +11,7 @@ from scoresweep._catalogue.plan import Plan
 from scoresweep._data.labels import describe, plain, read_label_list
 from scoresweep._data.settings import Settings, cut_of, is_listed, listed_thresholds
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.summary import Layout
+from scoresweep._sources.summary import Schema
 
 SETTINGS = (
     "task",
@@ -54,7 +54,8 @@ class Recipe(NamedTuple):
         fields = {name: getattr(self.settings, name) for name in SETTINGS}
         if is_listed(fields["threshold"]):
             fields["threshold"] = listed_thresholds(fields["threshold"])
-        return fields | {"metrics": self.metrics and tuple(m.stored_name for m in self.metrics)}
+        names = tuple(metric.stored_name for metric in self.metrics or ())
+        return fields | {"metrics": names or None}
 
     def differs(self, fields: dict[str, Any], name: str) -> bool:
         return bool(_comparable(name, self.fields()[name]) != _comparable(name, fields[name]))
@@ -72,11 +73,11 @@ class Recipe(NamedTuple):
         """The metrics without their averages."""
         return tuple(dict.fromkeys(metric.with_average(None) for metric in self.metrics or ()))
 
-    def needs(self, layout: Layout) -> Needs:
+    def needs(self, schema: Schema) -> Needs:
         """Raise if a metric has no meaning for such rows, neither over all nor for each label."""
         if self.metrics is None:
-            return Needs((), bool(layout.scores) or layout.multilabel, ())
-        blank = layout.blank(self.settings)
+            return Needs((), bool(schema.scores) or schema.multilabel, ())
+        blank = schema.blank(self.settings)
         whole, only_each = [], []
         for metric in self.metrics:
             if (refusal := _refusal(blank, metric, by_label=False)) is None:
@@ -92,15 +93,17 @@ class Recipe(NamedTuple):
             blank.plan(names, own) for own, names in ((False, whole), (True, only_each)) if names
         ]
         for plan in plans:
-            for reads in plan.reads.values():
-                reads.check_without_rows()
-        if any(plan.swept for plan in plans):
+            for statistics in plan.statistics.values():
+                statistics.check_without_rows()
+        if any(plan.of_curves for plan in plans):
             return Needs(tuple(plans), True, tuple(each))
-        each = [metric for metric in each if not blank.plan(metric, True).swept]
-        if layout.scores == "matrix" and not layout.multilabel:
+        each = [metric for metric in each if not blank.plan(metric, True).of_curves]
+        if schema.scores == "matrix" and not schema.multilabel:
             # Each class's own loss would take a logarithm for every entry, not one for every row.
             each = [
-                metric for metric in each if metric in only_each or blank.plan(metric, True).counted
+                metric
+                for metric in each
+                if metric in only_each or blank.plan(metric, True).of_counts
             ]
         by_label = [blank.plan(each, True)] if each else []
         return Needs((*plans[: bool(whole)], *by_label), False, tuple(each))
@@ -109,7 +112,7 @@ class Recipe(NamedTuple):
 def _refusal(blank: Problem, metric: Record, by_label: bool) -> ValueError | None:
     """Some terms say only when they see a row that they have no meaning for it."""
     try:
-        for _, formula in blank.plan(metric, by_label).summed:
+        for _, formula in blank.plan(metric, by_label).of_sums:
             if metric.function is None:
                 blank.terms(formula, by_label).sums()
     except ValueError as error:

@@ -5,21 +5,20 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.plan import Plan
-from scoresweep._catalogue.records import OfSums, Takes
-from scoresweep._data.binary import Sides
+from scoresweep._data.binary import BinaryClasses
 from scoresweep._data.labels import describe, union
 from scoresweep._data.settings import Settings
 from scoresweep._data.weights import check_total
 from scoresweep._display import counted
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Problem, Spread
+from scoresweep._sources.memory.problem import Problem, ScoreRange
 from scoresweep._sources.memory.reading import read_problem
 from scoresweep._sources.memory.scores import BinaryScores
 from scoresweep._sources.memory.single_label import SingleLabel
 from scoresweep._sources.per_label import LABEL_SIZES
-from scoresweep._summaries.cells import LabelCounts, positive_label
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Counts, LabelCounts, positive_label
 from scoresweep._summaries.sums import Sums
 from scoresweep._types import Array, ArrayLike
 
@@ -51,7 +50,7 @@ def _is_empty(value: Any) -> bool:
     return hasattr(value, "__len__") and not len(value)
 
 
-class Layout(NamedTuple):
+class Schema(NamedTuple):
     """What all the batches must have in common."""
 
     scores: Literal["vector", "pair", "matrix"] | None
@@ -61,7 +60,7 @@ class Layout(NamedTuple):
     has_positive: bool = True  # whether the scores have a positive class
 
     @classmethod
-    def of(cls, problem: Problem) -> "Layout":
+    def of(cls, problem: Problem) -> "Schema":
         inputs = problem.inputs
         has_columns = inputs.multilabel or inputs.scores in ("pair", "matrix")
         columns = problem.scored_labels() if has_columns else None
@@ -69,7 +68,7 @@ class Layout(NamedTuple):
             inputs.scores, problem.has_pred, inputs.multilabel, columns, problem.scores_are_binary
         )
 
-    def check_like(self, other: "Layout") -> None:
+    def check_like(self, other: "Schema") -> None:
         """`other` is that of the rows which are to be added."""
         own, columns = self.columns, other.columns
         if self[:3] == other[:3] and (own is None or columns is None or _are_equal(own, columns)):
@@ -120,13 +119,15 @@ def _are_equal(first: Array, second: Array) -> bool:
 
 def sums_of(plan: Plan) -> dict[SumKey, OfSums]:
     by_label = plan.inputs.by_label
-    wanted = {(metric.stored_name, by_label): formula for metric, formula in plan.summed}
+    wanted = {(metric.stored_name, by_label): formula for metric, formula in plan.of_sums}
     return wanted | {SIZES: LABEL_SIZES} if wanted and by_label else wanted
 
 
-def reads_scores(plan: Plan) -> bool:
+def uses_scores(plan: Plan) -> bool:
     """For anything but predictions."""
-    return bool(plan.swept) or any(formula.takes is not Takes.COUNTS for _, formula in plan.summed)
+    return bool(plan.of_curves) or any(
+        formula.takes is not Takes.COUNTS for _, formula in plan.of_sums
+    )
 
 
 class Summary(NamedTuple):
@@ -136,14 +137,14 @@ class Summary(NamedTuple):
     the columns, or for one score in a row over 0 and 1, the negative and the positive class.
     """
 
-    layout: Layout
+    schema: Schema
     rows: int  # with the ignored ones, so that a message can name a row
     total: float  # the weight of the others
     weighted: bool
     mask: Mask
     is_empty: bool  # whether all the rows are ignored
-    sides: Sides | None
-    spread: Spread | None  # None if the scores were read for predictions at most
+    sides: BinaryClasses | None
+    score_range: ScoreRange | None  # None if the scores were read for predictions at most
     counts: LabelCounts | None
     sums: dict[SumKey, Sums]
 
@@ -151,42 +152,42 @@ class Summary(NamedTuple):
     def of(cls, problem: Problem, plans: Iterable[Plan], scored: bool = False) -> "Summary":
         """With the counts, if there are predictions, and with the sums that these plans need.
 
-        `scored` asks for the `spread` even if no plan does.
+        `scored` asks for the `score_range` even if no plan does.
         """
-        plans, layout = list(plans), Layout.of(problem)
+        plans, schema = list(plans), Schema.of(problem)
         is_empty = problem.kept is not None and not problem.kept.any()
-        facts = layout, problem.rows, problem.total, problem.weights is not None, problem.mask
+        facts = schema, problem.rows, problem.total, problem.weights is not None, problem.mask
         if is_empty:
             return cls(*facts, True, None, None, None, {})
-        scored = bool(layout.scores) and (scored or any(map(reads_scores, plans)))
-        spread, sides = problem.spread if scored else None, None
-        if layout.scores == "vector" and (scored or not layout.has_pred):
+        scored = bool(schema.scores) and (scored or any(map(uses_scores, plans)))
+        score_range, sides = problem.score_range if scored else None, None
+        if schema.scores == "vector" and (scored or not schema.has_pred):
             sides = binary_scores(problem).sides
         wanted = {key: formula for plan in plans for key, formula in sums_of(plan).items()}
         sums = {key: problem.terms(formula, key[1]).sums() for key, formula in wanted.items()}
-        counts = _count(problem, layout) if problem.inputs.predictions else None
-        return cls(*facts, False, sides, spread, counts, sums)
+        counts = _count(problem, schema) if problem.inputs.predictions else None
+        return cls(*facts, False, sides, score_range, counts, sums)
 
     def join(self, other: "Summary") -> "Summary":
-        self.layout.check_like(other.layout)
+        self.schema.check_like(other.schema)
         rows, total = self.rows + other.rows, self.total + other.total
         check_total(total, zero=True)
         facts = (
-            self.layout,
+            self.schema,
             rows,
             total,
             self.weighted or other.weighted,
             self.mask.join(other.mask),
         )
-        spread = other.spread and other.spread.after(self.rows)
+        score_range = other.score_range and other.score_range.after(self.rows)
         if self.is_empty or other.is_empty:
-            filled = other._replace(spread=spread) if self.is_empty else self
+            filled = other._replace(score_range=score_range) if self.is_empty else self
             return Summary(*facts, *filled[len(facts) :])  # type: ignore[arg-type]
         return Summary(
             *facts,
             False,
             self.sides and other.sides and self.sides.join(other.sides),
-            self.spread and spread and self.spread.join(spread),
+            self.score_range and score_range and self.score_range.join(score_range),
             self.counts and other.counts and _add_counts(self.counts, other.counts, total),
             {key: Sums.join([own, other.sums[key]]) for key, own in self.sums.items()},
         )
@@ -198,13 +199,13 @@ def binary_scores(problem: Problem) -> BinaryScores:
     return problem.scores
 
 
-def _count(problem: Problem, layout: Layout) -> LabelCounts:
+def _count(problem: Problem, schema: Schema) -> LabelCounts:
     if not isinstance(problem, SingleLabel):
         return LabelCounts(np.arange(len(problem.counts.labels)), problem.counts.counts)
     found = problem.count_as_given()
-    if layout.has_pred or layout.columns is None:
+    if schema.has_pred or schema.columns is None:
         return found
-    return _over(found, np.arange(len(layout.columns)))
+    return _over(found, np.arange(len(schema.columns)))
 
 
 def _add_counts(first: LabelCounts, second: LabelCounts, total: float) -> LabelCounts:

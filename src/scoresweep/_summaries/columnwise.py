@@ -22,13 +22,12 @@ from scoresweep._kernels.ordering.ladders import Ladders
 from scoresweep._kernels.ordering.merging import twice_wrong_pairs
 from scoresweep._limits import check_dense_labels
 from scoresweep._summaries.counting import count_classes
+from scoresweep._summaries.curves import AREA_COUNT, Scale
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.multilabel import count_by_label
-from scoresweep._summaries.ordering import read_sweep
-from scoresweep._summaries.points import Scale
-from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
+from scoresweep._summaries.ordering import sweep_statistics
 from scoresweep._summaries.search import Best
-from scoresweep._summaries.tally import AREA_COUNT
+from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._threads import map_chunks, thread_count
 from scoresweep._types import Array
 
@@ -47,12 +46,14 @@ class Band(NamedTuple):
     tile_rows: int
 
 
-def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
-    if not ladders_serve(matrix, reads):
+def sweep_columns(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
+    if not ladders_serve(matrix, statistics):
         numbers = np.arange(matrix.shape[1])
-        return stack_sweeps(matrix.sweep_columns(numbers, lambda own: read_sweep(own, reads)))
+        return stack_labels(
+            matrix.map_columns(numbers, lambda own: sweep_statistics(own, statistics))
+        )
     positives, entries, (rows, width) = _positives(matrix), entries_of(matrix), matrix.shape
-    out, folded = np.empty((AREA_COUNT + 2, width)), np.empty((len(reads.folds), width))
+    out, folded = np.empty((AREA_COUNT + 2, width)), np.empty((len(statistics.folds), width))
     most = _most_rungs(rows)
     bands = list(cut_bands(matrix, positives, most))
 
@@ -61,17 +62,17 @@ def read_columns(matrix: ScoreMatrix, reads: Reads) -> Swept:
         ladders = Ladders(entries, first, last, positives[first:last])
         counts = count_band(matrix, ladders, bands[index])
         out[:, first:last], folded[:, first:last] = finish(
-            ladders, counts, reads, last - first, matrix.weights is not None
+            ladders, counts, statistics, last - first, matrix.weights is not None
         )
 
     if bands:
         map_chunks(sweep_band, len(bands), 1)
-    swept = reads.answer(out, folded, out[-2], out[-1])
+    curve_values = statistics.answer(out, folded, out[-2], out[-1])
     crowded = np.flatnonzero(positives > most)
-    found = matrix.sweep_columns(crowded, lambda own: read_sweep(own, reads))
+    found = matrix.map_columns(crowded, lambda own: sweep_statistics(own, statistics))
     for number, own in zip(crowded.tolist(), found, strict=True):
-        swept.put(number, own)
-    return swept
+        curve_values.put(number, own)
+    return curve_values
 
 
 def count_band(matrix: ScoreMatrix, ladders: Ladders, band: Band) -> Array:
@@ -83,10 +84,10 @@ def count_band(matrix: ScoreMatrix, ladders: Ladders, band: Band) -> Array:
     return counts
 
 
-def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
-    positives, (rows, width) = pooled_rungs(matrix, reads), matrix.shape
+def sweep_pooled(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
+    positives, (rows, width) = pooled_rungs(matrix, statistics), matrix.shape
     if positives is None:
-        return read_sweep(matrix.pooled(), reads)
+        return sweep_statistics(matrix.pooled(), statistics)
     ladder = Ladders(entries_of(matrix), 0, width, [positives])
 
     def count(first: int, last: int) -> Array:
@@ -100,24 +101,24 @@ def read_pooled(matrix: ScoreMatrix, reads: Reads) -> Swept:
     total, *others = map_chunks(count, rows, max(grain, 1))
     for counts in others:
         total += counts
-    out, folded = finish(ladder, total, reads, 1, matrix.weights is not None)
-    return reads.answer(out[:, 0], folded[:, 0], *out[-2:, 0])
+    out, folded = finish(ladder, total, statistics, 1, matrix.weights is not None)
+    return statistics.answer(out[:, 0], folded[:, 0], *out[-2:, 0])
 
 
-def pooled_rungs(matrix: ScoreMatrix, reads: Reads) -> int | None:
-    """How many positives `read_pooled` puts on its ladder; None if it orders all the entries."""
+def pooled_rungs(matrix: ScoreMatrix, statistics: Statistics) -> int | None:
+    """How many positives `sweep_pooled` puts on its ladder; None if it orders all the entries."""
     positives, (rows, width) = int(_positives(matrix).sum()), matrix.shape
     # Logits always get a ladder, since buckets would copy them.
     crowded = positives > _most_rungs(rows * width) and matrix.softmax is None
-    return None if crowded or not ladders_serve(matrix, reads) else positives
+    return None if crowded or not ladders_serve(matrix, statistics) else positives
 
 
-def ladders_serve(matrix: ScoreMatrix, reads: Reads) -> bool:
+def ladders_serve(matrix: ScoreMatrix, statistics: Statistics) -> bool:
     """They keep no scores, so they cannot tell that an infinite one puts point 0 out of reach."""
-    if reads.every_point:
+    if statistics.every_point:
         return False
-    searches = any(isinstance(fold, Best) for fold in reads.folds)
-    if not searches or reads.meaning.scale is not Scale.GIVEN:
+    searches = any(isinstance(fold, Best) for fold in statistics.folds)
+    if not searches or statistics.meaning.scale is not Scale.GIVEN:
         return True
     return survey_rows(matrix.scores.numbers()).high < np.inf
 
@@ -226,11 +227,11 @@ def _stretches(start: int, stop: int, columns: int, tile_rows: int) -> Iterator[
 
 
 def finish(
-    ladders: Ladders, counts: Array, reads: Reads, size: int, weighted: bool
+    ladders: Ladders, counts: Array, statistics: Statistics, size: int, weighted: bool
 ) -> tuple[Array, Array]:
     out = np.empty((AREA_COUNT + 2, size))
-    points = ladders.sweep(counts, reads.wanted, out)
-    return out, reads.fold_sweeps(*points, weighted=weighted)
+    points = ladders.sweep(counts, statistics.wanted, out)
+    return out, statistics.of_several(*points, weighted=weighted)
 
 
 def _explain(matrix: ScoreMatrix) -> NoReturn:

@@ -11,8 +11,7 @@ from scoresweep._data.pairs import LabelPair
 from scoresweep._kernels.arrays import scanning
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.counts import counting
-from scoresweep._summaries.cells import Cells, LabelCounts, fold_cells
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Cells, Counts, LabelCounts, fold_cells
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, Label
 

@@ -14,13 +14,13 @@ from scoresweep._kernels.counts import grouping
 from scoresweep._kernels.ordering.segments import Segments
 from scoresweep._limits import check_groups_times_labels
 from scoresweep._summaries import multilabel
-from scoresweep._summaries.formulas import Counts
-from scoresweep._summaries.ordering import read_sweep
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.counts import Counts
+from scoresweep._summaries.curves import AREA_COUNT
+from scoresweep._summaries.ordering import sweep_statistics
 from scoresweep._summaries.rowwise import RowTerms
-from scoresweep._summaries.segments import for_stretches_of_groups, gather, read_tops
-from scoresweep._summaries.tally import AREA_COUNT
-from scoresweep._summaries.terms import Binned
+from scoresweep._summaries.segments import for_stretches_of_groups, gather, top_statistics
+from scoresweep._summaries.statistics import CurveValues, Statistics
+from scoresweep._summaries.sums import Binned
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array
 
@@ -60,14 +60,14 @@ class Grouping:
                 sums.append(self.total(term))
         return np.array(sums)
 
-    def sweep(self, rows: BinaryRows, reads: Reads) -> Swept:
+    def sweep(self, rows: BinaryRows, statistics: Statistics) -> CurveValues:
         segments = gather(rows, self.numbers, self.size)
-        if not reads.tops:
-            return _sweep(rows, segments, reads)
-        swept = read_tops(rows, segments, reads.tops)
-        if reads.areas or reads.folds:
-            swept.values.update(_sweep(rows, segments, reads._replace(tops=())).values)
-        return swept
+        if not statistics.tops:
+            return _sweep(rows, segments, statistics)
+        curve_values = top_statistics(rows, segments, statistics.tops)
+        if statistics.areas or statistics.folds:
+            curve_values.values.update(_sweep(rows, segments, statistics._replace(tops=())).values)
+        return curve_values
 
     def count_classes(
         self, actual: Array, called: Array, weights: Array | None, labels: int, derive: Derive
@@ -154,10 +154,10 @@ class Grouping:
         return np.concatenate(map_chunks(count_span, self.size, span), axis=-1)
 
 
-def _sweep(rows: BinaryRows, segments: Segments, reads: Reads) -> Swept:
+def _sweep(rows: BinaryRows, segments: Segments, statistics: Statistics) -> CurveValues:
     source, weighted, ends = rows.for_kernel(), rows.weights is not None, segments.ends
     out = np.empty((AREA_COUNT + 2, len(ends)))  # only the wanted rows are touched
-    folded = np.empty((len(reads.folds), len(ends)))
+    folded = np.empty((len(statistics.folds), len(ends)))
 
     def scores_of(keys: Array) -> Scores:
         values = np.empty(len(keys), rows.scores.values.dtype.type)
@@ -165,22 +165,24 @@ def _sweep(rows: BinaryRows, segments: Segments, reads: Reads) -> Swept:
         return rows.scores.with_values(values)
 
     def sweep_small(first: int, last: int) -> None:
-        if points := segments.sweep(first, last, LARGE_GROUP, reads.wanted, out, bool(reads.folds)):
+        if points := segments.sweep(
+            first, last, LARGE_GROUP, statistics.wanted, out, bool(statistics.folds)
+        ):
             scores = scores_of(points[3]).exact()
-            folded[:, first:last] = reads.fold_sweeps(*points[:3], scores, weighted)
+            folded[:, first:last] = statistics.of_several(*points[:3], scores, weighted)
 
     for_stretches_of_groups(segments, sweep_small)
-    swept = reads.answer(out, folded, out[-2], out[-1])
+    curve_values = statistics.answer(out, folded, out[-2], out[-1])
     for group in np.flatnonzero(np.diff(ends, prepend=0) > LARGE_GROUP).tolist():
         keys, signed = segments.records(group)
         signs = (signed > 0).view(np.int8) - (signed < 0).view(np.int8)
         truth = BinaryTruth(Labels("y_true", signs), 1, -1, 0)
         own = BinaryRows(truth, scores_of(keys), np.abs(signed) if weighted else None)
-        swept.put(group, read_sweep(own, reads))
-    return swept
+        curve_values.put(group, sweep_statistics(own, statistics))
+    return curve_values
 
 
-def sweep_each_row(rows: BinaryRows, reads: Reads) -> Swept:
+def sweep_each_row(rows: BinaryRows, statistics: Statistics) -> CurveValues:
     """The sweep of each row of a block of marks and scores, over that row's labels."""
     size = len(rows.scores.values)
-    return Grouping(size, np.arange(size)).sweep(rows._replace(weights=None), reads)
+    return Grouping(size, np.arange(size)).sweep(rows._replace(weights=None), statistics)

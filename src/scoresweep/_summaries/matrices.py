@@ -13,7 +13,7 @@ from scoresweep._data.numbers import Scores
 from scoresweep._kernels.arrays.tiles import copy_columns
 from scoresweep._summaries.counting import class_numbers, count_classes
 from scoresweep._summaries.losses import Softmax
-from scoresweep._summaries.readings import Swept
+from scoresweep._summaries.statistics import CurveValues
 from scoresweep._threads import map_chunks, thread_count
 from scoresweep._types import Array, Label
 
@@ -133,14 +133,16 @@ class ScoreMatrix(NamedTuple):
             scores = Scores(scores.name, np.column_stack(columns))
         return BinaryRows(marked(self.marks(), self.ignores), scores, weights)
 
-    def sweep_columns(self, numbers: Array, sweep: Callable[[BinaryRows], Swept]) -> list[Swept]:
+    def map_columns(
+        self, numbers: Array, sweep: Callable[[BinaryRows], CurveValues]
+    ) -> list[CurveValues]:
         """Sweep each of these columns as a binary problem of its own."""
         if not len(numbers):
             return []
         matrix, rows, size = self.narrowed(), self.shape[0], len(numbers)
         together = min(16, -(-size // thread_count())) if rows <= MOST_COPIED_ROWS else 1
 
-        def sweep_some(start: int, stop: int) -> list[Swept]:
+        def sweep_some(start: int, stop: int) -> list[CurveValues]:
             return list(map(sweep, matrix.columns(numbers[start:stop])))
 
         grain = size if rows > COLUMN_TASK_ROWS else max(together, (1 << 16) // rows)

@@ -8,7 +8,7 @@ from scoresweep._data.indicators import Indicator
 from scoresweep._data.numbers import as_block, rows_in_cache, rows_in_task
 from scoresweep._data.pairs import IndicatorPair
 from scoresweep._kernels.counts import indicators
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Counts
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 

@@ -15,10 +15,18 @@ from scoresweep._kernels.curves.integrals import twice_discordant
 from scoresweep._kernels.ordering.partition import BucketMap, Lane
 from scoresweep._kernels.ordering.sweeping import Buckets, Direct
 from scoresweep._kernels.ordering.ties import TieTable
-from scoresweep._summaries.points import Run, Steps, scale_of, scaled
-from scoresweep._summaries.readings import Fold, Reads, Swept
-from scoresweep._summaries.segments import gather, read_tops
-from scoresweep._summaries.tally import ROC_AUC, SUM_COUNT, Tally, finish_areas
+from scoresweep._summaries.curves import (
+    NO_THRESHOLDS,
+    ROC_AUC,
+    SUM_COUNT,
+    Curves,
+    Steps,
+    finish_areas,
+    scale_of,
+    scaled,
+)
+from scoresweep._summaries.segments import gather, top_statistics
+from scoresweep._summaries.statistics import CurveValues, Fold, Statistics
 from scoresweep._threads import fill_lanes, map_chunks, share_lanes
 from scoresweep._types import Array
 
@@ -32,38 +40,44 @@ MOST_SORTED_TWICE = 0.5  # of the buckets: once for the areas, and again for the
 MOST_DISTINCT_SHARE = 0.5  # of the sample, for the hash table to be worth trying
 
 
-def read_sweep(rows: BinaryRows, reads: Reads) -> Swept:
+def sweep_statistics(rows: BinaryRows, statistics: Statistics) -> CurveValues:
     """The areas and folds, from one ordering. Many distinct scores are never held as a curve."""
-    if reads.tops:
-        return _read_with_tops(rows, reads)
-    if reads.folds and rows.scores.originals is not None:
-        return sweep_tally(rows).read(reads)
+    if statistics.tops:
+        return _with_tops(rows, statistics)
+    if statistics.folds and rows.scores.originals is not None:
+        return statistics.of_curve(sweep_curve(rows))
     ordered = _order(rows)
-    if not isinstance(ordered, Direct):
-        return ordered.read(reads)
-    if reads.folds:
-        return _direct_tally(rows, ordered).read(reads)
-    return reads.answer(ordered.areas(reads.wanted), (), ordered.positives, ordered.negatives)
+    if isinstance(ordered, Curves):
+        return statistics.of_curve(ordered)
+    if isinstance(ordered, Partition):
+        return ordered.statistics(statistics)
+    if statistics.folds:
+        return statistics.of_curve(_direct_curve(rows, ordered))
+    return statistics.answer(
+        ordered.areas(statistics.wanted), (), ordered.positives, ordered.negatives
+    )
 
 
-def _read_with_tops(rows: BinaryRows, reads: Reads) -> Swept:
+def _with_tops(rows: BinaryRows, statistics: Statistics) -> CurveValues:
     """Only the top rows are put in order for these."""
     one_group = gather(rows, np.broadcast_to(0, len(rows.scores.values)), 1)
-    values, positives, negatives = read_tops(rows, one_group, reads.tops)
-    swept = Swept({top: own[0] for top, own in values.items()}, positives[0], negatives[0])
-    if reads.areas or reads.folds:
-        swept.values.update(read_sweep(rows, reads._replace(tops=())).values)
-    return swept
+    values, positives, negatives = top_statistics(rows, one_group, statistics.tops)
+    curve_values = CurveValues(
+        {top: own[0] for top, own in values.items()}, positives[0], negatives[0]
+    )
+    if statistics.areas or statistics.folds:
+        curve_values.values.update(sweep_statistics(rows, statistics._replace(tops=())).values)
+    return curve_values
 
 
-def sweep_tally(rows: BinaryRows) -> Tally:
+def sweep_curve(rows: BinaryRows) -> Curves:
     ordered = _order(rows)
     if isinstance(ordered, Direct):
-        tally = _direct_tally(rows, ordered)
+        curve = _direct_curve(rows, ordered)
     else:
-        tally = ordered if isinstance(ordered, Tally) else ordered.tally()
+        curve = ordered if isinstance(ordered, Curves) else ordered.curve()
     originals = rows.scores.originals
-    return tally if originals is None else tally._replace(thresholds=originals[tally.thresholds])
+    return curve if originals is None else curve._replace(thresholds=originals[curve.thresholds])
 
 
 def row_order(rows: BinaryRows, numbers: Array) -> Array:
@@ -79,7 +93,7 @@ def row_order(rows: BinaryRows, numbers: Array) -> Array:
     return order
 
 
-def _order(rows: BinaryRows) -> "Direct | Tally | Partition":
+def _order(rows: BinaryRows) -> "Direct | Curves | Partition":
     source = rows.for_kernel()
     if source.size <= DIRECT_ROWS:
         return _sort_directly(rows, source)
@@ -95,10 +109,10 @@ def _sort_directly(rows: BinaryRows, source: Rows) -> Direct:
     return direct
 
 
-def _direct_tally(rows: BinaryRows, direct: Direct) -> Tally:
-    tally = _empty_tally(rows, direct.points)
-    direct.write_points(tally.thresholds.view(np.uint8), tally.tp[1:], tally.fp[1:])
-    return tally
+def _direct_curve(rows: BinaryRows, direct: Direct) -> Curves:
+    curve = _empty_curve(rows, direct.points)
+    direct.write_points(curve.thresholds.view(np.uint8), curve.tp[1:], curve.fp[1:])
+    return curve
 
 
 def _sample(source: Rows) -> Array:
@@ -111,7 +125,7 @@ def _bucket_count(rows: int) -> int:
     return min(int(rows**0.5) // 8 + 1, MOST_BUCKETS)
 
 
-def _count_ties(rows: BinaryRows, source: Rows, sample: Array) -> Tally | None:
+def _count_ties(rows: BinaryRows, source: Rows, sample: Array) -> Curves | None:
     distinct = int(np.count_nonzero(sample[1:] != sample[:-1])) + 1
     if distinct > MOST_DISTINCT_SHARE * len(sample):
         return None
@@ -122,13 +136,13 @@ def _count_ties(rows: BinaryRows, source: Rows, sample: Array) -> Tally | None:
     order = np.argsort(keys, kind="stable")
     keys, first = keys[order], np.ones(len(keys), bool)
     first[1:] = keys[1:] != keys[:-1]
-    tally = _empty_tally(rows, int(np.count_nonzero(first)))
-    source.store_scores(keys[first], tally.thresholds.view(np.uint8))
+    curve = _empty_curve(rows, int(np.count_nonzero(first)))
+    source.store_scores(keys[first], curve.thresholds.view(np.uint8))
     with np.errstate(over="ignore"):
         totals = np.add.reduceat(amounts[order], np.flatnonzero(first))
-        tally.fp[1:], tally.tp[1:] = totals.cumsum(axis=0).T
-    check_total(tally.positives + tally.negatives, zero=True)
-    return tally
+        curve.fp[1:], curve.tp[1:] = totals.cumsum(axis=0).T
+    check_total(curve.positives + curve.negatives, zero=True)
+    return curve
 
 
 def _fill_tie_tables(source: Rows, bits: int) -> list[TieTable] | None:
@@ -151,11 +165,11 @@ def _fill_tie_tables(source: Rows, bits: int) -> list[TieTable] | None:
     return None if refused else tables
 
 
-def _empty_tally(rows: BinaryRows, points: int) -> Tally:
+def _empty_curve(rows: BinaryRows, points: int) -> Curves:
     thresholds = np.empty(points, rows.scores.values.dtype.type)
-    tally = Tally(thresholds, np.empty(points + 1), np.empty(points + 1), rows.weights is not None)
-    tally.tp[0] = tally.fp[0] = 0
-    return tally
+    curve = Curves(thresholds, np.empty(points + 1), np.empty(points + 1), rows.weights is not None)
+    curve.tp[0] = curve.fp[0] = 0
+    return curve
 
 
 def _scatter(rows: BinaryRows, source: Rows, sample: Array) -> tuple[Buckets, int]:
@@ -187,30 +201,32 @@ class Partition:
         self.negatives, self.positives = self.before[-1].tolist()
         check_total(self.positives + self.negatives, zero=True)
 
-    def read(self, reads: Reads) -> Swept:
+    def statistics(self, statistics: Statistics) -> CurveValues:
         """Points are written out only for the buckets that some fold needs."""
         totals, weighted = (self.positives, self.negatives), self.rows.weights is not None
-        limited = tuple(fold for fold in reads.folds if fold.max_fpr is not None)
-        others = reads._replace(folds=tuple(fold for fold in reads.folds if fold not in limited))
+        limited = tuple(fold for fold in statistics.folds if fold.max_fpr is not None)
+        others = statistics._replace(
+            folds=tuple(fold for fold in statistics.folds if fold not in limited)
+        )
         needed = self._needed_by(others)
         if len(needed) > MOST_SORTED_TWICE * self.buckets.size:
             sums, parts = self._fold(others, np.arange(self.buckets.size))
         else:
-            sums = self._sums(reads.wanted, self.buckets.size) if reads.areas else None
+            sums = self._sums(statistics.wanted, self.buckets.size) if statistics.areas else None
             _, parts = self._fold(others._replace(wanted=0), needed)
         folded = dict(zip(others.folds, others.join(parts), strict=True))
         if limited:
-            folded.update(zip(limited, self._fold_to_limits(Reads.of(limited)), strict=True))
+            folded.update(zip(limited, self._fold_to_limits(Statistics.of(limited)), strict=True))
         areas = [] if sums is None else finish_areas(sums, *totals, weighted).values
-        return reads.answer(areas, [folded[fold] for fold in reads.folds], *totals)
+        return statistics.answer(areas, [folded[fold] for fold in statistics.folds], *totals)
 
-    def _needed_by(self, reads: Reads) -> Array:
+    def _needed_by(self, statistics: Statistics) -> Array:
         """The numbers of the buckets, as far as the counts between them tell."""
-        if not reads.folds:
+        if not statistics.folds:
             return np.empty(0, np.intp)
         (fp, tp), weighted = self.before.T, self.rows.weights is not None
-        outline = Run(tp, fp, self.positives, self.negatives, None, weighted, reads.meaning)
-        return np.flatnonzero(np.any([fold.needs(outline) for fold in reads.folds], axis=0))
+        outline = Curves(NO_THRESHOLDS, tp, fp, weighted, meaning=statistics.meaning)
+        return np.flatnonzero(np.any([fold.needs(outline) for fold in statistics.folds], axis=0))
 
     def _sums(self, wanted: int, buckets: int) -> Array:
         """The areas' sums over the first so many buckets."""
@@ -222,7 +238,7 @@ class Partition:
         )
         return sums
 
-    def _fold(self, reads: Reads, numbers: Array) -> tuple[Array | None, list[Any]]:
+    def _fold(self, statistics: Statistics, numbers: Array) -> tuple[Array | None, list[Any]]:
         """The areas' sums and the folds' parts, of these buckets."""
         if not len(numbers):
             return None, []
@@ -235,24 +251,24 @@ class Partition:
 
         def fold(task: int, _: int) -> tuple[Array, list[Any]]:
             start, stop = tasks[task][0], tasks[task][-1] + 1
-            scores, tp, fp, weighted = _empty_tally(self.rows, room[start:stop].sum())
+            scores, tp, fp, weighted = _empty_curve(self.rows, room[start:stop].sum())[:4]
             fp[0], tp[0] = self.before[start]
             columns = scores.view(np.uint8), tp[1:], fp[1:]
             end = self.buckets.write_points(start, stop, self.before, *columns)
-            tally = Tally(scores[:end], tp[: end + 1], fp[: end + 1], weighted)
-            return tally.sums(reads.wanted, *totals), tally.folds(reads, *totals)
+            curve = Curves(scores[:end], tp[: end + 1], fp[: end + 1], weighted, totals)
+            return curve.area_sums(statistics.wanted), statistics.parts(curve)
 
         sums, parts = zip(*map_chunks(fold, len(tasks), 1), strict=True)
         return np.concatenate(sums), list(parts)
 
-    def _fold_to_limits(self, reads: Reads) -> list[float]:
+    def _fold_to_limits(self, statistics: Statistics) -> list[float]:
         """Only the buckets where the curve crosses a fold's `max_fpr` are sorted."""
-        folds = cast(tuple[Fold, ...], reads.folds)
+        folds = cast(tuple[Fold, ...], statistics.folds)
         limits = [cast(float, fold.max_fpr) * self.negatives for fold in folds]
         first, last = self.before[:, 0].searchsorted([min(limits), max(limits)], "right")
         first, last = min(first - 1, self.buckets.size), min(last, self.buckets.size)
-        step, (_, parts) = self._one_step_to(first), self._fold(reads, np.arange(first, last))
-        return reads.join([[fold.of_steps(step) for fold in folds], *parts])
+        step, (_, parts) = self._one_step_to(first), self._fold(statistics, np.arange(first, last))
+        return statistics.join([[fold.of_steps(step) for fold in folds], *parts])
 
     def _one_step_to(self, bucket: int) -> Steps:
         """All the buckets before this one, whose pairs are counted without a sort."""
@@ -262,11 +278,11 @@ class Partition:
         start, end = np.zeros(1), np.array([[tp], [fp]])
         return scaled(Steps(start, start, end[0], end[1], *totals, known_pairs=pairs))
 
-    def tally(self) -> Tally:
+    def curve(self) -> Curves:
         """Each task writes where it would without ties. The gaps that ties leave close after."""
         places = [0, *np.cumsum(self.buckets.most_points()).tolist()]
-        tally = _empty_tally(self.rows, places[-1])
-        columns = tally.thresholds, tally.tp[1:], tally.fp[1:]
+        curve = _empty_curve(self.rows, places[-1])
+        columns = curve.thresholds, curve.tp[1:], curve.fp[1:]
 
         def write(start: int, stop: int) -> tuple[int, int]:
             scores, tp, fp = (column[places[start] : places[stop]] for column in columns)
@@ -276,11 +292,11 @@ class Partition:
         runs = map_chunks(write, self.buckets.size, self.grain)
         points = sum(count for _, count in runs)
         if points == places[-1]:
-            return tally
+            return curve
         map_chunks(lambda index, _: _close_gaps(columns[index], runs), len(columns), 1)
         sizes = points, points + 1, points + 1
-        thresholds, tp, fp = map(_front, tally[:3], sizes)
-        return Tally(thresholds, tp, fp, tally.weighted)
+        thresholds, tp, fp = map(_front, curve[:3], sizes)
+        return Curves(thresholds, tp, fp, curve.weighted)
 
 
 def _close_gaps(column: Array, runs: list[tuple[int, int]]) -> None:

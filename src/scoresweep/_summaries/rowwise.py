@@ -7,9 +7,17 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from scoresweep._data.numbers import rows_in_cache, rows_in_task
-from scoresweep._summaries.formulas import Ratio
-from scoresweep._summaries.sums import Sums, exact_bin_sums, exact_products, exact_sum
-from scoresweep._summaries.terms import Binned, Term, spread_terms, values_of
+from scoresweep._summaries.counts import Ratio
+from scoresweep._summaries.sums import (
+    Binned,
+    Sums,
+    Term,
+    exact_bin_sums,
+    exact_products,
+    exact_sum,
+    spread_terms,
+    values_of,
+)
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 

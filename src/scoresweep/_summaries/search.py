@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._summaries.formulas import Counts, Formula
-from scoresweep._summaries.points import Run, Sweeps
-from scoresweep._summaries.readings import Reducer
+from scoresweep._summaries.counts import Counts, Ratio
+from scoresweep._summaries.curves import Curves
+from scoresweep._summaries.statistics import Reducer
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
 # As shares of a value. Counts are exact, so only a formula rounds. Sums of weights round too.
 COUNT_ROUNDING, WEIGHT_ROUNDING = 2.0**-50, 1e-10
-STRETCH_POINTS, TASK_STRETCHES = 512, 32
+BLOCK_POINTS, TASK_BLOCKS = 512, 32
 BOUND_SLACK = 1e-9  # more than any rounding, so that no bound on a metric is too low
 
 
@@ -31,12 +31,12 @@ def rounding(weighted: bool) -> float:
 class Limit(NamedTuple):
     """A floor (sign 1) or a ceiling (sign -1) on a metric of the positive class."""
 
-    formula: Formula
+    ratio: Callable[[Counts], Ratio]
     sign: int
     bound: float
 
     def signed(self, counts: Counts) -> Array:
-        return self.sign * self.formula.ratio(counts).value()
+        return self.sign * self.ratio(counts).value()
 
     def is_met(self, counts: Counts, slack: float) -> Array:
         return self.signed(counts) >= (self.sign - slack) * self.bound
@@ -78,28 +78,30 @@ class Goal(NamedTuple):
         wins = fp == np.repeat(np.fmin.reduceat(fp, starts), sizes)
         return np.maximum.reduceat(np.where(wins, np.arange(len(fp)), -1), starts)
 
-    def best_point(self, run: Run) -> tuple[int, float] | None:
+    def best_point(self, stretch: Curves) -> tuple[int, float] | None:
         """Of a whole sweep, with the objective there."""
-        values, fp, points = self.candidates(run)
+        values, fp, points = self.candidates(stretch)
         if not len(values):
             return None
-        (place,) = self.choose(values, fp, np.zeros(1, int), run.weighted)
+        (place,) = self.choose(values, fp, np.zeros(1, int), stretch.weighted)
         return int(points[place]), float(values[place])
 
-    def candidates(self, run: Run) -> Candidates:
-        """The few points of a run that could win, whatever the other runs hold."""
-        starts, slack = self._promising_stretches(run), rounding(run.weighted)
+    def candidates(self, stretch: Curves) -> Candidates:
+        """The few points of a stretch that could win, whatever the others hold."""
+        starts, slack = self._promising_blocks(stretch), rounding(stretch.weighted)
 
         def search(start: int, stop: int) -> Candidates:
             points = (
-                starts[start:stop, None] + np.arange(min(STRETCH_POINTS, len(run.tp)))
+                starts[start:stop, None] + np.arange(min(BLOCK_POINTS, len(stretch.tp)))
             ).ravel()
-            points = points[points <= run.size]
-            fp = run.fp[points]
-            values = self.values(run.tp[points], fp, run.positives, run.negatives, slack)
-            return self._thin(Candidates(values, fp, points), run.weighted)
+            points = points[points <= stretch.size]
+            fp = stretch.fp[points]
+            values = self.values(
+                stretch.tp[points], fp, stretch.positives, stretch.negatives, slack
+            )
+            return self._thin(Candidates(values, fp, points), stretch.weighted)
 
-        found = map_chunks(search, len(starts), TASK_STRETCHES)
+        found = map_chunks(search, len(starts), TASK_BLOCKS)
         return Candidates(*map(np.concatenate, zip(*found, strict=True)))
 
     def _thin(self, found: Candidates, weighted: bool) -> Candidates:
@@ -115,35 +117,37 @@ class Goal(NamedTuple):
             ]
         return Candidates(*(column[kept] for column in found))
 
-    def _promising_stretches(self, run: Run) -> Array:
-        """The first points of the stretches that may hold the best point."""
-        starts = np.arange(0 if _offers_point_zero(run) else 1, run.size + 1, STRETCH_POINTS)
+    def _promising_blocks(self, stretch: Curves) -> Array:
+        """The first points of the blocks that may hold the best point."""
+        starts = np.arange(0 if _offers_point_zero(stretch) else 1, stretch.size + 1, BLOCK_POINTS)
         if len(starts) <= 2:
             return starts
-        ends = np.minimum(starts + STRETCH_POINTS - 1, run.size)
-        kept = self.is_promising(run, starts, ends)
+        ends = np.minimum(starts + BLOCK_POINTS - 1, stretch.size)
+        kept = self.is_promising(stretch, starts, ends)
         kept[[0, -1]] = True
         return np.asarray(starts[kept])
 
-    def is_promising(self, run: Run, starts: Array, ends: Array) -> Array:
+    def is_promising(self, stretch: Curves, starts: Array, ends: Array) -> Array:
         """Whether the best point may lie between each start and its end.
 
-        If the objective is monotone, no point of a stretch beats its most TP paired with its fewest
+        If the objective is monotone, no point of a block beats its most TP paired with its fewest
         FP. That says nothing of the two ends of a sweep, where 0 / 0 may lie.
         """
         if not self.is_monotone:
             return np.ones(len(starts), bool)
-        tp, totals = run.tp[ends], (run.positives, run.negatives)
-        reached = np.fmax.reduce(self.values(tp, run.fp[ends], *totals, 0), initial=-np.inf)
-        bounds = self.values(tp, run.fp[starts], *totals, BOUND_SLACK)
+        tp, totals = stretch.tp[ends], (stretch.positives, stretch.negatives)
+        reached = np.fmax.reduce(self.values(tp, stretch.fp[ends], *totals, 0), initial=-np.inf)
+        bounds = self.values(tp, stretch.fp[starts], *totals, BOUND_SLACK)
         return np.asarray(bounds >= reached - BOUND_SLACK * max(self.unit, abs(reached)))
 
 
-def _offers_point_zero(run: Run) -> bool:
-    """Any other first point is of the run before. No threshold lies above an infinite score."""
-    if run.tp[0] + run.fp[0] > 0 or not run.size:
+def _offers_point_zero(stretch: Curves) -> bool:
+    """Any other first point is of the stretch before. No threshold lies above an infinite score."""
+    if stretch.tp[0] + stretch.fp[0] > 0 or not stretch.size:
         return False
-    return run.scores is None or bool(run.meaning.values(run.scores[:1])[0] < math.inf)
+    return not len(stretch.thresholds) or bool(
+        stretch.meaning.values(stretch.thresholds[:1])[0] < math.inf
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,16 +162,16 @@ class Best(Reducer):
     def every_point(self) -> bool:
         return self.gives_threshold or self.minds_negatives
 
-    def needs(self, outline: Run) -> Array:
-        tp, fp = outline[:2]
+    def needs(self, outline: Curves) -> Array:
+        tp, fp = outline.tp, outline.fp
         needed = (tp[:-1] + fp[:-1] == 0) | ((tp[1:] == tp[-1]) & (fp[1:] == fp[-1]))
         inner = np.flatnonzero(~needed)
         needed[inner] = self.goal.is_promising(outline, inner, inner + 1)
         return np.asarray(needed)
 
-    def of_run(self, run: Run) -> tuple[Array, Array, Array, bool]:
-        values, fp, points = self.goal.candidates(run)
-        return values, fp, self._give(values, run, points - 1), run.weighted
+    def of_stretch(self, stretch: Curves) -> tuple[Array, Array, Array, bool]:
+        values, fp, points = self.goal.candidates(stretch)
+        return values, fp, self._give(values, stretch, points - 1), stretch.weighted
 
     def combine(self, parts: Sequence[Any]) -> float:
         if not any(len(part[0]) for part in parts):
@@ -176,21 +180,21 @@ class Best(Reducer):
         values, fp, given = map(np.concatenate, columns)
         return float(given[self.goal.choose(values, fp, np.zeros(1, int), any(weighted))[0]])
 
-    def of_sweeps(self, sweeps: Sweeps) -> Array:
-        firsts, sizes = sweeps.starts, sweeps.sizes + 1
-        tp, fp = (np.insert(counts, firsts, 0) for counts in sweeps[:2])  # each one's point 0
+    def of_several(self, curves: Curves) -> Array:
+        firsts, (tp, fp, sizes) = curves.starts, curves.with_origins()
         starts = firsts + np.arange(len(firsts))
-        positives, negatives = (np.repeat(total, sizes) for total in sweeps.totals)
-        values = self.goal.values(tp, fp, positives, negatives, rounding(sweeps.weighted))
-        if sweeps.scores is not None:
-            values[starts[sweeps.meaning.values(sweeps.scores[firsts]) == math.inf]] = math.nan
-        places = self.goal.choose(values, fp, starts, sweeps.weighted)
+        positives, negatives = (
+            np.repeat(total, sizes) for total in (curves.positives, curves.negatives)
+        )
+        values = self.goal.values(tp, fp, positives, negatives, rounding(curves.weighted))
+        if len(curves.thresholds):
+            values[starts[curves.meaning.values(curves.thresholds[firsts]) == math.inf]] = math.nan
+        places = self.goal.choose(values, fp, starts, curves.weighted)
         steps = np.where(places > starts, places - starts - 1 + firsts, -1)
-        return np.where(places < 0, math.nan, self._give(values[places], sweeps, steps))
+        return np.where(places < 0, math.nan, self._give(values[places], curves, steps))
 
-    def _give(self, values: Array, source: Run | Sweeps, steps: Array) -> Array:
+    def _give(self, values: Array, source: Curves, steps: Array) -> Array:
         """`steps` lead to the points, and are -1 for point 0."""
         if not self.gives_threshold:
             return values
-        assert source.scores is not None
-        return np.where(steps < 0, math.inf, source.meaning.thresholds(source.scores[steps]))
+        return np.where(steps < 0, math.inf, source.meaning.thresholds(source.thresholds[steps]))

@@ -10,8 +10,8 @@ from scoresweep._data.grades import GradedRows, check_unweighted
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.ordering.segments import Cursors, Segments
 from scoresweep._kernels.ordering.toprows import find_places
-from scoresweep._summaries.formulas import Ratio
-from scoresweep._summaries.readings import Swept
+from scoresweep._summaries.counts import Ratio
+from scoresweep._summaries.statistics import CurveValues
 from scoresweep._summaries.top_rows import Places, Top
 from scoresweep._threads import SCAN_ROWS, fill_lanes, map_chunks
 from scoresweep._types import Array
@@ -56,11 +56,13 @@ def for_stretches_of_groups(segments: Segments, work: Callable[[int, int], None]
     map_chunks(lambda task, _: work(*cuts[task : task + 2].tolist()), len(cuts) - 1, 1)
 
 
-def read_tops(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) -> Swept:
+def top_statistics(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) -> CurveValues:
     if not isinstance(rows, GradedRows):
         check_unweighted(rows.weights)
     records, ends = np.asarray(segments.memory), segments.ends
-    swept = Swept({top: np.empty(len(ends)) for top in tops}, *np.empty((2, len(ends))))
+    curve_values = CurveValues(
+        {top: np.empty(len(ends)) for top in tops}, *np.empty((2, len(ends)))
+    )
 
     def read(first: int, last: int) -> None:
         start = ends[first - 1] if first else 0
@@ -70,13 +72,16 @@ def read_tops(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) -> Sw
             table, (sizes, relevant, others) = find_places(
                 records[start:], ends[first:last] - start, int(depth), ideal
             )
-            swept.positives[first:last], swept.negatives[first:last] = relevant, others
+            curve_values.positives[first:last], curve_values.negatives[first:last] = (
+                relevant,
+                others,
+            )
             places, groups = Places(*table.T), np.repeat(np.arange(last - first), sizes)
             for top in wanted:
                 terms = np.where(places.rank <= top.depth, top.term(places), 0)
                 sums = np.bincount(groups, terms, last - first)
                 divisors = relevant if top.per_relevant else relevant > 0
-                swept.values[top][first:last] = Ratio(sums, divisors).value()
+                curve_values.values[top][first:last] = Ratio(sums, divisors).value()
 
     for_stretches_of_groups(segments, read)
-    return swept
+    return curve_values

@@ -14,7 +14,7 @@ from scoresweep._kernels.arrays.entries import Entries
 from scoresweep._kernels.ordering.ladders import Ladders
 from scoresweep._summaries import columnwise
 from scoresweep._summaries.matrices import ScoreMatrix
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
 
 
@@ -84,18 +84,20 @@ class Positives(NamedTuple):
             found.append(columnwise.count_band(matrix, ladders, band))
         return np.concatenate(found)
 
-    def read(self, counts: Array, reads: Reads, pooled: bool, masked: bool) -> Swept:
+    def statistics(
+        self, counts: Array, statistics: Statistics, pooled: bool, masked: bool
+    ) -> CurveValues:
         """From the counts of all the parts. Unless `pooled`, the last axis is the kept columns."""
         found, start = [], 0
         for band, ladders in self._ladders(None, None, pooled, masked):
             size, stop = 1 if pooled else band.last - band.first, start + ladders.places
             weighted = self.weights is not None
-            found.append(columnwise.finish(ladders, counts[start:stop], reads, size, weighted))
+            found.append(columnwise.finish(ladders, counts[start:stop], statistics, size, weighted))
             start = stop
         out, folded = (np.concatenate(own, axis=1) for own in zip(*found, strict=True))
         if pooled:
             out, folded = out[:, 0], folded[:, 0]
-        return reads.answer(out, folded, out[-2], out[-1])
+        return statistics.answer(out, folded, out[-2], out[-1])
 
     def _ladders(
         self, entries: Entries | None, matrix: ScoreMatrix | None, pooled: bool, masked: bool

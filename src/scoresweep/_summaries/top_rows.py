@@ -3,9 +3,6 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
-from scoresweep._kernels.sums.transcendental import log
 from scoresweep._types import Array
 
 
@@ -27,23 +24,3 @@ class Top(NamedTuple):
     only_first: bool = False  # whether the term is 0 after the first relevant row
     per_relevant: bool = False  # whether the sum is divided by the number of relevant rows
     ideal: bool = False  # whether the rows are ranked by their grades instead
-
-
-def hits(places: Places) -> Array:
-    return places.relevant
-
-
-def precisions(places: Places) -> Array:
-    return np.asarray(places.hits / places.rank)
-
-
-def discounted_grades(places: Places) -> Array:
-    return np.asarray(places.grade / (log(places.rank + 1) / log(2)))
-
-
-def first_hit(places: Places) -> Array:
-    return places.first
-
-
-def reciprocal_rank(places: Places) -> Array:
-    return np.asarray(places.first / places.rank)

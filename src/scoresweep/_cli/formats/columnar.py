@@ -5,14 +5,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from scoresweep._cli.formats.source import Block, Request, Source
+from scoresweep._cli.formats.source import ColumnRequest, FileBlock, TableFile
 from scoresweep._extras import load
 
 _FIRST_ROWS = 256  # enough to learn how wide a row is, which a list's type does not say
 
 
-class _Columnar(Source):
-    def __init__(self, request: Request) -> None:
+class _Columnar(TableFile):
+    def __init__(self, request: ColumnRequest) -> None:
         if request.compression:  # these formats are read from the end
             with request.open() as raw:
                 path = request.workspace.copy(request.decompressed(raw))
@@ -31,12 +31,14 @@ class _Columnar(Source):
     def _rows_per_block(self, sample: Any) -> int:
         return max(int(self._request.block_bytes * len(sample) / (2 * sample.nbytes + 1)), 1)
 
-    def blocks(self, places: list[int], numeric: Collection[int]) -> Generator[Block, None, None]:
+    def blocks(
+        self, places: list[int], numeric: Collection[int]
+    ) -> Generator[FileBlock, None, None]:
         first = 1
         with self._request.open() as raw:
             for batch, progress in self._batches(raw, places):
                 columns = {place: batch.column(self.names[place]) for place in places}
-                yield Block(columns, range(first, first + len(batch)), progress)
+                yield FileBlock(columns, range(first, first + len(batch)), progress)
                 first += len(batch)
 
 

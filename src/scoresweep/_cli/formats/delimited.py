@@ -19,7 +19,7 @@ from pyarrow import csv
 
 from scoresweep._cli.arrays import nulls, numbers, single
 from scoresweep._cli.formats.layout import read_layout
-from scoresweep._cli.formats.source import Block, Request, Source, matching
+from scoresweep._cli.formats.source import ColumnRequest, FileBlock, TableFile, matching
 from scoresweep._cli.messages import WRONG_ENCODING, Refusal
 from scoresweep._cli.spelling import MISSING_WORDS, read_label
 from scoresweep._types import Array
@@ -29,8 +29,8 @@ _LONGEST_ROW = 1 << 26
 _MOST_TITLE_LINES = 50
 
 
-class DelimitedSource(Source):
-    def __init__(self, request: Request) -> None:
+class DelimitedSource(TableFile):
+    def __init__(self, request: ColumnRequest) -> None:
         self._request, self.decimal = request, request.options.decimal
         self._read = 1  # how many stretches have been read
         with closing(self._stretches()) as stretches:
@@ -68,7 +68,9 @@ class DelimitedSource(Source):
             if rest:
                 yield rest + b"\n", 1.0
 
-    def blocks(self, places: list[int], numeric: Collection[int]) -> Generator[Block, None, None]:
+    def blocks(
+        self, places: list[int], numeric: Collection[int]
+    ) -> Generator[FileBlock, None, None]:
         first, start, unfinished = 1, self._layout.start, b""
         with closing(self._stretches()) as stretches:
             for count, (stretch, progress) in enumerate(stretches, 1):
@@ -85,7 +87,7 @@ class DelimitedSource(Source):
                     rows, first = first + np.flatnonzero(kept), first + len(table)
                     table = table if kept.all() else table.filter(kept)
                 if len(table):
-                    yield Block({i: self._column(table, i) for i in places}, rows, progress)
+                    yield FileBlock({i: self._column(table, i) for i in places}, rows, progress)
         if unfinished:
             self._refuse_open_quote(unfinished)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from scoresweep._cli.formats.source import Block, Request, Source
+from scoresweep._cli.formats.source import ColumnRequest, FileBlock, TableFile
 from scoresweep._cli.messages import Refusal
 from scoresweep._extras import load
 
@@ -23,8 +23,8 @@ _ONE_PER_ROW = " Each row must be one JSON object, as pandas writes with orient=
 _FIRST_OBJECTS, _BLOCK_ROWS = 100, 1 << 16
 
 
-class JsonSource(Source):
-    def __init__(self, request: Request) -> None:
+class JsonSource(TableFile):
+    def __init__(self, request: ColumnRequest) -> None:
         self._request, self._path = request, _plain_file(request)
         self.names = self._keys(f"LIMIT {_FIRST_OBJECTS}")
         if not set(request.wanted) <= set(self.names):  # a key may first appear in any object
@@ -47,7 +47,9 @@ class JsonSource(Source):
         with self._connection() as connection:
             return [key for (key,) in connection.execute(query, {"path": self._path}).fetchall()]
 
-    def blocks(self, places: list[int], numeric: Collection[int]) -> Generator[Block, None, None]:
+    def blocks(
+        self, places: list[int], numeric: Collection[int]
+    ) -> Generator[FileBlock, None, None]:
         keys = ["/" + self.names[i].replace("~", "~0").replace("/", "~1") for i in places]
         picked = ", ".join(f"cells[{i + 1}]" for i in range(len(places)))
         query = (
@@ -62,7 +64,7 @@ class JsonSource(Source):
                     raise Refusal(f"its first object holds whole columns.{_ONE_PER_ROW}")
                 columns = dict(zip(places, batch.columns, strict=True))
                 progress = max(connection.query_progress(), 0) / 100
-                yield Block(columns, range(first, first + len(batch)), progress)
+                yield FileBlock(columns, range(first, first + len(batch)), progress)
                 first += len(batch)
 
 
@@ -70,7 +72,7 @@ def _is_all_nested(row: Any) -> bool:
     return all((column[0].as_py() or "").startswith(("{", "[")) for column in row.columns)
 
 
-def _plain_file(request: Request) -> str:
+def _plain_file(request: ColumnRequest) -> str:
     """DuckDB checks no gzip checksum, reads only UTF-8, and takes a path for a pattern."""
     path, encoding = request.file.path, request.options.encoding or "utf-8"
     with request.open() as raw:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from scoresweep._cli.formats.source import Request, matching
+from scoresweep._cli.formats.source import ColumnRequest, matching
 from scoresweep._cli.messages import notify
 from scoresweep._extras import load
 
@@ -38,7 +38,7 @@ class Layout(NamedTuple):
         return text
 
 
-def read_layout(head: bytes, request: Request) -> Layout:
+def read_layout(head: bytes, request: ColumnRequest) -> Layout:
     """What the flags and the suffix say or, if that lacks a column, what DuckDB detects."""
     options = request.options
     delimiter = options.delimiter or ("\t" if request.file.suffix in (".tsv", ".tab") else ",")
@@ -60,7 +60,7 @@ def read_layout(head: bytes, request: Request) -> Layout:
     return layout
 
 
-def _detected(head: bytes, request: Request) -> list[tuple[str, int]]:
+def _detected(head: bytes, request: ColumnRequest) -> list[tuple[str, int]]:
     """The delimiter and the number of title lines, if DuckDB's sniffer finds them."""
     lines = head[:_SAMPLE_BYTES].splitlines()[request.options.skip :]
     sample = b"\n".join(lines[: min(_SAMPLE_ROWS, len(lines) - (len(head) > _SAMPLE_BYTES))])
@@ -97,7 +97,7 @@ def _rows(lines: io.StringIO, layout: Layout) -> Iterator[list[str]]:
         )
 
 
-def _has_row_names(body: bytes, layout: Layout, request: Request) -> bool:
+def _has_row_names(body: bytes, layout: Layout, request: ColumnRequest) -> bool:
     """R's write.table begins each row with a distinct name, for which the header has no field."""
     lines = io.StringIO(body[:_SAMPLE_BYTES].decode(errors="ignore"), newline="")
     rows = [row for row in itertools.islice(_rows(lines, layout), _SAMPLE_ROWS) if row]

@@ -6,7 +6,7 @@ from scoresweep._cli.files import FORMATS, File
 from scoresweep._cli.formats.columnar import ArrowSource, ParquetSource
 from scoresweep._cli.formats.delimited import DelimitedSource
 from scoresweep._cli.formats.json_lines import JsonSource
-from scoresweep._cli.formats.source import Request, Source
+from scoresweep._cli.formats.source import ColumnRequest, TableFile
 from scoresweep._cli.messages import Refusal
 from scoresweep._cli.workspace import Workspace
 
@@ -26,8 +26,8 @@ _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 
 def open_source(
     file: File, wanted: list[str], options: argparse.Namespace, workspace: Workspace
-) -> Source:
-    request = Request(file, None, wanted, options, workspace)
+) -> TableFile:
+    request = ColumnRequest(file, None, wanted, options, workspace)
     request = request._replace(compression=_look_up(_COMPRESSED, _head(request)))
     head = _head(request)
     if head.startswith(b"\xd0\xcf\x11\xe0") or (head[:2] == b"PK" and file.suffix in _SPREADSHEETS):
@@ -35,13 +35,13 @@ def open_source(
     if head.startswith(_ARCHIVES) or head[257:262] == b"ustar":
         raise Refusal("this is an archive, or a spreadsheet: unpack it, or save it as CSV")
     if not head:
-        empty = Source()
+        empty = TableFile()
         empty.names = []
         return empty
     return _READERS[_look_up(_SIGNED, head) or FORMATS.get(file.suffix, "delimited")](request)
 
 
-def _head(request: Request) -> bytes:
+def _head(request: ColumnRequest) -> bytes:
     with request.open() as raw:
         return bytes(request.decompressed(raw).read(512))
 

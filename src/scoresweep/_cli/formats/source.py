@@ -14,13 +14,13 @@ from scoresweep._threads import thread_count
 from scoresweep._types import Array
 
 
-class Block(NamedTuple):
+class FileBlock(NamedTuple):
     columns: dict[int, Any]  # Arrow arrays, by their place in the file
     rows: range | Array  # the number of each row, from 1 below the header
     progress: float  # the share of the file that has been read
 
 
-class Request(NamedTuple):
+class ColumnRequest(NamedTuple):
     file: File
     compression: str | None
     wanted: list[str]  # the names of the columns that the file should have
@@ -40,7 +40,7 @@ class Request(NamedTuple):
         return min(max(self.workspace.reading_bytes // 16, 1 << 16), thread_count() << 22)
 
 
-class Source:
+class TableFile:
     """One file. It has no `names` if it holds nothing, as an empty part does."""
 
     names: list[str]
@@ -50,7 +50,9 @@ class Source:
         """A sentence for when this column is not found."""
         return ""
 
-    def blocks(self, places: list[int], numeric: Collection[int]) -> Generator[Block, None, None]:
+    def blocks(
+        self, places: list[int], numeric: Collection[int]
+    ) -> Generator[FileBlock, None, None]:
         """The columns at these places. Those in `numeric` may come as numbers or as text."""
         raise NotImplementedError
 

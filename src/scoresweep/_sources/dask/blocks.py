@@ -13,7 +13,7 @@ from scoresweep._data.alignment import is_reordered
 from scoresweep._data.arrays import check_not_empty, check_same_rows
 from scoresweep._data.settings import Settings
 from scoresweep._sources.dask.graph import Graph, Key
-from scoresweep._sources.dask.inputs import PERSIST, Source, is_array, is_frame, read_sources
+from scoresweep._sources.dask.inputs import PERSIST, Partitions, is_array, is_frame, read_sources
 
 T = TypeVar("T")
 Chunks = tuple[tuple[float, ...], ...]
@@ -43,7 +43,7 @@ class _Misaligned(Exception):
 
 
 class _Input(NamedTuple):
-    source: Source
+    source: Partitions
     row_axes: tuple[int, ...]  # all but the axis of the classes, and later axes of length 1
 
     @property
@@ -124,7 +124,7 @@ def _whole_rows(value: Any, class_axis: int) -> Any:
     return value.rechunk(chunks)
 
 
-def _row_axes(source: Source, class_axis: int | None) -> tuple[int, ...]:
+def _row_axes(source: Partitions, class_axis: int | None) -> tuple[int, ...]:
     first, *later = (axis for axis in range(len(source.chunks)) if axis != class_axis)
     return first, *(axis for axis in later if source.chunks[axis] != (1,))
 

@@ -32,7 +32,7 @@ PERSIST = (
 )
 
 
-class Source(NamedTuple):
+class Partitions(NamedTuple):
     """One input. `keys` and `chunks` have its axes, and a size that is not known is NaN."""
 
     collection: Any  # whose graph holds the keys
@@ -49,7 +49,7 @@ def is_frame(value: Any) -> bool:
     return any(is_from("dask.dataframe", kind, value) for kind in ("Series", "DataFrame"))
 
 
-def read_sources(given: dict[str, Any]) -> dict[str, Source]:
+def read_sources(given: dict[str, Any]) -> dict[str, Partitions]:
     _warn_if_files_unsorted(given)
     for read in _simplified, _as_written:
         sources = {name: _source(value) for name, value in read(given).items()}
@@ -96,19 +96,19 @@ def _as_written(given: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def _fused_arrays(given: dict[str, Any]) -> dict[str, Source]:
+def _fused_arrays(given: dict[str, Any]) -> dict[str, Partitions]:
     arrays = {name: value for name, value in given.items() if is_array(value)}
     return dict(zip(arrays, map(_source, dask.optimize(*arrays.values())), strict=True))
 
 
-def _source(value: Any) -> Source:
+def _source(value: Any) -> Partitions:
     if is_array(value):
         keys = [(value.name, *index) for index in np.ndindex(value.numblocks)]
-        return Source(value, np.fromiter(keys, object).reshape(value.numblocks), value.chunks)
+        return Partitions(value, np.fromiter(keys, object).reshape(value.numblocks), value.chunks)
     parts = _with_sizes_measured(value).to_delayed(optimize_graph=False)
     chunks = ((math.nan,) * len(parts), *([(len(value.columns),)] if value.ndim == 2 else []))
     grid = np.fromiter((part.key for part in parts), object).reshape(*map(len, chunks))
-    return Source(parts[0], grid, chunks)
+    return Partitions(parts[0], grid, chunks)
 
 
 def _with_sizes_measured(frame: Any) -> Any:
@@ -123,7 +123,7 @@ def _with_sizes_measured(frame: Any) -> Any:
     return frame
 
 
-def _shuffles(source: Source) -> frozenset[str]:
+def _shuffles(source: Partitions) -> frozenset[str]:
     """The names of the shuffles that are yet to run. A persisted one has no tasks behind it."""
     graph, found = source.collection.__dask_graph__(), set()
     for key in graph:
@@ -151,9 +151,9 @@ def _warn_if_files_unsorted(given: dict[str, Any]) -> None:
 
 
 def _unsorted_files(frame: Any) -> set[tuple[str, ...]]:
-    reads = (own for own in frame.expr.walk() if type(own).__name__ == "ReadParquetPyarrowFS")
+    statistics = (own for own in frame.expr.walk() if type(own).__name__ == "ReadParquetPyarrowFS")
     listed = (
-        tuple(file.path for file in own.fragments) for own in reads if not own.known_divisions
+        tuple(file.path for file in own.fragments) for own in statistics if not own.known_divisions
     )
     by_name = dask.utils.natural_sort_key
     return {paths for paths in listed if list(paths) != sorted(paths, key=by_name)}

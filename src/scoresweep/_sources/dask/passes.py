@@ -13,35 +13,45 @@ from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.binary import BinaryRows
 from scoresweep._sources.dask.blocks import Block, find_class_axes, with_blocks
 from scoresweep._sources.dask.exchange import Records, concatenate, exchange
+from scoresweep._sources.dask.first_pass import (
+    Fingerprint,
+    FirstPass,
+    Question,
+    ScoreSketch,
+    survey,
+)
 from scoresweep._sources.dask.graph import Graph, Key, dask
 from scoresweep._sources.dask.ranges import Ranges
-from scoresweep._sources.dask.surveys import Census, Question, Ranking, Survey, survey
-from scoresweep._sources.joined import Joined, Sweeper
 from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.merged import MergedBatches, Sweeper
 from scoresweep._sources.spill.ranges import RangeSweep
 from scoresweep._sources.summary import Summary
-from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
 from scoresweep._summaries.shared_ladders import Positives
+from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._types import Array
 
-Answer = tuple[Joined, Plan, Sweeper]
+Answer = tuple[MergedBatches, Plan, Sweeper]
 COPIED_COLUMNS = 16
 
 
 def answer(given: dict[str, Any], question: Question) -> Answer:
     def compute(graph: Graph, blocks: list[Key]) -> Answer:
         surveys = [graph.add(survey, block, question=question) for block in blocks]
-        ((summary, ranking),) = graph.compute([graph.join(Survey.join, surveys)])
-        joined = Joined(summary, question.settings)
-        joined.check(plan := joined.plan(question.metrics, question.by_label))
-        swept: dict[Scope, Swept] = {}
-        if plan.swept:
-            routes = Routes.of(question, joined, plan, ranking)
-            totals, swept = _second_pass(graph, blocks, routes)
-            routes.check_unchanged(ranking.census, totals.census)
-            joined = Joined(totals.summary or summary, question.settings)
+        ((summary, sketch),) = graph.compute([graph.join(FirstPass.join, surveys)])
+        merged = MergedBatches(summary, question.settings)
+        merged.check(plan := merged.plan(question.metrics, question.by_label))
+        curve_values: dict[Scope, CurveValues] = {}
+        if plan.of_curves:
+            routes = Routes.of(question, merged, plan, sketch)
+            totals, curve_values = _second_pass(graph, blocks, routes)
+            routes.check_unchanged(sketch.fingerprint, totals.fingerprint)
+            merged = MergedBatches(totals.summary or summary, question.settings)
         # The source for each label asks for both classes of what the plan calls one sweep.
-        return joined, plan, lambda scope, reads: swept.get(scope) or swept[Scope.POSITIVE]
+        return (
+            merged,
+            plan,
+            lambda scope, statistics: curve_values.get(scope) or curve_values[Scope.POSITIVE],
+        )
 
     if not given.keys() & {"y_score", "y_pred"}:
         raise ValueError("there is nothing to score: pass y_score, y_pred or both")
@@ -51,7 +61,7 @@ def answer(given: dict[str, Any], question: Question) -> Answer:
 class Totals(NamedTuple):
     """What the second pass adds up over the blocks."""
 
-    census: Census
+    fingerprint: Fingerprint
     summary: Summary | None  # only for the default metrics, whose sums had to wait
     places: dict[Scope, Array]  # the counts on the ladders
     bounds: Array | None  # of the ranges
@@ -64,7 +74,7 @@ class Totals(NamedTuple):
             scope: own + other.places[scope] for scope, own in self.places.items() if other.places
         }
         bounds = None if self.bounds is None else self.bounds + other.bounds
-        return Totals(self.census.join(other.census), summary, places, bounds)
+        return Totals(self.fingerprint.join(other.fingerprint), summary, places, bounds)
 
 
 class Ranged(NamedTuple):
@@ -87,13 +97,15 @@ class Routes(NamedTuple):
     ranges: Ranges | None
 
     @classmethod
-    def of(cls, question: Question, joined: Joined, plan: Plan, ranking: Ranking) -> "Routes":
-        scopes = dict(zip(question.sweeps(joined, plan), plan.reads, strict=True))
-        (scores, shares), laddered, ranged = ranking.sample.joined(), [], []
+    def of(
+        cls, question: Question, merged: MergedBatches, plan: Plan, sketch: ScoreSketch
+    ) -> "Routes":
+        scopes = dict(zip(question.sweeps(merged, plan), plan.statistics, strict=True))
+        (scores, shares), laddered, ranged = sketch.sample.joined(), [], []
         for scope in scopes:
             kept = np.zeros(scores.shape[1], bool)
-            if ranking.positives and scope in ranking.laddered:
-                kept = ranking.positives.kept
+            if sketch.positives and scope in sketch.laddered:
+                kept = sketch.positives.kept
             if kept.any() if scope is Scope.EACH_LABEL else kept.all():
                 laddered.append(scope)
             if scope is Scope.EACH_LABEL:
@@ -103,25 +115,25 @@ class Routes(NamedTuple):
 
         def sample_of(own: Ranged) -> tuple[Array, Array]:
             column: Any = slice(None) if own.column is None else own.column
-            if own.scope is Scope.POSITIVE and joined.layout.scores == "pair":
-                column = joined.layout.positive_column(question.settings)
+            if own.scope is Scope.POSITIVE and merged.schema.scores == "pair":
+                column = merged.schema.positive_column(question.settings)
             values = scores[:, column].ravel()
             if own.swapped:
                 values = -values if values.dtype.kind == "f" else ~values
             return values, shares[:, column].ravel()
 
-        weighted = joined.summary.weighted
-        ranges = Ranges.of(map(sample_of, ranged), ranking.sample, weighted) if ranged else None
-        positives = ranking.positives.by_column() if ranking.positives and laddered else None
+        weighted = merged.summary.weighted
+        ranges = Ranges.of(map(sample_of, ranged), sketch.sample, weighted) if ranged else None
+        positives = sketch.positives.by_column() if sketch.positives and laddered else None
         return cls(question, plan, scopes, laddered, positives, ranged, ranges)
 
-    def reads(self, scope: Scope) -> Reads:
-        return self.plan.reads[self.scopes[scope]]
+    def statistics(self, scope: Scope) -> Statistics:
+        return self.plan.statistics[self.scopes[scope]]
 
     @property
-    def ranged_reads(self) -> list[Reads]:
+    def ranged_statistics(self) -> list[Statistics]:
         return [
-            self.reads(scope).swapped() if swapped else self.reads(scope)
+            self.statistics(scope).swapped() if swapped else self.statistics(scope)
             for scope, _, swapped in self.ranged
         ]
 
@@ -143,7 +155,7 @@ class Routes(NamedTuple):
                 rows = problem.rows_of(scope)
                 yield rows.swapped() if ranged.swapped else rows
 
-    def check_unchanged(self, first: Census, second: Census) -> None:
+    def check_unchanged(self, first: Fingerprint, second: Fingerprint) -> None:
         """Only ladders need the very same scores again."""
         if first[:2] != second[:2] or (self.laddered and first != second):
             raise RuntimeError("the input gave different rows when it was read a second time")
@@ -151,7 +163,7 @@ class Routes(NamedTuple):
 
 def _second_pass(
     graph: Graph, blocks: list[Key], routes: Routes
-) -> tuple[Totals, dict[Scope, Swept]]:
+) -> tuple[Totals, dict[Scope, CurveValues]]:
     shared, sweeps = graph.share(routes), []
     found = [graph.add(_count_and_split, block, shared) for block in blocks]
     total = graph.join(Totals.join, [graph.add(_totals, own) for own in found])
@@ -165,21 +177,23 @@ def _second_pass(
         ]
     # The positives make the graph large, and the first pass has warned of the caller's own part.
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        totals, *swept = graph.compute([total, *sweeps])
-    return totals, _finish(routes, totals, [part for parts in swept for part in parts])
+        totals, *curve_values = graph.compute([total, *sweeps])
+    return totals, _finish(routes, totals, [part for parts in curve_values for part in parts])
 
 
 def _count_and_split(block: Block, routes: Routes) -> tuple[Totals, Records | None]:
     question, positives, ranges = routes.question, routes.positives, routes.ranges
     records, bounds = ranges.nothing() if ranges else (None, None)
-    census, summary, places = Census(0), None, {}
+    fingerprint, summary, places = Fingerprint(0), None, {}
     with block.located():
         problem = question.read(block)
         if problem and question.metrics is None:
             summary = Summary.of(problem, [routes.plan])
         if problem and (problem.kept is None or problem.kept.any()):
             is_vector = problem.inputs.scores == "vector"
-            census = Census.of(problem, None if is_vector else Positives.of(problem.ranked))
+            fingerprint = Fingerprint.of(
+                problem, None if is_vector else Positives.of(problem.ranked)
+            )
             for scope in routes.laddered:
                 assert positives is not None
                 places[scope] = positives.count_places(
@@ -187,7 +201,7 @@ def _count_and_split(block: Block, routes: Routes) -> tuple[Totals, Records | No
                 )
             if ranges:
                 records, bounds = ranges.split(routes.ranged_rows(problem))
-    return Totals(census, summary, places, bounds), records
+    return Totals(fingerprint, summary, places, bounds), records
 
 
 def _totals(found: tuple[Totals, Records]) -> Totals:
@@ -204,38 +218,42 @@ def _bounds(totals: Totals) -> Array | None:
 
 def _sum_ranges(records: Records, bounds: Array, routes: Routes, target: int) -> list[RangeSweep]:
     assert routes.ranges is not None
-    return routes.ranges.sweep(target, records, bounds, routes.ranged_reads)
+    return routes.ranges.sweep(target, records, bounds, routes.ranged_statistics)
 
 
-def _finish(routes: Routes, totals: Totals, parts: list[RangeSweep]) -> dict[Scope, Swept]:
-    by_ranges: dict[Scope, list[Swept]] = {}
+def _finish(routes: Routes, totals: Totals, parts: list[RangeSweep]) -> dict[Scope, CurveValues]:
+    by_ranges: dict[Scope, list[CurveValues]] = {}
     if routes.ranges and totals.bounds is not None:
-        joined = routes.ranges.join(parts, totals.bounds, routes.ranged_reads)
-        for ranged, own in zip(routes.ranged, joined, strict=True):
+        merged = routes.ranges.join(parts, totals.bounds, routes.ranged_statistics)
+        for ranged, own in zip(routes.ranged, merged, strict=True):
             by_ranges.setdefault(ranged.scope, []).append(own)
-    swept = {
-        scope: stack_sweeps(own) if scope is Scope.EACH_LABEL or len(own) > 1 else own[0]
+    curve_values = {
+        scope: stack_labels(own) if scope is Scope.EACH_LABEL or len(own) > 1 else own[0]
         for scope, own in by_ranges.items()
     }
     for scope in routes.laddered:
         assert routes.positives is not None
         pooled = scope is Scope.POOLED
-        own = routes.positives.read(
-            totals.places[scope], routes.reads(scope), pooled, routes.masked
+        own = routes.positives.statistics(
+            totals.places[scope], routes.statistics(scope), pooled, routes.masked
         )
-        swept[scope] = (
-            _interleave(routes.positives.kept, own, swept[scope]) if scope in swept else own
+        curve_values[scope] = (
+            _interleave(routes.positives.kept, own, curve_values[scope])
+            if scope in curve_values
+            else own
         )
-    return swept
+    return curve_values
 
 
-def _interleave(marks: Array, marked: Swept, others: Swept) -> Swept:
+def _interleave(marks: Array, marked: CurveValues, others: CurveValues) -> CurveValues:
     def merge(own: Array, its: Array) -> Array:
         merged = np.empty(len(marks))
         merged[marks], merged[~marks] = own, its
         return merged
 
-    values = {read: merge(own, others.values[read]) for read, own in marked.values.items()}
-    return Swept(
+    values = {
+        statistic: merge(own, others.values[statistic]) for statistic, own in marked.values.items()
+    }
+    return CurveValues(
         values, merge(marked.positives, others.positives), merge(marked.negatives, others.negatives)
     )

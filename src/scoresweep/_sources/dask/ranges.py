@@ -14,11 +14,11 @@ import numpy as np
 from scoresweep._data.arrays import exact_common_type
 from scoresweep._data.binary import BinaryRows
 from scoresweep._sources.dask.exchange import Records, concatenate
-from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent
 from scoresweep._sources.spill.ranges import RangeSweep, join_sweeps
-from scoresweep._summaries.ordering import sweep_tally
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.ordering import sweep_curve
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
 
 SAMPLES_A_TARGET = 1024
@@ -102,17 +102,17 @@ class Ranges(NamedTuple):
         """One block's entries, and for each range the TP and FP above it and in all."""
         parts, bounds = [], []
         for rows, floors, first in zip(problems, self.floors, self.firsts[:-1], strict=True):
-            tally = sweep_tally(rows)
-            if exact_common_type(tally.thresholds, floors) != floors.dtype:
+            curve = sweep_curve(rows)
+            if exact_common_type(curve.thresholds, floors) != floors.dtype:
                 raise TypeError(WIDE_SCORES)
-            scores = tally.thresholds.astype(floors.dtype, copy=False)
+            scores = curve.thresholds.astype(floors.dtype, copy=False)
             edges = np.r_[0, len(scores) - scores[::-1].searchsorted(floors), len(scores)]
             numbers = np.repeat(np.arange(first, first + len(edges) - 1), np.diff(edges))
-            columns = self.targets[numbers], numbers, scores, np.diff(tally.tp), np.diff(tally.fp)
+            columns = self.targets[numbers], numbers, scores, np.diff(curve.tp), np.diff(curve.fp)
             typed = zip(self.dtypes.items(), columns, strict=True)
             parts.append({name: own.astype(dtype, copy=False) for (name, dtype), own in typed})
-            above = np.column_stack([tally.tp[edges[:-1]], tally.fp[edges[:-1]]])
-            totals = np.broadcast_to([tally.positives, tally.negatives], above.shape)
+            above = np.column_stack([curve.tp[edges[:-1]], curve.fp[edges[:-1]]])
+            totals = np.broadcast_to([curve.positives, curve.negatives], above.shape)
             bounds.append(np.hstack([above, totals]))
         return concatenate(*parts), np.concatenate(bounds)
 
@@ -122,29 +122,29 @@ class Ranges(NamedTuple):
         return records, np.zeros((len(self.targets), 4))
 
     def sweep(
-        self, target: int, records: Records, bounds: Array, reads: Sequence[Reads]
+        self, target: int, records: Records, bounds: Array, statistics: Sequence[Statistics]
     ) -> list[RangeSweep]:
-        """The ranges of one target. `bounds` is the blocks' sum, and `reads` each problem's."""
+        """The ranges of one target. `bounds` is the blocks' sum."""
         numbers = np.arange(*self.targets.searchsorted([target, target + 1]))
         if len(numbers) > 1:
             order = np.argsort(records["range"], kind="stable")
             records = {name: column[order] for name, column in records.items()}
         starts = [0, *records["range"].searchsorted(numbers[1:]), len(records["range"])]
         scores = records["score"].astype(self.floors[0].dtype, copy=False)
-        entries, found = Entries(scores, records["positives"], records["negatives"]), []
+        entries, found = ScoreCounts(scores, records["positives"], records["negatives"]), []
         for number, start, stop in zip(numbers, starts, starts[1:], strict=False):
-            own = reads[int(self.firsts.searchsorted(number, "right")) - 1]
-            tally, extent = entries.part(start, stop).tally(), self._extent(bounds[number])
-            found.append(RangeSweep.of(tally, bounds[number, :2].tolist(), extent, own))
+            own = statistics[int(self.firsts.searchsorted(number, "right")) - 1]
+            curve, extent = entries.part(start, stop).curve(), self._extent(bounds[number])
+            found.append(RangeSweep.of(curve, bounds[number, :2].tolist(), extent, own))
         return found
 
     def join(
-        self, parts: Sequence[RangeSweep], bounds: Array, reads: Sequence[Reads]
-    ) -> list[Swept]:
+        self, parts: Sequence[RangeSweep], bounds: Array, statistics: Sequence[Statistics]
+    ) -> list[CurveValues]:
         """Each problem's sweep, from those of all the ranges."""
         return [
             join_sweeps(parts[first:last], self._extent(bounds[first]), own)
-            for first, last, own in zip(self.firsts[:-1], self.firsts[1:], reads, strict=True)
+            for first, last, own in zip(self.firsts[:-1], self.firsts[1:], statistics, strict=True)
         ]
 
     def _extent(self, bounds: Array) -> Extent:

@@ -47,7 +47,7 @@ class Mask(IntEnum):
             )
 
     def warn_if_averaged(self, plan: Plan, labels: Array) -> None:
-        averaged = [metric.name for metric in plan.counted if metric.averaging]
+        averaged = [metric.name for metric in plan.of_counts if metric.averaging]
         if averaged:
             self.warn_if_two_classes(f"{averaged[0]} averages over", labels)
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.plan import Inputs
-from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.alignment import warn_if_reordered
 from scoresweep._data.arrays import first_place
 from scoresweep._data.containers import is_from
@@ -24,17 +24,16 @@ from scoresweep._data.settings import LOGITS_CURE, Settings, cut_of, is_listed, 
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Problem, Spread, describe_reading
+from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
 from scoresweep._sources.memory.terms import Terms, pool_labels, terms_of_entries
-from scoresweep._summaries.cells import CoveredCounts
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.counts import Counts, CoveredCounts
+from scoresweep._summaries.curves import Scale
 from scoresweep._summaries.grouping import Derive, Grouping, sweep_each_row
 from scoresweep._summaries.losses import Forecasts
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.multilabel import count_by_label, count_by_row
-from scoresweep._summaries.points import Scale
 from scoresweep._summaries.rowwise import RowTerms
-from scoresweep._summaries.terms import spread_terms
+from scoresweep._summaries.sums import spread_terms
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array, ArrayLike
 
@@ -128,8 +127,8 @@ class Multilabel(Problem):
         return low, highs.max()
 
     @lazy
-    def spread(self) -> Spread:
-        return Spread(*self._range, self.ranked.scores.dtype_of_numbers.kind == "f")
+    def score_range(self) -> ScoreRange:
+        return ScoreRange(*self._range, self.ranked.scores.dtype_of_numbers.kind == "f")
 
     @lazy
     def pair(self) -> IndicatorPair:
@@ -162,7 +161,7 @@ class Multilabel(Problem):
                 terms = formula.terms(counts.map(lambda values: values[rows]))
             else:
                 entries = self.ranked.part(rows).pooled()
-                terms = formula.terms(lambda reads: sweep_each_row(entries, reads))
+                terms = formula.terms(lambda statistics: sweep_each_row(entries, statistics))
             return (
                 (terms, None)
                 if kept is None

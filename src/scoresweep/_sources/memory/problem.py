@@ -4,23 +4,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._catalogue.plan import Inputs, Plan, Scope, default_metrics, make_plan
-from scoresweep._catalogue.records import OfSums
 from scoresweep._data.arrays import check_not_empty
 from scoresweep._data.binary import BinaryRows
 from scoresweep._data.settings import Settings
 from scoresweep._data.weights import check_countable, check_total, read_element_weights
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._summaries.cells import CoveredCounts
+from scoresweep._summaries.counts import CoveredCounts
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._types import Array, ArrayLike
 
 
-class Spread(NamedTuple):
+class ScoreRange(NamedTuple):
     """What tells whether scores are probabilities."""
 
     low: float
@@ -33,13 +33,13 @@ class Spread(NamedTuple):
         """Whether the losses count among the headline metrics of such scores."""
         return self.is_float and self.low >= 0 and self.high <= 1 and self.off_row is None
 
-    def after(self, rows: int) -> "Spread":
+    def after(self, rows: int) -> "ScoreRange":
         return self if self.off_row is None else self._replace(off_row=rows + self.off_row)
 
-    def join(self, later: "Spread") -> "Spread":
+    def join(self, later: "ScoreRange") -> "ScoreRange":
         ends = min(self.low, later.low), max(self.high, later.high)
         off_row = later.off_row if self.off_row is None else self.off_row
-        return Spread(*ends, self.is_float or later.is_float, off_row)
+        return ScoreRange(*ends, self.is_float or later.is_float, off_row)
 
 
 class Problem:
@@ -81,7 +81,7 @@ class Problem:
             inputs,
             scores_binary=by_label or self.scores_are_binary,
             probabilities=bool(inputs.scores)
-            and (self.settings.from_logits or self.spread.are_probabilities),
+            and (self.settings.from_logits or self.score_range.are_probabilities),
             predictions_binary=by_label or (inputs.predictions and self.predictions_are_binary),
         )
         return make_plan(defaults, inputs, self.settings.zero_division)
@@ -100,7 +100,7 @@ class Problem:
         return False
 
     @lazy
-    def spread(self) -> Spread:
+    def score_range(self) -> ScoreRange:
         """Of the scores, which are all checked."""
         raise NotImplementedError
 

@@ -5,10 +5,16 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.metric import Record
-from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.alignment import check_column_order
-from scoresweep._data.binary import BinaryRows, Sides, find_sides, has_default_positive, holds
+from scoresweep._data.binary import (
+    BinaryClasses,
+    BinaryRows,
+    find_binary_classes,
+    has_default_positive,
+    holds,
+)
 from scoresweep._data.grades import GradedRows, read_graded
 from scoresweep._data.indicators import MISSING
 from scoresweep._data.labels import Labels
@@ -22,14 +28,14 @@ from scoresweep._data.numbers import (
 )
 from scoresweep._data.settings import LOGITS_CURE, Settings
 from scoresweep._lazy import lazy
-from scoresweep._sources.memory.problem import Spread
+from scoresweep._sources.memory.problem import ScoreRange
 from scoresweep._sources.memory.terms import Terms, terms_of, terms_of_entries
-from scoresweep._summaries.cells import positive_label
+from scoresweep._summaries.counts import positive_label
 from scoresweep._summaries.losses import Forecasts, Softmax
 from scoresweep._summaries.matrices import NOT_LISTED, ScoreMatrix, check_columns, match_classes
 from scoresweep._summaries.rowwise import RowTerms
+from scoresweep._summaries.sums import rearrange
 from scoresweep._summaries.surveys import softmax_of, survey_scores
-from scoresweep._summaries.terms import rearrange
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn
 
@@ -71,9 +77,9 @@ class BinaryScores:
         return "_read" in self.__dict__
 
     @lazy
-    def _read(self) -> tuple[BinaryRows, Sides]:
+    def _read(self) -> tuple[BinaryRows, BinaryClasses]:
         settings = self._settings
-        truth, sides = find_sides(self._truth, settings.pos_label, settings.ignore_label)
+        truth, sides = find_binary_classes(self._truth, settings.pos_label, settings.ignore_label)
         if self._kept is None:
             truth = truth._replace(ignored=None)
         return BinaryRows(truth, self._scores, self._weights), sides
@@ -83,7 +89,7 @@ class BinaryScores:
         return self.graded or self._read[0]
 
     @property
-    def sides(self) -> Sides:
+    def sides(self) -> BinaryClasses:
         return self._read[1]
 
     @lazy
@@ -101,10 +107,10 @@ class BinaryScores:
         return value_range(self._scores.numbers(), self._kept)[:2]
 
     @property
-    def spread(self) -> Spread:
+    def score_range(self) -> ScoreRange:
         if math.isnan(self._range[0]):
             self.binary.explain()
-        return Spread(*self._range, self._scores.dtype_of_numbers.kind == "f")
+        return ScoreRange(*self._range, self._scores.dtype_of_numbers.kind == "f")
 
     def predictions(self) -> tuple[Array, Array]:
         """Each row's true and predicted place among `classes`."""
@@ -140,11 +146,11 @@ class BinaryScores:
         return RowTerms(both_classes if by_label else block, truth.shape, self._weights)
 
 
-def binary_classes(sides: Sides, other_labels: Callable[[], Array | None]) -> Array:
+def binary_classes(sides: BinaryClasses, other_labels: Callable[[], Array | None]) -> Array:
     """The negative and the positive label. `other_labels` may name a negative that no row has."""
     if sides.negative is None and (listed := other_labels()) is not None:
         others = [label for label in listed.tolist() if label != sides.positive]
-        sides = Sides(sides.positive, others[0]) if len(others) == 1 else sides
+        sides = BinaryClasses(sides.positive, others[0]) if len(others) == 1 else sides
     labels, place = sides.as_labels()
     return labels if place else labels[::-1]
 
@@ -213,14 +219,14 @@ class ClassScores:
         return scan(self._scores, self._kept)
 
     @lazy
-    def spread(self) -> Spread:
+    def score_range(self) -> ScoreRange:
         found = self._scan[0]
         if isinstance(found, Softmax):
-            return Spread(-math.inf, math.inf, True)
+            return ScoreRange(-math.inf, math.inf, True)
         off_row, tolerance = None, row_sum_tolerance(self._given, self._scores.values)
         if found.furthest > tolerance:
             off_row = first_row_off_one(self._scores.numbers(), tolerance, self._kept)
-        return Spread(found.low, found.high, self._scores.dtype_of_numbers.kind == "f", off_row)
+        return ScoreRange(found.low, found.high, self._scores.dtype_of_numbers.kind == "f", off_row)
 
     @lazy
     def ranked(self) -> ScoreMatrix:
@@ -228,8 +234,8 @@ class ClassScores:
         if isinstance(found, Softmax):
             logits = Scores(self._scores.name, self._scores.numbers())
             return matrix._replace(scores=logits, softmax=found)
-        if self.spread.off_row is not None and not self._settings.in_batches:
-            warn_of_row_sums(self.spread.off_row)
+        if self.score_range.off_row is not None and not self._settings.in_batches:
+            warn_of_row_sums(self.score_range.off_row)
         return matrix
 
     def predictions(self) -> tuple[Array, Array]:

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Inputs, Plan, Scope
-from scoresweep._catalogue.records import OfSums
 from scoresweep._data.binary import BinaryRows, holds
 from scoresweep._data.labels import (
     Labels,
@@ -23,13 +23,13 @@ from scoresweep._data.settings import Settings
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Problem, Spread, describe_reading
+from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
 from scoresweep._sources.memory.scores import BinaryScores, ClassScores
-from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
 from scoresweep._summaries.counting import class_numbers, count_classes, count_labels
+from scoresweep._summaries.counts import CoveredCounts, LabelCounts, cover
+from scoresweep._summaries.curves import Scale
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.matrices import ScoreMatrix
-from scoresweep._summaries.points import Scale
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._types import Array, ArrayLike
 
@@ -104,8 +104,8 @@ class SingleLabel(Problem):
         return self.counts.positive is not None
 
     @lazy
-    def spread(self) -> Spread:
-        return self.scores.spread
+    def score_range(self) -> ScoreRange:
+        return self.scores.score_range
 
     @lazy
     def ranked(self) -> ScoreMatrix:

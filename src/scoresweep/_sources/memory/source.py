@@ -5,15 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.plan import Scope
-from scoresweep._catalogue.records import OfSums
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._summaries.cells import CoveredCounts
-from scoresweep._summaries.columnwise import read_columns, read_pooled
-from scoresweep._summaries.formulas import Counts
+from scoresweep._summaries.columnwise import sweep_columns, sweep_pooled
+from scoresweep._summaries.counts import Counts, CoveredCounts
 from scoresweep._summaries.grouping import Grouping
-from scoresweep._summaries.ordering import read_sweep
-from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
+from scoresweep._summaries.ordering import sweep_statistics
+from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._types import Array
 
 
@@ -22,7 +21,7 @@ class InMemory:
 
     def __init__(self, problem: Problem, grouping: Grouping | None = None) -> None:
         self._problem, self._grouping = problem, grouping
-        self._binary: Swept | None = None
+        self._binary: CurveValues | None = None
 
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
         table = self._problem.counts
@@ -36,22 +35,24 @@ class InMemory:
 
         return self._problem.count_groups(self._grouping, of_groups)
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
+    def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
         problem, grouping = self._problem, self._grouping
-        sweep = read_sweep if grouping is None else grouping.sweep
+        sweep = sweep_statistics if grouping is None else grouping.sweep
         if scope is Scope.POSITIVE:
-            self._binary = sweep(problem.rows_of(scope), reads)
+            self._binary = sweep(problem.rows_of(scope), statistics)
             return self._binary
         if problem.inputs.scores == "vector":
             rows = problem.rows_of(Scope.POSITIVE)
-            return stack_sweeps([sweep(rows.swapped(), reads.swapped()), sweep(rows, reads)])
+            return stack_labels(
+                [sweep(rows.swapped(), statistics.swapped()), sweep(rows, statistics)]
+            )
         matrix = problem.ranked
         if grouping is None:
-            return (read_pooled if scope is Scope.POOLED else read_columns)(matrix, reads)
+            return (sweep_pooled if scope is Scope.POOLED else sweep_columns)(matrix, statistics)
         if scope is Scope.POOLED:
-            return sweep(matrix.pooled(), reads)
-        sweep_column = functools.partial(sweep, reads=reads)
-        return stack_sweeps(matrix.sweep_columns(np.arange(matrix.shape[1]), sweep_column))
+            return sweep(matrix.pooled(), statistics)
+        sweep_column = functools.partial(sweep, statistics=statistics)
+        return stack_labels(matrix.map_columns(np.arange(matrix.shape[1]), sweep_column))
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
         terms = self._problem.terms(formula, by_label)

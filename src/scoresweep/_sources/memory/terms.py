@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from scoresweep._catalogue.records import OfSums
+from scoresweep._catalogue.formulas import OfSums
 from scoresweep._summaries.losses import Forecasts
-from scoresweep._summaries.terms import Term, rearrange, spread_terms, values_of
+from scoresweep._summaries.sums import Term, rearrange, spread_terms, values_of
 from scoresweep._types import Array
 
 Terms = tuple[Sequence[Term], Array | None]  # as `RowTerms.block` gives them

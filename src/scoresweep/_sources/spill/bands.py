@@ -1,7 +1,7 @@
-"""Sweep a matrix that lies in slabs, within a memory limit.
+"""Sweep a matrix that lies in batches, within a memory limit.
 
-A band of columns is gathered from all the slabs, and swept as a matrix in memory is. Pooled entries
-are counted against one ladder, a slab at a time. A column that is too long for a band, and pooled
+A band of columns is gathered from all the batches, and swept as in memory. Pooled entries are
+counted against one ladder, a batch at a time. A column that is too long for a band, and pooled
 entries with too many positives for a ladder, go through a store of sorted runs.
 """
 
@@ -12,31 +12,33 @@ import numpy as np
 
 from scoresweep._data.binary import BinaryRows
 from scoresweep._sources.spill.disk import Disk
-from scoresweep._sources.spill.kept_vector import read_in_parts
-from scoresweep._sources.spill.slabs import Slab, SpilledSlab
+from scoresweep._sources.spill.kept_vector import sweep_in_parts
+from scoresweep._sources.spill.matrix_batches import MatrixBatch, SpilledBatch
 from scoresweep._summaries import columnwise
 from scoresweep._summaries.matrices import ScoreMatrix
-from scoresweep._summaries.ordering import read_sweep
-from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
+from scoresweep._summaries.ordering import sweep_statistics
 from scoresweep._summaries.shared_ladders import Positives
+from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._threads import map_chunks, thread_count, threads
 
 SWEEP_BYTES = 32  # for each row of a binary problem; twice with weights
 RUNG_BYTES = 128  # for each positive on a ladder
-SHARED_RUNG_BYTES = 192  # the same, where the positives are first collected from all the slabs
+SHARED_RUNG_BYTES = 192  # the same, where the positives are first collected from all the batches
 LADDER_BYTES = 16  # for each entry of a band, at most, but never more than one thread's
 THREAD_BYTES = RUNG_BYTES * columnwise.BAND_POSITIVES
 LIMIT_A_PART_ENTRY = 512  # of the parts that go to a store
 
 
 class Bands:
-    def __init__(self, slabs: list[Slab | SpilledSlab], like: Slab, limit: int, disk: Disk) -> None:
+    def __init__(
+        self, batches: list[MatrixBatch | SpilledBatch], like: MatrixBatch, limit: int, disk: Disk
+    ) -> None:
         """`like` has dtypes that hold all the rows. Half the limit is for a band, half for work."""
-        self._slabs, self._half, self._disk = slabs, limit // 2, disk
+        self._batches, self._half, self._disk = batches, limit // 2, disk
         self._like = like = like._replace(predicted=None)
-        self._rows, self._width = sum(slab.size for slab in slabs), like.width
+        self._rows, self._width = sum(batch.size for batch in batches), like.width
         self._sweep_bytes = SWEEP_BYTES * (1 if like.weights is None else 2)
-        is_viewed = len(slabs) == 1 and isinstance(slabs[0], Slab)
+        is_viewed = len(batches) == 1 and isinstance(batches[0], MatrixBatch)
         assert like.scores is not None
         entry_bytes = 1 + (0 if is_viewed else like.scores.itemsize)
         entry_bytes += LADDER_BYTES if self._half < THREAD_BYTES else 0
@@ -46,61 +48,66 @@ class Bands:
         fits = self._sweep_bytes <= room
         self._band_width = max(0, room - row_bytes) // entry_bytes if fits else 0
 
-    def read_columns(self, reads: Reads) -> Swept:
+    def sweep_columns(self, statistics: Statistics) -> CurveValues:
         if not self._band_width:
-            return stack_sweeps([self.read_column(number, reads) for number in range(self._width)])
+            return stack_labels(
+                [self.sweep_column(number, statistics) for number in range(self._width)]
+            )
         starts = range(0, self._width, self._band_width)
         with threads(self._threads):
-            found = [columnwise.read_columns(self._band(first), reads) for first in starts]
+            found = [columnwise.sweep_columns(self._band(first), statistics) for first in starts]
         values = {
-            read: np.concatenate([own.values[read] for own in found]) for read in found[0].values
+            statistic: np.concatenate([own.values[statistic] for own in found])
+            for statistic in found[0].values
         }
-        return Swept(values, *(np.concatenate([own[side] for own in found]) for side in (1, 2)))
+        return CurveValues(
+            values, *(np.concatenate([own[side] for own in found]) for side in (1, 2))
+        )
 
-    def read_column(self, number: int, reads: Reads) -> Swept:
+    def sweep_column(self, number: int, statistics: Statistics) -> CurveValues:
         if self._band_width:
-            return read_sweep(self._band(number, 1).column(0), reads)
-        return read_in_parts(self._parts(number, number + 1), reads, self._half, self._disk)
+            return sweep_statistics(self._band(number, 1).column(0), statistics)
+        return sweep_in_parts(self._parts(number, number + 1), statistics, self._half, self._disk)
 
-    def read_pooled(self, reads: Reads) -> Swept:
+    def sweep_pooled(self, statistics: Statistics) -> CurveValues:
         if self._band_width >= self._width:
             matrix = self._band(0)
-            rungs = columnwise.pooled_rungs(matrix, reads)
+            rungs = columnwise.pooled_rungs(matrix, statistics)
             if rungs is None:
                 needed = self._rows * self._width * self._sweep_bytes
             else:
                 needed = rungs * (RUNG_BYTES + 16 * columnwise.POOLED_TASKS)
             if needed <= self._half:
-                return columnwise.read_pooled(matrix, reads)
+                return columnwise.sweep_pooled(matrix, statistics)
             del matrix
-        if swept := self._read_on_one_ladder(reads):
-            return swept
-        return read_in_parts(self._parts(0, self._width), reads, self._half, self._disk)
+        if curve_values := self._sweep_one_ladder(statistics):
+            return curve_values
+        return sweep_in_parts(self._parts(0, self._width), statistics, self._half, self._disk)
 
-    def _read_on_one_ladder(self, reads: Reads) -> Swept | None:
-        """Count each slab against the positives of them all. None if no ladder fits or serves."""
+    def _sweep_one_ladder(self, statistics: Statistics) -> CurveValues | None:
+        """Count each batch against the positives of them all. None if no ladder fits or serves."""
         most, scores = self._half // SHARED_RUNG_BYTES, self._like.scores
         assert scores is not None
         is_too_long = self._like.classes is not None and self._rows > most
-        if is_too_long or reads.every_point or scores.dtype.hasobject or scores.itemsize > 8:
+        if is_too_long or statistics.every_point or scores.dtype.hasobject or scores.itemsize > 8:
             return None
         positives, masked = None, self._like.weights is not None
-        for slab in self._slabs:
-            matrix = self._gather([slab], 0, self._width)
+        for batch in self._batches:
+            matrix = self._gather([batch], 0, self._width)
             room = most - (len(positives.columns) if positives else 0)
             is_crowded = matrix.truth.ndim == 2 and np.count_nonzero(matrix.truth == 1) > room
-            if is_crowded or not columnwise.ladders_serve(matrix, reads):
+            if is_crowded or not columnwise.ladders_serve(matrix, statistics):
                 return None
             own, masked = Positives.of(matrix), masked or matrix.ignores
             positives = positives.join(own) if positives else own
-            del matrix  # before the next slab is read
+            del matrix  # before the next batch is read
         assert positives is not None
         positives = positives.by_column()
         counts = sum(
-            positives.count_places(self._gather([slab], 0, self._width), True, masked)
-            for slab in self._slabs
+            positives.count_places(self._gather([batch], 0, self._width), True, masked)
+            for batch in self._batches
         )
-        return positives.read(np.asarray(counts), reads, True, masked)
+        return positives.statistics(np.asarray(counts), statistics, True, masked)
 
     @property
     def _threads(self) -> int:
@@ -109,36 +116,38 @@ class Bands:
 
     def _band(self, first: int, width: int | None = None) -> ScoreMatrix:
         last = min(first + (width or self._band_width), self._width)
-        return self._gather(self._slabs, first, last)
+        return self._gather(self._batches, first, last)
 
-    def _gather(self, slabs: list[Slab | SpilledSlab], first: int, last: int) -> ScoreMatrix:
-        is_band, only = last - first < self._width, slabs[0]
-        if len(slabs) == 1 and isinstance(only, Slab):
+    def _gather(
+        self, batches: list[MatrixBatch | SpilledBatch], first: int, last: int
+    ) -> ScoreMatrix:
+        is_band, only = last - first < self._width, batches[0]
+        if len(batches) == 1 and isinstance(only, MatrixBatch):
             only = only._replace(predicted=None)
             if only.is_like(self._like):
                 return only.band(first, last).matrix(first, is_band)
-        starts = [0, *accumulate(slab.size for slab in slabs)]
+        starts = [0, *accumulate(batch.size for batch in batches)]
         band = self._like.room(starts[-1], last - first, turned=True)
 
         def fill(index: int, _: int) -> None:
-            slab, own = slabs[index], band.part(slice(starts[index], starts[index + 1]))
-            if isinstance(slab, SpilledSlab):
-                slab.read_into(own, first)
+            batch, own = batches[index], band.part(slice(starts[index], starts[index + 1]))
+            if isinstance(batch, SpilledBatch):
+                batch.read_into(own, first)
             else:
-                own.write(0, slab.band(first, last))
+                own.write(0, batch.band(first, last))
 
-        map_chunks(fill, len(slabs), 1)
+        map_chunks(fill, len(batches), 1)
         return band.matrix(first, is_band)
 
     def _parts(self, first: int, last: int) -> Iterator[BinaryRows]:
         """The entries of these columns as binary rows, a few at a time."""
         most = max(self._half // LIMIT_A_PART_ENTRY, 256)
-        for slab in self._slabs:
-            step = max(1, most // slab.size)
-            if isinstance(slab, SpilledSlab):
-                step = max(step, slab.strip_width)
+        for batch in self._batches:
+            step = max(1, most // batch.size)
+            if isinstance(batch, SpilledBatch):
+                step = max(step, batch.strip_width)
             for start in range(first, last, step):
-                band = slab.band(start, min(start + step, last))
+                band = batch.band(start, min(start + step, last))
                 for part in band.cut(max(1, most // band.width)):
                     truth, scores, weights = part.matrix(start, is_band=True).pooled()
                     yield BinaryRows(

@@ -19,7 +19,7 @@ _HEADER = struct.Struct("<QI")  # a record's length and checksum
 _SEEKING = threading.Lock()
 
 
-class Spool:
+class SpillFile:
     """A file of records that never change. It is closed when nothing refers to it any more."""
 
     def __init__(self, disk: "Disk") -> None:
@@ -84,45 +84,45 @@ class Spool:
 
 
 class Disk:
-    """The spools of one owner, who writes to them from one thread at a time."""
+    """The files of one owner, who writes to them from one thread at a time."""
 
     def __init__(self, folder: str | None, has_lost: bool = False) -> None:
         self.folder, self.has_lost = folder, has_lost
-        self._spools: WeakSet[Spool] = WeakSet()
-        self._current: WeakValueDictionary[int, Spool] = WeakValueDictionary()
+        self._files: WeakSet[SpillFile] = WeakSet()
+        self._current: WeakValueDictionary[int, SpillFile] = WeakValueDictionary()
 
-    def spool(self, shelf: int) -> Spool:
+    def file(self, shelf: int) -> SpillFile:
         """The one to append to. Records that will be dropped together share a shelf."""
-        spool = self._current.get(shelf)
-        if spool is None or spool.owner != os.getpid():  # a forked child only reads its parent's
-            spool = self._current[shelf] = Spool(self)
-            self._spools.add(spool)
-        return spool
+        file = self._current.get(shelf)
+        if file is None or file.owner != os.getpid():  # a forked child only reads its parent's
+            file = self._current[shelf] = SpillFile(self)
+            self._files.add(file)
+        return file
 
     def retire(self, shelf: int) -> None:
-        """Send later records to a new spool, so that this one can go with those it holds."""
+        """Send later records to a new file, so that this one can go with those it holds."""
         self._current.pop(shelf, None)
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
         """Take back what a failed step wrote, which its traceback would keep alive."""
-        sizes, current = {spool: spool.size for spool in self._spools}, dict(self._current)
+        sizes, current = {file: file.size for file in self._files}, dict(self._current)
         try:
             yield
         except BaseException:
             self._current = WeakValueDictionary(current)
-            for spool in list(self._spools):
-                if spool not in sizes:
-                    self._spools.remove(spool)
-                    spool.close()
-                elif spool.owner == os.getpid():
-                    spool.truncate(sizes[spool])
+            for file in list(self._files):
+                if file not in sizes:
+                    self._files.remove(file)
+                    file.close()
+                elif file.owner == os.getpid():
+                    file.truncate(sizes[file])
             raise
 
     def close(self) -> None:
         self._current.clear()
-        while self._spools:
-            self._spools.pop().close()
+        while self._files:
+            self._files.pop().close()
 
     @property
     def _where(self) -> str:

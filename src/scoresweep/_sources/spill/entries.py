@@ -8,14 +8,14 @@ import numpy as np
 from scoresweep._data.arrays import concatenate_exactly
 from scoresweep._data.binary import BinaryRows
 from scoresweep._data.numbers import read_scores
+from scoresweep._summaries.curves import Curves
 from scoresweep._summaries.matrices import marked
-from scoresweep._summaries.ordering import sweep_tally
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.ordering import sweep_curve
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
 
-class Entries(NamedTuple):
+class ScoreCounts(NamedTuple):
     """Scores, each with the weight of its positives and of its negatives."""
 
     scores: Array
@@ -23,11 +23,11 @@ class Entries(NamedTuple):
     negatives: Array
 
     @classmethod
-    def of(cls, tally: Tally) -> "Entries":
+    def of(cls, curve: Curves) -> "ScoreCounts":
         """Falling and distinct. Counts get the narrowest dtype, which is mostly one byte."""
 
-        steps = np.diff if tally.weighted else _whole_steps
-        return cls(tally.thresholds, steps(tally.tp), steps(tally.fp))
+        steps = np.diff if curve.weighted else _whole_steps
+        return cls(curve.thresholds, steps(curve.tp), steps(curve.fp))
 
     @property
     def size(self) -> int:
@@ -37,8 +37,8 @@ class Entries(NamedTuple):
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self)
 
-    def part(self, start: int, stop: int | None) -> "Entries":
-        return Entries(*(array[start:stop] for array in self))
+    def part(self, start: int, stop: int | None) -> "ScoreCounts":
+        return ScoreCounts(*(array[start:stop] for array in self))
 
     @property
     def weighted(self) -> bool:
@@ -58,10 +58,10 @@ class Entries(NamedTuple):
         weights = amounts if self.weighted or amounts.max(initial=1) > 1 else None
         return BinaryRows(marked(is_positive), read_scores("y_score", scores), weights)
 
-    def tally(self) -> Tally:
+    def curve(self) -> Curves:
         """The sweep of entries in any order, among which a score may recur."""
         # Counts pass through the sweep as weights, but their sums are exact.
-        return sweep_tally(self.rows())._replace(weighted=self.weighted)
+        return sweep_curve(self.rows())._replace(weighted=self.weighted)
 
 
 def _whole_steps(counts: Array) -> Array:
@@ -77,10 +77,10 @@ def _whole_steps(counts: Array) -> Array:
     return steps if most < 256 else np.diff(counts).astype(np.min_scalar_type(most))
 
 
-def join(parts: Sequence[Entries]) -> Entries:
+def join(parts: Sequence[ScoreCounts]) -> ScoreCounts:
     if len(parts) == 1:
         return parts[0]
     scores, positives, negatives = zip(*parts, strict=True)
-    return Entries(
+    return ScoreCounts(
         concatenate_exactly(scores), np.concatenate(positives), np.concatenate(negatives)
     )

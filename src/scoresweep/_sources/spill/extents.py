@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._data.arrays import concatenate_exactly
-from scoresweep._data.binary import BinaryRows, Sides, holds
+from scoresweep._data.binary import BinaryClasses, BinaryRows, holds
 from scoresweep._data.weights import check_total
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.curves import Curves
 from scoresweep._types import Array
 
 
@@ -19,9 +19,9 @@ class Extent(NamedTuple):
     weighted: bool
 
     @classmethod
-    def of(cls, tally: Tally) -> "Extent":
-        ends = tally.thresholds[[-1, 0] if len(tally.thresholds) else []]
-        return cls(tally.positives, tally.negatives, ends, tally.weighted)
+    def of(cls, curve: Curves) -> "Extent":
+        ends = curve.thresholds[[-1, 0] if len(curve.thresholds) else []]
+        return cls(curve.positives, curve.negatives, ends, curve.weighted)
 
     def join(self, other: "Extent") -> "Extent":
         if not len(self.ends) or not len(other.ends):
@@ -38,13 +38,13 @@ NO_ROWS = Extent(0.0, 0.0, np.empty(0), False)
 class Seen(NamedTuple):
     """What a sweep forgets of its rows."""
 
-    sides: Sides
+    sides: BinaryClasses
     mask: Mask
     # The rows that weigh nothing, counted once each. Their labels still belong to an average.
     weightless: Extent
 
     @classmethod
-    def of(cls, rows: BinaryRows, sides: Sides, mask: Mask) -> "Seen":
+    def of(cls, rows: BinaryRows, sides: BinaryClasses, mask: Mask) -> "Seen":
         """The rows must have been checked."""
         (labels, positive, _, ignored), scores, weights = rows
         if weights is None or weights.all():

@@ -7,22 +7,22 @@ import numpy as np
 
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.alignment import warn_if_misaligned
-from scoresweep._data.binary import BinaryRows, Sides, find_sides
+from scoresweep._data.binary import BinaryClasses, BinaryRows, find_binary_classes
 from scoresweep._data.labels import read_labels
 from scoresweep._data.numbers import read_scores
 from scoresweep._data.settings import Settings
 from scoresweep._data.weights import read_element_weights
-from scoresweep._sources.joined import Sweeper
 from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.merged import Sweeper
 from scoresweep._sources.spill.buffer import Buffer
 from scoresweep._sources.spill.disk import Disk
-from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent, Seen
-from scoresweep._sources.spill.ranges import RangeSweep, Request, join_sweeps
+from scoresweep._sources.spill.ranges import RangeSweep, RangeTask, join_sweeps
 from scoresweep._sources.spill.store import Budget, Store
 from scoresweep._sources.summary import Summary
-from scoresweep._summaries.readings import Reads, Swept, stack_sweeps
-from scoresweep._summaries.tally import Tally
+from scoresweep._summaries.curves import Curves
+from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._types import ArrayLike
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class VectorBatch(NamedTuple):
     """Rows that are checked as they are added."""
 
     rows: BinaryRows
-    sides: Sides
+    sides: BinaryClasses
     mask: Mask
 
 
@@ -46,7 +46,7 @@ def read_plain_batch(
         return None
     warn_if_misaligned(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
     weights = read_element_weights(sample_weight, shape)
-    codes, sides = find_sides(truth.flat(), settings.pos_label, settings.ignore_label)
+    codes, sides = find_binary_classes(truth.flat(), settings.pos_label, settings.ignore_label)
     rows = BinaryRows(codes, scores.with_values(scores.values.reshape(-1)), weights)
     return VectorBatch(rows, sides, Mask.of(y_true, truth.values, settings.task))
 
@@ -56,7 +56,7 @@ class VectorContents(NamedTuple):
 
     seen: Seen | None
     extent: Extent
-    runs: Iterable[Iterable[Entries]]
+    runs: Iterable[Iterable[ScoreCounts]]
 
 
 class KeptVector(NamedTuple):
@@ -113,51 +113,55 @@ class KeptVector(NamedTuple):
     def answer(self, summary: Summary, plan: Plan, settings: Settings) -> tuple[Summary, Sweeper]:
         """The summary with all that the plan needs of it, and the sweeps."""
         assert self.seen is not None
-        store, request = self.store, Request(plan, settings, self.store.extent, self.seen)
-        ranges = _map_ranges(store, request.sum_range)
-        found = request.summary(ranges)
+        store, task = self.store, RangeTask(plan, settings, self.store.extent, self.seen)
+        ranges = _map_ranges(store, task.sum_range)
+        found = task.summary(ranges)
 
-        def sweep(scope: Scope, reads: Reads) -> Swept:
+        def sweep(scope: Scope, statistics: Statistics) -> CurveValues:
             if scope is Scope.POSITIVE:
-                return request.swept(ranges)
-            return stack_sweeps(
-                [read_store(_swapped(store), reads.swapped()), request.swept(ranges)]
+                return task.curve_values(ranges)
+            return stack_labels(
+                [sweep_store(_swapped(store), statistics.swapped()), task.curve_values(ranges)]
             )
 
         return summary._replace(counts=found.counts or summary.counts, sums=found.sums), sweep
 
 
-def read_in_parts(parts: Iterable[BinaryRows], reads: Reads, limit: int, disk: Disk) -> Swept:
-    """`read_sweep` in bounded memory, for checked rows. It uses files beside those of `disk`."""
+def sweep_in_parts(
+    parts: Iterable[BinaryRows], statistics: Statistics, limit: int, disk: Disk
+) -> CurveValues:
+    """`sweep_statistics` in bounded memory, for checked rows, in files beside those of `disk`."""
     kept = KeptVector.empty(limit, Disk(disk.folder))
     with kept.store.disk.attempt():
         for rows in parts:
             kept = kept if kept.takes_rows(rows) else kept.emptied()
             kept = kept.plus_rows(rows)
         kept = kept.emptied()
-        return read_store(kept.store, reads)
+        return sweep_store(kept.store, statistics)
 
 
-def read_store(store: Store, reads: Reads) -> Swept:
+def sweep_store(store: Store, statistics: Statistics) -> CurveValues:
     extent = store.extent
-    parts = _map_ranges(store, lambda tally, *before: RangeSweep.of(tally, before, extent, reads))
-    return join_sweeps(parts, extent, reads)
+    parts = _map_ranges(
+        store, lambda curve, *before: RangeSweep.of(curve, before, extent, statistics)
+    )
+    return join_sweeps(parts, extent, statistics)
 
 
-def _map_ranges(store: Store, use: Callable[[Tally, float, float], T]) -> list[T]:
+def _map_ranges(store: Store, use: Callable[[Curves, float, float], T]) -> list[T]:
     """`use` gets each range's sweep, with TP and FP above it. No rows make one empty range."""
     found, tp, fp = [], 0.0, 0.0
-    for tally in store.ranges():
-        after = tp + tally.positives, fp + tally.negatives
-        found.append(use(tally, tp, fp))
+    for curve in store.ranges():
+        after = tp + curve.positives, fp + curve.negatives
+        found.append(use(curve, tp, fp))
         tp, fp = after
-        del tally  # before the next range is read
-    return found or [use(Tally(np.empty(0), np.zeros(1), np.zeros(1), False), 0, 0)]
+        del curve  # before the next range is read
+    return found or [use(Curves(np.empty(0), np.zeros(1), np.zeros(1), False), 0, 0)]
 
 
 def _swapped(store: Store) -> Store:
     """With the negative class as the positive one, as `BinaryRows.swapped` has it."""
     other = Store(store.budget, Disk(store.disk.folder))
-    for tally in store.ranges():
-        other = other.plus_rows(Entries.of(tally).rows().swapped())
+    for curve in store.ranges():
+        other = other.plus_rows(ScoreCounts.of(curve).rows().swapped())
     return other._replace(extent=other.extent._replace(weighted=store.extent.weighted))

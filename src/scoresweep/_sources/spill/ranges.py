@@ -8,19 +8,18 @@ import numpy as np
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.numbers import Scores, read_numbers
 from scoresweep._data.settings import Settings
-from scoresweep._sources.memory.problem import Spread
+from scoresweep._sources.memory.problem import ScoreRange
 from scoresweep._sources.memory.scores import BinaryScores
-from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent, Seen
-from scoresweep._sources.summary import Layout, SumKey, Summary, sums_of
-from scoresweep._summaries.cells import LabelCounts
-from scoresweep._summaries.formulas import binary_counts
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._sources.summary import Schema, SumKey, Summary, sums_of
+from scoresweep._summaries.counts import LabelCounts, binary_counts
+from scoresweep._summaries.curves import Curves, finish_areas
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._summaries.sums import Sums
-from scoresweep._summaries.tally import Tally, finish_areas
 from scoresweep._types import Array
 
-VECTOR = Layout("vector")
+VECTOR = Schema("vector")
 
 
 class RangeSweep(NamedTuple):
@@ -31,19 +30,19 @@ class RangeSweep(NamedTuple):
 
     @classmethod
     def of(
-        cls, tally: Tally, before: Sequence[float], extent: Extent, reads: Reads
+        cls, curve: Curves, before: Sequence[float], extent: Extent, statistics: Statistics
     ) -> "RangeSweep":
-        """`tally` is the range's own sweep, which is used up. `before` is TP and FP above it."""
-        np.add(tally.tp, before[0], out=tally.tp)
-        np.add(tally.fp, before[1], out=tally.fp)
-        tally, totals = tally._replace(weighted=extent.weighted), extent[:2]
-        return cls(tally.sums(reads.wanted, *totals), tally.folds(reads, *totals))
+        """`curve` is the range's own sweep, which is used up. `before` is TP and FP above it."""
+        np.add(curve.tp, before[0], out=curve.tp)
+        np.add(curve.fp, before[1], out=curve.fp)
+        curve = curve._replace(weighted=extent.weighted, totals=extent[:2])
+        return cls(curve.area_sums(statistics.wanted), statistics.parts(curve))
 
 
-def join_sweeps(parts: Sequence[RangeSweep], extent: Extent, reads: Reads) -> Swept:
+def join_sweeps(parts: Sequence[RangeSweep], extent: Extent, statistics: Statistics) -> CurveValues:
     runs = np.concatenate([part.areas for part in parts])
     areas = finish_areas(runs, *extent[:2], extent.weighted).values
-    return reads.answer(areas, reads.join([part.folds for part in parts]), *extent[:2])
+    return statistics.answer(areas, statistics.join([part.folds for part in parts]), *extent[:2])
 
 
 class RangeSums(NamedTuple):
@@ -52,35 +51,35 @@ class RangeSums(NamedTuple):
     sums: dict[SumKey, Sums]
 
 
-class Request(NamedTuple):
+class RangeTask(NamedTuple):
     plan: Plan
     settings: Settings
     extent: Extent
     seen: Seen
 
     @property
-    def reads(self) -> Reads:
-        return self.plan.reads.get(Scope.POSITIVE, Reads.of(()))
+    def statistics(self) -> Statistics:
+        return self.plan.statistics.get(Scope.POSITIVE, Statistics.of(()))
 
-    def sum_range(self, tally: Tally, tp_before: float, fp_before: float) -> RangeSums:
-        """`tally` is the range's own sweep. It is used up."""
+    def sum_range(self, curve: Curves, tp_before: float, fp_before: float) -> RangeSums:
+        """`curve` is the range's own sweep. It is used up."""
         # In the dtype of all the scores, as one array of them would be.
-        scores = tally.thresholds.astype(self.extent.ends.dtype, copy=False)
-        tally, cut = tally._replace(thresholds=scores), self.settings.cut()
-        point = 0 if cut is None else tally.point_at(cut)
-        counts = np.array([tally.positives, tally.negatives, tally.tp[point], tally.fp[point]])
-        sums = self._sums(tally) if self.plan.summed else {}
-        sweep = RangeSweep.of(tally, (tp_before, fp_before), self.extent, self.reads)
+        scores = curve.thresholds.astype(self.extent.ends.dtype, copy=False)
+        curve, cut = curve._replace(thresholds=scores), self.settings.cut()
+        point = 0 if cut is None else curve.point_at(cut)
+        counts = np.array([curve.positives, curve.negatives, curve.tp[point], curve.fp[point]])
+        sums = self._sums(curve) if self.plan.of_sums else {}
+        sweep = RangeSweep.of(curve, (tp_before, fp_before), self.extent, self.statistics)
         return RangeSums(counts, sweep, sums)
 
-    def _sums(self, tally: Tally) -> dict[SumKey, Sums]:
-        if not len(tally.thresholds):
+    def _sums(self, curve: Curves) -> dict[SumKey, Sums]:
+        if not len(curve.thresholds):
             return {}
-        truth, scores, amounts = Entries.of(tally).rows()
+        truth, scores, amounts = ScoreCounts.of(curve).rows()
         settings = VECTOR.numbered(self.settings)
         rows = BinaryScores(settings, truth.labels, scores, amounts, None, lambda: None)
         return {
-            key: rows.terms(formula, key[1])._replace(repeats=not tally.weighted).sums()
+            key: rows.terms(formula, key[1])._replace(repeats=not curve.weighted).sums()
             for key, formula in sums_of(self.plan).items()
         }
 
@@ -99,8 +98,8 @@ class Request(NamedTuple):
         counts = binary_counts(tp, fp, positives - tp, negatives - fp).map(lambda own: own[occurs])
         return summary._replace(counts=LabelCounts(np.flatnonzero(occurs), counts), sums=sums)
 
-    def swept(self, ranges: Sequence[RangeSums]) -> Swept:
-        return join_sweeps([own.sweep for own in ranges], self.extent, self.reads)
+    def curve_values(self, ranges: Sequence[RangeSums]) -> CurveValues:
+        return join_sweeps([own.sweep for own in ranges], self.extent, self.statistics)
 
 
 def summary_of(extent: Extent, seen: Seen | None) -> Summary | None:
@@ -109,4 +108,4 @@ def summary_of(extent: Extent, seen: Seen | None) -> Summary | None:
         return None
     (low, high), dtype = whole.ends.tolist(), read_numbers("y_score", whole.ends).dtype
     facts = VECTOR, 0, extent.positives + extent.negatives, whole.weighted, seen.mask
-    return Summary(*facts, False, seen.sides, Spread(low, high, dtype.kind == "f"), None, {})
+    return Summary(*facts, False, seen.sides, ScoreRange(low, high, dtype.kind == "f"), None, {})

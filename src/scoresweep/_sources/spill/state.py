@@ -16,19 +16,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._data.binary import Sides
+from scoresweep._data.binary import BinaryClasses
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Spread
+from scoresweep._sources.memory.problem import ScoreRange
 from scoresweep._sources.recipe import Recipe
-from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent, Seen
-from scoresweep._sources.spill.holdings import Contents
 from scoresweep._sources.spill.kept_matrix import MatrixContents
 from scoresweep._sources.spill.kept_vector import VectorContents
-from scoresweep._sources.spill.slabs import Slab
-from scoresweep._sources.summary import Layout, Summary
-from scoresweep._summaries.cells import LabelCounts
-from scoresweep._summaries.formulas import Counts
+from scoresweep._sources.spill.matrix_batches import MatrixBatch
+from scoresweep._sources.spill.storage import Contents
+from scoresweep._sources.summary import Schema, Summary
+from scoresweep._summaries.counts import Counts, LabelCounts
 from scoresweep._summaries.sums import Sums
 
 FORMAT_VERSION = 1
@@ -49,23 +48,26 @@ def _stored(kind: Callable[..., Any], fields: str, **attributes: str) -> _Stored
 # The text here is the format, and never changes. When an attribute gets another name, add it as a
 # keyword, as in `_stored(Counts, "tp fp fn tn", tp="hits")`.
 _RECORDS = {
-    "contents": _stored(Contents, "layout summary rows"),
-    "layout": _stored(Layout, "scores has_pred multilabel columns has_positive"),
+    "contents": _stored(Contents, "layout summary rows", layout="schema"),
+    "layout": _stored(Schema, "scores has_pred multilabel columns has_positive"),
     "summary": _stored(
-        Summary, "layout rows total weighted mask is_empty sides spread counts sums"
+        Summary,
+        "layout rows total weighted mask is_empty sides spread counts sums",
+        layout="schema",
+        spread="score_range",
     ),
-    "sides": _stored(Sides, "positive negative"),
-    "spread": _stored(Spread, "low high is_float off_row"),
+    "sides": _stored(BinaryClasses, "positive negative"),
+    "spread": _stored(ScoreRange, "low high is_float off_row"),
     "label counts": _stored(LabelCounts, "labels counts"),
     "counts": _stored(Counts, "tp fp fn tn"),
     "sums": _stored(Sums, "parts"),
     "vector": _stored(VectorContents, "seen extent runs"),
     "seen": _stored(Seen, "sides mask weightless"),
     "extent": _stored(Extent, "positives negatives ends weighted"),
-    "entries": _stored(Entries, "scores positives negatives"),
-    "matrix": _stored(MatrixContents, "size slabs"),
+    "entries": _stored(ScoreCounts, "scores positives negatives"),
+    "matrix": _stored(MatrixContents, "size slabs", slabs="batches"),
     # Not its softmax, which another release may round otherwise: equal rows would no longer tie.
-    "slab": _stored(Slab, "scores marks predicted classes weights"),
+    "slab": _stored(MatrixBatch, "scores marks predicted classes weights"),
 }
 _NAMES = {stored.kind: name for name, stored in _RECORDS.items()}
 
@@ -100,7 +102,9 @@ def read_state(state: Mapping[str, Any]) -> tuple[dict[str, Any], Contents | Non
         raise ValueError("state is damaged: it does not match its checksum")
     fields, contents = json.loads(description, object_hook=functools.partial(_decode, blocks))
     if fields["from_logits"] and contents and isinstance(rows := contents.rows, MatrixContents):
-        contents = contents._replace(rows=rows._replace(slabs=map(Slab.with_softmax, rows.slabs)))
+        contents = contents._replace(
+            rows=rows._replace(batches=map(MatrixBatch.with_softmax, rows.batches))
+        )
     return fields, contents
 
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from scoresweep._data.binary import BinaryRows
 from scoresweep._sources.spill.disk import Disk
-from scoresweep._sources.spill.entries import Entries
+from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import NO_ROWS, Extent
-from scoresweep._sources.spill.runs import Run, cut, merge
-from scoresweep._summaries.ordering import sweep_tally
-from scoresweep._summaries.tally import Tally
+from scoresweep._sources.spill.runs import SortedRun, cut, merge
+from scoresweep._summaries.curves import Curves
+from scoresweep._summaries.ordering import sweep_curve
 
 # At the peak of merging, with the runs in memory and the next range read ahead. Twice with weights.
 BYTES_A_ROW = 112
@@ -39,7 +39,7 @@ class Store(NamedTuple):
 
     budget: Budget
     disk: Disk
-    runs: tuple[Run, ...] = ()
+    runs: tuple[SortedRun, ...] = ()
     extent: Extent = NO_ROWS
 
     def plus_rows(self, rows: BinaryRows) -> "Store":
@@ -50,9 +50,9 @@ class Store(NamedTuple):
         return store
 
     def _plus_part(self, rows: BinaryRows) -> "Store":
-        tally, size = sweep_tally(rows), len(rows.scores.values)
-        extent, entries = Extent.of(tally), Entries.of(tally)
-        del tally
+        curve, size = sweep_curve(rows), len(rows.scores.values)
+        extent, entries = Extent.of(curve), ScoreCounts.of(curve)
+        del curve
         store = self.plus_runs([[entries]], extent)
         # Where ties abound, folding each run into the last keeps everything in memory.
         if 0 < 2 * entries.size <= size and len(store.runs) > len(self.runs) > 0:
@@ -61,7 +61,7 @@ class Store(NamedTuple):
                 return store._merge_last(2, before.level)
         return store
 
-    def plus_runs(self, runs: Iterable[Iterable[Entries]], extent: Extent) -> "Store":
+    def plus_runs(self, runs: Iterable[Iterable[ScoreCounts]], extent: Extent) -> "Store":
         """Each run is distinct scores in falling order, and `extent` is that of them all."""
         if not len(extent.ends):
             return self
@@ -84,22 +84,22 @@ class Store(NamedTuple):
             store = store._merge_last(2, before.level)
         return store
 
-    def ranges(self) -> Iterator[Tally]:
+    def ranges(self) -> Iterator[Curves]:
         """The sweep of each range of scores, falling."""
         return self._merge(self.runs)
 
-    def _merge(self, runs: tuple[Run, ...]) -> Iterator[Tally]:
+    def _merge(self, runs: tuple[SortedRun, ...]) -> Iterator[Curves]:
         room = self.budget.rows_for(self.extent.weighted) // 2
         return merge(runs, self.extent.ends.dtype, room, self.budget.fan_in // 2)
 
     def _merge_last(self, count: int, level: int) -> "Store":
-        parts = map(Entries.of, self._merge(self.runs[-count:]))
+        parts = map(ScoreCounts.of, self._merge(self.runs[-count:]))
         return self._replace(runs=self.runs[:-count])._plus_run(parts, level)
 
-    def _plus_run(self, parts: Iterable[Entries], level: int) -> "Store":
+    def _plus_run(self, parts: Iterable[ScoreCounts], level: int) -> "Store":
         room = self.budget.run_bytes - sum(run.memory for run in self.runs)
         pieces = cut(parts, self.budget.piece_for(self.extent.weighted))
-        run = Run.write(
-            pieces, level, room, lambda: self.disk.spool(level), self.budget.fan_in // 8
+        run = SortedRun.write(
+            pieces, level, room, lambda: self.disk.file(level), self.budget.fan_in // 8
         )
         return self._replace(runs=(*self.runs, run))

@@ -2,11 +2,10 @@
 
 import numpy as np
 
+from scoresweep._catalogue import ratios
+from scoresweep._catalogue.averaging import as_result
 from scoresweep._data.weights import check_total
-from scoresweep._summaries import formulas
-from scoresweep._summaries.averaging import as_result
-from scoresweep._summaries.cells import Cells
-from scoresweep._summaries.formulas import Counts, Ratio
+from scoresweep._summaries.counts import Cells, Counts, Ratio
 from scoresweep._warnings import warn, warn_undefined
 
 KAPPA_POWERS = {None: 0, "linear": 1, "quadratic": 2}
@@ -21,7 +20,7 @@ def share(ratio: Ratio, normalize: bool = True) -> float:
 
 
 def balanced_accuracy(counts: Counts, adjusted: bool) -> float:
-    recalls, classes = ratio = formulas.balanced_accuracy(counts)
+    recalls, classes = ratio = ratios.balanced_accuracy(counts)
     if np.any(classes < counts.tp.shape[-1]):
         warn("y_pred has classes that y_true lacks; they have no recall and are left out.")
     if adjusted:
@@ -30,7 +29,7 @@ def balanced_accuracy(counts: Counts, adjusted: bool) -> float:
 
 
 def matthews(counts: Counts) -> float:
-    return as_result(formulas.matthews(counts).value(0.0).clip(-1, 1))
+    return as_result(ratios.matthews(counts).value(0.0).clip(-1, 1))
 
 
 def kappa(table: Counts | Cells, weights: str | None, undefined: float) -> float:
@@ -38,9 +37,9 @@ def kappa(table: Counts | Cells, weights: str | None, undefined: float) -> float
     counts = table.counts() if isinstance(table, Cells) else table
     if isinstance(table, Cells) and weights:
         gaps = table.actual - table.called
-        ratio = formulas.weighted_kappa(counts, gaps, table.amounts, KAPPA_POWERS[weights])
+        ratio = ratios.weighted_kappa(counts, gaps, table.amounts, KAPPA_POWERS[weights])
     else:
-        ratio = formulas.kappa(counts)
+        ratio = ratios.kappa(counts)
     return or_undefined(ratio, "Cohen's kappa", undefined)
 
 

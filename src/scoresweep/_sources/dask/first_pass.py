@@ -15,8 +15,8 @@ from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.recipe import Recipe
 from scoresweep._sources.summary import Summary, read_batch_problem
 from scoresweep._summaries.columnwise import ladders_serve
-from scoresweep._summaries.readings import Reads
 from scoresweep._summaries.shared_ladders import Positives, ranked_at
+from scoresweep._summaries.statistics import Statistics
 from scoresweep._types import Array
 
 # How many positives every task may be sent: a share of the scores of one block, within limits.
@@ -42,20 +42,20 @@ class Question(NamedTuple):
         if self.metrics is None and problem.inputs.scores:
             return None
         plan = problem.plan(self.metrics, self.by_label)
-        for reads in plan.reads.values():
-            reads.check_without_rows()
+        for statistics in plan.statistics.values():
+            statistics.check_without_rows()
         return plan
 
-    def sweeps(self, problem: Problem, plan: Plan | None) -> dict[Scope, Reads]:
+    def sweeps(self, problem: Problem, plan: Plan | None) -> dict[Scope, Statistics]:
         """By what is swept. For a score in each row, both classes come of `Scope.POSITIVE`."""
         each = self.by_label and problem.inputs.scores != "vector"
         if plan is None:
             is_binary = problem.scores_are_binary and not each
-            return {Scope.POSITIVE if is_binary else Scope.EACH_LABEL: Reads.of(())}
-        return {Scope.EACH_LABEL if each else scope: own for scope, own in plan.reads.items()}
+            return {Scope.POSITIVE if is_binary else Scope.EACH_LABEL: Statistics.of(())}
+        return {Scope.EACH_LABEL if each else scope: own for scope, own in plan.statistics.items()}
 
 
-class Census(NamedTuple):
+class Fingerprint(NamedTuple):
     """Facts that must hold again in the second pass, in whatever order the rows then come."""
 
     rows: int
@@ -63,7 +63,7 @@ class Census(NamedTuple):
     checksum: int = 0  # of the positives' scores, where ladders are made of them
 
     @classmethod
-    def of(cls, problem: Problem, positives: Positives | None) -> "Census":
+    def of(cls, problem: Problem, positives: Positives | None) -> "Fingerprint":
         if positives is not None:
             bits = positives.values.view(f"u{positives.values.itemsize}")
             return cls(problem.rows, len(bits), int(bits.sum(dtype=np.uint64)))
@@ -72,48 +72,51 @@ class Census(NamedTuple):
         truth = problem.rows_of(Scope.POSITIVE).truth
         return cls(problem.rows, int(np.count_nonzero(holds(truth.labels, truth.positive))))
 
-    def join(self, other: "Census") -> "Census":
-        return Census(*((own + its) % 2**64 for own, its in zip(self, other, strict=True)))
+    def join(self, other: "Fingerprint") -> "Fingerprint":
+        return Fingerprint(*((own + its) % 2**64 for own, its in zip(self, other, strict=True)))
 
 
-class Ranking(NamedTuple):
+class ScoreSketch(NamedTuple):
     """What decides how the scores are swept."""
 
-    census: Census
+    fingerprint: Fingerprint
     sample: Sample
     laddered: frozenset[Scope]  # those that ladders can serve
     positives: Positives | None
     most_positives: int
 
-    def join(self, other: "Ranking") -> "Ranking":
+    def join(self, other: "ScoreSketch") -> "ScoreSketch":
         most, positives = max(self.most_positives, other.most_positives), None
         if self.positives and other.positives:
             positives = self.positives.join(other.positives).at_most(most)
-        census, sample = self.census.join(other.census), self.sample.join(other.sample)
-        return Ranking(census, sample, self.laddered & other.laddered, positives, most)
+        fingerprint, sample = (
+            self.fingerprint.join(other.fingerprint),
+            self.sample.join(other.sample),
+        )
+        return ScoreSketch(fingerprint, sample, self.laddered & other.laddered, positives, most)
 
 
-class Survey(NamedTuple):
+class FirstPass(NamedTuple):
     summary: Summary | None = None  # None without rows
-    ranking: Ranking | None = None  # None without rows to sweep
+    sketch: ScoreSketch | None = None  # None without rows to sweep
 
-    def join(self, other: "Survey") -> "Survey":
+    def join(self, other: "FirstPass") -> "FirstPass":
         pairs = zip(self, other, strict=True)
-        return Survey(*(own.join(its) if own and its else own or its for own, its in pairs))  # type: ignore[arg-type]
+        return FirstPass(*(own.join(its) if own and its else own or its for own, its in pairs))  # type: ignore[arg-type]
 
 
-def survey(block: Block, question: Question) -> Survey:
+def survey(block: Block, question: Question) -> FirstPass:
     with block.located():
         if (problem := question.read(block)) is None:
-            return Survey()
+            return FirstPass()
         plan = question.plan_ahead(problem)
         summary = Summary.of(problem, [plan] if plan else [], scored=plan is None)
         if summary.is_empty or not (sweeps := question.sweeps(problem, plan)):
-            return Survey(summary)
-        return Survey(summary, _rank(problem, sweeps, block.number))
+            return FirstPass(summary)
+        return FirstPass(summary, _rank(problem, sweeps, block.number))
 
 
-def _rank(problem: Problem, sweeps: dict[Scope, Reads], seed: int) -> Ranking:
+def _rank(problem: Problem, sweeps: dict[Scope, Statistics], seed: int) -> ScoreSketch:
     if problem.inputs.scores == "vector":
         rows = problem.rows_of(Scope.POSITIVE)
         rows.check()
@@ -133,12 +136,16 @@ def _rank(problem: Problem, sweeps: dict[Scope, Reads], seed: int) -> Ranking:
     sample = Sample.of(scores_at, problem.rows, width, seed)
     laddered = frozenset(
         scope
-        for scope, reads in sweeps.items()
-        if scope is not Scope.POSITIVE and ladders_serve(problem.ranked, reads)
+        for scope, statistics in sweeps.items()
+        if scope is not Scope.POSITIVE and ladders_serve(problem.ranked, statistics)
     )
     positives = None if problem.inputs.scores == "vector" else Positives.of(problem.ranked)
     most = min(max(problem.rows * width // SCORES_A_POSITIVE, FEW_POSITIVES), MOST_POSITIVES)
-    census = Census.of(problem, positives)
-    return Ranking(
-        census, sample, laddered, positives.at_most(most) if positives and laddered else None, most
+    fingerprint = Fingerprint.of(problem, positives)
+    return ScoreSketch(
+        fingerprint,
+        sample,
+        laddered,
+        positives.at_most(most) if positives and laddered else None,
+        most,
     )

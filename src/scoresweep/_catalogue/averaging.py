@@ -5,7 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from scoresweep._summaries.formulas import Counts, Formula, Ratio
+from scoresweep._catalogue.ratios import LabelRatio
+from scoresweep._summaries.counts import Counts, Ratio
 from scoresweep._types import Array, Average, ZeroDivision
 from scoresweep._warnings import warn_undefined
 
@@ -41,7 +42,7 @@ def mean_with_stand_in(
 
 
 def score(
-    formula: Formula,
+    formula: LabelRatio,
     counts: Counts,
     average: Average,
     zero_division: ZeroDivision,
@@ -76,7 +77,7 @@ def stand_in(zero_division: ZeroDivision) -> float:
     return 0.0 if zero_division == "warn" else float(zero_division)
 
 
-def _warn_lacking(formula: Formula, average: Average, lacking: int, size: int) -> None:
+def _warn_lacking(formula: LabelRatio, average: Average, lacking: int, size: int) -> None:
     unit, parts = ("samples", "labels") if average == "samples" else ("labels", "samples")
     where = "there are" if size == 1 else f"{lacking} of {size} {unit} have"
     warn_undefined(

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from scoresweep._data.grades import TOP_ROWS
-from scoresweep._summaries.points import Meaning, Run, Scale, Steps, Sweeps
+from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, Meaning, Scale, Steps
 from scoresweep._summaries.top_rows import Top
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -31,7 +31,7 @@ class Reducer(ABC):
         """Whether it needs the scores, or the single steps of a run of negatives."""
         return False
 
-    def needs(self, outline: Run) -> Array:
+    def needs(self, outline: Curves) -> Array:
         """Which steps of an outline hide points that it must see. It may be shown others too.
 
         An outline is a whole sweep with most of its points left out.
@@ -39,7 +39,7 @@ class Reducer(ABC):
         return np.ones(outline.size, bool)
 
     @abstractmethod
-    def of_run(self, run: Run) -> Any:
+    def of_stretch(self, stretch: Curves) -> Any:
         """A part, for `combine`."""
 
     @abstractmethod
@@ -47,7 +47,7 @@ class Reducer(ABC):
         """From the parts of all the runs, in order."""
 
     @abstractmethod
-    def of_sweeps(self, sweeps: Sweeps) -> Array: ...
+    def of_several(self, curves: Curves) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,7 @@ class Fold(Reducer):
     is_past: Callable[[Steps], Array] | None = None
     empty = 0.0
 
-    def needs(self, outline: Run) -> Array:
+    def needs(self, outline: Curves) -> Array:
         if self.is_past is None:
             return super().needs(outline)
         steps = outline.steps(0, outline.size)
@@ -74,19 +74,23 @@ class Fold(Reducer):
         past = moves[self.is_past(steps)[moves]]
         return np.isin(np.arange(outline.size), past[:1] if len(past) else moves[-1:])
 
-    def of_run(self, run: Run) -> float:
-        first, last = 0, run.size
+    def of_stretch(self, stretch: Curves) -> float:
+        first, last = 0, stretch.size
         if self.max_fpr is not None:
-            last = min(last, int(run.fp.searchsorted(self.max_fpr * run.negatives, "right")))
+            last = min(
+                last, int(stretch.fp.searchsorted(self.max_fpr * stretch.negatives, "right"))
+            )
         if (is_past := self.is_past) and last > CACHED_ITEMS // 64:
-            if not is_past(run.steps(last - 1, last))[0]:
+            if not is_past(stretch.steps(last - 1, last))[0]:
                 first = last - 1
-            elif not is_past(run.steps(0, 1))[0]:
-                first = bisect.bisect(range(last), 0, key=lambda i: is_past(run.steps(i, i + 1))[0])
+            elif not is_past(stretch.steps(0, 1))[0]:
+                first = bisect.bisect(
+                    range(last), 0, key=lambda i: is_past(stretch.steps(i, i + 1))[0]
+                )
             last = first + 1
 
         def of_block(start: int, stop: int) -> float:
-            return self.of_steps(run.steps(first + start, first + stop))
+            return self.of_steps(stretch.steps(first + start, first + stop))
 
         return self.combine(map_chunks(of_block, last - first, CACHED_ITEMS // 4))
 
@@ -96,33 +100,33 @@ class Fold(Reducer):
     def combine(self, parts: Sequence[float] | Array) -> float:
         return float(self.join.reduce(parts, initial=0.0))
 
-    def of_sweeps(self, sweeps: Sweeps) -> Array:
-        terms = self._terms(sweeps.steps())
-        return np.asarray(self.join(self.join.reduceat(terms, sweeps.starts), 0.0))
+    def of_several(self, curves: Curves) -> Array:
+        terms = self._terms(curves.steps())
+        return np.asarray(self.join(self.join.reduceat(terms, curves.starts), 0.0))
 
     def _terms(self, steps: Steps) -> Array:
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.term(steps)
 
 
-Read: TypeAlias = int | Reducer | Top
+Statistic: TypeAlias = int | Reducer | Top
 
 
-class Swept(NamedTuple):
+class CurveValues(NamedTuple):
     """The value of each read, and the weights of the classes. Each may be an array."""
 
-    values: dict[Read, Any]
+    values: dict[Statistic, Any]
     positives: Any
     negatives: Any
 
-    def put(self, place: int, own: "Swept") -> None:
+    def put(self, place: int, own: "CurveValues") -> None:
         """Write one sweep into these arrays of many."""
         self.positives[place], self.negatives[place] = own.positives, own.negatives
-        for read, value in own.values.items():
-            self.values[read][place] = value
+        for statistic, value in own.values.items():
+            self.values[statistic][place] = value
 
 
-class Reads(NamedTuple):
+class Statistics(NamedTuple):
     """Reads in the order in which sources supply them: all the areas, then these folds."""
 
     areas: tuple[int, ...]
@@ -132,11 +136,11 @@ class Reads(NamedTuple):
     meaning: Meaning = Meaning()
 
     @classmethod
-    def of(cls, reads: Iterable[Read], scale: Scale = Scale.GIVEN) -> "Reads":
-        distinct = dict.fromkeys(reads)
-        areas = tuple(read for read in distinct if isinstance(read, int))
-        folds = tuple(read for read in distinct if isinstance(read, Reducer))
-        tops = tuple(read for read in distinct if isinstance(read, Top))
+    def of(cls, statistics: Iterable[Statistic], scale: Scale = Scale.GIVEN) -> "Statistics":
+        distinct = dict.fromkeys(statistics)
+        areas = tuple(statistic for statistic in distinct if isinstance(statistic, int))
+        folds = tuple(statistic for statistic in distinct if isinstance(statistic, Reducer))
+        tops = tuple(statistic for statistic in distinct if isinstance(statistic, Top))
         return cls(areas, folds, sum(1 << area for area in areas), tops, Meaning(scale))
 
     @property
@@ -144,7 +148,7 @@ class Reads(NamedTuple):
         """Whether ladders, which keep no scores and merge negatives, cannot serve these."""
         return bool(self.tops) or any(fold.every_point for fold in self.folds)
 
-    def swapped(self) -> "Reads":
+    def swapped(self) -> "Statistics":
         """For the rows of `BinaryRows.swapped`."""
         return self._replace(meaning=self.meaning._replace(reverse=True))
 
@@ -155,48 +159,57 @@ class Reads(NamedTuple):
                 "evaluate_labels, with no interval"
             )
 
-    def answer(self, areas: Any, folded: Any, positives: Any, negatives: Any) -> Swept:
+    def answer(self, areas: Any, folded: Any, positives: Any, negatives: Any) -> CurveValues:
         self.check_without_rows()
-        values: dict[Read, Any] = {area: areas[area] for area in self.areas}
+        values: dict[Statistic, Any] = {area: areas[area] for area in self.areas}
         if self.folds:
             values.update(zip(self.folds, folded, strict=True))
-        return Swept(values, positives, negatives)
+        return CurveValues(values, positives, negatives)
 
-    def fold_points(
-        self,
-        tp: Array,
-        fp: Array,
-        positives: float,
-        negatives: float,
-        scores: Array | None = None,
-        weighted: bool = True,
-    ) -> list[Any]:
-        """The parts for `join` of a run of points, from a sweep with such totals."""
-        run = Run(tp, fp, positives, negatives, scores, weighted, self.meaning)
-        return [fold.of_run(run) for fold in self.folds]
+    def of_curve(self, curve: Curves) -> CurveValues:
+        areas = curve.areas(self.wanted).values if self.areas else []
+        return self.answer(areas, self.join([self.parts(curve)]), curve.positives, curve.negatives)
+
+    def parts(self, stretch: Curves) -> list[Any]:
+        """What the folds find in one stretch of a curve, for `join`."""
+        stretch = stretch._replace(meaning=self.meaning)
+        return [fold.of_stretch(stretch) for fold in self.folds]
 
     def join(self, parts: Sequence[Sequence[Any]]) -> list[float]:
         """The folds of a whole sweep, from the parts of its runs in order."""
         return [fold.combine([part[i] for part in parts]) for i, fold in enumerate(self.folds)]
 
-    def fold_sweeps(
-        self, tp: Array, fp: Array, sizes: Array, scores: Array | None = None, weighted: bool = True
+    def of_several(
+        self,
+        tp: Array,
+        fp: Array,
+        sizes: Array,
+        scores: Array = NO_THRESHOLDS,
+        weighted: bool = True,
     ) -> Array:
         """Fold many whole sweeps, given their points from 1 on, in turn, and how many each has."""
         out, filled = np.empty((len(self.folds), len(sizes))), sizes > 0
-        sweeps = Sweeps(tp, fp, sizes[filled], scores, weighted, self.meaning)
+        if not self.folds:
+            return out
+        tp, fp = np.append(0.0, tp), np.append(0.0, fp)
+        curves = Curves(scores, tp, fp, weighted, None, sizes[filled], self.meaning)
         for row, fold in zip(out, self.folds, strict=True):
             row[:] = fold.empty
-            if len(tp):
-                row[filled] = fold.of_sweeps(sweeps)
+            if curves.size:
+                row[filled] = fold.of_several(curves)
         return out
 
 
-def stack_sweeps(sweeps: Sequence[Swept]) -> Swept:
+def stack_labels(curves: Sequence[CurveValues]) -> CurveValues:
     """The sweeps of several labels, along a new last axis."""
 
     def stack(parts: list[Any]) -> Array:
         return np.ascontiguousarray(np.moveaxis(np.array(parts), 0, -1))
 
-    values = {read: stack([swept.values[read] for swept in sweeps]) for read in sweeps[0].values}
-    return Swept(values, *(stack([swept[side] for swept in sweeps]) for side in (1, 2)))
+    values = {
+        statistic: stack([curve_values.values[statistic] for curve_values in curves])
+        for statistic in curves[0].values
+    }
+    return CurveValues(
+        values, *(stack([curve_values[side] for curve_values in curves]) for side in (1, 2))
+    )

@@ -2,9 +2,9 @@
 
 import math
 
+from scoresweep._catalogue import ratios
+from scoresweep._catalogue.formulas import OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._catalogue.metric import SIGNED, SMOOTH, Family, Parameter, Record
-from scoresweep._catalogue.records import OfEachLabel, OfSums, OfTable, Takes
-from scoresweep._summaries import formulas
 
 _SHARE = (*SMOOTH, "wilson")
 _SHARE_OF_TRUTH = (*_SHARE, "mcnemar")  # two models have the same rows in the denominator
@@ -12,7 +12,7 @@ _SHARE_OF_TRUTH = (*_SHARE, "mcnemar")  # two models have the same rows in the d
 F1 = Record(
     "f1",
     "The harmonic mean of precision and recall.",
-    OfEachLabel(formulas.F1.ratio),
+    OfEachLabel(ratios.F1.ratio),
     aliases=("dice",),
     closed_forms=SMOOTH,
 )
@@ -20,82 +20,82 @@ RECORDS: list[Record | Family] = [
     Record(
         "accuracy",
         "The share of rows that are right. A multilabel row is right if all its labels are.",
-        OfTable(formulas.accuracy),
+        OfTable(ratios.accuracy),
         multilabel=OfSums(lambda row: [row.fp + row.fn == 0], takes=Takes.COUNTS),
         closed_forms=_SHARE_OF_TRUTH,
     ),
     Record(
         "hamming_loss",
         "The share of labels that are wrong, over all the entries of a multilabel matrix.",
-        OfTable(formulas.error_rate),
+        OfTable(ratios.error_rate),
         higher_is_better=False,
-        multilabel=OfTable(formulas.entry_error_rate),
+        multilabel=OfTable(ratios.entry_error_rate),
         closed_forms=_SHARE_OF_TRUTH,
     ),
     Record(
         "balanced_accuracy",
         "The mean recall of the classes that occur in the truth.",
-        OfTable(formulas.balanced_accuracy),
+        OfTable(ratios.balanced_accuracy),
         closed_forms=SMOOTH,
     ),
     Record(
         "mcc",
         "Matthews' correlation between the true and the predicted labels.",
-        OfTable(formulas.matthews),
+        OfTable(ratios.matthews),
         bounds=SIGNED,
         closed_forms=SMOOTH,
     ),
     Record(
         "kappa",
         "Cohen's kappa: how far the true and the predicted labels agree beyond chance.",
-        OfTable(formulas.kappa),
+        OfTable(ratios.kappa),
         bounds=SIGNED,
         closed_forms=SMOOTH,
     ),
     Record(
         "youden",
         "Youden's J: the true positive rate minus the false positive rate.",
-        OfTable(formulas.youden, binary=True),
+        OfTable(ratios.youden, binary=True),
         bounds=SIGNED,
         closed_forms=SMOOTH,
     ),
     Record(
         "precision",
         "TP / (TP + FP): the share of predicted positives that are right.",
-        OfEachLabel(formulas.PRECISION.ratio),
+        OfEachLabel(ratios.PRECISION.ratio),
         aliases=("ppv",),
         closed_forms=_SHARE,
     ),
     Record(
         "recall",
         "TP / (TP + FN): the share of positives that are found.",
-        OfEachLabel(formulas.RECALL.ratio),
+        OfEachLabel(ratios.RECALL.ratio),
         aliases=("sensitivity",),
         closed_forms=_SHARE_OF_TRUTH,
     ),
     Record(
         "specificity",
         "TN / (TN + FP): the share of negatives that are predicted negative.",
-        OfEachLabel(formulas.SPECIFICITY.ratio),
+        OfEachLabel(ratios.SPECIFICITY.ratio),
         closed_forms=_SHARE_OF_TRUTH,
     ),
     Record(
         "npv",
         "TN / (TN + FN): the share of predicted negatives that are right.",
-        OfEachLabel(formulas.NEGATIVE_PREDICTIVE_VALUE.ratio),
+        OfEachLabel(ratios.NEGATIVE_PREDICTIVE_VALUE.ratio),
         closed_forms=_SHARE,
     ),
     Record(
         "fpr",
         "FP / (FP + TN): the share of negatives that are predicted positive.",
-        OfEachLabel(formulas.FALSE_POSITIVE_RATE.ratio),
+        OfEachLabel(ratios.FALSE_POSITIVE_RATE.ratio),
         higher_is_better=False,
         closed_forms=_SHARE_OF_TRUTH,
     ),
     Record(
         "fnr",
         "FN / (FN + TP): the share of positives that are missed.",
-        OfEachLabel(formulas.MISS_RATE.ratio),
+        OfEachLabel(ratios.MISS_RATE.ratio),
         higher_is_better=False,
         closed_forms=_SHARE_OF_TRUTH,
     ),
@@ -103,14 +103,14 @@ RECORDS: list[Record | Family] = [
     Family.of(
         "f{beta}",
         "The F-score in which recall matters beta times as much as precision, for any beta.",
-        lambda beta: OfEachLabel(formulas.f_beta(beta).ratio),
+        lambda beta: OfEachLabel(ratios.f_beta(beta).ratio),
         Parameter(0, math.inf, "[)", example=2),
         closed_forms=SMOOTH,
     ),
     Record(
         "jaccard",
         "TP / (TP + FP + FN): intersection over union.",
-        OfEachLabel(formulas.JACCARD.ratio),
+        OfEachLabel(ratios.JACCARD.ratio),
         aliases=("iou",),
         closed_forms=SMOOTH,
     ),

@@ -2,8 +2,8 @@
 
 import math
 
+from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.metric import SMOOTH, UNBOUNDED, Family, Parameter, Record
-from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._summaries import losses
 
 RECORDS: list[Record | Family] = [

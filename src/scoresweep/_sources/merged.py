@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.plan import Plan, Scope
-from scoresweep._catalogue.records import OfSums, Takes
 from scoresweep._data.arrays import check_not_empty
 from scoresweep._data.labels import read_label_list, union
 from scoresweep._data.numbers import PROBABILITY_RULE
@@ -13,73 +13,76 @@ from scoresweep._data.settings import LOGITS_CURE, Settings
 from scoresweep._data.weights import check_total
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.multilabel import multilabel_title
-from scoresweep._sources.memory.problem import Problem, Spread, describe_reading
+from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
 from scoresweep._sources.memory.scores import binary_classes, warn_of_row_sums
 from scoresweep._sources.memory.single_label import binary_labels, task_title
 from scoresweep._sources.summary import Summary, sums_of
-from scoresweep._summaries.cells import CoveredCounts, LabelCounts, cover
-from scoresweep._summaries.formulas import Counts
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._summaries.counts import Counts, CoveredCounts, LabelCounts, cover
+from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
 
 # With one score in a row, the labels of `Scope.EACH_LABEL` are the negative and the positive class.
-Sweeper = Callable[[Scope, Reads], Swept]
+Sweeper = Callable[[Scope, Statistics], CurveValues]
 
 
-class Joined(Problem):
+class MergedBatches(Problem):
     """Batches as one problem. It makes the plan, and then the report, that all their rows would."""
 
     def __init__(self, summary: Summary | None, settings: Settings) -> None:
         check_not_empty("y_true", int(summary is not None and not summary.is_empty))
         assert summary is not None
         check_total(summary.total, zero=False)
-        self.summary, self.layout, self.settings = summary, summary.layout, settings
-        blank = self.layout.blank(settings)
+        self.summary, self.schema, self.settings = summary, summary.schema, settings
+        blank = self.schema.blank(settings)
         self.inputs, self.threshold = blank.inputs, blank.threshold
         self.total, self.mask = summary.total, summary.mask
         self.weights = np.empty(0) if summary.weighted else None
         self._listed = None if settings.labels is None else read_label_list(settings.labels, None)
-        self._is_scored = not self.layout.has_pred
+        self._is_scored = not self.schema.has_pred
 
     def check(self, plan: Plan) -> None:
         """Refuse a plan that these rows do not fit, before any work is done for it."""
-        for reads in plan.reads.values():
-            reads.check_without_rows()
+        for statistics in plan.statistics.values():
+            statistics.check_without_rows()
         if (
-            self.layout.scores == "pair"
+            self.schema.scores == "pair"
             and not plan.inputs.by_label
-            and Scope.POSITIVE in plan.reads
+            and Scope.POSITIVE in plan.statistics
         ):
-            self.layout.positive_column(self.settings)
-        spread = self.summary.spread
-        if spread and _reads_probabilities(plan) and not self.settings.from_logits:
-            low, high = spread[:2]
+            self.schema.positive_column(self.settings)
+        score_range = self.summary.score_range
+        if score_range and _uses_probabilities(plan) and not self.settings.from_logits:
+            low, high = score_range[:2]
             if not 0 <= low <= high <= 1:
                 raise ValueError(f"y_score spans {low} to {high}: {PROBABILITY_RULE}{LOGITS_CURE}")
 
     def begin(self, plan: Plan) -> None:
         self.check(plan)
-        self._is_scored |= bool(plan.swept or plan.summed)
+        self._is_scored |= bool(plan.of_curves or plan.of_sums)
         self.mask.warn_if_indicators()
-        spread = self.summary.spread
-        if spread and spread.off_row is not None and (plan.swept or _reads_probabilities(plan)):
-            warn_of_row_sums(spread.off_row)
+        score_range = self.summary.score_range
+        if (
+            score_range
+            and score_range.off_row is not None
+            and (plan.of_curves or _uses_probabilities(plan))
+        ):
+            warn_of_row_sums(score_range.off_row)
 
     @property
     def scores_are_binary(self) -> bool:
-        return self.layout.has_positive
+        return self.schema.has_positive
 
     @property
     def predictions_are_binary(self) -> bool:
-        if self.summary.counts is None and self.layout.scores == "vector":
+        if self.summary.counts is None and self.schema.scores == "vector":
             nothing = LabelCounts(np.arange(2), Counts(*np.zeros((4, 2))))
             return self._cover(nothing).positive is not None
-        return not self.layout.multilabel and self.counts.positive is not None
+        return not self.schema.multilabel and self.counts.positive is not None
 
     @lazy
-    def spread(self) -> Spread:
-        assert self.summary.spread is not None
-        return self.summary.spread
+    def score_range(self) -> ScoreRange:
+        assert self.summary.score_range is not None
+        return self.summary.score_range
 
     @lazy
     def counts(self) -> CoveredCounts:
@@ -87,35 +90,35 @@ class Joined(Problem):
         return self._cover(self.summary.counts)
 
     def _cover(self, found: LabelCounts) -> CoveredCounts:
-        layout, listed, pos_label = self.layout, self._listed, self.settings.pos_label
-        if layout.multilabel:
+        schema, listed, pos_label = self.schema, self._listed, self.settings.pos_label
+        if schema.multilabel:
             labels = self.scored_labels()
             return CoveredCounts(labels, found.counts, None, np.ones(len(labels), bool))
-        if not layout.has_pred:
+        if not schema.has_pred:
             classes = self.scored_labels()[found.labels.astype(np.intp)]
             found = LabelCounts(classes, found.counts).sorted()
             pos_label = self.summary.sides.positive if self.summary.sides else pos_label
-        elif listed is None and layout.columns is not None:
-            listed = union(found.labels, layout.columns)
+        elif listed is None and schema.columns is not None:
+            listed = union(found.labels, schema.columns)
         return cover(found, listed, pos_label, self.settings.is_binary)
 
     def scored_labels(self) -> Array:
-        if self.layout.columns is not None:
-            return self.layout.columns
+        if self.schema.columns is not None:
+            return self.schema.columns
         (sides, counts), others = (self.summary.sides, self.summary.counts), self._listed
         assert sides is not None
-        if others is None and counts is not None and self.layout.has_pred:
+        if others is None and counts is not None and self.schema.has_pred:
             others = counts.labels
         return binary_classes(sides, lambda: others)
 
     def each_label(self, scored: bool) -> Array:
-        if self.layout.has_pred and not (scored or self.layout.multilabel):
+        if self.schema.has_pred and not (scored or self.schema.multilabel):
             return self.counts.labels if self._listed is None else self._listed
         classes = self.scored_labels()
-        return binary_labels(classes, self._listed) if self.layout.scores == "vector" else classes
+        return binary_labels(classes, self._listed) if self.schema.scores == "vector" else classes
 
     def describe(self) -> str:
-        if self.layout.multilabel:
+        if self.schema.multilabel:
             title = multilabel_title(len(self.scored_labels()))
         elif self._is_scored:
             title = task_title(self.scores_are_binary, len(self.scored_labels()))
@@ -124,23 +127,23 @@ class Joined(Problem):
         return describe_reading(title, self.mask, self.settings.from_logits)
 
 
-def _reads_probabilities(plan: Plan) -> bool:
-    return any(formula.takes is Takes.PROBABILITIES for _, formula in plan.summed)
+def _uses_probabilities(plan: Plan) -> bool:
+    return any(formula.takes is Takes.PROBABILITIES for _, formula in plan.of_sums)
 
 
 class Summarised:
     """A `Source` of merged batches, whose summary must have the plan's counts and sums."""
 
-    def __init__(self, joined: Joined, plan: Plan, sweep: Sweeper) -> None:
-        joined.begin(plan)
-        self.joined, self.plan, self._sweep = joined, plan, sweep
+    def __init__(self, merged: MergedBatches, plan: Plan, sweep: Sweeper) -> None:
+        merged.begin(plan)
+        self.merged, self.plan, self._sweep = merged, plan, sweep
         self._keys = {formula: key for key, formula in sums_of(plan).items()}
 
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
-        return derive(self.joined.counts)
+        return derive(self.merged.counts)
 
-    def sweep(self, scope: Scope, reads: Reads) -> Swept:
-        return self._sweep(scope, reads)
+    def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
+        return self._sweep(scope, statistics)
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
-        return self.joined.summary.sums[self._keys[formula]].rounded()
+        return self.merged.summary.sums[self._keys[formula]].rounded()

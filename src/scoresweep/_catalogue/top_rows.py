@@ -6,16 +6,36 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfCurve
 from scoresweep._catalogue.metric import UNBOUNDED, Family, Parameter, Record
-from scoresweep._catalogue.records import OfSweep
-from scoresweep._summaries import top_rows
-from scoresweep._summaries.points import Steps
-from scoresweep._summaries.readings import Fold
-from scoresweep._summaries.top_rows import Top
+from scoresweep._kernels.sums.transcendental import log
+from scoresweep._summaries.curves import Steps
+from scoresweep._summaries.statistics import Fold
+from scoresweep._summaries.top_rows import Places, Top
 from scoresweep._types import Array
 
 
-def _of_share(percent: float, finish: Callable[[Any, Any], Any]) -> OfSweep:
+def hits(places: Places) -> Array:
+    return places.relevant
+
+
+def precisions(places: Places) -> Array:
+    return np.asarray(places.hits / places.rank)
+
+
+def discounted_grades(places: Places) -> Array:
+    return np.asarray(places.grade / (log(places.rank + 1) / log(2)))
+
+
+def first_hit(places: Places) -> Array:
+    return places.first
+
+
+def reciprocal_rank(places: Places) -> Array:
+    return np.asarray(places.first / places.rank)
+
+
+def _of_share(percent: float, finish: Callable[[Any, Any], Any]) -> OfCurve:
     """`finish(the precision within the top share, the precision of all the rows)`."""
 
     def cut(steps: Steps) -> Any:
@@ -37,20 +57,20 @@ def _of_share(percent: float, finish: Callable[[Any, Any], Any]) -> OfSweep:
         base = np.divide(positives, positives + negatives)
         return finish(np.where(np.isnan(base), base, np.minimum(found, 1)), base)
 
-    return OfSweep((Fold(precision, np.maximum, is_past=is_past),), value, share=percent / 100)
+    return OfCurve((Fold(precision, np.maximum, is_past=is_past),), value, share=percent / 100)
 
 
 def _percent(example: float) -> Parameter:
     return Parameter(0, 100, "(]", example)
 
 
-def _ndcg(depth: float) -> OfSweep:
-    sums = (Top(top_rows.discounted_grades, depth, ideal=ideal) for ideal in (False, True))
-    return OfSweep(tuple(sums), lambda found, ideal, *_: np.minimum(found / ideal, 1))
+def _ndcg(depth: float) -> OfCurve:
+    sums = (Top(discounted_grades, depth, ideal=ideal) for ideal in (False, True))
+    return OfCurve(tuple(sums), lambda found, ideal, *_: np.minimum(found / ideal, 1))
 
 
-def _mrr(depth: float) -> OfSweep:
-    return OfSweep((Top(top_rows.reciprocal_rank, depth, only_first=True),))
+def _mrr(depth: float) -> OfCurve:
+    return OfCurve((Top(reciprocal_rank, depth, only_first=True),))
 
 
 def _at_most_one(value: Any, *totals: Any) -> Any:
@@ -85,26 +105,26 @@ RECORDS: list[Record | Family] = [
     Family.of(
         "precision@{k}",
         "The number of relevant rows among the top k, divided by k.",
-        lambda k: OfSweep((Top(top_rows.hits, k),), lambda hits, *_: np.minimum(hits / k, 1)),
+        lambda k: OfCurve((Top(hits, k),), lambda found, *_: np.minimum(found / k, 1)),
         _ROWS,
     ),
     Family.of(
         "recall@{k}",
         "The share of the relevant rows that are among the top k.",
-        lambda k: OfSweep((Top(top_rows.hits, k, per_relevant=True),), _at_most_one),
+        lambda k: OfCurve((Top(hits, k, per_relevant=True),), _at_most_one),
         _ROWS,
     ),
     Family.of(
         "hit_rate@{k}",
         "1 if a relevant row is among the top k, and otherwise 0.",
-        lambda k: OfSweep((Top(top_rows.first_hit, k, only_first=True),), _at_most_one),
+        lambda k: OfCurve((Top(first_hit, k, only_first=True),), _at_most_one),
         _ROWS,
     ),
     Family.of(
         "average_precision@{k}",
         "The sum of the precision at each relevant row of the top k, divided by the number of "
         "relevant rows.",
-        lambda k: OfSweep((Top(top_rows.precisions, k, per_relevant=True),), _at_most_one),
+        lambda k: OfCurve((Top(precisions, k, per_relevant=True),), _at_most_one),
         _ROWS,
     ),
     Record(

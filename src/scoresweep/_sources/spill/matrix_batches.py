@@ -12,7 +12,7 @@ from scoresweep._data.numbers import read_scores
 from scoresweep._kernels.arrays.tiles import copy_columns
 from scoresweep._sources.memory.multilabel import Multilabel
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.spill.disk import Spool
+from scoresweep._sources.spill.disk import SpillFile
 from scoresweep._summaries.losses import Softmax
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.surveys import softmax_of
@@ -22,11 +22,11 @@ STRIP_ENTRIES = 1 << 15  # the least that pays for a record
 TURNED_COLUMNS = 16  # copied together, which spares reading a cache line for each item
 
 
-class Slab(NamedTuple):
+class MatrixBatch(NamedTuple):
     """Checked rows that are not ignored. Every array has the rows along its first axis.
 
-    The first three have a column for each label. A multiclass slab has `classes`, each row's column
-    number, and a multilabel one has `marks` instead.
+    The first three have a column for each label. A multiclass batch has `classes`, each row's
+    column number, and a multilabel one has `marks` instead.
     """
 
     scores: Array | None = None
@@ -37,21 +37,21 @@ class Slab(NamedTuple):
     softmax: Array | None = None
 
     @classmethod
-    def of(cls, problem: Problem) -> "Slab":
+    def of(cls, problem: Problem) -> "MatrixBatch":
         """It may share the caller's arrays."""
-        slab = cls(weights=problem.weights)
+        batch = cls(weights=problem.weights)
         if problem.inputs.scores:
             matrix = problem.ranked
-            slab = slab._replace(scores=all_rows(matrix.scores.exact()))
+            batch = batch._replace(scores=all_rows(matrix.scores.exact()))
         if isinstance(problem, Multilabel):
             marks, predicted = problem.given_marks()
-            slab = slab._replace(marks=marks, predicted=predicted)
+            batch = batch._replace(marks=marks, predicted=predicted)
         else:
             softmax = matrix.softmax and matrix.softmax.table.T
-            slab = slab._replace(classes=matrix.narrowed().truth, softmax=softmax)
-        return slab if problem.kept is None else slab.part(problem.kept)
+            batch = batch._replace(classes=matrix.narrowed().truth, softmax=softmax)
+        return batch if problem.kept is None else batch.part(problem.kept)
 
-    def with_softmax(self) -> "Slab":
+    def with_softmax(self) -> "MatrixBatch":
         """For logits. Multilabel ones need none."""
         if self.classes is None:
             return self
@@ -71,33 +71,33 @@ class Slab(NamedTuple):
     def row_bytes(self) -> int:
         return sum(own.itemsize * math.prod(own.shape[1:]) for own in self if own is not None)
 
-    def is_like(self, other: "Slab") -> bool:
+    def is_like(self, other: "MatrixBatch") -> bool:
         """Whether both have the same arrays, in the same dtypes."""
         return all(
             own is theirs if own is None or theirs is None else own.dtype == theirs.dtype
             for own, theirs in zip(self, other, strict=True)
         )
 
-    def part(self, rows: slice | Array) -> "Slab":
-        return Slab(*(None if own is None else own[rows] for own in self))
+    def part(self, rows: slice | Array) -> "MatrixBatch":
+        return MatrixBatch(*(None if own is None else own[rows] for own in self))
 
-    def cut(self, rows: int) -> Iterator["Slab"]:
+    def cut(self, rows: int) -> Iterator["MatrixBatch"]:
         return (self.part(slice(start, start + rows)) for start in range(0, self.size, rows))
 
-    def band(self, first: int, last: int) -> "Slab":
+    def band(self, first: int, last: int) -> "MatrixBatch":
         wide = [None if own is None else own[:, first:last] for own in self[:3]]
-        return Slab._make([*wide, *self[3:]])
+        return MatrixBatch._make([*wide, *self[3:]])
 
-    def room(self, rows: int, width: int | None = None, turned: bool = False) -> "Slab":
+    def room(self, rows: int, width: int | None = None, turned: bool = False) -> "MatrixBatch":
         """Empty arrays like these. With `turned`, the scores of a column are adjacent."""
 
         def empty(place: int, like: Array) -> Array:
             shape = (width,) if width and place < 3 else like.shape[1:]
             return np.empty((rows, *shape), like.dtype, "F" if turned and not place else "C")
 
-        return Slab(*(None if own is None else empty(i, own) for i, own in enumerate(self)))
+        return MatrixBatch(*(None if own is None else empty(i, own) for i, own in enumerate(self)))
 
-    def write(self, start: int, source: "Slab") -> None:
+    def write(self, start: int, source: "MatrixBatch") -> None:
         """Rows without weights each get a weight of 1."""
         rows = slice(start, start + source.size)
         for own, given in zip(self, source, strict=True):
@@ -122,42 +122,42 @@ class Slab(NamedTuple):
         return ScoreMatrix(truth, scores, self.weights, ignores, softmax)
 
 
-class SpilledSlab(NamedTuple):
+class SpilledBatch(NamedTuple):
     """One record holds the arrays that have no columns, and each other one a strip of columns."""
 
-    spool: Spool
+    file: SpillFile
     size: int
-    like: Slab  # with no rows
+    like: MatrixBatch  # with no rows
     strip_width: int
     offsets: Array
 
     @classmethod
-    def of(cls, slab: Slab, spool: Spool) -> "SpilledSlab":
-        strip = min(-(-STRIP_ENTRIES // slab.size), max(1, slab.width // TURNED_COLUMNS))
-        offsets = spool.append([tuple(slab[3:])])
-        step = strip * -(-min(TURNED_COLUMNS, -(-slab.width // 8)) // strip)
-        for first in range(0, slab.width, step):
-            turned = [_turned(own) for own in slab.band(first, first + step)[:3]]
-            offsets += spool.append(
+    def of(cls, batch: MatrixBatch, file: SpillFile) -> "SpilledBatch":
+        strip = min(-(-STRIP_ENTRIES // batch.size), max(1, batch.width // TURNED_COLUMNS))
+        offsets = file.append([tuple(batch[3:])])
+        step = strip * -(-min(TURNED_COLUMNS, -(-batch.width // 8)) // strip)
+        for first in range(0, batch.width, step):
+            turned = [_turned(own) for own in batch.band(first, first + step)[:3]]
+            offsets += file.append(
                 [None if own is None else own[at : at + strip] for own in turned]
-                for at in range(0, min(step, slab.width - first), strip)
+                for at in range(0, min(step, batch.width - first), strip)
             )
-        return cls(spool, slab.size, slab.room(0), strip, np.array(offsets))
+        return cls(file, batch.size, batch.room(0), strip, np.array(offsets))
 
-    def band(self, first: int, last: int) -> Slab:
+    def band(self, first: int, last: int) -> MatrixBatch:
         band = self.like.room(self.size, last - first, turned=True)
         self.read_into(band, first)
         return band
 
-    def read_into(self, band: Slab, first: int) -> None:
+    def read_into(self, band: MatrixBatch, first: int) -> None:
         """Fill `band`, which has room for these rows and some columns from `first` on."""
         strip, last = self.strip_width, first + band.width
-        facts, _ = self.spool.read(int(self.offsets[0]))
+        facts, _ = self.file.read(int(self.offsets[0]))
         for own, given in zip(band[3:], facts, strict=True):
             if own is not None:
                 own[:] = 1 if given is None else given
         for start in range(first - first % strip, last, strip):
-            turned, _ = self.spool.read(int(self.offsets[1 + start // strip]))
+            turned, _ = self.file.read(int(self.offsets[1 + start // strip]))
             low, high = max(first, start), min(last, start + strip)
             for own, columns in zip(band[:3], turned, strict=True):
                 if own is not None:

@@ -1,7 +1,11 @@
-"""The contingency table, as its occupied cells and as per-label counts."""
+"""The summary of predicted labels: the contingency table, as per-label counts and as cells.
 
-from collections.abc import Sequence
-from typing import NamedTuple
+Labels run along the last axis. Leading axes (thresholds, groups, resamples) are carried through.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -10,8 +14,64 @@ from scoresweep._data.labels import describe, label_array, plain, positions, uni
 from scoresweep._data.weights import check_countable
 from scoresweep._kernels.counts import counting
 from scoresweep._limits import check_dense_labels
-from scoresweep._summaries.formulas import Counts, Ratio
 from scoresweep._types import Array, Label
+
+
+class Counts(NamedTuple):
+    """Each label taken as the positive class against all others."""
+
+    tp: Array
+    fp: Array
+    fn: Array
+    tn: Array
+
+    @property
+    def support(self) -> Array:
+        support: Array = self.tp + self.fn
+        return support
+
+    @property
+    def predicted(self) -> Array:
+        predicted: Array = self.tp + self.fp
+        return predicted
+
+    @property
+    def occurs(self) -> Array:
+        return np.asarray(self.support + self.fp != 0)
+
+    def map(self, function: Callable[[Array], Array]) -> "Counts":
+        return Counts(*map(function, self))
+
+    def real(self) -> "Counts":
+        return self.map(lambda counts: counts.astype(np.float64, copy=False))
+
+    def pooled(self) -> "Counts":
+        """All labels as one. Float64, since TN adds up to many times the total."""
+        return self.map(lambda counts: counts.sum(axis=-1, keepdims=True, dtype=np.float64))
+
+
+def binary_counts(tp: Array, fp: Array, fn: Array, tn: Array) -> Counts:
+    """The counts of the negative and the positive class, from those of the positive."""
+    sides = (tn, tp), (fn, fp), (fp, fn), (tp, tn)
+    # Labels are laid out slowest, because NumPy sums slowly along a short, adjacent axis.
+    return Counts(*(np.moveaxis(np.array(side), 0, -1) for side in sides))
+
+
+class Ratio(NamedTuple):
+    """A metric that is undefined where its denominator is zero."""
+
+    numerator: Array
+    denominator: Array
+
+    def value(self, undefined: float = math.nan) -> Array:
+        if not getattr(self.denominator, "ndim", 0):  # one table, where a ufunc is most of the cost
+            top, bottom = float(self.numerator), float(self.denominator)
+            return cast(Array, np.float64(top / bottom if bottom else undefined))
+        out = np.empty(self.denominator.shape)
+        out.fill(undefined)
+        np.divide(self.numerator, self.denominator, out=out, where=self.denominator != 0)
+        return out
+
 
 NORMALIZATIONS = "true", "pred", "all", None
 

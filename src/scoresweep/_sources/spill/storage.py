@@ -2,53 +2,53 @@
 
 from typing import Any, NamedTuple
 
+from scoresweep._catalogue.formulas import Takes
 from scoresweep._catalogue.plan import Plan, Scope
-from scoresweep._catalogue.records import Takes
 from scoresweep._data.settings import Settings
-from scoresweep._sources.joined import Joined, Sweeper
 from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.merged import MergedBatches, Sweeper
 from scoresweep._sources.recipe import Needs, Recipe
 from scoresweep._sources.spill.disk import Disk
 from scoresweep._sources.spill.kept_matrix import KeptMatrix
 from scoresweep._sources.spill.kept_vector import KeptVector, VectorBatch
+from scoresweep._sources.spill.matrix_batches import MatrixBatch
 from scoresweep._sources.spill.ranges import summary_of
-from scoresweep._sources.spill.slabs import Slab
-from scoresweep._sources.summary import Layout, Summary, binary_scores, sums_of
-from scoresweep._summaries.cells import cover
-from scoresweep._summaries.readings import Reads, Swept
+from scoresweep._sources.summary import Schema, Summary, binary_scores, sums_of
+from scoresweep._summaries.counts import cover
+from scoresweep._summaries.statistics import CurveValues, Statistics
 
 
 class Contents(NamedTuple):
-    """What can be added: a batch, or holdings as they are saved or handed on."""
+    """What can be added: a batch, or storage as it is saved or handed on."""
 
-    layout: Layout
+    schema: Schema
     summary: Summary | None
     rows: Any  # what `plus` of the kept rows takes, or None
 
 
-class Holdings(NamedTuple):
-    """Immutable, so that a step which fails leaves the last holdings as they were.
+class Storage(NamedTuple):
+    """Immutable, so that a step which fails leaves the last storage as it was.
 
     Kept binary scores tell all that there is to know of their rows, so beside them there is a
     summary only if `y_pred` is given too.
     """
 
-    layout: Layout
+    schema: Schema
     needs: Needs
     summary: Summary | None
     kept: KeptVector | KeptMatrix | None
 
     @classmethod
-    def empty(cls, layout: Layout, recipe: Recipe, limit: int, disk: Disk) -> "Holdings":
-        needs, kept = recipe.needs(layout), None
+    def empty(cls, schema: Schema, recipe: Recipe, limit: int, disk: Disk) -> "Storage":
+        needs, kept = recipe.needs(schema), None
         if needs.rows:
-            is_vector = layout.scores == "vector"
+            is_vector = schema.scores == "vector"
             kept = KeptVector.empty(limit, disk) if is_vector else KeptMatrix(limit, disk)
-        return cls(layout, needs, None, kept)
+        return cls(schema, needs, None, kept)
 
     @property
     def has_scores_alone(self) -> bool:
-        return isinstance(self.kept, KeptVector) and not self.layout.has_pred
+        return isinstance(self.kept, KeptVector) and not self.schema.has_pred
 
     def read(self, problem: Problem) -> Contents:
         """A batch, ready to be added. It may share the caller's arrays."""
@@ -57,63 +57,65 @@ class Holdings(NamedTuple):
         if isinstance(self.kept, KeptVector):
             scores = binary_scores(problem)
             rows = VectorBatch(scores.binary, scores.sides, problem.mask)
-            return Contents(self.layout, summary, rows)
+            return Contents(self.schema, summary, rows)
         has_rows = keeps and summary is not None and not summary.is_empty
-        return Contents(self.layout, summary, Slab.of(problem) if has_rows else None)
+        return Contents(self.schema, summary, MatrixBatch.of(problem) if has_rows else None)
 
     def takes(self, contents: Contents) -> bool:
         """Whether this fits the buffer as it is, and so needs no disk."""
         return self.kept is None or contents.rows is None or self.kept.takes(contents.rows)
 
     def needs_emptying(self, contents: Contents) -> bool:
-        """If so, call `emptied` and let go of these holdings, or two buffers would be held."""
+        """If so, call `emptied` and let go of this storage, or two buffers would be held."""
         return self.kept is not None and self.kept.needs_emptying(contents.rows)
 
-    def emptied(self) -> "Holdings":
+    def emptied(self) -> "Storage":
         return self._replace(kept=self.kept and self.kept.emptied())
 
-    def plus(self, contents: Contents, settings: Settings) -> "Holdings":
-        (layout, needs, summary, kept), (_, added, rows) = self, contents
+    def plus(self, contents: Contents, settings: Settings) -> "Storage":
+        (schema, needs, summary, kept), (_, added, rows) = self, contents
         if added:
             summary = summary.join(added) if summary else added
-            if summary.counts and layout.has_pred and settings.is_binary:
+            if summary.counts and schema.has_pred and settings.is_binary:
                 cover(summary.counts, None, settings.pos_label, True)  # raises for a third class
-        return Holdings(layout, needs, summary, kept.plus(rows) if kept and rows else kept)
+        return Storage(schema, needs, summary, kept.plus(rows) if kept and rows else kept)
 
-    def settled(self) -> "Holdings":
+    def settled(self) -> "Storage":
         """Ready for the methods below."""
         return self._replace(kept=self.kept and self.kept.settled())
 
     def contents(self) -> Contents:
-        return Contents(self.layout, self.summary, self.kept and self.kept.contents())
+        return Contents(self.schema, self.summary, self.kept and self.kept.contents())
 
-    def joined(self, settings: Settings) -> Joined:
+    def merged(self, settings: Settings) -> MergedBatches:
         """Enough to make a plan from."""
         if isinstance(self.kept, KeptVector) and self.has_scores_alone:
-            return Joined(summary_of(self.kept.store.extent, self.kept.seen), settings)
-        return Joined(self.summary, settings)
+            return MergedBatches(summary_of(self.kept.store.extent, self.kept.seen), settings)
+        return MergedBatches(self.summary, settings)
 
-    def answer(self, joined: Joined, plan: Plan, rethreshold: bool) -> tuple[Joined, Sweeper]:
-        """`joined` with all that the plan needs of it, and the sweeps.
+    def answer(
+        self, merged: MergedBatches, plan: Plan, rethreshold: bool
+    ) -> tuple[MergedBatches, Sweeper]:
+        """`merged` with all that the plan needs of it, and the sweeps.
 
         `rethreshold` says that its threshold is not the one at which the batches were counted.
         """
-        joined.check(plan)
-        summary, settings, wanted = joined.summary, joined.settings, sums_of(plan)
+        merged.check(plan)
+        summary, settings, wanted = merged.summary, merged.settings, sums_of(plan)
         # Another function may go by the name of one whose sums were taken.
         known = {metric for own in self.needs.plans for metric in own.metrics}
         stale = {
             metric.stored_name
-            for metric, formula in plan.summed
+            for metric, formula in plan.of_sums
             if metric not in known or (rethreshold and formula.takes is Takes.COUNTS)
         }
         sums = {key: total for key, total in summary.sums.items() if key[0] not in stale}
         summary = summary._replace(counts=None if rethreshold else summary.counts, sums=sums)
-        lacking = [metric.name for metrics in plan.swept.values() for metric in metrics]
+        lacking = [metric.name for metrics in plan.of_curves.values() for metric in metrics]
         lacking += [name for name, by_label in wanted if (name, by_label) not in summary.sums]
-        lacking += [metric.name for metric in plan.counted if summary.counts is None]
+        lacking += [metric.name for metric in plan.of_counts if summary.counts is None]
         if not lacking:
-            return Joined(summary, settings), _no_sweep
+            return MergedBatches(summary, settings), _no_sweep
         if self.kept is None:
             where = " at another threshold" if rethreshold else ""
             where += " for each label" if plan.inputs.by_label else ""
@@ -122,8 +124,8 @@ class Holdings(NamedTuple):
                 "them if it is made without metrics, or with a metric of ranking such as roc_auc"
             )
         summary, sweep = self.kept.answer(summary, plan, settings)
-        return Joined(summary, settings), sweep
+        return MergedBatches(summary, settings), sweep
 
 
-def _no_sweep(scope: Scope, reads: Reads) -> Swept:
+def _no_sweep(scope: Scope, statistics: Statistics) -> CurveValues:
     raise AssertionError("the plan has no sweep")

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scoresweep._summaries.formulas import Counts, Ratio
-from scoresweep._summaries.points import scale_of
-from scoresweep._summaries.readings import Read, Swept
-from scoresweep._summaries.terms import Term
+from scoresweep._summaries.counts import Counts, Ratio
+from scoresweep._summaries.curves import scale_of
+from scoresweep._summaries.statistics import CurveValues, Statistic
+from scoresweep._summaries.sums import Term
 from scoresweep._types import Array
 
 
@@ -38,12 +38,13 @@ class Tail(NamedTuple):
     share: float
 
 
-class OfSweep(NamedTuple):
-    """A metric of the sweep: `finish(*values of the reads, positives, negatives)`, scaled as in
-    `Steps`. With no `finish`, it is its one read.
+class OfCurve(NamedTuple):
+    """`finish(*values of the statistics, positives, negatives)`, scaled as in `Steps`.
+
+    With no `finish`, the metric is its one statistic.
     """
 
-    reads: tuple[Read, ...]
+    statistics: tuple[Statistic, ...]
     finish: Callable[..., Any] | None = None
     smooth: Smooth | None = None  # for the influence of rows on it
     share: float = 1.0  # of the rows, if it looks only at the highest
@@ -51,16 +52,18 @@ class OfSweep(NamedTuple):
     takes: Takes = Takes.CURVES
 
     @classmethod
-    def of_area(cls, area: int) -> "OfSweep":
+    def of_area(cls, area: int) -> "OfCurve":
         return cls((area,), smooth=Smooth(area))
 
-    def value(self, swept: Swept) -> Any:
+    def value(self, curve_values: CurveValues) -> Any:
         if self.finish is None:
-            return swept.values[self.reads[0]]
-        values = [swept.values[read] for read in self.reads]
-        scale = scale_of(swept.positives, swept.negatives)
+            return curve_values.values[self.statistics[0]]
+        values = [curve_values.values[statistic] for statistic in self.statistics]
+        scale = scale_of(curve_values.positives, curve_values.negatives)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return self.finish(*values, swept.positives * scale, swept.negatives * scale)
+            return self.finish(
+                *values, curve_values.positives * scale, curve_values.negatives * scale
+            )
 
 
 class OfEachLabel(NamedTuple):
@@ -90,4 +93,4 @@ class OfSums(NamedTuple):
     takes: Takes = Takes.PROBABILITIES
 
 
-Formula: TypeAlias = OfEachLabel | OfTable | OfSweep | OfSums
+Formula: TypeAlias = OfEachLabel | OfTable | OfCurve | OfSums

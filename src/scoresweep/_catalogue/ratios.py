@@ -5,70 +5,15 @@ Labels run along the last axis. Leading axes (thresholds, groups, resamples) are
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
+from scoresweep._summaries.counts import Counts, Ratio
 from scoresweep._types import Array
 
 
-class Counts(NamedTuple):
-    """Each label taken as the positive class against all others."""
-
-    tp: Array
-    fp: Array
-    fn: Array
-    tn: Array
-
-    @property
-    def support(self) -> Array:
-        support: Array = self.tp + self.fn
-        return support
-
-    @property
-    def predicted(self) -> Array:
-        predicted: Array = self.tp + self.fp
-        return predicted
-
-    @property
-    def occurs(self) -> Array:
-        return np.asarray(self.support + self.fp != 0)
-
-    def map(self, function: Callable[[Array], Array]) -> "Counts":
-        return Counts(*map(function, self))
-
-    def real(self) -> "Counts":
-        return self.map(lambda counts: counts.astype(np.float64, copy=False))
-
-    def pooled(self) -> "Counts":
-        """All labels as one. Float64, since TN adds up to many times the total."""
-        return self.map(lambda counts: counts.sum(axis=-1, keepdims=True, dtype=np.float64))
-
-
-def binary_counts(tp: Array, fp: Array, fn: Array, tn: Array) -> Counts:
-    """The counts of the negative and the positive class, from those of the positive."""
-    sides = (tn, tp), (fn, fp), (fp, fn), (tp, tn)
-    # Labels are laid out slowest, because NumPy sums slowly along a short, adjacent axis.
-    return Counts(*(np.moveaxis(np.array(side), 0, -1) for side in sides))
-
-
-class Ratio(NamedTuple):
-    """A metric that is undefined where its denominator is zero."""
-
-    numerator: Array
-    denominator: Array
-
-    def value(self, undefined: float = math.nan) -> Array:
-        if not getattr(self.denominator, "ndim", 0):  # one table, where a ufunc is most of the cost
-            top, bottom = float(self.numerator), float(self.denominator)
-            return cast(Array, np.float64(top / bottom if bottom else undefined))
-        out = np.empty(self.denominator.shape)
-        out.fill(undefined)
-        np.divide(self.numerator, self.denominator, out=out, where=self.denominator != 0)
-        return out
-
-
-class Formula(NamedTuple):
+class LabelRatio(NamedTuple):
     """A per-label metric, with the words for a warning that it is undefined."""
 
     title: str
@@ -76,16 +21,18 @@ class Formula(NamedTuple):
     ratio: Callable[[Counts], Ratio]
 
 
-PRECISION = Formula("Precision", "predicted", lambda c: Ratio(c.tp, c.predicted))
-RECALL = Formula("Recall", "true", lambda c: Ratio(c.tp, c.support))
-SPECIFICITY = Formula("Specificity", "negative", lambda c: Ratio(c.tn, c.tn + c.fp))
-JACCARD = Formula("Jaccard", "true or predicted", lambda c: Ratio(c.tp, c.predicted + c.fn))
-FALSE_POSITIVE_RATE = Formula("FPR", "negative", lambda c: Ratio(c.fp, c.tn + c.fp))
-NEGATIVE_PREDICTIVE_VALUE = Formula("NPV", "negative predicted", lambda c: Ratio(c.tn, c.tn + c.fn))
-MISS_RATE = Formula("Miss rate", "true", lambda c: Ratio(c.fn, c.support))
+PRECISION = LabelRatio("Precision", "predicted", lambda c: Ratio(c.tp, c.predicted))
+RECALL = LabelRatio("Recall", "true", lambda c: Ratio(c.tp, c.support))
+SPECIFICITY = LabelRatio("Specificity", "negative", lambda c: Ratio(c.tn, c.tn + c.fp))
+JACCARD = LabelRatio("Jaccard", "true or predicted", lambda c: Ratio(c.tp, c.predicted + c.fn))
+FALSE_POSITIVE_RATE = LabelRatio("FPR", "negative", lambda c: Ratio(c.fp, c.tn + c.fp))
+NEGATIVE_PREDICTIVE_VALUE = LabelRatio(
+    "NPV", "negative predicted", lambda c: Ratio(c.tn, c.tn + c.fn)
+)
+MISS_RATE = LabelRatio("Miss rate", "true", lambda c: Ratio(c.fn, c.support))
 
 
-def f_measure(precision_weight: float, recall_weight: float) -> Formula:
+def f_measure(precision_weight: float, recall_weight: float) -> LabelRatio:
     """The weighted harmonic mean of precision and recall, defined even if one of them is not."""
 
     def ratio(counts: Counts) -> Ratio:
@@ -95,10 +42,10 @@ def f_measure(precision_weight: float, recall_weight: float) -> Formula:
         hits = (precision_weight + recall_weight) * counts.tp
         return Ratio(hits, hits + (precision_weight * counts.fp + recall_weight * counts.fn))
 
-    return Formula("F-score", "true or predicted", ratio)
+    return LabelRatio("F-score", "true or predicted", ratio)
 
 
-def f_beta(beta: float) -> Formula:
+def f_beta(beta: float) -> LabelRatio:
     if beta == math.inf:
         return f_measure(0.0, 1.0)
     # Dividing both weights by a power of two rounds nothing, and keeps a large beta in range.
