@@ -25,7 +25,7 @@ LAYERS = [
     "_data _config",
     "_kernels",
     "_threads _warnings _display _extras _public _lazy",
-    "exceptions _types _cores _limits _metrics __version__",
+    "exceptions _messages _types _cores _limits _metrics __version__",
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names.split()}
 

@@ -1,9 +1,29 @@
-"""The error and the warning that are scoresweep's own."""
+"""The errors and the warning that are scoresweep's own."""
 
-__all__ = ["OptionError", "UndefinedMetricWarning"]
+from scoresweep import _messages
+
+__all__ = ["InputError", "OptionError", "UndefinedMetricWarning"]
 
 
-class OptionError(ValueError, TypeError):
+class InputError(ValueError):
+    """An argument holds something that cannot be scored."""
+
+    @property
+    def argument(self) -> str | None:
+        """The first argument that the message names, such as "y_score", or None."""
+        keywords = (
+            part for part in _messages.parts_of(self) if isinstance(part, _messages.Keyword)
+        )
+        return next((str(keyword).partition("=")[0] for keyword in keywords), None)
+
+    @property
+    def row(self) -> int | None:
+        """The first bad row, if the message names one, or None."""
+        places = (part for part in _messages.parts_of(self) if isinstance(part, _messages.Place))
+        return next((place.position[0] for place in places), None)
+
+
+class OptionError(InputError, TypeError):
     """An argument has a value or a type that the call cannot take.
 
     Like scikit-learn's error for a bad parameter, it is both a ValueError and a TypeError.

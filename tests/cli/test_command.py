@@ -188,7 +188,7 @@ def test_an_infinite_threshold_is_null_but_is_judged_as_infinite(run):
 def test_the_top_rows_are_held_whatever_the_limit(run):
     flags = [*COLUMNS, "--metrics", "mrr", "--json", "--memory-limit", "1"]
     assert as_json(run(CLEAN, *flags)) == {"mrr": 1}
-    assert refusal(run(CLEAN, *flags, "--level", "0.9")).endswith("have no intervals\n")
+    assert refusal(run(CLEAN, *flags, "--level", "0.9")).count("have no intervals")
 
 
 @pytest.mark.parametrize("more", ["", "--memory-limit 1", "--memory-limit 1 --plot a.png"])

@@ -1,11 +1,13 @@
 """Inputs on which metrics libraries have given wrong answers."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
 
 import scoresweep as ss
+from scoresweep.exceptions import InputError
 
 A = np.array
 NARROW = A([2**24, 1, 1, 1], "f4")
@@ -104,3 +106,13 @@ def test_hinge_loss_takes_the_positive_class_from_labels():
 def test_the_error_names_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_an_error_holds_its_argument_and_row():
+    with pytest.raises(InputError) as caught:
+        ss.evaluate([0, 1, 1], [0.1, 0.2, np.nan])
+    for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
+        assert (error.argument, error.row, str(error)) == ("y_score", 2, str(caught.value))
+    with pytest.raises(InputError, match=r"'\{y_true} at row 7'") as caught:
+        ss.evaluate(["a", "{y_true} at row 7"], [0.1, 0.2])
+    assert (caught.value.argument, caught.value.row) == ("pos_label", None)

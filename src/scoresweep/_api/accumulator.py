@@ -11,6 +11,7 @@ from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan
 from scoresweep._data.options import read_size
 from scoresweep._data.settings import Settings, Task
+from scoresweep._messages import Message
 from scoresweep._public import public
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.report import Report
@@ -100,7 +101,9 @@ class Accumulator:
         if limit <= 0:
             raise ValueError(f"memory_limit must be more than 0 bytes, not {memory_limit!r}")
         if spill_dir is not None and not os.path.isdir(spill_dir):
-            raise NotADirectoryError(f"spill_dir is not a folder: {os.fspath(spill_dir)!r}")
+            raise NotADirectoryError(
+                Message("{spill_dir} is not a folder: {!r}", os.fspath(spill_dir))
+            )
         self._start(recipe, limit, None if spill_dir is None else os.path.abspath(spill_dir))
 
     def _start(self, recipe: Recipe, limit: int, folder: str | None) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from scoresweep._catalogue.plan import Plan, Scope, Source
 from scoresweep._intervals.estimate import Estimate
+from scoresweep._messages import Message
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.intervals import Interval
 from scoresweep._results.report import Report
@@ -22,8 +23,12 @@ def run_plan(plan: Plan, source: Source) -> dict[str, Any]:
     if zeroed:
         causes = "; ".join(f"{name} is 0 / 0 for {whose}" for name, whose in zeroed.items())
         warn_undefined(
-            f"An average is ill-defined: {causes}, which counts as 0. Pass zero_division=0 to get "
-            "the same value without this warning, or zero_division=np.nan to leave those out."
+            Message(
+                "An average is ill-defined: {}, which counts as 0. Pass {zero_division=0} to get "
+                "the same value without this warning, or {zero_division=np.nan} to leave those "
+                "out.",
+                causes,
+            )
         )
     return values
 
@@ -41,7 +46,7 @@ def make_report(
     if undefined := [name for name, value in values.items() if math.isnan(value)]:
         spoiled = {metric.name for metric in plan.of_curves.get(Scope.EACH_LABEL, ())}
         spoiled |= {metric.name for metric in plan.metrics if metric.averaging == "samples"}
-        cure = " Pass zero_division=np.nan to average only the values that are defined."
+        cure = Message(" Pass {zero_division=np.nan} to average only the values that are defined.")
         limited = any(metric.has_limit and metric.name in undefined for metric in plan.metrics)
         warn_undefined(
             f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "

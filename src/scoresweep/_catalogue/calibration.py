@@ -18,6 +18,7 @@ from scoresweep._data.settings import LOGITS_CURE
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.curves import calibration, integrals
 from scoresweep._kernels.sums.transcendental import log
+from scoresweep._messages import Message
 from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, scale_of
 from scoresweep._summaries.losses import Forecasts, log_losses
@@ -25,6 +26,7 @@ from scoresweep._summaries.statistics import Reducer
 from scoresweep._summaries.sums import Binned, Term
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
+from scoresweep.exceptions import InputError
 
 
 def hull_of(tp: Array, fp: Array, scale: float) -> Array:
@@ -96,7 +98,9 @@ def _probabilities(source: Curves, steps: slice, in_order: bool) -> Array:
 
 def check_probable(values: Array, cure: str = "") -> None:
     if (bad := (values < 0) | (values > 1)).any():
-        raise ValueError(f"y_score has the value {values[bad][0]}: {PROBABILITY_RULE}{cure}")
+        raise InputError(
+            Message("{y_score} has the value {}: {}{}", values[bad][0], PROBABILITY_RULE, cure)
+        )
 
 
 def _miscalibration(brier: Any, discrimination: Any, positives: Any, negatives: Any) -> Any:
@@ -123,9 +127,11 @@ def calibration_error(*sums: Array) -> Array:
 
 def predicted_and_actual(rows: Forecasts) -> list[Array]:
     if not (pair := rows.of_positive()):
-        raise ValueError(
-            "calibration_ratio is binary, since over all the classes it is always 1. For each "
-            "label's own value, use evaluate_labels"
+        raise InputError(
+            Message(
+                "calibration_ratio is binary, since over all the classes it is always 1. For each "
+                "label's own value, use {evaluate_labels}"
+            )
         )
     return [values.astype(np.float64) for values in pair[::-1]]
 

@@ -11,6 +11,7 @@ import numpy as np
 from scoresweep._catalogue import user_functions
 from scoresweep._catalogue.formulas import Formula, OfCurve, OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._data.options import check_choice, check_flag
+from scoresweep._messages import Message
 from scoresweep._public import public
 from scoresweep._summaries.counts import Counts, binary_counts
 from scoresweep._summaries.search import Best, Goal
@@ -248,8 +249,12 @@ class Record(Metric):
     def with_average(self, average: str | None) -> "Record":
         if average and not self.can_average:
             raise OptionError(
-                f"{self.name_with(average)} has no meaning, since {self.name} is not an average "
-                "over labels. For each label's own value, use evaluate_labels"
+                Message(
+                    "{} has no meaning, since {} is not an average over labels. For each label's "
+                    "own value, use {evaluate_labels}",
+                    self.name_with(average),
+                    self.name,
+                )
             )
         return replace(self, name=self.name_with(average), averaging=average)
 

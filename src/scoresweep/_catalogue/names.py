@@ -17,6 +17,7 @@ from scoresweep._catalogue.metric import (
     as_record,
 )
 from scoresweep._data.options import check_count, check_real
+from scoresweep._messages import Message
 from scoresweep.exceptions import OptionError
 
 Metrics: TypeAlias = str | Metric | Iterable[str | Metric]
@@ -67,7 +68,9 @@ def _read_name(name: str) -> Record:
     stem, average = (stem, suffix) if suffix in AVERAGES else (head, None)
     if not (metric := _look_up(name, stem + at + parameter)):
         raise OptionError(
-            f"unknown metric {name!r}. {_suggestion(name)}list_metrics() lists every name"
+            Message(
+                "unknown metric {!r}. {}{list_metrics()} lists every name", name, _suggestion(name)
+            )
         )
     return metric.with_average(average)
 

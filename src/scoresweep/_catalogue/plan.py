@@ -13,10 +13,12 @@ from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import read_metric
 from scoresweep._data.labels import describe
+from scoresweep._messages import Message
 from scoresweep._summaries.counts import CoveredCounts
 from scoresweep._summaries.curves import Scale
 from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array, ZeroDivision
+from scoresweep.exceptions import InputError
 
 HEADLINE_OF_SCORES = "roc_auc average_precision pr_auc ks"
 
@@ -176,7 +178,7 @@ def default_metrics(
 def _fit(metric: Record, inputs: Inputs) -> Record:
     """The choice with its formula for these inputs. Raise if it has no meaning for them."""
     if reason := _misfit(metric, inputs):
-        raise ValueError(f"{metric.name} {reason}")
+        raise InputError(Message("{} {}", metric.name, reason))
     if inputs.multilabel and metric.multilabel:
         return replace(metric, formula=metric.multilabel)
     return metric
@@ -187,20 +189,22 @@ def _misfit(metric: Record, inputs: Inputs) -> str | None:
     if inputs.by_label and metric.averaging:
         return f"is an average over labels, but each label is scored on its own here: use {bare}"
     if metric.of_predictions and not inputs.predictions:
-        return "is a metric of predicted labels, so it needs a threshold or predictions"
+        return Message("is a metric of predicted labels, so it needs {a threshold or predictions}")
     if not metric.of_predictions and not inputs.scores:
-        return "needs y_score"
+        return Message("{needs y_score}")
     if metric.averaging == "samples" and not inputs.multilabel:
-        return "averages over the labels of each row, so it needs task='multilabel'"
+        return Message("averages over the labels of each row, so it needs {task='multilabel'}")
     if isinstance(formula, OfCurve) and metric.averaging and inputs.scores == "vector":
-        return (
-            f"needs a matrix of scores. For binary scores use {bare}; for a matrix of true labels, "
-            "use evaluate with task='multilabel'"
+        return Message(
+            "needs a matrix of scores. For binary scores use {}; for a matrix of true labels, "
+            "use evaluate with {task='multilabel'}",
+            bare,
         )
     if not metric.has_mean and _scope(metric, inputs) is Scope.EACH_LABEL:
-        return (
-            "would be a mean over labels, which has no meaning here. Use evaluate_labels for each "
-            f"label's own value, or {metric.name_with('micro')} for one that all labels share"
+        return Message(
+            "would be a mean over labels, which has no meaning here. Use {evaluate_labels} "
+            "for each label's own value, or {} for one that all labels share",
+            metric.name_with("micro"),
         )
     if metric.ranks_classes:
         is_multiclass = inputs.scores != "vector" and not inputs.multilabel
@@ -208,7 +212,9 @@ def _misfit(metric: Record, inputs: Inputs) -> str | None:
         return None if is_multiclass else f"ranks the classes of each row, so it {where}"
     if inputs.multilabel and not metric.multilabel:
         if isinstance(formula, OfTable):
-            return "needs one class in each row. For each label's own value, use evaluate_labels"
+            return Message(
+                "needs one class in each row. For each label's own value, use {evaluate_labels}"
+            )
         if isinstance(formula, OfEachLabel) and not metric.averaging:
             return f"is binary, but the task is multilabel: use {metric.name_with('macro')}"
     return None

@@ -9,10 +9,12 @@ from scoresweep._catalogue.averaging import mean_over_labels, mean_with_stand_in
 from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._catalogue.metric import Record
 from scoresweep._data.labels import describe
+from scoresweep._messages import Message
 from scoresweep._summaries.counts import Counts, CoveredCounts, Ratio, positive_label
 from scoresweep._summaries.curves import Scale
 from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array, ZeroDivision
+from scoresweep.exceptions import InputError
 
 
 class Value(NamedTuple):
@@ -30,10 +32,15 @@ def ratio_of(metric: Record, table: CoveredCounts) -> Ratio:
         advice = f": use {metric.name_with('macro')}" if metric.can_average else ""
         if len(labels) <= 2:
             positive_label(labels, None)
-            raise ValueError(f"{metric.name} is binary, but task='multiclass'{advice}")
-        raise ValueError(
-            f"{metric.name} is binary, but there are {len(labels)} classes, "
-            f"{describe(labels)}{advice}"
+            raise InputError(Message("{} is binary, but task='multiclass'{}", metric.name, advice))
+        raise InputError(
+            Message(
+                "{} is binary, but there are {} classes, {}{}",
+                metric.name,
+                len(labels),
+                describe(labels),
+                advice,
+            )
         )
     if isinstance(formula, OfTable):
         return formula.ratio(counts)

@@ -5,6 +5,7 @@ import numpy as np
 from scoresweep._catalogue import ratios
 from scoresweep._catalogue.averaging import as_result
 from scoresweep._data.weights import check_total
+from scoresweep._messages import Message
 from scoresweep._summaries.counts import Cells, Counts, Ratio
 from scoresweep._warnings import warn, warn_undefined
 
@@ -22,7 +23,11 @@ def share(ratio: Ratio, normalize: bool = True) -> float:
 def balanced_accuracy(counts: Counts, adjusted: bool) -> float:
     recalls, classes = ratio = ratios.balanced_accuracy(counts)
     if np.any(classes < counts.tp.shape[-1]):
-        warn("y_pred has classes that y_true lacks; they have no recall and are left out.")
+        warn(
+            Message(
+                "{y_pred} has classes that {y_true} lacks; they have no recall and are left out."
+            )
+        )
     if adjusted:
         return or_undefined(Ratio(recalls - 1, classes - 1), "Adjusted balanced accuracy")
     return or_undefined(ratio, "Balanced accuracy")

@@ -1,12 +1,12 @@
 """What the command says on standard error: one short, printable line at a time."""
 
-import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from scoresweep._display import printable
+from scoresweep._messages import Keyword, Place, parts_of
 
 _LONGEST_VALUE, _LONGEST_CAUSE, _MOST_LISTED = 60, 300, 20
 WRONG_ENCODING = "pass --encoding with the file's own, such as cp1252 or utf-16"
@@ -26,19 +26,13 @@ _FLAGS = {
     "y_score": "the model's output",
     "sample_weight": "the --weight column",
     "a threshold or predictions": "--threshold or --pred",
-    "zero_division=np.": "--zero-division ",
-    "zero_division=": "--zero-division ",
+    "zero_division=np.nan": "--zero-division nan",
+    "zero_division=0": "--zero-division 0",
     "task='multilabel'": "several --truth columns",
-    "need all the rows at once: use evaluate, evaluate_groups or evaluate_labels, with no "
-    "interval": "have no intervals",
     "evaluate_labels": "--per-label",
     "list_metrics()": "In Python, scoresweep.list_metrics()",
     "spill_dir": "TMPDIR",
 }
-_QUOTED = r"""(?<!\w)(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-# The library counts the rows that it is given, which are not those of a file.
-_PLACE = r"(?P<place>(?:, the first being| at) row \d+(?:, column \d+)?)"
-_WORDS = re.compile("|".join([*map(re.escape, _FLAGS), _QUOTED, _PLACE]))
 
 
 class Refusal(ValueError):
@@ -79,12 +73,14 @@ def worded(problem: BaseException | str) -> str:
         return "out of memory. Lower --memory-limit, or see --help for the flags that hold all rows"
     if isinstance(problem, OSError) and problem.filename is not None:
         return f"{problem.filename}: {problem.strerror}"
-    return _WORDS.sub(_reworded, str(problem))
+    return "".join(map(in_flags, parts_of(problem)))
 
 
-def _reworded(found: re.Match[str]) -> str:
-    """Quoted text is the user's, so it is only ever shortened."""
-    return "" if found["place"] else _FLAGS.get(found[0]) or _clipped(found[0])
+def in_flags(part: str) -> str:
+    """One part of a message. The library's rows are not those of a file, so they are left out."""
+    if isinstance(part, Keyword):
+        return _FLAGS.get(part, part)
+    return "" if isinstance(part, Place) else part
 
 
 def shown(value: object) -> str:

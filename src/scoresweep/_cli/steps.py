@@ -9,12 +9,13 @@ from scoresweep._catalogue.plan import Inputs, make_plan
 from scoresweep._cli import figures, output, page
 from scoresweep._cli.batches import Input
 from scoresweep._cli.gate import judge
-from scoresweep._cli.messages import Refusal, listed, notify, worded
+from scoresweep._cli.messages import Refusal, in_flags, listed, notify
 from scoresweep._cli.scoring import score
 from scoresweep._cli.spelling import read_label
 from scoresweep._cli.workspace import Workspace
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._display import counted
+from scoresweep._messages import parts_of
 
 
 def run(
@@ -27,9 +28,10 @@ def run(
     try:
         results = score(source, options, workspace)
     except ValueError as error:
-        _, rule, cure = worded(error).partition(PROBABILITY_RULE)
-        if rule and source.improbable:
-            raise Refusal(f"{source.improbable}, but {rule}{cure}") from None
+        parts = parts_of(error)
+        if PROBABILITY_RULE in parts and source.improbable:
+            rule = "".join(map(in_flags, parts[parts.index(PROBABILITY_RULE) :]))
+            raise Refusal(f"{source.improbable}, but {rule}") from None
         raise
     if source.dropped:
         notify(f"left out {counted(source.dropped, 'incomplete row')}, and scored {source.rows:,}")

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._messages import Keyword, Local, Message, Place
 from scoresweep._types import Array
+from scoresweep.exceptions import InputError
 
 LARGEST_EXACT_FLOAT = 2**53
-ONE_COLUMN = "pass the positive class's column, such as y_score[:, 1]"
+ONE_COLUMN = Message("pass the positive class's column, such as {y_score}[:, 1]")
 
 
 def exact_common_type(*arrays: Array) -> np.dtype[np.generic]:
@@ -34,48 +36,74 @@ def as_column(name: str, array: Array) -> Array:
         return array
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
-    raise ValueError(f"{name} must hold one value per row, but has shape {array.shape}")
+    raise InputError(
+        Message(
+            "{} must hold one value per row, but has shape {}", Keyword(name), Local(array.shape)
+        )
+    )
 
 
 def check_matrix(name: str, array: Any) -> None:
     if array.ndim != 2 or array.shape[1] == 0:
-        raise ValueError(
-            f"{name} must be a matrix with one column per label, but has shape {array.shape}"
+        raise InputError(
+            Message(
+                "{} must be a matrix with one column per label, but has shape {}",
+                Keyword(name),
+                Local(array.shape),
+            )
         )
 
 
 def check_not_empty(name: str, rows: int) -> None:
     if rows == 0:
-        raise ValueError(f"{name} is empty: there is nothing to score")
+        raise InputError(Message("{} is empty: there is nothing to score", Keyword(name)))
 
 
 def check_same_rows(name: str, rows: int, other_name: str, other_rows: int) -> None:
     if rows != other_rows:
-        raise ValueError(f"{name} has {rows} rows, but {other_name} has {other_rows}")
+        raise InputError(
+            Message(
+                "{} has {} rows, but {} has {}",
+                Keyword(name),
+                Local(rows),
+                Keyword(other_name),
+                Local(other_rows),
+            )
+        )
 
 
 def check_same_shape(name: str, array: Any, other_name: str, other: Any) -> None:
     if array.shape != other.shape:
-        raise ValueError(f"{name} has shape {array.shape}, but {other_name} has {other.shape}")
+        raise InputError(
+            Message(
+                "{} has shape {}, but {} has {}",
+                Keyword(name),
+                Local(array.shape),
+                Keyword(other_name),
+                Local(other.shape),
+            )
+        )
 
 
 def flatten_like(name: str, array: Array, shape: tuple[int, ...]) -> Array:
     """As a vector, given the truth's shape. A single column may stand for a vector."""
     if array.shape != shape:
         if array.shape[1:] not in ((), (1,)) or shape[1:] not in ((), (1,)):
-            raise ValueError(
-                f"{name} has shape {array.shape}, but must have shape {shape} to match y_true"
+            raise InputError(
+                Message(
+                    "{} has shape {}, but must have shape {} to match {y_true}",
+                    Keyword(name),
+                    Local(array.shape),
+                    Local(shape),
+                )
             )
         check_same_rows(name, len(array), "y_true", shape[0])
     return array.reshape(-1)
 
 
-def first_place(bad: Array) -> str:
-    """Where the first true entry is, in words."""
-    place = np.unravel_index(np.argmax(bad), bad.shape)
-    if len(place) > 2:
-        return f"index {tuple(map(int, place))}"
-    return f"row {place[0]}" + (f", column {place[1]}" if len(place) == 2 else "")
+def first_place(bad: Array) -> Place:
+    """Where the first true entry is."""
+    return Place(tuple(map(int, np.unravel_index(np.argmax(bad), bad.shape))))
 
 
 def reject(name: str, values: Array, bad: Array, rule: str) -> None:
@@ -84,7 +112,7 @@ def reject(name: str, values: Array, bad: Array, rule: str) -> None:
         value = values.flat[np.argmax(bad)]
         value = value.item() if isinstance(value, np.generic) else value
         found = f"a missing value ({_spell(value)})" if is_missing(value) else brief(value)
-        raise ValueError(f"{name} has {found} at {first_place(bad)}: {rule}")
+        raise InputError(Message("{} has {}{}: {}", Keyword(name), found, first_place(bad), rule))
 
 
 def is_missing(value: Any) -> bool:

@@ -31,12 +31,14 @@ from scoresweep._data.weights import check_weights, read_element_weights, read_w
 from scoresweep._kernels.arrays import scanning
 from scoresweep._kernels.arrays.columns import NOT_WHOLE, Column
 from scoresweep._kernels.arrays.rows import Rows
+from scoresweep._messages import Local, Message
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
+from scoresweep.exceptions import InputError
 
-_THIRD_CLASS = (
-    "that is a third class, and this call is binary. For more classes, give evaluate one column of "
-    "scores per class, or the predicted labels as y_pred"
+_THIRD_CLASS = Message(
+    "that is a third class, and this call is binary. For more classes, give evaluate one "
+    "column of scores per class, or the predicted labels as {y_pred}"
 )
 BINARY_ONLY = f"this call takes binary scores only: {ONE_COLUMN}"
 
@@ -109,9 +111,13 @@ class Classes(NamedTuple):
         others = [c for c, x in zip(self.codes, self.labels, strict=True) if x != pos_label]
         if len(others) == 2:
             self.check_binary()
-            raise ValueError(
-                f"pos_label={pos_label!r} is not among the labels of {self.source.name}, "
-                f"{describe(self.labels)}"
+            raise InputError(
+                Message(
+                    "{pos_label=}{!r} is not among the labels of {}, {}",
+                    pos_label,
+                    self.source.name,
+                    describe(self.labels),
+                )
             )
         own = [code for code in self.codes if code not in others]
         unused = [code for code in range(2, 6) if code != self.ignored and code not in self.codes]
@@ -142,11 +148,13 @@ class BinaryClasses(NamedTuple):
 
     def join(self, other: "BinaryClasses") -> "BinaryClasses":
         if self.positive != other.positive:
-            raise ValueError(f"pos_label differs: {self.positive!r} and {other.positive!r}")
+            raise InputError(
+                Message("{pos_label} differs: {!r} and {!r}", self.positive, other.positive)
+            )
         if other.negative is not None and self.negative not in (None, other.negative):
             labels = [self.positive, self.negative, other.negative]
-            raise ValueError(
-                f"y_true has a third class, and this call is binary: {describe(labels)}"
+            raise InputError(
+                Message("{y_true} has a third class, and this call is binary: {}", describe(labels))
             )
         return other if self.negative is None else self
 
@@ -184,8 +192,11 @@ def has_default_positive(labels: list[Label]) -> bool:
 
 
 def needs_pos_label(labels: list[Label]) -> ValueError:
-    return ValueError(
-        f"the labels are {describe(labels)}, so pos_label must say which is the positive class"
+    return InputError(
+        Message(
+            "the labels are {}, so {pos_label} must say which is the positive class",
+            describe(labels),
+        )
     )
 
 
@@ -264,7 +275,7 @@ def read_batch(
     shape, given = labels.values.shape, scores.values.shape
     weights = read_element_weights(sample_weight, shape)
     if given[:-1] == shape and given[-1] > 1:
-        raise ValueError(f"y_score has shape {given}, but {BINARY_ONLY}")
+        raise InputError(Message("{y_score} has shape {}, but {}", Local(given), BINARY_ONLY))
     values = flatten_like("y_score", scores.values, shape)
     truth, sides = find_binary_classes(labels.flat(), pos_label, ignore_label)
     return BinaryRows(truth, scores.with_values(values), weights), sides, labels.values

@@ -12,8 +12,9 @@ import numpy as np
 
 from scoresweep._data.arrays import LARGEST_EXACT_FLOAT, brief, exact_common_type, first_place
 from scoresweep._kernels.arrays.lists import plain_numbers
+from scoresweep._messages import Keyword, Message
 from scoresweep._types import Array, ArrayLike
-from scoresweep.exceptions import OptionError
+from scoresweep.exceptions import InputError, OptionError
 
 _FRAMES = [
     ("pandas", "DataFrame"),
@@ -36,7 +37,11 @@ def as_array(name: str, value: ArrayLike) -> Array:
     """An array of at least one dimension. Missing values arrive as NaN or as objects."""
     array = value if type(value) is np.ndarray else _convert(name, value)
     if array.ndim == 0:
-        raise OptionError(f"{name} must be an array with one entry per row, not {brief(value)}")
+        raise OptionError(
+            Message(
+                "{} must be an array with one entry per row, not {}", Keyword(name), brief(value)
+            )
+        )
     if array.dtype.kind == "V" and "float" in array.dtype.name:
         return array.astype(np.float32)  # bfloat16 and its kin, as JAX hands them over
     return array
@@ -48,9 +53,17 @@ def _convert(name: str, value: Any) -> Array:
     if is_from("torch", "Tensor", value):
         return _from_tensor(value)
     if is_sparse(value):
-        raise OptionError(f"{name} is sparse, but only a multilabel indicator matrix may be sparse")
+        raise OptionError(
+            Message(
+                "{} is sparse, but only a multilabel indicator matrix may be sparse", Keyword(name)
+            )
+        )
     if is_from("numpy.ma", "MaskedArray", value) and np.any(value.mask):
-        raise ValueError(f"{name} has a masked entry at {first_place(np.atleast_1d(value.mask))}")
+        raise InputError(
+            Message(
+                "{} has a masked entry{}", Keyword(name), first_place(np.atleast_1d(value.mask))
+            )
+        )
     if isinstance(value, Sequence) and not isinstance(value, (str, bytes)):
         return _from_sequence(name, value)
     if is_arrow_column(value):
@@ -110,7 +123,9 @@ def _side_by_side(name: str, columns: list[Any]) -> Array:
     if len(arrays) == 1:
         return arrays[0] if arrays[0].ndim > 1 else arrays[0][:, None]
     if not arrays or any(array.ndim > 1 for array in arrays):
-        raise ValueError(f"{name} must have columns that each hold one value per row")
+        raise InputError(
+            Message("{} must have columns that each hold one value per row", Keyword(name))
+        )
     numeric = all(array.dtype.kind in "biuf" for array in arrays)
     return np.array(arrays, exact_common_type(*arrays) if numeric else object).T
 
@@ -163,14 +178,16 @@ def _from_polars(name: str, column: Any) -> Array:
 
 def _reject_null_rows(name: str, column: Any) -> None:
     if (nulls := np.asarray(column.is_null())).any():
-        raise ValueError(f"{name} has a missing value (null) at {first_place(nulls)}")
+        raise InputError(
+            Message("{} has a missing value (null){}", Keyword(name), first_place(nulls))
+        )
 
 
 def _as_rows(name: str, items: Array, lengths: Array) -> Array:
     """A column of lists as a matrix, from all their items and each list's length."""
     width = int(lengths.max(initial=0))
     if (lengths != width).any():
-        raise ValueError(f"{name} has rows of unequal lengths")
+        raise InputError(Message("{} has rows of unequal lengths", Keyword(name)))
     return items[: len(lengths) * width].reshape(len(lengths), width, *items.shape[1:])
 
 
@@ -183,7 +200,7 @@ def _from_sequence(name: str, value: Sequence[Any]) -> Array:
     try:
         array = np.asarray(value, dtype=object if starts_with_text else None)
     except ValueError:
-        raise ValueError(f"{name} has rows of unequal lengths") from None
+        raise InputError(Message("{} has rows of unequal lengths", Keyword(name))) from None
     # NumPy quietly turns numbers among strings into strings, and rounds integers among floats.
     kind = array.dtype.kind
     if kind in "US" or (kind == "f" and _may_have_rounded(array)):

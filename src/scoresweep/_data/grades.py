@@ -8,8 +8,10 @@ from scoresweep._data.arrays import reject
 from scoresweep._data.binary import BinaryRows, BinaryTruth
 from scoresweep._data.labels import Labels
 from scoresweep._data.numbers import Scores, read_numbers, value_range
+from scoresweep._messages import Keyword, Message
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
+from scoresweep.exceptions import InputError
 
 _IGNORED, _RULE = 2, "a grade must be a finite number, 0 or more"
 TOP_ROWS = "the metrics of the top rows, such as ndcg@10 and mrr,"
@@ -37,7 +39,7 @@ def read_graded(
         return None
     if not (low >= 0 and math.isfinite(total)):
         reject(truth.name, grades, ~((grades >= 0) & np.isfinite(grades)) & among, _RULE)
-        raise ValueError(f"the grades in {truth.name} are too large to add up")
+        raise InputError(Message("the grades in {} are too large to add up", Keyword(truth.name)))
     marks, gains = np.empty(len(grades), np.uint8), np.empty_like(grades)
 
     def fill(start: int, stop: int) -> None:
@@ -57,7 +59,10 @@ def _is_binary(grades: Array, low: float, among: Array | bool) -> bool:
 
 def check_unweighted(weights: Array | None) -> None:
     if weights is not None:
-        raise ValueError(
-            f"{TOP_ROWS} take no sample_weight. To use weights, ask for a share of the rows, "
-            "as in precision@1%"
+        raise InputError(
+            Message(
+                "{} take no {sample_weight}. To use weights, ask for a share of the rows, as in "
+                "precision@1%",
+                TOP_ROWS,
+            )
         )

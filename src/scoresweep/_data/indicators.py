@@ -10,9 +10,10 @@ from scoresweep._data.containers import is_sparse
 from scoresweep._data.labels import Labels, describe, read_labels
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.counts import indicators
+from scoresweep._messages import Keyword, Message
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
-from scoresweep.exceptions import OptionError
+from scoresweep.exceptions import InputError, OptionError
 
 MISSING = int(indicators.MISSING)
 
@@ -46,7 +47,10 @@ def read_target(name: str, value: ArrayLike) -> Labels | Indicator:
     if type(value) is not np.ndarray and is_sparse(value):
         if value.ndim != 2 or value.shape[1] < 2:
             raise OptionError(
-                f"{name} is sparse, so it must be a multilabel matrix with 2 or more columns"
+                Message(
+                    "{} is sparse, so it must be a multilabel matrix with 2 or more columns",
+                    Keyword(name),
+                )
             )
         return sparse_indicator(name, value)
     labels = read_labels(name, value)
@@ -83,8 +87,11 @@ def dense_indicator(labels: Labels, ignore_label: Label | None = None) -> Indica
 def sparse_indicator(name: str, value: Any, ignore_label: Label | None = None) -> Indicator:
     check_not_empty(name, value.shape[0])
     if ignore_label == 0:
-        raise ValueError(
-            f"ignore_label cannot be 0, because the sparse {name} uses 0 for an absent label"
+        raise InputError(
+            Message(
+                "{ignore_label} cannot be 0, because the sparse {} uses 0 for an absent label",
+                Keyword(name),
+            )
         )
     matrix = value.tocsr(copy=True)  # the next two calls work in place
     matrix.sum_duplicates()
@@ -125,8 +132,12 @@ def _check_values(name: str, distinct: Array) -> None:
     marks = [value for value in found if value != 0]
     one_mark = len(marks) == 1 and isinstance(marks[0], (int, float)) and marks[0] % 1 == 0
     if not (set(found) <= {-1, 1} or not marks or (one_mark and marks[0] > 0)):
-        raise ValueError(
-            f"{name} has several columns, so it must be a multilabel indicator matrix of 0 and 1, "
-            f"but it holds {describe(found)}. If some entries are missing, pass their "
-            "value to evaluate as ignore_label"
+        raise InputError(
+            Message(
+                "{} has several columns, so it must be a multilabel indicator matrix of 0 and 1, "
+                "but it holds {}. If some entries are missing, pass their value to evaluate as "
+                "{ignore_label}",
+                Keyword(name),
+                describe(found),
+            )
         )

@@ -20,8 +20,10 @@ from scoresweep._data.labels import Labels, own_encoding, read_labels, translate
 from scoresweep._kernels.arrays import encoding
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.counts import grouping
+from scoresweep._messages import Keyword, Local, Message
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import InputError
 
 _NEEDED = "every row needs a key"
 
@@ -54,13 +56,15 @@ def read_keys(name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array |
 def _columns(name: str, value: Any, shape: tuple[int, ...]) -> list[tuple[Any, Any]]:
     if isinstance(value, Mapping):
         if not value:
-            raise ValueError(f"{name} is empty: give it at least one column of keys")
+            raise InputError(
+                Message("{} is empty: give it at least one column of keys", Keyword(name))
+            )
         return list(value.items())
     if not is_frame(value) or (tuple(value.shape) == shape and shape[1] > 1) or not value.shape[1]:
         return [("group", value)]
     columns = frame_columns(value)
     if len(dict(columns)) < len(columns):
-        raise ValueError(f"{name} has two columns of the same name: rename one")
+        raise InputError(Message("{} has two columns of the same name: rename one", Keyword(name)))
     return columns if len(columns) > 1 else [("group", columns[0][1])]
 
 
@@ -69,9 +73,13 @@ def _read_column(
 ) -> tuple[Array, Array]:
     def number(labels: Labels) -> tuple[Array, Array]:
         if len(shape) == 1 and labels.values.shape[1:] not in ((), (1,)):
-            raise ValueError(
-                f"{name} has shape {labels.values.shape}: pass one key per row, or several "
-                "columns as a dict or a data frame"
+            raise InputError(
+                Message(
+                    "{} has shape {}: pass one key per row, or several columns as a dict or a "
+                    "data frame",
+                    Keyword(name),
+                    Local(labels.values.shape),
+                )
             )
         return _number(labels.with_values(flatten_like(name, labels.values, shape)), kept)
 
@@ -123,7 +131,9 @@ def _encode_objects(name: str, array: Array) -> tuple[Array, list[Any]]:
     try:
         encoding.encode_objects(array.reshape(-1).tolist(), known, codes)
     except TypeError as error:
-        raise TypeError(f"{name} must hold keys that can be hashed: {error}") from None
+        raise TypeError(
+            Message("{} must hold keys that can be hashed: {}", Keyword(name), error)
+        ) from None
     return codes.reshape(array.shape), list(known)
 
 
@@ -136,7 +146,9 @@ def _sort_objects(name: str, codes: Array, found: list[Any]) -> Labels:
     try:
         order = sorted(range(len(found)), key=found.__getitem__)
     except TypeError as error:
-        raise TypeError(f"{name} must hold keys that can be sorted: {error}") from None
+        raise TypeError(
+            Message("{} must hold keys that can be sorted: {}", Keyword(name), error)
+        ) from None
     return Labels(name, translate(codes, np.argsort(order)), objects[order])
 
 

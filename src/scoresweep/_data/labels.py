@@ -22,6 +22,7 @@ from scoresweep._data.containers import (
 from scoresweep._data.options import check_label
 from scoresweep._kernels.arrays import encoding, scanning
 from scoresweep._kernels.arrays.columns import NOT_WHOLE, Column
+from scoresweep._messages import Keyword, Message
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError
@@ -110,7 +111,9 @@ def read_labels(name: str, value: ArrayLike) -> Labels:
         return Labels(name, array.astype(np.int64))
     if array.dtype.kind in "OUST":
         return _encode(name, array)
-    raise OptionError(f"{name} must hold numbers, strings or bytes, not {array.dtype}")
+    raise OptionError(
+        Message("{} must hold numbers, strings or bytes, not {}", Keyword(name), array.dtype)
+    )
 
 
 def read_labels_like(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Labels:
@@ -127,7 +130,7 @@ def read_label_list(labels: ArrayLike, kind: str | None) -> Array:
     given.check_whole()
     listed = given.values.copy() if given.names is None else given.names[given.values]
     if kind is not None and given.kind != kind:
-        raise OptionError(f"labels holds {given.kind}, but y_true holds {kind}")
+        raise OptionError(Message("labels holds {}, but {y_true} holds {}", given.kind, kind))
     first = np.zeros(len(listed), bool)
     first[np.unique(given.values, return_index=True)[1]] = True
     reject("labels", listed, ~first, "it repeats an earlier label")
@@ -137,15 +140,28 @@ def read_label_list(labels: ArrayLike, kind: str | None) -> Array:
 def check_same_kind(first: Labels, second: Labels) -> None:
     if first.kind != second.kind and first.values.size and second.values.size:
         raise OptionError(
-            f"{first.name} holds {first.kind} and {second.name} holds {second.kind}: "
-            "labels of mixed types never match"
+            Message(
+                "{} holds {} and {} holds {}: labels of mixed types never match",
+                Keyword(first.name),
+                first.kind,
+                Keyword(second.name),
+                second.kind,
+            )
         )
 
 
 def check_label_kind(name: str, label: Label, labels: Labels) -> None:
     check_label(name, label)
     if labels.values.size and _kind_of_label(label) != labels.kind:
-        raise OptionError(f"{name}={label!r} cannot match {labels.name}, which holds {labels.kind}")
+        raise OptionError(
+            Message(
+                "{}={!r} cannot match {}, which holds {}",
+                Keyword(name),
+                label,
+                Keyword(labels.name),
+                labels.kind,
+            )
+        )
 
 
 def label_array(labels: list[Label]) -> Array:
@@ -205,7 +221,8 @@ def translate(codes: Array, table: Array, low: int = 0) -> Array:
 
 def describe(labels: Array | Sequence[Label]) -> str:
     """A few labels, for a message."""
-    shown = ", ".join(repr(plain(label)) for label in labels[:10])
+    texts = (repr(plain(label)) for label in labels[:10])
+    shown = ", ".join(text if len(text) <= 60 else f"{text[:56]}...{text[-1]}" for text in texts)
     return f"[{shown}{', ...' if len(labels) > 10 else ''}]"
 
 

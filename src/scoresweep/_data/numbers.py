@@ -19,11 +19,12 @@ from scoresweep._kernels.arrays import scanning
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.arrays.tiles import Matrix
 from scoresweep._kernels.sums import rowscan
+from scoresweep._messages import Keyword, Message
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
-from scoresweep.exceptions import OptionError
+from scoresweep.exceptions import InputError, OptionError
 
-PROBABILITY_RULE = "a probability lies in [0, 1]"
+PROBABILITY_RULE = Keyword("a probability lies in [0, 1]")
 
 
 class Scores(NamedTuple):
@@ -121,7 +122,9 @@ def _to_float64(name: str, array: Array) -> Array:
         with np.errstate(over="ignore"):
             return array.astype(np.float64)
     except OverflowError:
-        raise ValueError(f"{name} has an integer too large for a float") from None
+        raise InputError(
+            Message("{} has an integer too large for a float", Keyword(name))
+        ) from None
 
 
 def _as_real(name: str, value: ArrayLike) -> Array:
@@ -129,7 +132,7 @@ def _as_real(name: str, value: ArrayLike) -> Array:
     if array.dtype.kind in "fiub":
         return array
     if array.dtype.kind != "O":
-        raise OptionError(f"{name} must hold real numbers, not {array.dtype}")
+        raise OptionError(Message("{} must hold real numbers, not {}", Keyword(name), array.dtype))
     items = [item.item() if isinstance(item, np.generic) else item for item in array.flat]
     kinds = set(map(type, items))
     if not all(issubclass(kind, Number) and not issubclass(kind, complex) for kind in kinds):
@@ -170,7 +173,12 @@ def check_probabilities(name: str, values: Array) -> None:
 
 def reject_improbable(name: str, values: Array, among: Array | bool = True, cure: str = "") -> None:
     values = all_rows(values)
-    reject(name, values, ~((values >= 0) & (values <= 1)) & among, PROBABILITY_RULE + cure)
+    reject(
+        name,
+        values,
+        ~((values >= 0) & (values <= 1)) & among,
+        Message("{}{}", PROBABILITY_RULE, cure),
+    )
 
 
 def rounding_of(value: ArrayLike, array: Array) -> float:

@@ -9,7 +9,9 @@ from scoresweep._data.indicators import Indicator, read_target
 from scoresweep._data.labels import Labels, check_same_kind, read_labels, read_labels_like, union
 from scoresweep._data.numbers import Scores
 from scoresweep._data.weights import check_countable, read_element_weights, read_weights
+from scoresweep._messages import Keyword, Message
 from scoresweep._types import Array, ArrayLike, Label
+from scoresweep.exceptions import InputError
 
 
 class LabelPair(NamedTuple):
@@ -61,9 +63,12 @@ def read_pair(
         return pair_up(truth, pred, read_weights(sample_weight, len(truth.values)))
     if isinstance(truth, Labels) or isinstance(pred, Labels):
         matrix, vector = (pred, truth) if isinstance(truth, Labels) else (truth, pred)
-        raise ValueError(
-            f"{matrix.name} is a multilabel indicator matrix, but {vector.name} has one label "
-            "per row"
+        raise InputError(
+            Message(
+                "{} is a multilabel indicator matrix, but {} has one label per row",
+                Keyword(matrix.name),
+                Keyword(vector.name),
+            )
         )
     check_same_shape("y_true", truth, "y_pred", pred)
     weights = read_weights(sample_weight, truth.shape[0])
@@ -93,7 +98,11 @@ def read_label_pair(
 def read_single_labels(name: str, value: ArrayLike) -> Labels:
     target = read_target(name, value)
     if isinstance(target, Indicator):
-        raise ValueError(f"{name} is a multilabel matrix, but this metric needs one label per row")
+        raise InputError(
+            Message(
+                "{} is a multilabel matrix, but this metric needs one label per row", Keyword(name)
+            )
+        )
     return target
 
 

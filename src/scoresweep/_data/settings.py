@@ -16,11 +16,12 @@ from scoresweep._data.options import (
     check_threshold,
     check_zero_division,
 )
+from scoresweep._messages import Message
 from scoresweep._types import ArrayLike, Label, ZeroDivision
-from scoresweep.exceptions import OptionError
+from scoresweep.exceptions import InputError, OptionError
 
 Task: TypeAlias = Literal["binary", "multiclass", "multilabel"] | None
-LOGITS_CURE = ". For logits, pass from_logits=True"
+LOGITS_CURE = Message(". For logits, pass {from_logits=True}")
 
 
 class Settings(NamedTuple):
@@ -47,7 +48,7 @@ class Settings(NamedTuple):
         check_label("ignore_label", self.ignore_label)
         check_zero_division(self.zero_division)
         if self.pos_label is not None and self.task in ("multiclass", "multilabel"):
-            raise ValueError(f"pos_label is for a binary task, but task={self.task!r}")
+            raise InputError(Message("{pos_label} is for a binary task, but task={!r}", self.task))
 
     @property
     def axis(self) -> int:
@@ -62,8 +63,10 @@ class Settings(NamedTuple):
         """The score from which a row is predicted positive, or None without a threshold."""
         if is_listed(self.threshold):
             raise OptionError(
-                "threshold must be one real number, unless task='multilabel', which takes one "
-                "per label"
+                Message(
+                    "threshold must be one real number, unless {task='multilabel'}, which takes "
+                    "one per label"
+                )
             )
         return None if self.threshold is None else cut_of(self.threshold, self.from_logits)
 

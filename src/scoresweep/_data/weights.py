@@ -4,7 +4,9 @@ import math
 
 from scoresweep._data.arrays import as_column, check_same_rows, flatten_like, reject
 from scoresweep._data.numbers import Range, check_finite, read_numbers
+from scoresweep._messages import Keyword, Message
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import InputError
 
 NAME = "sample_weight"
 
@@ -38,9 +40,11 @@ def check_weights(
 
 def check_total(total: float, *, zero: bool, name: str = NAME) -> None:
     if not math.isfinite(2 * total):
-        raise ValueError(f"{name} adds up to more than a float64 holds: scale it down")
+        raise InputError(
+            Message("{} adds up to more than a float64 holds: scale it down", Keyword(name))
+        )
     if total == 0 and not zero:
-        raise ValueError(f"{name} adds up to zero: there is nothing to score")
+        raise InputError(Message("{} adds up to zero: there is nothing to score", Keyword(name)))
 
 
 def checked_weights(sample_weight: ArrayLike | None, rows: int) -> Array | None:
@@ -57,5 +61,7 @@ def check_countable(
     found = check_weights(weights, negative=negative, all_zero=all_zero, name=name)
     # F1 doubles a count, and the total here was rounded.
     if weights.dtype.kind != "f" and found.total_size >= 2.0**62 * (1 - 1e-9):
-        raise ValueError(f"{name} adds up to more than int64 counts allow: pass it as floats")
+        raise InputError(
+            Message("{} adds up to more than int64 counts allow: pass it as floats", Keyword(name))
+        )
     return found

@@ -14,8 +14,10 @@ from scoresweep._intervals.limits import (
 )
 from scoresweep._intervals.student import normal_quantile
 from scoresweep._kernels.intervals.slopes import sum_slopes
+from scoresweep._messages import Message
 from scoresweep._summaries.curves import ROC_AUC, Curves
 from scoresweep._types import Array
+from scoresweep.exceptions import InputError
 
 GRID_POINTS = 500
 
@@ -35,9 +37,11 @@ def roc_band(curve: Curves, level: float) -> RocBand:
     horizontal one into a vertical one, and the two add in squares (Zou and Donner, 2008).
     """
     if curve.weighted:
-        raise ValueError(
-            "band needs a sweep without sample_weight, since a weighted one does not keep how many "
-            "rows it has. For the area's interval, use confidence_interval"
+        raise InputError(
+            Message(
+                "band needs a sweep without {sample_weight}, since a weighted one does not keep "
+                "how many rows it has. For the area's interval, use confidence_interval"
+            )
         )
     positives, negatives = curve.positives, curve.negatives
     if min(positives, negatives) < 2:

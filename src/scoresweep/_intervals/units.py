@@ -11,11 +11,13 @@ import numpy as np
 from scoresweep._data.arrays import reject
 from scoresweep._data.keys import read_keys
 from scoresweep._lazy import lazy
+from scoresweep._messages import Message
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.grouping import Grouping
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import InputError
 
 MOST_FREQUENCY = 2.0**62
 OfRows = Callable[[slice], Array]  # a value for each of these rows
@@ -42,9 +44,12 @@ def read_sampling(problem: Problem, weights_are: str, clusters: ArrayLike | None
             fractions = weights != np.floor(weights)
             reject("sample_weight", weights, fractions, "a frequency is a whole number")
         if problem.total > MOST_FREQUENCY:
-            raise ValueError(
-                f"sample_weight adds up to {problem.total:.3g}, which is more rows than can be "
-                "counted. If the weights are not numbers of rows, pass weights_are='sampling'"
+            raise InputError(
+                Message(
+                    "{sample_weight} adds up to {:.3g}, which is more rows than can be counted. "
+                    "If the weights are not numbers of rows, pass weights_are='sampling'",
+                    problem.total,
+                )
             )
     if clusters is None:
         return Sampling(are_frequencies, None)

@@ -12,6 +12,7 @@ from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._data.settings import LOGITS_CURE, Settings
 from scoresweep._data.weights import check_total
 from scoresweep._lazy import lazy
+from scoresweep._messages import Message
 from scoresweep._sources.memory.multilabel import multilabel_title
 from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
 from scoresweep._sources.memory.scores import binary_classes, warn_of_row_sums
@@ -20,6 +21,7 @@ from scoresweep._sources.summary import Summary, sums_of
 from scoresweep._summaries.counts import Counts, CoveredCounts, LabelCounts, cover
 from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
+from scoresweep.exceptions import InputError
 
 # With one score in a row, the labels of `Scope.EACH_LABEL` are the negative and the positive class.
 Sweeper = Callable[[Scope, Statistics], CurveValues]
@@ -54,7 +56,11 @@ class MergedBatches(Problem):
         if score_range and _uses_probabilities(plan) and not self.settings.from_logits:
             low, high = score_range[:2]
             if not 0 <= low <= high <= 1:
-                raise ValueError(f"y_score spans {low} to {high}: {PROBABILITY_RULE}{LOGITS_CURE}")
+                raise InputError(
+                    Message(
+                        "{y_score} spans {} to {}: {}{}", low, high, PROBABILITY_RULE, LOGITS_CURE
+                    )
+                )
 
     def begin(self, plan: Plan) -> None:
         self.check(plan)

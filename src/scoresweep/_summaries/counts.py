@@ -14,7 +14,9 @@ from scoresweep._data.labels import describe, label_array, plain, positions, uni
 from scoresweep._data.weights import check_countable
 from scoresweep._kernels.counts import counting
 from scoresweep._limits import check_dense_labels
+from scoresweep._messages import Message
 from scoresweep._types import Array, Label
+from scoresweep.exceptions import InputError
 
 
 class Counts(NamedTuple):
@@ -109,7 +111,9 @@ def check_positive(labels: Array, pos_label: Label) -> None:
             "choose the micro, macro or weighted average"
         )
     if pos_label is None or (len(labels) == 2 and pos_label not in labels.tolist()):
-        raise ValueError(f"pos_label={pos_label!r} is not among the labels, {describe(labels)}")
+        raise InputError(
+            Message("{pos_label=}{!r} is not among the labels, {}", pos_label, describe(labels))
+        )
 
 
 def positive_label(labels: Array, pos_label: Label | None) -> Label:
@@ -148,7 +152,9 @@ def cover(
                 f"task='binary', but there are {len(labels)} classes, {describe(labels)}"
             )
         if pos_label is not None and positions([pos_label], labels)[0] < 0:
-            raise ValueError(f"pos_label={pos_label!r} is not among the labels, {describe(labels)}")
+            raise InputError(
+                Message("{pos_label=}{!r} is not among the labels, {}", pos_label, describe(labels))
+            )
     elif binary or (
         binary is None and (pos_label is not None or has_default_positive(labels.tolist()))
     ):
@@ -181,7 +187,7 @@ class Cells(NamedTuple):
     def matrix(self) -> Array:
         size = len(self.labels)
         check_dense_labels(
-            size, "If not, pick some with labels=, or score each with evaluate_labels"
+            size, Message("If not, pick some with labels=, or score each with {evaluate_labels}")
         )
         matrix = np.zeros((*self.amounts.shape[:-1], size, size), self.amounts.dtype)
         matrix[..., self.actual, self.called] = self.amounts

@@ -8,6 +8,7 @@ import numpy as np
 
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.curves import points as kernels
+from scoresweep._messages import Message
 from scoresweep._summaries.curves import Curves, PrCurve, RocCurve
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array
@@ -55,7 +56,7 @@ def spaced_points(x: Array, y: Array, most: int) -> Array:
 def roc_curve(curve: Curves, points: Points) -> RocCurve:
     for total, kind in (curve.negatives, "negative"), (curve.positives, "positive"):
         if total == 0:
-            warn_undefined(f"No {kind} samples in y_true: the rate among them is NaN.")
+            warn_undefined(Message("No {} samples in {y_true}: the rate among them is NaN.", kind))
     size = sum(map(len, points))
     shape = RocCurve(np.empty(size), np.empty(size), np.empty(size))
 
@@ -110,11 +111,13 @@ def pr_curve(curve: Curves) -> PrCurve:
 
 
 def warn_no_positives() -> None:
-    warn("No positive class found in y_true: recall is taken as 1 at every threshold.")
+    warn(Message("No positive class found in {y_true}: recall is taken as 1 at every threshold."))
 
 
 def warn_one_class() -> None:
-    warn_undefined("Only one class is present in y_true: there is no ROC curve, so NaN is used.")
+    warn_undefined(
+        Message("Only one class is present in {y_true}: there is no ROC curve, so NaN is used.")
+    )
 
 
 def det_curve(curve: Curves, points: Points) -> tuple[Array, Array, Array]:

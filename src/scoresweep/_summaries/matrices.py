@@ -11,11 +11,13 @@ from scoresweep._data.indicators import MISSING
 from scoresweep._data.labels import Labels, describe, positions
 from scoresweep._data.numbers import Scores
 from scoresweep._kernels.arrays.tiles import copy_columns
+from scoresweep._messages import Keyword, Message
 from scoresweep._summaries.counting import class_numbers, count_classes
 from scoresweep._summaries.losses import Softmax
 from scoresweep._summaries.statistics import CurveValues
 from scoresweep._threads import map_chunks, thread_count
 from scoresweep._types import Array, Label
+from scoresweep.exceptions import InputError
 
 # Up to here, threads take a column each. Longer columns are swept in turn, by all the threads.
 COLUMN_TASK_ROWS = 1 << 21
@@ -50,10 +52,19 @@ def _are_numbers(truth: Labels, classes: Array) -> bool:
 def check_columns(name: str, columns: int, classes: Array, given: bool) -> None:
     if columns != len(classes):
         source = "labels" if given else "y_true"
-        advice = "" if given else " If y_true lacks some classes, list them all in labels."
-        raise ValueError(
-            f"{name} scores {columns} classes, but {source} has {len(classes)}: "
-            f"{describe(classes)}.{advice}"
+        advice = (
+            "" if given else Message(" If {y_true} lacks some classes, list them all in labels.")
+        )
+        raise InputError(
+            Message(
+                "{} scores {} classes, but {} has {}: {}.{}",
+                Keyword(name),
+                columns,
+                source,
+                len(classes),
+                describe(classes),
+                advice,
+            )
         )
 
 

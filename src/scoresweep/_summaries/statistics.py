@@ -154,10 +154,7 @@ class Statistics(NamedTuple):
 
     def check_without_rows(self) -> None:
         if self.tops:
-            raise ValueError(
-                f"{TOP_ROWS} need all the rows at once: use evaluate, evaluate_groups or "
-                "evaluate_labels, with no interval"
-            )
+            raise ValueError(f"{TOP_ROWS} have no intervals: they need all the rows at once")
 
     def answer(self, areas: Any, folded: Any, positives: Any, negatives: Any) -> CurveValues:
         self.check_without_rows()

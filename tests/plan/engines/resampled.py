@@ -12,7 +12,7 @@ from tests.plan.cases import TASKS
 from tests.plan.patterns import TOP_ROWS
 
 HOLDS_ROWS = True  # so it can rank the labels within a row, but not the rows of a resample
-OUT_OF_REACH = {task: {f"(?!.*_samples){TOP_ROWS}": "need all the rows at once"} for task in TASKS}
+OUT_OF_REACH = {task: {f"(?!.*_samples){TOP_ROWS}": "have no intervals"} for task in TASKS}
 TAKES_LABELS = True
 
 

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
@@ -12,12 +11,12 @@ import numpy as np
 from scoresweep._data.alignment import is_reordered
 from scoresweep._data.arrays import check_not_empty, check_same_rows
 from scoresweep._data.settings import Settings
+from scoresweep._messages import Local, Message, parts_of
 from scoresweep._sources.dask.graph import Graph, Key
 from scoresweep._sources.dask.inputs import PERSIST, Partitions, is_array, is_frame, read_sources
 
 T = TypeVar("T")
 Chunks = tuple[tuple[float, ...], ...]
-_NAMES_ROWS = re.compile(r"row \d|\d rows|(index|shape) \(")
 
 
 class Block(NamedTuple):
@@ -33,9 +32,9 @@ class Block(NamedTuple):
         try:
             yield
         except ValueError as error:
-            if not _NAMES_ROWS.search(str(error)):
+            if not any(isinstance(part, Local) for part in parts_of(error)):
                 raise
-            raise type(error)(f"in {self.place}: {error}") from None
+            raise type(error)(Message("in {}: {}", self.place, error.args[0])) from None
 
 
 class _Misaligned(Exception):

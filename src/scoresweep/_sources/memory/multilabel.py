@@ -23,6 +23,7 @@ from scoresweep._data.pairs import IndicatorPair, Thresholded
 from scoresweep._data.settings import LOGITS_CURE, Settings, cut_of, is_listed, listed_thresholds
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
+from scoresweep._messages import Keyword, Message
 from scoresweep._sources.memory.masks import Mask
 from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
 from scoresweep._sources.memory.terms import Terms, pool_labels, terms_of_entries
@@ -36,6 +37,7 @@ from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._summaries.sums import spread_terms
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import InputError
 
 
 class Multilabel(Problem):
@@ -76,9 +78,13 @@ class Multilabel(Problem):
     def _check_predicted(self, pred: Indicator) -> None:
         rows = slice(None)
         if (lacking := (pred.block(rows) == MISSING) & (self._truth.block(rows) != MISSING)).any():
-            raise ValueError(
-                f"{pred.name} has ignore_label at {first_place(lacking)}, where the truth is "
-                "known: every such entry needs a prediction"
+            raise InputError(
+                Message(
+                    "{} has {ignore_label}{}, where the truth is known: every such entry needs a "
+                    "prediction",
+                    Keyword(pred.name),
+                    first_place(lacking),
+                )
             )
 
     def _read_threshold(self) -> tuple[Any, Any]:

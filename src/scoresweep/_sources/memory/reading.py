@@ -23,11 +23,13 @@ from scoresweep._data.labels import (
 )
 from scoresweep._data.numbers import Scores, read_scores
 from scoresweep._data.settings import Settings
+from scoresweep._messages import Keyword, Local, Message
 from scoresweep._sources.memory.masks import Mask
 from scoresweep._sources.memory.multilabel import Multilabel
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.single_label import SingleLabel
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import InputError
 
 Shape = tuple[int, ...]
 
@@ -42,11 +44,13 @@ def read_problem(
 ) -> Problem:
     """`keys` are other arguments with an entry for each row, whose order is checked too."""
     if y_score is None and y_pred is None:
-        raise ValueError("there is nothing to score: pass y_score, y_pred or both")
+        raise InputError(Message("there is nothing to score: pass {y_score}, {y_pred} or both"))
     settings.check()
     if settings.threshold is not None and y_pred is not None:
-        raise ValueError(
-            "threshold cannot go with y_pred, because each of them gives the predicted labels"
+        raise InputError(
+            Message(
+                "threshold cannot go with {y_pred}, because each of them gives the predicted labels"
+            )
         )
     if settings.from_logits and y_score is None:
         raise ValueError("from_logits describes scores, but only predicted labels are given")
@@ -89,9 +93,11 @@ def read_single_label(
     if is_matrix:
         warn_if_classes_elsewhere(y_true, y_score, settings.axis)
     elif scores is None and settings.class_axis is not None and settings.task is None:
-        raise ValueError(
-            "class_axis is given, but there are no scores: pass task='multilabel' if that axis of "
-            "y_true holds labels, or else leave class_axis out"
+        raise InputError(
+            Message(
+                "class_axis is given, but there are no scores: pass {task='multilabel'} if that "
+                "axis of {y_true} holds labels, or else leave class_axis out"
+            )
         )
     mask = Mask.of(y_true, truth.values, "binary" if is_matrix else settings.task)
     if not settings.in_batches:
@@ -109,33 +115,64 @@ def _lay_out(scores: Scores, truth: Shape, settings: Settings) -> Scores:
     if rows == truth and len(shape) > 1:
         if shape[axis] > 1:
             if task == "binary" and shape[axis] > 2:
-                raise ValueError(f"task='binary', but {name} scores {shape[axis]} classes")
+                raise InputError(
+                    Message("task='binary', but {} scores {} classes", Keyword(name), shape[axis])
+                )
             return scores.with_values(as_matrix(scores.values, axis))
         if shape[axis] == 1 and task != "multiclass":
             return scores.with_values(scores.values.reshape(-1))
     elif len(shape) == 2 and len(truth) == 1 and shape[axis] > 1:
         hint = _hint(shape, truth, axis)
-        raise ValueError(f"y_true has {truth[0]} rows, but {name} has {rows[0]}{hint}")
+        raise InputError(
+            Message(
+                "{y_true} has {} rows, but {} has {}{}",
+                Local(truth[0]),
+                Keyword(name),
+                Local(rows[0]),
+                hint,
+            )
+        )
     if task == "multiclass" or (settings.class_axis is not None and shape[axis] > 1):
         advice = _hint(shape, truth, axis)
         if shape == truth and len(shape) > 1:
-            advice = (
-                ". If y_true is one-hot, pass its argmax. If a row can have several labels, pass "
-                "task='multilabel'"
+            advice = Message(
+                ". If {y_true} is one-hot, pass its argmax. If a row can have several labels, "
+                "pass {task='multilabel'}"
             )
-        raise ValueError(
-            f"{name} has shape {shape}, but it must have y_true's shape {truth} and one more axis, "
-            f"for the classes{advice}"
+        raise InputError(
+            Message(
+                "{} has shape {}, but it must have {y_true}'s shape {} and one more axis, for the "
+                "classes{}",
+                Keyword(name),
+                Local(shape),
+                Local(truth),
+                advice,
+            )
         )
     if hint := _hint(shape, truth, axis):
-        raise ValueError(f"{name} has shape {shape}, but y_true has {truth}{hint}")
+        raise InputError(
+            Message(
+                "{} has shape {}, but {y_true} has {}{}",
+                Keyword(name),
+                Local(shape),
+                Local(truth),
+                hint,
+            )
+        )
     return scores.with_values(flatten_like(name, scores.values, truth))
 
 
 def _axis(settings: Settings, name: str, shape: Shape) -> int:
     axis = settings.axis
     if not -len(shape) <= axis < len(shape):
-        raise ValueError(f"class_axis={axis} is not an axis of {name}, which has shape {shape}")
+        raise InputError(
+            Message(
+                "class_axis={} is not an axis of {}, which has shape {}",
+                axis,
+                Keyword(name),
+                Local(shape),
+            )
+        )
     return axis % len(shape)
 
 
@@ -176,9 +213,13 @@ def _read_indicator(name: str, value: Any, settings: Settings) -> tuple[Indicato
     labels = None if is_sparse(value) else read_labels(name, value)
     shape, ignored = value.shape if labels is None else labels.values.shape, settings.ignore_label
     if len(shape) < 2:
-        raise ValueError(
-            f"task='multilabel' needs {name} to be a matrix of 0 and 1, with one column per "
-            f"label, but it has shape {shape}"
+        raise InputError(
+            Message(
+                "{task='multilabel'} needs {} to be a matrix of 0 and 1, with one column per "
+                "label, but it has shape {}",
+                Keyword(name),
+                Local(shape),
+            )
         )
     axis = _axis(settings, name, shape)
     check_not_empty(name, math.prod(shape))
@@ -197,7 +238,15 @@ def _check_shape(name: str, shape: Shape, truth: Shape) -> None:
         if shape == (*truth[::-1], 2)
         else ""
     )
-    raise ValueError(f"{name} has shape {shape}, but y_true has {truth}{hint}")
+    raise InputError(
+        Message(
+            "{} has shape {}, but {y_true} has {}{}",
+            Keyword(name),
+            Local(shape),
+            Local(truth),
+            hint,
+        )
+    )
 
 
 def _name_columns(labels: ArrayLike | None, given: dict[str, Any], axis: int, width: int) -> Array:

@@ -28,6 +28,7 @@ from scoresweep._data.numbers import (
 )
 from scoresweep._data.settings import LOGITS_CURE, Settings
 from scoresweep._lazy import lazy
+from scoresweep._messages import Message, Place
 from scoresweep._sources.memory.problem import ScoreRange
 from scoresweep._sources.memory.terms import Terms, terms_of, terms_of_entries
 from scoresweep._summaries.counts import positive_label
@@ -38,6 +39,7 @@ from scoresweep._summaries.sums import rearrange
 from scoresweep._summaries.surveys import softmax_of, survey_scores
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn
+from scoresweep.exceptions import InputError
 
 
 class BinaryScores:
@@ -65,9 +67,13 @@ class BinaryScores:
             return
         rows = read_graded(self._truth, self._scores, self._weights, self._kept)
         if rows and (others := [metric.name for metric in metrics if not metric.takes_grades]):
-            raise ValueError(
-                f"y_true holds grades. {taking[0]} takes those, but {others[0]} needs two classes: "
-                "score it in a call of its own, with y_true > 0"
+            raise InputError(
+                Message(
+                    "{y_true} holds grades. {} takes those, but {} needs two classes: score it in "
+                    "a call of its own, with {y_true} > 0",
+                    taking[0],
+                    others[0],
+                )
             )
         self.graded = rows
 
@@ -180,7 +186,9 @@ class ClassScores:
         labels, width, rule = self._labels, self._scores.values.shape[-1], NOT_LISTED
         if labels is None and self._settings.in_batches:
             labels = np.arange(width)
-            rule = f"without labels, the columns of y_score are the classes 0 to {width - 1}"
+            rule = Message(
+                "without labels, the columns of {y_score} are the classes 0 to {}", width - 1
+            )
         classes, numbers = match_classes(self._truth, labels, ignore_label, rule)
         check_columns("y_score", width, classes, labels is not None)
         check_column_order("y_score", self._given, self._settings.axis, classes)
@@ -274,7 +282,10 @@ class ClassScores:
 
 def warn_of_row_sums(first: int) -> None:
     warn(
-        f"The rows of y_score do not sum to one, the first being row {first}. If they are logits, "
-        "pass from_logits=True. To score each column as it stands, pass one-hot truth with "
-        "task='multilabel'."
+        Message(
+            "{The rows of y_score do not sum to one}{}. If they are logits, pass "
+            "{from_logits=True}. To score each column as it stands, pass one-hot truth with "
+            "{task='multilabel'}.",
+            Place((first,), ", the first being "),
+        )
     )

@@ -22,6 +22,7 @@ from scoresweep._data.pairs import LabelPair, pair_up
 from scoresweep._data.settings import Settings
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
+from scoresweep._messages import Message
 from scoresweep._sources.memory.masks import Mask
 from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
 from scoresweep._sources.memory.scores import BinaryScores, ClassScores
@@ -32,6 +33,7 @@ from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._types import Array, ArrayLike
+from scoresweep.exceptions import InputError
 
 
 class SingleLabel(Problem):
@@ -198,8 +200,12 @@ def _other_labels(listed: Array | None, pred: Labels | None) -> Array | None:
 def binary_labels(classes: Array, listed: Array | None) -> Array:
     """Those of two classes that are scored one by one."""
     if listed is not None and positions(listed, classes).min() < 0:
-        raise ValueError(
-            f"labels is {describe(listed)}, but y_score scores the classes {describe(classes)}"
+        raise InputError(
+            Message(
+                "labels is {}, but {y_score} scores the classes {}",
+                describe(listed),
+                describe(classes),
+            )
         )
     return np.sort(classes) if listed is None else listed
 

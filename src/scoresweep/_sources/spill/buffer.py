@@ -6,9 +6,11 @@ import numpy as np
 
 from scoresweep._data.binary import BinaryRows
 from scoresweep._data.numbers import Scores
+from scoresweep._messages import Message
 from scoresweep._sources.spill.store import Budget
 from scoresweep._summaries.matrices import marked
 from scoresweep._types import Array
+from scoresweep.exceptions import InputError
 
 
 class Buffer(NamedTuple):
@@ -47,7 +49,7 @@ class Buffer(NamedTuple):
             rows.explain()
         # Refused now, so that no total can overflow when the buffer is swept.
         if weights is not None and weights[size:end].max(initial=0) > 1e280:
-            raise ValueError("sample_weight is too large to accumulate: scale it down")
+            raise InputError(Message("{sample_weight} is too large to accumulate: scale it down"))
         return Buffer(budget, scores, positive, weights, end)
 
     def rows(self) -> BinaryRows:

@@ -12,6 +12,7 @@ from itertools import accumulate
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
+from scoresweep._messages import Message
 from scoresweep._threads import map_chunks
 
 TASK_BYTES = 1 << 18
@@ -136,8 +137,13 @@ class Disk:
             kept = "" if self.has_lost else " Earlier batches are kept."
             raise OSError(
                 error.errno,
-                f"cannot write temporary files in {self._where}: {error.strerror or error}.{kept} "
-                "Free some space, or choose another spill_dir",
+                Message(
+                    "cannot write temporary files in {}: {}.{} Free some space, or choose another "
+                    "{spill_dir}",
+                    self._where,
+                    error.strerror or error,
+                    kept,
+                ),
             ) from error
 
     def loss(self, cause: str) -> OSError:
