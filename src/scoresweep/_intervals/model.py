@@ -134,9 +134,8 @@ class Ranking(NamedTuple):
 def rank(rows: BinaryRows, count: int) -> Ranking:
     """`count` is the number of rows."""
     (labels, _, _, ignored), size = rows.truth, rows.scores.values.size
-    order = row_order(rows, np.arange(1.0, size + 1))
     skipped = 0 if ignored is None else np.count_nonzero(holds(labels, ignored))
-    return Ranking(order[: size - skipped], size // count)
+    return Ranking(row_order(rows)[: size - skipped], size // count)
 
 
 class Study(NamedTuple):

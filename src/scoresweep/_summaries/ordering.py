@@ -80,12 +80,12 @@ def sweep_curve(rows: BinaryRows) -> Curves:
     return curve if originals is None else curve._replace(thresholds=originals[curve.thresholds])
 
 
-def row_order(rows: BinaryRows, numbers: Array) -> Array:
-    """Every row by falling score, as ranked rows (see `_kernels/ranked.pxd`).
+def row_order(rows: BinaryRows) -> Array:
+    """The rows by falling score, whatever they weigh, as in `_kernels/intervals/ranked.pxd`.
 
-    `numbers` is 1.0, 2.0 and so on, and rides through the sort in place of the weights.
+    Ignored rows are left out, and leave as many items unwritten at the end.
     """
-    rows = rows._replace(weights=numbers)
+    rows = rows._replace(weights=np.arange(1.0, rows.scores.values.size + 1))
     source = rows.for_kernel()
     buckets, grain = _scatter(rows, source, _sample(source))
     order = np.empty(source.size, np.int64)
