@@ -46,6 +46,8 @@ FOUR, THREE = Column(ints(4)), Column(ints(3))
 WILD = Column(np.array([0, -1, 2**62, 1]))
 ROWS = Rows(ints(4), np.arange(4.0), None, 1, 0, None)
 WEIGHTED = Rows(ints(4), np.arange(4.0), np.ones(4), 1, 0, None)
+NUMBERED = Rows(ints(4), np.arange(4.0), None, 1, 0, None)
+NUMBERED.carry_numbers()
 MATRIX, MARKS = Matrix(reals(4, 3)), octets(4, 3)
 ENTRIES = Entries(reals(4, 3), ints(4), None, None, False)
 LADDERS = Ladders(ENTRIES, 0, 3, [4, 0, 0])
@@ -224,7 +226,8 @@ REFUSED = {
     ],
     "Buckets.write_order": [
         lambda: buckets().write_order(0, SIZE, ints(4)),
-        lambda: buckets(WEIGHTED).write_order(0, SIZE, ints(3)),
+        lambda: buckets(WEIGHTED).write_order(0, SIZE, ints(4)),
+        lambda: buckets(NUMBERED).write_order(0, SIZE, ints(3)),
     ],
     "TieTable": [lambda: TieTable(1), lambda: TieTable(18)],
     "TieTable.add": [lambda: TieTable(4).add(ROWS, 0, 5)],

@@ -85,8 +85,8 @@ def row_order(rows: BinaryRows) -> Array:
 
     Ignored rows are left out, and leave as many items unwritten at the end.
     """
-    rows = rows._replace(weights=np.arange(1.0, rows.scores.values.size + 1))
     source = rows.for_kernel()
+    source.carry_numbers()
     buckets, grain = _scatter(rows, source, _sample(source))
     order = np.empty(source.size, np.int64)
     map_chunks(lambda start, stop: buckets.write_order(start, stop, order), buckets.size, grain)

@@ -11,7 +11,7 @@ cdef struct Ahead:
 
 cdef struct Block:
     int64_t keys[BLOCK]
-    double weights[BLOCK]
+    double weights[BLOCK]  # or the row numbers, after `Rows.carry_numbers`
     uint8_t positive[BLOCK]
     Ahead ahead
 
@@ -19,7 +19,7 @@ cdef struct Block:
 cdef class Rows:
     cdef Column truth, scores, weights
     cdef int64_t positive, negative, ignored
-    cdef bint strict, ignores
+    cdef bint strict, ignores, numbered
     cdef readonly Py_ssize_t size
     cdef readonly bint weighted
 

@@ -40,6 +40,13 @@ cdef class Rows:
         self.ignores = ignored is not None
         self.ignored = ignored if self.ignores else 0
 
+    def carry_numbers(self):
+        """From now on each row carries its number, counted from 1, where a weight would be.
+
+        The number then follows the row through the weighted scatter and sort.
+        """
+        self.numbered = self.weighted = True
+
     cdef Py_ssize_t read(self, Py_ssize_t start, Py_ssize_t count, Block* block) noexcept nogil:
         """Copy up to BLOCK rows into `block`. Return how many are kept, or -1 at a bad row."""
         return self.copy(start, count, block, True)
@@ -58,6 +65,7 @@ cdef class Rows:
         cdef const int64_t* truth = self.truth.integers(start, count, buffer)
         cdef double spare[BLOCK]
         cdef const double* weights
+        cdef int i
         cdef bint scores_fine = self.scores.keys(start, count, block.keys)
         cdef bint plain = _classify_on(
             avx2_in_use(), truth, count, self.positive, self.negative, block.positive
@@ -65,12 +73,17 @@ cdef class Rows:
         if not self.strict:
             plain = not self.ignores and self.truth.kind != b"f"
         plain &= scores_fine
-        if self.weighted:
+        if self.numbered:
+            for i in range(<int>count):
+                block.weights[i] = <double>(start + 1) + i
+        elif self.weighted:
             weights = self.weights.reals(start, count, spare)
             plain &= _copy_weights_on(avx2_in_use(), weights, count, block.weights)
         _point_ahead(block, 0, self.scores, start + 2 * BLOCK)
         _point_ahead(block, 1, self.truth, start + 2 * BLOCK)
-        if self.weighted:
+        if self.numbered:  # there is nothing to fetch
+            block.ahead.starts[2], block.ahead.strides[2] = block.ahead.starts[0], 0
+        elif self.weighted:
             _point_ahead(block, 2, self.weights, start + 2 * BLOCK)
         return count if plain else _sift(self, truth, count, block, close_gaps)
 

@@ -71,7 +71,7 @@ cdef class Buckets:
     cdef tuple owners
     cdef LaneView* lanes
     cdef Py_ssize_t lane_count, record_bytes
-    cdef bint weighted
+    cdef bint weighted, numbered
     cdef readonly Py_ssize_t size
 
     def __cinit__(self, Rows rows not None, lanes):
@@ -92,6 +92,7 @@ cdef class Buckets:
             self.map, self.record_bytes, self.lanes[i] = lane.buckets, lane.record_bytes, lane.view
         self.size = self.map.size
         self.weighted = self.record_bytes == sizeof(Weighted)
+        self.numbered = self.weighted and rows.numbered
 
     def __dealloc__(self):
         PyMem_Free(self.lanes)
@@ -162,13 +163,13 @@ cdef class Buckets:
         return written
 
     def write_order(self, Py_ssize_t start, Py_ssize_t stop, int64_t[::1] out):
-        """For rows whose weights are their numbers from 1: write these buckets' rows in order, to
+        """For rows that carry their numbers: write these buckets' rows in order, to
         their part of `out`, as ranked rows (see ranked.pxd).
         """
         cdef Py_ssize_t number, at = 0, end = 0
         cdef Bucket bucket
-        if not (self.weighted and 0 <= start <= stop <= self.size):
-            raise ValueError("the range does not fit the buckets")
+        if not (self.numbered and 0 <= start <= stop <= self.size):
+            raise ValueError("the rows have no numbers, or the range does not fit the buckets")
         for number in range(stop):
             bucket = self.bucket(number)
             end += bucket.counts[0] + bucket.counts[1]
