@@ -1,11 +1,11 @@
 import itertools
 import math
+from decimal import Decimal
 
 import numpy as np
 import pytest
 
 import scoresweep as ss
-from scoresweep._kernels.ordering.toprows import find_places
 from scoresweep._summaries import grouping, segments
 
 TREC = {
@@ -44,24 +44,33 @@ def test_ragged_groups_equal_trec_eval(monkeypatch):
     assert alone == by.to_dict()[0]
 
 
-def of_order(grades, k):
+def of_order(grades, k, missed=()):
+    """`grades` are those of the retrieved rows, in order, and `missed` those of the others."""
     relevant = [rank for rank, grade in enumerate(grades, 1) if grade > 0]
     top = [rank for rank in relevant if rank <= k]
+    ideal = sorted((grade for grade in [*grades, *missed] if grade > 0), reverse=True)
 
     def dcg(order):
-        return sum(grade / math.log2(rank + 1) for rank, grade in enumerate(order, 1))
+        return sum(max(grade, 0) / math.log2(rank + 1) for rank, grade in enumerate(order, 1))
 
-    ideal = sorted(grades, reverse=True)
     return {
         f"precision@{k}": len(top) / k,
-        f"recall@{k}": len(top) / len(relevant),
+        f"recall@{k}": len(top) / len(ideal),
         f"hit_rate@{k}": len(top) > 0,
-        f"average_precision@{k}": sum(i / rank for i, rank in enumerate(top, 1)) / len(relevant),
+        f"average_precision@{k}": sum(i / rank for i, rank in enumerate(top, 1)) / len(ideal),
         "ndcg": dcg(grades) / dcg(ideal),
         f"ndcg@{k}": dcg(grades[:k]) / dcg(ideal[:k]),
-        "mrr": 1 / relevant[0],
+        "mrr": 1 / relevant[0] if relevant else 0,
         f"mrr@{k}": 1 / top[0] if top else 0,
     }
+
+
+def of_all_orders(grades, score, k):
+    levels = sorted(set(score) - {-math.inf}, reverse=True)
+    ties = [itertools.permutations(grades[score == value]) for value in levels]
+    missed = grades[score == -math.inf]
+    orders = [of_order(sum(parts, ()), k, missed) for parts in itertools.product(*ties)]
+    return {name: np.mean([order[name] for order in orders]) for name in orders[0]}
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -69,12 +78,47 @@ def test_ties_give_the_mean_over_all_their_orders(seed):
     rng = np.random.default_rng(seed)
     grades, score = rng.choice([0, 0, 0, 0.5, 1, 3], 7), rng.integers(-1, 2, 7)
     grades[rng.integers(7)], k = 2, int(rng.integers(1, 10))
-    ties = [itertools.permutations(grades[score == value]) for value in (1, 0, -1)]
-    orders = [of_order(sum(parts, ()), k) for parts in itertools.product(*ties)]
-    want = {name: np.mean([order[name] for order in orders]) for name in orders[0]}
+    want = of_all_orders(grades, score, k)
     assert dict(ss.evaluate(grades, score, metrics=list(want))) == pytest.approx(want)
     for name, value in want.items():  # alone, each looks no deeper than it must
         assert ss.evaluate(grades, score, metrics=name)[name] == pytest.approx(value)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", np.longdouble])
+@pytest.mark.parametrize("k", [1, 3, 9])
+def test_minus_infinity_is_not_retrieved_and_a_negative_grade_is_not_relevant(dtype, k):
+    rng = np.random.default_rng(k)
+    grades = rng.choice([-2, -1, 0, 0.5, 1, 3], (40, 5))
+    score = rng.choice([-np.inf, -np.inf, np.finfo(dtype).min, 0, np.inf], (40, 5)).astype(dtype)
+    grades[:, 0], score[0] = 2, -np.inf
+    query = np.arange(200) // 5
+    for truth in grades, grades > 0:
+        want = [of_all_orders(*pair, k) for pair in zip(truth * 1.0, score, strict=True)]
+        for name in want[0]:
+            by = ss.evaluate_groups(truth.ravel(), score.ravel(), groups=query, metrics=name)
+            assert by[name] == pytest.approx([values[name] for values in want])
+    name, options = f"ndcg_samples@{k}", {"task": "multilabel"}
+    found = ss.evaluate(grades > 0, score, metrics=name, **options)[name]
+    assert found == pytest.approx(np.mean([values[f"ndcg@{k}"] for values in want]))
+
+
+@pytest.mark.parametrize("retrieved", [0, 5, 4500])
+def test_a_long_ranking_with_rows_that_were_not_retrieved(retrieved):
+    grades = np.random.default_rng(0).integers(-1, 3, 9000)
+    score = np.where(np.arange(9000) < retrieved, -np.arange(9000.0), -np.inf)
+    want = of_order(grades[:retrieved], 10, grades[retrieved:])
+    assert dict(ss.evaluate(grades, score, metrics=list(want))) == pytest.approx(
+        {k: float(v) for k, v in want.items()}
+    )
+
+
+@pytest.mark.parametrize(
+    ("lowest", "want"),
+    [(Decimal("-Infinity"), 0), (Decimal("-0.1"), 0.5), (-(2**63), 0.5), (-(10**30) - 1, 0.5)],
+)
+def test_no_other_lowest_score_is_taken_for_minus_infinity(lowest, want):
+    highest = Decimal("0.1") if isinstance(lowest, Decimal) else 1
+    assert ss.evaluate([0, 1], [highest, lowest], metrics="mrr")["mrr"] == want
 
 
 def test_ignored_rows_take_no_rank_and_other_metrics_share_the_call(monkeypatch):
@@ -100,7 +144,7 @@ def test_every_way_to_mark_the_relevant_rows(truth, options):
 @pytest.mark.parametrize(
     ("truth", "options", "message"),
     [
-        ([0, -1, 2], {}, "row 1.*a grade must be a finite number, 0 or more"),
+        ([0, -math.inf, 2], {}, "row 1.*a grade must be a finite number"),
         ([0, 1, math.nan], {}, "row 2.*a grade must be"),
         ([0, 1, 2], {"metrics": ["mrr", "roc_auc"]}, "holds grades.*roc_auc needs two classes"),
         ([0, 1, 2], {"sample_weight": [1, 1, 1]}, "take no sample_weight"),
@@ -110,12 +154,3 @@ def test_every_way_to_mark_the_relevant_rows(truth, options):
 def test_bad_truth_and_weights(truth, options, message):
     with pytest.raises(ValueError, match=message):
         ss.evaluate(truth, [3, 2, 1], **{"metrics": "mrr"} | options)
-
-
-@pytest.mark.parametrize(
-    ("shape", "ends", "depth"),
-    [((5, 2), [5], 1), ((5, 1), [4], 1), ((5, 2), [3, 2], 1), ((5, 2), [-1], 1), ((5, 2), [4], 0)],
-)
-def test_the_kernel_refuses_what_does_not_fit(shape, ends, depth):
-    with pytest.raises(ValueError, match=r"fit|outside"):
-        find_places(np.zeros(shape, np.int64), ends, depth, False)

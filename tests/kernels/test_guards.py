@@ -71,9 +71,9 @@ def segments():
     return Segments([cursors], False), cursors
 
 
-def place(rows=ROWS, groups=FOUR, stop=4):
+def place(rows=ROWS, groups=FOUR, stop=4, grades=None):
     made, cursors = segments()
-    made.place(cursors, rows, groups, 0, stop)
+    made.place(cursors, rows, groups, 0, stop, grades)
     return made
 
 
@@ -204,6 +204,7 @@ REFUSED = {
     "Segments": [lambda: Segments([Cursors(2), Cursors(1)], False)],
     "Segments.place": [
         lambda: place(groups=THREE),
+        lambda: place(grades=THREE),
         lambda: place(groups=Column(ints(5)), stop=5),
     ],
     "Segments.sweep": [
@@ -234,10 +235,11 @@ REFUSED = {
     "Matrix": [lambda: Matrix(reals(4)), lambda: Matrix(reals(4, 0))],
     "copy_columns": [lambda: copy_columns(reals(4, 3), [0, 3])],
     "find_places": [
-        lambda: toprows.find_places(ints(5, 2), [5], 1, False),
-        lambda: toprows.find_places(ints(5, 2), [3, 2], 1, False),
-        lambda: toprows.find_places(ints(5, 1), [4], 1, False),
-        lambda: toprows.find_places(ints(5, 2), [4], 0, False),
+        lambda: toprows.find_places(ints(5, 2), [5], 1, False, 0),
+        lambda: toprows.find_places(ints(5, 2), [3, 2], 1, False, 0),
+        lambda: toprows.find_places(ints(5, 2), [-1], 1, False, 0),
+        lambda: toprows.find_places(ints(5, 1), [4], 1, False, 0),
+        lambda: toprows.find_places(ints(5, 2), [4], 0, False, 0),
     ],
     "use": [lambda: vector.use("abacus")],
 }

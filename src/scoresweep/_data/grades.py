@@ -1,4 +1,4 @@
-"""Graded truth, for the metrics of the top rows: 0 is not relevant, and more is more relevant."""
+"""Graded truth, for the metrics of the top rows: a row is relevant if its grade is above 0."""
 
 import math
 
@@ -13,12 +13,23 @@ from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 from scoresweep.exceptions import InputError
 
-_IGNORED, _RULE = 2, "a grade must be a finite number, 0 or more"
+_IGNORED, _RULE = 2, "a grade must be a finite number"
 TOP_ROWS = "the metrics of the top rows, such as ndcg@10 and mrr,"
 
 
 class GradedRows(BinaryRows):
-    """Rows whose `weights` hold the grade of each relevant one, and 1 for the others."""
+    """Unweighted binary rows in which the relevant ones are positive, with each row's grade."""
+
+    grades: Array
+
+    def __new__(cls, truth: BinaryTruth, scores: Scores, grades: Array) -> "GradedRows":
+        rows = super().__new__(cls, truth, scores, None)
+        rows.grades = grades
+        return rows
+
+    def part(self, rows: slice) -> "GradedRows":
+        part = super().part(rows)
+        return GradedRows(part.truth, part.scores, self.grades[rows])
 
 
 def read_graded(
@@ -37,20 +48,19 @@ def read_graded(
         low >= -1 and high <= 1 and _is_binary(grades, low, among)
     ):
         return None
-    if not (low >= 0 and math.isfinite(total)):
-        reject(truth.name, grades, ~((grades >= 0) & np.isfinite(grades)) & among, _RULE)
+    if not math.isfinite(total):
+        reject(truth.name, grades, ~np.isfinite(grades) & among, _RULE)
         raise InputError(Message("the grades in {} are too large to add up", Keyword(truth.name)))
-    marks, gains = np.empty(len(grades), np.uint8), np.empty_like(grades)
+    marks = np.empty(len(grades), np.uint8)
 
     def fill(start: int, stop: int) -> None:
         rows = slice(start, stop)
-        relevant = grades[rows] > 0 if kept is None else (grades[rows] > 0) & kept[rows]
-        np.add(grades[rows] * relevant, ~relevant, out=gains[rows])
+        relevant = grades[rows] > 0
         marks[rows] = relevant if kept is None else np.where(kept[rows], relevant, _IGNORED)
 
     map_chunks(fill, len(grades), 4 * CACHED_ITEMS)
     sides = BinaryTruth(Labels(truth.name, marks), 1, 0, None if kept is None else _IGNORED)
-    return GradedRows(sides, scores, gains)
+    return GradedRows(sides, scores, grades)
 
 
 def _is_binary(grades: Array, low: float, among: Array | bool) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from scoresweep._data.arrays import changed_while_read
 from scoresweep._data.binary import BinaryRows
 from scoresweep._data.grades import GradedRows, check_unweighted
+from scoresweep._data.numbers import Scores
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.ordering.segments import Cursors, Segments
 from scoresweep._kernels.ordering.toprows import find_places
@@ -24,6 +25,7 @@ def gather(rows: BinaryRows, numbers: Array, groups: int) -> Segments:
     if source.size != len(numbers):  # each row has an entry for every label
         numbers = np.broadcast_to(numbers[:, None], (len(numbers), source.size // len(numbers)))
     column = Column(numbers)
+    grades = Column(rows.grades) if isinstance(rows, GradedRows) else None
     # Each lane has a cursor for every group, so many groups get few lanes.
     grain = max(SCAN_ROWS, groups)
     lanes = fill_lanes(
@@ -38,7 +40,7 @@ def gather(rows: BinaryRows, numbers: Array, groups: int) -> Segments:
     def place(index: int, _: int) -> bool:
         lane = lanes[index]
         return all(
-            segments.place(lane, source, column, start, min(start + grain, lane.stop))
+            segments.place(lane, source, column, start, min(start + grain, lane.stop), grades)
             for start in range(lane.start, lane.stop, grain)
         )
 
@@ -57,9 +59,9 @@ def for_stretches_of_groups(segments: Segments, work: Callable[[int, int], None]
 
 
 def top_statistics(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) -> CurveValues:
-    if not isinstance(rows, GradedRows):
-        check_unweighted(rows.weights)
+    check_unweighted(rows.weights)
     records, ends = np.asarray(segments.memory), segments.ends
+    last_key = _last_retrieved_key(rows.scores)
     curve_values = CurveValues(
         {top: np.empty(len(ends)) for top in tops}, *np.empty((2, len(ends)))
     )
@@ -70,12 +72,10 @@ def top_statistics(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) 
             wanted = [top for top in tops if top.ideal == ideal]
             depth = min(max(1 if top.only_first else top.depth for top in wanted), len(records))
             table, (sizes, relevant, others) = find_places(
-                records[start:], ends[first:last] - start, int(depth), ideal
+                records[start:], ends[first:last] - start, int(depth), ideal, last_key
             )
-            curve_values.positives[first:last], curve_values.negatives[first:last] = (
-                relevant,
-                others,
-            )
+            curve_values.positives[first:last] = relevant
+            curve_values.negatives[first:last] = others
             places, groups = Places(*table.T), np.repeat(np.arange(last - first), sizes)
             for top in wanted:
                 terms = np.where(places.rank <= top.depth, top.term(places), 0)
@@ -85,3 +85,14 @@ def top_statistics(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) 
 
     for_stretches_of_groups(segments, read)
     return curve_values
+
+
+def _last_retrieved_key(scores: Scores) -> int:
+    """The key just before that of minus infinity, or the last of all if no score can be that."""
+    if scores.originals is not None and scores.originals[0] == -np.inf:
+        lowest = np.zeros(1, scores.values.dtype)
+    elif scores.values.dtype.kind == "f":
+        lowest = np.full(1, -np.inf, scores.values.dtype)
+    else:
+        return np.iinfo(np.int64).max
+    return int(scores.with_values(lowest).keys(0, 1)[0]) - 1

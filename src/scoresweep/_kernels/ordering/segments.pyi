@@ -12,7 +12,15 @@ class Segments:
     ends: Array
     memory: Array
     def __init__(self, lanes: list[Cursors], weighted: bool) -> None: ...
-    def place(self, lane: Cursors, rows: Rows, groups: Column, start: int, stop: int) -> bool: ...
+    def place(
+        self,
+        lane: Cursors,
+        rows: Rows,
+        groups: Column,
+        start: int,
+        stop: int,
+        grades: Column | None = None,
+    ) -> bool: ...
     def is_full(self) -> bool: ...
     def records(self, group: int) -> tuple[Array, Array]: ...
     def sweep(

@@ -10,7 +10,7 @@ from scoresweep._kernels.curves.integrals cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
 from scoresweep._kernels.ordering.partition cimport Weighted
 from scoresweep._kernels.arrays.places cimport check_places, read_places
-from scoresweep._kernels.portable cimport prefetch_far
+from scoresweep._kernels.portable cimport choose, prefetch_far
 from scoresweep._kernels.arrays.rows cimport Block, Rows
 from scoresweep._kernels.ordering.sorting cimport Sorter
 
@@ -42,8 +42,9 @@ cdef class Cursors:
 cdef class Segments:
     """Records group after group, in row order.
 
-    A negative row's weight has a minus sign, and a dropped row's is 0. One spare record at the end
-    takes any row whose group changed after the rows were counted.
+    A record is a key and an *amount*: the row's weight, with a minus sign if the row is negative,
+    or 0 if it is dropped. Given grades, a positive row's amount is its grade. One spare record at
+    the end takes any row whose group changed after the rows were counted.
     """
 
     cdef int64_t[::1] limits
@@ -74,7 +75,7 @@ cdef class Segments:
 
     def place(
         self, Cursors lane not None, Rows rows not None, Column groups not None,
-        Py_ssize_t start, Py_ssize_t stop,
+        Py_ssize_t start, Py_ssize_t stop, Column grades=None,
     ):
         """Copy these rows to their groups. False at a bad one."""
         cdef Weighted* records = <Weighted*>&self.memory[0, 0]
@@ -84,6 +85,8 @@ cdef class Segments:
         cdef Block block
         check_places(groups, start, stop, lane.cursors.shape[0])
         rows.truth.check_range(start, stop)
+        if grades is not None:
+            grades.check_range(start, stop)
         cdef int64_t* cursors = &lane.cursors[0]
         with nogil:
             while start < stop:
@@ -95,6 +98,8 @@ cdef class Segments:
                     prefetch_far(<uintptr_t>(records + places[i]))
                 if not rows.read_all(start, count, &block):
                     break
+                if grades is not None:
+                    _take_grades(grades, start, count, &block)
                 for i in range(count):
                     records[places[i]].key = block.keys[i]
                     records[places[i]].weight = block.weights[i] * (2 * block.positive[i] - 1)
@@ -157,6 +162,16 @@ cdef class Segments:
                     written += points
         if keep_points:
             return *np.asarray(kept)[:, :written], np.asarray(counts), np.asarray(keys)[:written]
+
+
+cdef void _take_grades(
+    Column grades, Py_ssize_t start, Py_ssize_t count, Block* block
+) noexcept nogil:
+    cdef double buffer[BLOCK]
+    cdef const double* values = grades.reals(start, count, buffer)
+    cdef Py_ssize_t i
+    for i in range(count):
+        block.weights[i] = choose(block.positive[i], values[i], block.weights[i])
 
 
 cdef Py_ssize_t _tally(const Weighted* records, Py_ssize_t size, Sorter sorter) noexcept nogil:

@@ -31,7 +31,9 @@ cdef struct Place:
     double rank, relevant, grade, hits, first
 
 
-def find_places(const int64_t[:, ::1] records, ends, Py_ssize_t depth, bint ideal):
+def find_places(
+    const int64_t[:, ::1] records, ends, Py_ssize_t depth, bint ideal, int64_t last_key
+):
     """The places that a relevant row can take up to rank `depth`, and any that the first one can.
 
     Return them as rows, group after group, and a table of each group's number of places, of
@@ -49,7 +51,7 @@ def find_places(const int64_t[:, ::1] records, ends, Py_ssize_t depth, bint idea
     cdef Group* groups = <Group*>&table[0, 0]
     with nogil:
         for i in range(size):
-            _survey(rows + starts[i], starts[i + 1] - starts[i], depth, ideal, groups + i)
+            _survey(rows + starts[i], starts[i + 1] - starts[i], depth, ideal, last_key, groups + i)
             largest, written = max(largest, groups[i].places), written + groups[i].places
     cdef Sorter sorter = Sorter(largest, True)
     cdef double[:, ::1] places = np.empty((written + 1, sizeof(Place) // sizeof(double)))
@@ -73,10 +75,11 @@ cdef inline bint _is_kept(Record row) noexcept nogil:
 
 
 cdef void _survey(
-    const Record* rows, Py_ssize_t size, Py_ssize_t depth, bint ideal, Group* group
+    const Record* rows, Py_ssize_t size, Py_ssize_t depth, bint ideal, int64_t last_key,
+    Group* group,
 ) noexcept nogil:
-    """Find a bound with `depth` kept rows and a relevant one within it, or else with all the rows.
-    Set `places` to no fewer than there are.
+    """Find a bound with `depth` kept rows and a relevant one within it, or else with all the rows
+    that were retrieved. Set `places` to no fewer than there are.
 
     Each stripe of the rows has one row within the highest of the stripes' lowest keys.
     """
@@ -98,7 +101,7 @@ cdef void _survey(
             for i in range(stripe * height, (stripe + 1) * height):
                 lowest = min(lowest, _key(rows[i], ideal))
             bound = max(bound, lowest)
-    group.bound = min(bound, -2) if ideal else max(bound, first)
+    group.bound = min(bound, -2) if ideal else min(max(bound, first), last_key)
     group.places = size
     for i in range(size if size > SMALL_GROUP else 0):
         group.places -= _key(rows[i], ideal) > group.bound
