@@ -195,7 +195,7 @@ REFUSED = {
     "softmax": [lambda: rowscan.softmax(MATRIX, 0, 4, codes(4), reals(4, 3))],
     "classes_ahead": [lambda: rowscan.classes_ahead(MATRIX, THREE)],
     "squared_errors": [lambda: rowscan.squared_errors(MATRIX, THREE)],
-    "own_scores": [lambda: rowscan.own_scores(MATRIX, THREE)],
+    "scores_of_classes": [lambda: rowscan.scores_of_classes(MATRIX, THREE)],
     "label_range": [lambda: scanning.label_range(FOUR, -1, 2)],
     "find_other_label": [lambda: scanning.find_other_label(FOUR, 0, 5, [])],
     "real_range": [lambda: scanning.real_range(FOUR, 3, 2)],

@@ -124,8 +124,8 @@ def test_every_width_and_height_around_those_of_a_tile(matrix_route):
         y, scores = tagged(rows, width, 0.3, seed=rows)
         got = ss.evaluate_labels(y, scores.astype("f4"), task="multilabel", metrics="pr_auc")
         want = [
-            ss.evaluate(*own, metrics="pr_auc")["pr_auc"]
-            for own in zip(y.T, scores.astype("f4").T, strict=True)
+            ss.evaluate(*column, metrics="pr_auc")["pr_auc"]
+            for column in zip(y.T, scores.astype("f4").T, strict=True)
         ]
         np.testing.assert_array_equal(got["pr_auc"], want)
 
@@ -169,7 +169,7 @@ def test_one_against_one(monkeypatch, instruction_set, way, tied):
         votes = (scores * 8).round() + 1
         scores = votes / votes.sum(axis=1, keepdims=True)
     want = [
-        ss.roc_auc_score(y[own := np.isin(y, [a, b])] == a, scores[own, a])
+        ss.roc_auc_score(y[pair := np.isin(y, [a, b])] == a, scores[pair, a])
         for a, b in itertools.permutations([0, 1, 2, 4], 2)
     ]
     got = ss.roc_auc_score(y, scores, multi_class="ovo", labels=range(5))

@@ -92,10 +92,10 @@ SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t 
     __m256d partials = _mm256_loadu_pd(out);
     double before = out[4], total = out[5];
     for (ptrdiff_t i = 0; i < count; i++) {
-        int64_t own = ((const int64_t *)rows)[2 * i];
+        int64_t row_key = ((const int64_t *)rows)[2 * i];
         double weight = ((const double *)rows)[2 * i + 1] * scale;
-        const uint32_t *hole = starts + (((uint64_t)own - origin) >> shift);
-        __m256i key = _mm256_set1_epi64x(own);
+        const uint32_t *hole = starts + (((uint64_t)row_key - origin) >> shift);
+        __m256i key = _mm256_set1_epi64x(row_key);
         uint64_t at = hole[0];
         __builtin_prefetch((const void *)(ahead + 16 * i));
         before += weight * weights_before[at];

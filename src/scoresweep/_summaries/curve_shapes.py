@@ -73,14 +73,14 @@ def roc_curve(curve: Curves, points: Points) -> RocCurve:
 def copy_points(curve: Curves, points: Points) -> Curves:
     size = sum(map(len, points))
     thresholds = np.empty(size - 1, curve.thresholds.dtype)
-    own = Curves(thresholds, np.empty(size), np.empty(size), curve.weighted)
+    copied = Curves(thresholds, np.empty(size), np.empty(size), curve.weighted)
 
     def fill(out: slice, run: Array | range) -> None:
-        own.tp[out], own.fp[out] = _take(curve.tp, run), _take(curve.fp, run)
+        copied.tp[out], copied.fp[out] = _take(curve.tp, run), _take(curve.fp, run)
         _fill_thresholds(curve, run, thresholds, out)
 
     _fill_runs(points, fill)
-    return own
+    return copied
 
 
 def into_pr_curve(curve: Curves) -> PrCurve:

@@ -80,8 +80,8 @@ class Grouping:
         def add(rows: slice | Array, groups: Array, table: Array) -> None:
             columns = Column(groups), Column(actual[rows]), Column(called[rows])
             for amounts, margins in zip(layers, table, strict=True):
-                own = None if amounts is None else Column(amounts[rows])
-                grouping.count_by_group(*columns, own, margins)
+                weighed = None if amounts is None else Column(amounts[rows])
+                grouping.count_by_group(*columns, weighed, margins)
 
         def finish(table: Array) -> Array:
             out = np.empty((4, labels, table.shape[1])).transpose(0, 2, 1)
@@ -177,8 +177,8 @@ def _sweep(rows: BinaryRows, segments: Segments, statistics: Statistics) -> Curv
         keys, signed = segments.records(group)
         signs = (signed > 0).view(np.int8) - (signed < 0).view(np.int8)
         truth = BinaryTruth(Labels("y_true", signs), 1, -1, 0)
-        own = BinaryRows(truth, scores_of(keys), np.abs(signed) if weighted else None)
-        curve_values.put(group, sweep_statistics(own, statistics))
+        members = BinaryRows(truth, scores_of(keys), np.abs(signed) if weighted else None)
+        curve_values.put(group, sweep_statistics(members, statistics))
     return curve_values
 
 

@@ -110,7 +110,7 @@ class Forecasts(NamedTuple):
         tops = numbers.argmax(axis=-1).reshape(-1)
         if self.softmax is not None:
             return self.truth == tops, exp(-self.softmax.shifts[:, 0])
-        return self.truth == tops, rowscan.own_scores(Matrix(numbers), Column(tops))
+        return self.truth == tops, rowscan.scores_of_classes(Matrix(numbers), Column(tops))
 
 
 def log_losses(rows: Forecasts) -> Array:
@@ -121,11 +121,11 @@ def log_losses(rows: Forecasts) -> Array:
     truth, values = Column(rows.truth), rows.scores.numbers()
     eps = _EPSILONS[values.itemsize if values.dtype.kind == "f" else 8]
     if values.shape[1] > 1:
-        own = rowscan.own_scores(Matrix(values), truth)
+        of_truth = rowscan.scores_of_classes(Matrix(values), truth)
         if rows.softmax is not None:
-            return -rows.softmax.log_probabilities(own[:, None])[:, 0]
-        classwise.negate_logs(own, eps)
-        return own
+            return -rows.softmax.log_probabilities(of_truth[:, None])[:, 0]
+        classwise.negate_logs(of_truth, eps)
+        return of_truth
     if rows.logits:
         return np.asarray(softplus(np.where(rows.truth, -1.0, 1.0) * values[:, 0]))
     return _checked(classwise.binary_log_losses(truth, Column(values), rows.codes, eps))
@@ -140,18 +140,19 @@ def brier_scores(rows: Forecasts) -> Array:
     if rows.softmax is None:
         errors = rowscan.squared_errors(Matrix(values), truth)
     else:
-        errors = _squared_errors_of_logits(rows.softmax, rowscan.own_scores(Matrix(values), truth))
+        errors = _squared_errors_of_logits(
+            rows.softmax, rowscan.scores_of_classes(Matrix(values), truth)
+        )
     return errors / 2 if values.shape[1] == 2 else errors
 
 
-def _squared_errors_of_logits(softmax: Softmax, own: Array) -> Array:
+def _squared_errors_of_logits(softmax: Softmax, of_truth: Array) -> Array:
     """The highest probability is kept apart, so that nothing cancels when it is near 1."""
-    own, top = own[:, None], exp(-softmax.shifts)
+    of_truth, top = of_truth[:, None], exp(-softmax.shifts)
     if_top = np.square(expm1(-softmax.shifts))
-    if_other = 1 - 2 * exp(softmax.log_probabilities(own)) + np.square(top)
-    return np.asarray(np.where(own == softmax.peaks, if_top, if_other) + softmax.other_squares)[
-        :, 0
-    ]
+    if_other = 1 - 2 * exp(softmax.log_probabilities(of_truth)) + np.square(top)
+    errors = np.where(of_truth == softmax.peaks, if_top, if_other) + softmax.other_squares
+    return np.asarray(errors[:, 0])
 
 
 def _checked(losses: Array | None) -> Array:

@@ -1,4 +1,4 @@
-"""Order binary rows by score, and read areas and folds off them or make a Tally.
+"""Order binary rows by score, and read areas and folds off them or make their `Curves`.
 
 There are three routes. Few rows are sorted in one piece. Few distinct scores are counted in a hash
 table. Everything else is scattered into buckets, each then sorted in cache.
@@ -63,7 +63,7 @@ def _with_tops(rows: BinaryRows, statistics: Statistics) -> CurveValues:
     one_group = gather(rows, np.broadcast_to(0, len(rows.scores.values)), 1)
     values, positives, negatives = top_statistics(rows, one_group, statistics.tops)
     curve_values = CurveValues(
-        {top: own[0] for top, own in values.items()}, positives[0], negatives[0]
+        {top: by_group[0] for top, by_group in values.items()}, positives[0], negatives[0]
     )
     if statistics.areas or statistics.folds:
         curve_values.values.update(sweep_statistics(rows, statistics._replace(tops=())).values)

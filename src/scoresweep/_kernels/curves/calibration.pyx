@@ -1,4 +1,4 @@
-"""Bins of equal width, and the convex hull of a sweep, whose slopes are the isotonic fit."""
+"""Bins of equal width, and the convex hull of a curve, whose slopes are the isotonic fit."""
 
 import numpy as np
 
@@ -54,25 +54,26 @@ cdef inline void _bin_block(
 
 
 def hull_points(const double[::1] tp, const double[::1] fp, sizes, const double[::1] scales):
-    """The corners of the upper hull of each run. The runs lie in turn, and have `sizes` points.
+    """The corners of the upper hull of each curve. The curves lie in turn, and have `sizes` points.
 
-    Return the corners' numbers, and how many each run has. A run's ends are always corners. Its
+    Return the corners' numbers, and how many each curve has. A curve's ends are always corners. Its
     scale must keep the product of two counts in range.
     """
     cdef const int64_t[::1] counts = np.array(sizes, np.int64)
-    cdef Py_ssize_t runs = counts.shape[0], start = 0, written = 0, run
-    if runs != scales.shape[0] or (runs and not 1 <= np.min(counts) <= np.max(counts) <= len(tp)):
+    cdef Py_ssize_t curves = counts.shape[0], start = 0, written = 0, curve
+    cdef bint in_range = not curves or 1 <= np.min(counts) <= np.max(counts) <= len(tp)
+    if curves != scales.shape[0] or not in_range:
         raise ValueError("the sizes do not fit the scales or the points")
     if not tp.shape[0] == fp.shape[0] == np.sum(counts):
         raise ValueError("the sizes do not fit the points")
-    out = np.empty(tp.shape[0], np.int64), np.empty(runs, np.int64)
+    out = np.empty(tp.shape[0], np.int64), np.empty(curves, np.int64)
     cdef int64_t[::1] corners = out[0], found = out[1]
     with nogil:
-        for run in range(runs):
-            found[run] = _hull(
-                &tp[0], &fp[0], start, start + counts[run] - 1, scales[run], &corners[written]
+        for curve in range(curves):
+            found[curve] = _hull(
+                &tp[0], &fp[0], start, start + counts[curve] - 1, scales[curve], &corners[written]
             )
-            start, written = start + counts[run], written + found[run]
+            start, written = start + counts[curve], written + found[curve]
     return out[0][:written].copy(), out[1]
 
 

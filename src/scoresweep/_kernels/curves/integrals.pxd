@@ -18,7 +18,7 @@ cdef struct Split:
     double low
 
 cdef struct Sums:
-    # What a run of thresholds adds to each area. Runs combine by adding, and `gap` by maximum.
+    # What a stretch of a curve adds to each area. Stretches add up, and `gap` is their maximum.
     # Python holds one as a row of SUM_COUNT doubles, so every field must be made of doubles.
     double gap
     double concordant

@@ -20,13 +20,13 @@ def sum_points(
     out: Array,
 ) -> None: ...
 def finish_areas(
-    runs: Array, positives: float, negatives: float, weighted: bool
+    stretches: Array, positives: float, negatives: float, weighted: bool
 ) -> list[float]: ...
 def sum_squared_errors(
     tp: Array, fp: Array, probabilities: Array, scale: float
 ) -> tuple[float, float]: ...
 def twice_discordant(
-    runs: Array,
+    stretches: Array,
     tp: float,
     fp: float,
     positives: float,

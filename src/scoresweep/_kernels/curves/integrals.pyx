@@ -1,7 +1,7 @@
 """Areas under the ROC and PR curves, and KS, from cumulative TP and FP.
 
-Any run of thresholds can be summed alone, given the class totals. Without weights, no sum here
-rounds, so the result is the same to the bit however the thresholds were cut into runs.
+Any stretch of thresholds can be summed alone, given the class totals. Without weights, no sum here
+rounds, so the result is the same to the bit however the thresholds were cut into stretches.
 """
 
 from libc.math cimport NAN, fabs, frexp, ldexp
@@ -51,7 +51,7 @@ def sum_squared_errors(
     const double[::1] tp, const double[::1] fp, const double[::1] probabilities, double scale
 ):
     """Of the steps between these points, in two parts that add without rounding. `scale` must bring
-    the whole sweep's weight below 1.
+    the whole curve's weight below 1.
     """
     cdef double terms[BLOCK]
     cdef double p, fine_grid = ldexp(3, -20)
@@ -72,41 +72,43 @@ def sum_squared_errors(
 
 
 def twice_discordant(
-    const double[:, ::1] runs, double tp, double fp, double positives, double negatives,
+    const double[:, ::1] stretches, double tp, double fp, double positives, double negatives,
     bint weighted, double scale,
 ):
     """Twice the pairs in which a negative outscores a positive, times `scale` squared, from the
-    ROC sums of the runs that lead to the point (tp, fp).
+    ROC sums of the stretches that lead to the point (tp, fp).
     """
     cdef Totals totals = make_totals(positives, negatives, weighted, 0)
-    cdef Sums total = _join(runs)
+    cdef Sums total = _join(stretches)
     if weighted:
         return total.discordant * (scale / totals.tp_scale) * (scale / totals.fp_scale)
     pairs = 2 * <object><int64_t>tp * <object><int64_t>fp - _pair_count(total.pairs)
     return float(pairs) * scale * scale
 
 
-def finish_areas(const double[:, ::1] runs, double positives, double negatives, bint weighted):
-    """The areas, from the sums of all runs in order. One that is undefined is NaN."""
+def finish_areas(
+    const double[:, ::1] stretches, double positives, double negatives, bint weighted
+):
+    """The areas, from the sums of all stretches in order. One that is undefined is NaN."""
     cdef Totals totals = make_totals(positives, negatives, weighted, -1)
-    cdef Sums total = _join(runs)
+    cdef Sums total = _join(stretches)
     cdef double out[<int>AREA_COUNT]
     finish_sums(&total, &totals, out)
     return out
 
 
-cdef Sums _join(const double[:, ::1] runs) except *:
+cdef Sums _join(const double[:, ::1] stretches) except *:
     cdef Sums total
     cdef double* fields = <double*>&total
     cdef double gap = 0
-    cdef Py_ssize_t run, field
-    if runs.shape[1] != sum_count():
-        raise ValueError("runs has the wrong width")
+    cdef Py_ssize_t stretch, field
+    if stretches.shape[1] != sum_count():
+        raise ValueError("stretches has the wrong width")
     memset(&total, 0, sizeof(Sums))
-    for run in range(runs.shape[0]):
-        gap = max(gap, (<const Sums*>&runs[run, 0]).gap)
+    for stretch in range(stretches.shape[0]):
+        gap = max(gap, (<const Sums*>&stretches[stretch, 0]).gap)
         for field in range(sum_count()):
-            fields[field] += runs[run, field]
+            fields[field] += stretches[stretch, field]
     total.gap = gap
     return total
 
@@ -138,10 +140,11 @@ cdef void add_points(
 
 
 cdef inline int _add_steps "ss_add_steps"(
-    void* own_sums, const void* own_totals, const double* tp, const double* fp, Py_ssize_t count
+    void* untyped_sums, const void* untyped_totals, const double* tp, const double* fp,
+    Py_ssize_t count,
 ) noexcept nogil:
-    cdef Sums* sums = <Sums*>own_sums
-    cdef const Totals* totals = <const Totals*>own_totals
+    cdef Sums* sums = <Sums*>untyped_sums
+    cdef const Totals* totals = <const Totals*>untyped_totals
     if totals.wanted & 1 << ROC_AUC:
         if totals.weighted:
             _add_weighted_roc(sums, totals, tp, fp, count)
@@ -159,7 +162,7 @@ cdef inline int _add_steps "ss_add_steps"(
 cdef void areas_of_points(
     const double* tp, const double* fp, Py_ssize_t steps, bint weighted, int wanted, double* out
 ) noexcept nogil:
-    """The areas of a whole sweep."""
+    """The areas of a whole curve."""
     cdef Totals totals = make_totals(tp[steps], fp[steps], weighted, wanted)
     cdef Sums sums
     memset(&sums, 0, sizeof(Sums))
@@ -307,15 +310,15 @@ cdef inline void _add_squared_placements(
     cdef double of_positives[BLOCK]
     cdef double of_negatives[BLOCK]
     cdef double share
-    cdef Totals own = totals[0]
+    cdef Totals copied = totals[0]
     cdef Py_ssize_t i
     for i in range(count):
-        share = (fp[i] + fp[i + 1]) / (2 * own.negatives)
-        of_positives[i] = (tp[i + 1] - tp[i]) * own.tp_scale * (share * share)
-        share = (2 * own.positives - (tp[i] + tp[i + 1])) / (2 * own.positives)
-        of_negatives[i] = (fp[i + 1] - fp[i]) * own.fp_scale * (share * share)
-    _add_terms(&sums.squared_placements[0], of_positives, count, own.fine_grid)
-    _add_terms(&sums.squared_placements[1], of_negatives, count, own.fine_grid)
+        share = (fp[i] + fp[i + 1]) / (2 * copied.negatives)
+        of_positives[i] = (tp[i + 1] - tp[i]) * copied.tp_scale * (share * share)
+        share = (2 * copied.positives - (tp[i] + tp[i + 1])) / (2 * copied.positives)
+        of_negatives[i] = (fp[i + 1] - fp[i]) * copied.fp_scale * (share * share)
+    _add_terms(&sums.squared_placements[0], of_positives, count, copied.fine_grid)
+    _add_terms(&sums.squared_placements[1], of_negatives, count, copied.fine_grid)
 
 
 cdef inline double _mean_precision(

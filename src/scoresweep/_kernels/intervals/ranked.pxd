@@ -1,5 +1,5 @@
 # A ranked row is one integer: a number (of the row, or of its unit in a resample), then a bit that
-# is set if the row begins a new point of the sweep, then a bit that is set if it is positive.
+# is set if the row begins a new point of the curve, then a bit that is set if it is positive.
 
 from libc.stdint cimport int64_t, uint64_t
 

@@ -38,7 +38,7 @@ cdef enum:
 cdef uint64_t ONE_OF_CLASS[2]
 ONE_OF_CLASS[:] = [1, <uint64_t>1 << 32]
 
-cdef struct Entries:
+cdef struct Ranked:
     const int64_t* ranked
     const double* weights  # or NULL
     Py_ssize_t size
@@ -131,7 +131,7 @@ def sweep_resamples(
 
     `entries` holds ranked rows (see ranked.pxd) by falling score, each numbered by its unit.
     """
-    cdef Entries rows = _read(draws.shape[1], entries, weights)
+    cdef Ranked rows = _read(draws.shape[1], entries, weights)
     cdef Py_ssize_t resample
     cdef double areas[<int>AREA_COUNT]
     cdef Point total
@@ -154,9 +154,9 @@ def resampled_points(
     that no row was drawn for: TP, FP, the number of an entry at each point, and how many points
     each sweep has. One point of zeros comes before them all.
     """
-    cdef Entries rows = _read(draws.shape[1], entries, weights)
+    cdef Ranked rows = _read(draws.shape[1], entries, weights)
     cdef Py_ssize_t resample, i, at = 1, first
-    cdef const draw_t* own
+    cdef const draw_t* drawn
     cdef Point sum
     cdef int begins
     cdef int is_open  # whether a row has been drawn for the point at `at`
@@ -166,29 +166,29 @@ def resampled_points(
     points[0, 0] = points[1, 0] = places[0] = 0
     with nogil:
         for resample in range(draws.shape[0]):
-            own, sum, is_open, first = &draws[resample, 0], Point(0, 0), 0, at
+            drawn, sum, is_open, first = &draws[resample, 0], Point(0, 0), 0, at
             for i in range(rows.size):
                 begins = begins_point(rows.ranked[i])
                 at += is_open & begins
-                is_open = is_open & ~begins | (_times(own, rows, i) > 0)
-                _add(own, rows, i, &sum)
+                is_open = is_open & ~begins | (_times(drawn, rows, i) > 0)
+                _add(drawn, rows, i, &sum)
                 points[0, at], points[1, at], places[at] = sum.tp, sum.fp, i
             at += is_open
             sizes[resample] = at - first
     return *np.asarray(points)[:, :at], np.asarray(places)[:at], np.asarray(sizes)
 
 
-cdef Entries _read(Py_ssize_t units, const int64_t[::1] ranked, const double[::1] weights) except *:
+cdef Ranked _read(Py_ssize_t units, const int64_t[::1] ranked, const double[::1] weights) except *:
     if ranked.shape[0] == 0 or units == 0:
         raise ValueError("there is no room for a resample")
     if weights is None:
-        return Entries(&ranked[0], NULL, ranked.shape[0], units - 1)
+        return Ranked(&ranked[0], NULL, ranked.shape[0], units - 1)
     if weights.shape[0] != ranked.shape[0]:
         raise ValueError("the weights do not fit the entries")
-    return Entries(&ranked[0], &weights[0], ranked.shape[0], units - 1)
+    return Ranked(&ranked[0], &weights[0], ranked.shape[0], units - 1)
 
 
-cdef inline Point _areas(const draw_t* draws, Entries rows, int wanted, double* out) noexcept nogil:
+cdef inline Point _areas(const draw_t* draws, Ranked rows, int wanted, double* out) noexcept nogil:
     """Write one resample's areas, and return the weight of each class."""
     cdef double tp[STRETCH + 2]
     cdef double fp[STRETCH + 2]
@@ -224,18 +224,18 @@ cdef inline Point _areas(const draw_t* draws, Entries rows, int wanted, double* 
     return Point(fp[points], tp[points])
 
 
-cdef inline draw_t _times(const draw_t* draws, Entries rows, Py_ssize_t i) noexcept nogil:
+cdef inline draw_t _times(const draw_t* draws, Ranked rows, Py_ssize_t i) noexcept nogil:
     return draws[min(number_of(rows.ranked[i]), rows.last_unit)]
 
 
-cdef inline void _add(const draw_t* draws, Entries rows, Py_ssize_t i, Point* sum) noexcept nogil:
+cdef inline void _add(const draw_t* draws, Ranked rows, Py_ssize_t i, Point* sum) noexcept nogil:
     cdef double amount = _times(draws, rows, i) * (rows.weights[i] if rows.weights else 1.0)
     cdef double share = amount * is_positive(rows.ranked[i])
     sum.tp += share
     sum.fp += amount - share
 
 
-cdef inline Point _totals(const draw_t* draws, Entries rows) noexcept nogil:
+cdef inline Point _totals(const draw_t* draws, Ranked rows) noexcept nogil:
     cdef Point total = Point(0, 0)
     cdef uint64_t times, drawn = 0, positives = 0
     cdef Py_ssize_t i
@@ -251,7 +251,7 @@ cdef inline Point _totals(const draw_t* draws, Entries rows) noexcept nogil:
 
 
 cdef inline Py_ssize_t _weigh(
-    const draw_t* draws, Entries rows, Py_ssize_t start, Py_ssize_t stop, double* tp, double* fp
+    const draw_t* draws, Ranked rows, Py_ssize_t start, Py_ssize_t stop, double* tp, double* fp
 ) noexcept nogil:
     """Go on from point 1, and return the last. Every entry writes its point, so none branches."""
     cdef Point sum = Point(fp[1], tp[1])
@@ -264,7 +264,7 @@ cdef inline Py_ssize_t _weigh(
 
 
 cdef inline Py_ssize_t _count(
-    const uint8_t* draws, Entries rows, Py_ssize_t start, Py_ssize_t stop, double* tp, double* fp
+    const uint8_t* draws, Ranked rows, Py_ssize_t start, Py_ssize_t stop, double* tp, double* fp
 ) noexcept nogil:
     """The same in half the time."""
     cdef uint64_t packed[STRETCH + 1]
@@ -279,7 +279,7 @@ cdef inline Py_ssize_t _count(
 
 
 cdef inline Py_ssize_t _pack(
-    const uint8_t* draws, Entries rows, Py_ssize_t start, Py_ssize_t stop, uint64_t* packed
+    const uint8_t* draws, Ranked rows, Py_ssize_t start, Py_ssize_t stop, uint64_t* packed
 ) noexcept nogil:
     """Go on from point 0, and return the last. A point's high half is TP, and its low half FP."""
     cdef uint64_t counts = packed[0], entry
@@ -292,7 +292,7 @@ cdef inline Py_ssize_t _pack(
     return point
 
 
-cdef inline Point _only_pairs(const uint8_t* draws, Entries rows, double* out) noexcept nogil:
+cdef inline Point _only_pairs(const uint8_t* draws, Ranked rows, double* out) noexcept nogil:
     """`_areas` for ROC AUC alone, whose pairs can be counted off the packed points."""
     cdef uint64_t packed[STRETCH + 1]
     cdef uint64_t before = 0, pairs = 0

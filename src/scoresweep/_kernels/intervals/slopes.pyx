@@ -1,11 +1,11 @@
 """How fast an area changes with the weight of a row: the row's *slope*.
 
-The rows of one class at one point of a sweep share a slope. Sweeps lie end to end, each from its
-point 1 on, and `ends` says where each stops. Each sweep gives one `Sums`. A sweep on
+The rows of one class at one point of a curve share a slope. Curves lie end to end, each from its
+point 1 on, and `ends` says where each stops. Each curve gives one `SlopeSums`. A curve on
 which the area is undefined has slopes of 0.
 
 One negative near the top changes a precision by more than its derivative says. So on the PR curve,
-a negative's slope is that of leaving out a whole row, whose weight `negative` gives for each sweep.
+a negative's slope is that of leaving out a whole row, whose weight `negative` gives for each curve.
 """
 
 import numpy as np
@@ -19,12 +19,12 @@ from scoresweep._kernels.intervals.ranked cimport begins_point, is_positive, num
 cdef enum:
     LOOK_AHEAD = 32
 
-cdef struct Sums:
+cdef struct SlopeSums:
     # Each pair is of the negatives and then the positives.
     double squares[2]  # the sum of weight times slope ** 2
     double bias[2]  # how much the area overstates, if a row of that class weighs 1
 
-cdef struct Sweep:
+cdef struct Curve:
     double* tp
     double* fp
     Py_ssize_t size
@@ -36,18 +36,18 @@ def sum_slopes(
     const double[::1] tp, const double[::1] fp, ends, const double[:] negative, int area,
     double max_fpr,
 ):
-    """The sums of these sweeps, in an array of sweeps by 2 by 2."""
+    """The sums of these curves, in an array of curves by 2 by 2."""
     cdef const int64_t[::1] stops = _checked(ends, min(tp.shape[0], fp.shape[0]), negative.shape[0])
     _check_area(area, max_fpr)
     cdef double[:, :, ::1] sums = np.zeros((stops.shape[0], 2, 2))
     cdef Py_ssize_t number, start = 0
-    cdef Sweep sweep = Sweep(NULL, NULL, 0, 0, False)
+    cdef Curve curve = Curve(NULL, NULL, 0, 0, False)
     with nogil:
         for number in range(stops.shape[0]):
             if stops[number] > start:
-                sweep.tp, sweep.fp = <double*>&tp[start], <double*>&fp[start]
-                sweep.size, sweep.negative = stops[number] - start, negative[number]
-                _slopes(sweep, area, max_fpr, <Sums*>&sums[number, 0, 0])
+                curve.tp, curve.fp = <double*>&tp[start], <double*>&fp[start]
+                curve.size, curve.negative = stops[number] - start, negative[number]
+                _slopes(curve, area, max_fpr, <SlopeSums*>&sums[number, 0, 0])
             start = stops[number]
     return np.asarray(sums)
 
@@ -56,19 +56,19 @@ def add_slopes(
     const int64_t[::1] order, const double[::1] weights, ends, const double[:] negative, int area,
     double max_fpr, const double[:, ::1] factors, double[::1] out,
 ):
-    """Add each ranked row's slope, times `factors[sweep, class]`, to `out` at the row's number.
+    """Add each ranked row's slope, times `factors[curve, class]`, to `out` at the row's number.
 
     Here `ends` counts the rows of `order` (see ranked.pxd). Return the sums, with no factors.
     """
     cdef const int64_t[::1] stops = _checked(ends, order.shape[0], negative.shape[0])
     _check_area(area, max_fpr)
     if factors.shape[0] != stops.shape[0] or factors.shape[1] != 2:
-        raise ValueError("the factors do not fit the sweeps")
+        raise ValueError("the factors do not fit the curves")
     if out.shape[0] == 0 or (weights is not None and weights.shape[0] != out.shape[0]):
         raise ValueError("the weights and out do not fit")
     cdef double[:, :, ::1] sums = np.zeros((stops.shape[0], 2, 2))
     cdef double[:, ::1] points = np.empty((2, _longest(stops)))
-    cdef Sweep sweep = Sweep(&points[1, 0], &points[0, 0], 0, 0, True)
+    cdef Curve curve = Curve(&points[1, 0], &points[0, 0], 0, 0, True)
     cdef const double* amounts = NULL
     cdef uint64_t last = out.shape[0] - 1
     cdef Py_ssize_t number, start = 0, size
@@ -78,25 +78,25 @@ def add_slopes(
         for number in range(stops.shape[0]):
             size = stops[number] - start
             if size:
-                sweep.size = _tally(&order[start], size, amounts, last, sweep)
-                sweep.negative = negative[number]
-                if _slopes(sweep, area, max_fpr, <Sums*>&sums[number, 0, 0]):
-                    _hand_out(&order[start], size, sweep, &factors[number, 0], last, &out[0])
+                curve.size = _make_curve(&order[start], size, amounts, last, curve)
+                curve.negative = negative[number]
+                if _slopes(curve, area, max_fpr, <SlopeSums*>&sums[number, 0, 0]):
+                    _hand_out(&order[start], size, curve, &factors[number, 0], last, &out[0])
             start = stops[number]
     return np.asarray(sums)
 
 
-cdef object _checked(ends, Py_ssize_t size, Py_ssize_t sweeps):
+cdef object _checked(ends, Py_ssize_t size, Py_ssize_t curves):
     """A copy of `ends`, which no other thread can change."""
-    own = np.array(ends, np.int64)
-    cdef const int64_t[::1] stops = own
+    copied = np.array(ends, np.int64)
+    cdef const int64_t[::1] stops = copied
     cdef Py_ssize_t i
-    if stops.shape[0] != sweeps:
-        raise ValueError("the weights of negatives do not fit the sweeps")
-    for i in range(sweeps):
+    if stops.shape[0] != curves:
+        raise ValueError("the weights of negatives do not fit the curves")
+    for i in range(curves):
         if not (stops[i - 1] if i else 0) <= stops[i] <= size:
-            raise ValueError("the ends do not fit the sweeps")
-    return own
+            raise ValueError("the ends do not fit the curves")
+    return copied
 
 
 cdef Py_ssize_t _longest(const int64_t[::1] stops) noexcept:
@@ -113,8 +113,8 @@ cdef int _check_area(int area, double max_fpr) except -1:
     return 0
 
 
-cdef Py_ssize_t _tally(
-    const int64_t* order, Py_ssize_t size, const double* weights, uint64_t last, Sweep sweep
+cdef Py_ssize_t _make_curve(
+    const int64_t* order, Py_ssize_t size, const double* weights, uint64_t last, Curve curve
 ) noexcept nogil:
     cdef double tp = 0, fp = 0, weight = 1, share
     cdef Py_ssize_t point = 0, i
@@ -126,18 +126,18 @@ cdef Py_ssize_t _tally(
         tp += share
         fp += weight - share
         point += begins_point(order[i]) & (i > 0)
-        sweep.tp[point], sweep.fp[point] = tp, fp
+        curve.tp[point], curve.fp[point] = tp, fp
     return point + 1
 
 
 cdef void _hand_out(
-    const int64_t* order, Py_ssize_t size, Sweep sweep, const double* factors, uint64_t last,
+    const int64_t* order, Py_ssize_t size, Curve curve, const double* factors, uint64_t last,
     double* out,
 ) noexcept nogil:
     cdef Py_ssize_t point = 0, i
     cdef int side
     cdef double* slopes[2]
-    slopes[0], slopes[1] = sweep.fp, sweep.tp
+    slopes[0], slopes[1] = curve.fp, curve.tp
     for i in range(size):
         prefetch_far(<uintptr_t>(out + _row(order[min(i + LOOK_AHEAD, size - 1)], last)))
         point += begins_point(order[i]) & (i > 0)
@@ -149,86 +149,86 @@ cdef inline uint64_t _row(int64_t entry, uint64_t last) noexcept nogil:
     return min(number_of(entry), last)
 
 
-cdef bint _slopes(Sweep sweep, int area, double max_fpr, Sums* sums) noexcept nogil:
+cdef bint _slopes(Curve curve, int area, double max_fpr, SlopeSums* sums) noexcept nogil:
     """False if the area is undefined."""
-    if sweep.tp[sweep.size - 1] == 0 or (area == ROC_AUC and sweep.fp[sweep.size - 1] == 0):
+    if curve.tp[curve.size - 1] == 0 or (area == ROC_AUC and curve.fp[curve.size - 1] == 0):
         return False
     if area == ROC_AUC:
-        sums[0] = _roc_slopes(sweep, max_fpr, sums[0])
+        sums[0] = _roc_slopes(curve, max_fpr, sums[0])
     else:
-        sums[0] = _pr_slopes(sweep, 1 if area == PR_STEP else 0.5, sums[0])
+        sums[0] = _pr_slopes(curve, 1 if area == PR_STEP else 0.5, sums[0])
     return True
 
 
 cdef inline void _note(
-    Sweep sweep, Py_ssize_t point, double added_tp, double added_fp, double of_positives,
-    double of_negatives, Sums* sums,
+    Curve curve, Py_ssize_t point, double added_tp, double added_fp, double of_positives,
+    double of_negatives, SlopeSums* sums,
 ) noexcept nogil:
-    if sweep.overwrite:
-        sweep.tp[point], sweep.fp[point] = of_positives, of_negatives
+    if curve.overwrite:
+        curve.tp[point], curve.fp[point] = of_positives, of_negatives
     sums.squares[0] += added_fp * (of_negatives * of_negatives)
     sums.squares[1] += added_tp * (of_positives * of_positives)
 
 
-cdef inline Sums _roc_slopes(Sweep sweep, double max_fpr, Sums sums) noexcept nogil:
+cdef inline SlopeSums _roc_slopes(Curve curve, double max_fpr, SlopeSums sums) noexcept nogil:
     """A positive earns the part of the FPR range that lies after it, and a negative costs the
     positives that lie after it within that range. The rows of a tie lie evenly along their step.
     """
-    cdef double per_positive = 1 / sweep.tp[sweep.size - 1]
-    cdef double per_negative = 1 / sweep.fp[sweep.size - 1]
-    cdef double limit = max_fpr * sweep.fp[sweep.size - 1]
+    cdef double per_positive = 1 / curve.tp[curve.size - 1]
+    cdef double per_negative = 1 / curve.fp[curve.size - 1]
+    cdef double limit = max_fpr * curve.fp[curve.size - 1]
     cdef double area = 0, tp_before = 0, fp_before = 0, tp, fp, earned, lost
     cdef double inside = 0, reached  # the share of the step across the limit, and TP at the limit
     cdef Py_ssize_t across = 0, i
-    while across < sweep.size and sweep.fp[across] <= limit:
-        area += (sweep.fp[across] - fp_before) * (sweep.tp[across] + tp_before)
-        tp_before, fp_before = sweep.tp[across], sweep.fp[across]
+    while across < curve.size and curve.fp[across] <= limit:
+        area += (curve.fp[across] - fp_before) * (curve.tp[across] + tp_before)
+        tp_before, fp_before = curve.tp[across], curve.fp[across]
         across += 1
     reached = tp_before
-    if across < sweep.size:
-        inside = (limit - fp_before) / (sweep.fp[across] - fp_before)
-        reached += inside * (sweep.tp[across] - tp_before)
+    if across < curve.size:
+        inside = (limit - fp_before) / (curve.fp[across] - fp_before)
+        reached += inside * (curve.tp[across] - tp_before)
         area += (limit - fp_before) * (reached + tp_before)
     area *= 0.5 * per_positive * per_negative
     cdef double mean_lost = max_fpr * reached * per_positive - area
     tp_before = fp_before = 0
-    for i in range(sweep.size):
-        tp, fp, earned, lost = sweep.tp[i], sweep.fp[i], 0, 0
+    for i in range(curve.size):
+        tp, fp, earned, lost = curve.tp[i], curve.fp[i], 0, 0
         if i < across:
             earned, lost = limit - 0.5 * (fp_before + fp), reached - 0.5 * (tp_before + tp)
         elif i == across:
             earned, lost = 0.5 * inside * (limit - fp_before), 0.5 * inside * (reached - tp_before)
         _note(
-            sweep, i, tp - tp_before, fp - fp_before, (earned * per_negative - area) * per_positive,
+            curve, i, tp - tp_before, fp - fp_before, (earned * per_negative - area) * per_positive,
             (mean_lost - lost * per_positive) * per_negative, &sums,
         )
         tp_before, fp_before = tp, fp
     return sums
 
 
-cdef inline Sums _pr_slopes(Sweep sweep, double after, Sums sums) noexcept nogil:
+cdef inline SlopeSums _pr_slopes(Curve curve, double after, SlopeSums sums) noexcept nogil:
     """A step counts the precision at its end by the share `after`, and that at its start by the
     rest. A row changes the precision at its own point and at all later ones, so go backwards.
     """
-    cdef double per_positive = 1 / sweep.tp[sweep.size - 1], before = 1 - after
+    cdef double per_positive = 1 / curve.tp[curve.size - 1], before = 1 - after
     cdef double area = 0, tp_before = 0, fp_before, precision_before = 1, precision, tp, fp
     cdef double added, added_next = 0, per_row, gain, pull, raised = 0, lowered = 0, wrong
     cdef Py_ssize_t i
-    for i in range(sweep.size):
-        tp = sweep.tp[i]
-        precision = tp * _per_row(tp, sweep.fp[i]) + (tp + sweep.fp[i] == 0)
+    for i in range(curve.size):
+        tp = curve.tp[i]
+        precision = tp * _per_row(tp, curve.fp[i]) + (tp + curve.fp[i] == 0)
         area += (tp - tp_before) * (after * precision + before * precision_before)
         tp_before, precision_before = tp, precision
     area *= per_positive
-    tp, fp = sweep.tp[sweep.size - 1], sweep.fp[sweep.size - 1]
+    tp, fp = curve.tp[curve.size - 1], curve.fp[curve.size - 1]
     per_row = _per_row(tp, fp)
-    for i in range(sweep.size - 1, -1, -1):
-        tp_before, fp_before = (sweep.tp[i - 1], sweep.fp[i - 1]) if i else (0.0, 0.0)
+    for i in range(curve.size - 1, -1, -1):
+        tp_before, fp_before = (curve.tp[i - 1], curve.fp[i - 1]) if i else (0.0, 0.0)
         added, precision = tp - tp_before, tp * per_row
         gain = after * added + before * added_next
         pull = gain * per_row
         raised += pull * (1 - precision)
-        lowered += gain * precision * _per_row(tp, max(fp - sweep.negative, 0.0))
+        lowered += gain * precision * _per_row(tp, max(fp - curve.negative, 0.0))
         # Half the second derivatives. Mostly, a positive counts itself in its own precision.
         wrong = (1 - precision) * per_positive
         sums.bias[0] += wrong * pull * precision
@@ -236,7 +236,7 @@ cdef inline Sums _pr_slopes(Sweep sweep, double after, Sums sums) noexcept nogil
         per_row = _per_row(tp_before, fp_before)
         precision_before = tp_before * per_row + (per_row == 0)
         _note(
-            sweep, i, added, fp - fp_before,
+            curve, i, added, fp - fp_before,
             (after * precision + before * precision_before - area + raised) * per_positive,
             -lowered * per_positive, &sums,
         )

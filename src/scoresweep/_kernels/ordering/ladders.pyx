@@ -3,7 +3,7 @@
 A column's *ladder* is the distinct keys of its positives, in order: its rungs. Every other entry is
 only counted, at its *place*: 2 * r if it lies just before rung r, 2 * r + 1 if it ties with that
 rung, and 2 * rungs if it lies past the last, as most entries of a good model do. Those counts give
-every point of the sweep at which TP changes, and they add over any split of the rows.
+every point of the curve at which TP changes, and they add over any split of the rows.
 """
 
 import numpy as np
@@ -43,7 +43,7 @@ cdef struct Ladder:
     Py_ssize_t size  # first how many there are; then how many rungs
     int64_t last  # the last rung, or the least key if there is none
     Py_ssize_t slot_count
-    Py_ssize_t first_place, first_slot  # in arrays of the counts and the tallies of all the ladders
+    Py_ssize_t first_place, first_slot  # in arrays of the counts and the counters of all the ladders
 
 
 cdef class Ladders:
@@ -186,25 +186,25 @@ cdef class Ladders:
         if not self.fine:
             return False
         if (stop - start) * (1 if self.step else self.columns) > INT32_MAX:
-            raise ValueError("there is no room in a slot's tally for so many entries")
+            raise ValueError("there is no room in a slot's counter for so many entries")
         tile_rows = max(1, min(tile_rows, stop - start))
         cdef Py_ssize_t itemsize = scores.entries.itemsize, count, first, column
         cdef Py_ssize_t wide = min(self.columns, TILE_WIDTH // itemsize)
         # An odd number of cache lines keeps the columns from competing for cache sets.
         cdef Py_ssize_t pitch = ((tile_rows * itemsize + 63) // 64 | 1) * 64
-        cdef bint tallied = goal == PLACES and not self.masked, fine = True
+        cdef bint by_slot = goal == PLACES and not self.masked, fine = True
         memory = (
             np.empty(tile_rows * FACTS), np.empty(wide * pitch // 8 + 8),
-            np.empty(self.slots // 2 + 1 if tallied else 1),
+            np.empty(self.slots // 2 + 1 if by_slot else 1),
         )
         cdef RowFacts rows = lay_out_facts(_start(memory[0]), tile_rows)
         cdef char* tile = <char*>_start(memory[1])
-        cdef uint32_t* tallies = <uint32_t*>_start(memory[2])
+        cdef uint32_t* counters = <uint32_t*>_start(memory[2])
         cdef const Ladder* ladder
         tile += -<size_t>tile % 64
         with nogil:
-            for column in range(self.size if tallied else 0):
-                _start_tallies(self.ladders + column, tallies)
+            for column in range(self.size if by_slot else 0):
+                _start_counters(self.ladders + column, counters)
             while start < stop and fine:
                 count = self.entries.read_rows(start, min(start + tile_rows, stop), rows)
                 for column in range(self.columns):
@@ -215,10 +215,10 @@ cdef class Ladders:
                             tile, pitch,
                         )
                     ladder = self.ladders + self.step * column
-                    if tallied:
-                        fine &= _tally_column(
+                    if by_slot:
+                        fine &= _count_column(
                             self.entries, scores.entries, ladder, tile + column % wide * pitch,
-                            rows, count, tallies + ladder.first_slot,
+                            rows, count, counters + ladder.first_slot,
                             <double*>out + ladder.first_place,
                         )
                     else:
@@ -226,8 +226,8 @@ cdef class Ladders:
                             goal, column, tile + column % wide * pitch, rows, count, out
                         )
                 start += tile_rows
-            for column in range(self.size if tallied else 0):
-                _add_tallies(self.ladders + column, tallies, <double*>out)
+            for column in range(self.size if by_slot else 0):
+                _add_counters(self.ladders + column, counters, <double*>out)
         return fine
 
     cdef bint place_column(
@@ -300,14 +300,14 @@ cdef class Ladders:
 
 cdef bint _are_alike(Entries entries, Entries rungs) noexcept:
     """Whether they share their columns and their kind of keys. Those of logits are of float64."""
-    cdef Column own = entries.scores.entries, other = rungs.scores.entries
+    cdef Column scores = entries.scores.entries, other = rungs.scores.entries
     if rungs.from_logits or rungs.weighted != entries.weighted:
         return False
     if rungs.scores.width != entries.scores.width:
         return False
     if entries.from_logits:
         return other.kind == b"f" and other.itemsize == 8
-    return other.kind == own.kind and other.itemsize == own.itemsize
+    return other.kind == scores.kind and other.itemsize == scores.itemsize
 
 
 cdef inline void* _start(double[::1] array) noexcept:
@@ -366,7 +366,7 @@ cdef void _build(Ladder* ladder, Sorter sorter) noexcept nogil:
     cdef Py_ssize_t at = 0, count, i
     sorter.clear()
     sorter.add(ladder.keys, NULL, ladder.tp if sorter.weighted else NULL, ladder.size)
-    cdef Py_ssize_t rungs = sorter.tally(0, 0)
+    cdef Py_ssize_t rungs = sorter.make_curve(0, 0)
     # Rows without a class are sorted as negatives, so their running weight is in `fp`.
     memcpy(ladder.tp, sorter.fp, (rungs + 1) * sizeof(double))
     memcpy(ladder.keys, sorter.distinct_keys(rungs), rungs * sizeof(int64_t))
@@ -390,17 +390,17 @@ cdef void _build(Ladder* ladder, Sorter sorter) noexcept nogil:
         ladder.slots[i] = before
 
 
-cdef void _start_tallies(const Ladder* ladder, uint32_t* tallies) noexcept nogil:
-    """A slot's tally is twice its entries so far, plus 1 if it holds a rung."""
+cdef void _start_counters(const Ladder* ladder, uint32_t* counters) noexcept nogil:
+    """A slot's counter is twice its entries so far, plus 1 if it holds a rung."""
     cdef Py_ssize_t slot
-    tallies += ladder.first_slot
+    counters += ladder.first_slot
     for slot in range(ladder.slot_count):
-        tallies[slot] = ladder.slots[slot + 1] > ladder.slots[slot]
+        counters[slot] = ladder.slots[slot + 1] > ladder.slots[slot]
 
 
-cdef bint _tally_column(
+cdef bint _count_column(
     Entries entries, Column scores, const Ladder* ladder, char* items, RowFacts rows,
-    Py_ssize_t size, uint32_t* tallies, double* counts,
+    Py_ssize_t size, uint32_t* counters, double* counts,
 ) noexcept nogil:
     """Count a column's items, the positives too. False at a NaN.
 
@@ -410,7 +410,7 @@ cdef bint _tally_column(
     cdef uint64_t numbers[BLOCK]
     cdef Py_ssize_t at = 0, waiting = 0, count, kept, i
     cdef int64_t* fresh
-    cdef uint32_t tally
+    cdef uint32_t counter
     cdef float lowest = INFINITY
     cdef bint sifts = scores.kind == b"f" and scores.itemsize == 4 and not entries.from_logits
     sifts &= avx2_in_use() and ladder.size > 0
@@ -426,10 +426,10 @@ cdef bint _tally_column(
         counts[2 * ladder.size] -= kept
         find_slots(&ladder.ruler, fresh, kept, numbers)
         for i in range(kept):
-            tally = tallies[numbers[i]]
-            tallies[numbers[i]] = tally + 2
+            counter = counters[numbers[i]]
+            counters[numbers[i]] = counter + 2
             keys[waiting] = fresh[i]
-            waiting += tally & 1
+            waiting += counter & 1
         at += count
         while waiting >= BLOCK or (waiting and at == size):
             count = min(waiting, BLOCK)
@@ -440,16 +440,16 @@ cdef bint _tally_column(
     return True
 
 
-cdef void _add_tallies(
-    const Ladder* ladder, const uint32_t* tallies, double* counts
+cdef void _add_counters(
+    const Ladder* ladder, const uint32_t* counters, double* counts
 ) noexcept nogil:
     cdef Py_ssize_t slot
-    cdef uint32_t tally
-    tallies += ladder.first_slot
+    cdef uint32_t counter
+    counters += ladder.first_slot
     counts += ladder.first_place
     for slot in range(ladder.slot_count):
-        tally = tallies[slot]
-        counts[2 * <uint64_t>ladder.slots[slot]] += (tally >> 1) & ((tally & 1) - 1)
+        counter = counters[slot]
+        counts[2 * <uint64_t>ladder.slots[slot]] += (counter >> 1) & ((counter & 1) - 1)
 
 
 cdef inline Py_ssize_t _keep_up_to(int64_t* keys, Py_ssize_t count, int64_t last) noexcept nogil:

@@ -13,7 +13,7 @@ cdef enum:
 
 cdef struct Merge:
     # The next positive and the next other row. Each step moves on exactly one of them.
-    Py_ssize_t own, other
+    Py_ssize_t positive, other
 
 cdef struct Found:
     uint64_t pairs
@@ -55,23 +55,23 @@ cdef inline Found _merge(
     while steps:
         steps = other_size  # as many as no merge can overrun in
         for k in range(STRETCHES):
-            steps = min(steps, ends[k + 1] - merges[k].own, other_size - merges[k].other)
+            steps = min(steps, ends[k + 1] - merges[k].positive, other_size - merges[k].other)
         for _ in range(steps):
             for k in range(STRETCHES):
                 _step(&merges[k], positives, others, with_ties, &found)
     for k in range(STRETCHES):
-        while merges[k].own < ends[k + 1] and merges[k].other < other_size:
+        while merges[k].positive < ends[k + 1] and merges[k].other < other_size:
             _step(&merges[k], positives, others, with_ties, &found)
-        found.pairs += <uint64_t>(ends[k + 1] - merges[k].own) * merges[k].other
+        found.pairs += <uint64_t>(ends[k + 1] - merges[k].positive) * merges[k].other
     return found
 
 
 cdef inline void _step(
     Merge* merge, const int64_t* positives, const int64_t* others, bint with_ties, Found* found
 ) noexcept nogil:
-    cdef int64_t own = positives[merge.own], other = others[merge.other]
-    cdef int64_t passed = other <= own if with_ties else other < own
-    found.ties |= other == own
+    cdef int64_t key = positives[merge.positive], other = others[merge.other]
+    cdef int64_t passed = other <= key if with_ties else other < key
+    found.ties |= other == key
     found.pairs += merge.other & (passed - 1)
-    merge.own += 1 - passed
+    merge.positive += 1 - passed
     merge.other += passed

@@ -112,8 +112,8 @@ cdef class Segments:
 
     def records(self, Py_ssize_t group):
         """A group's keys and signed weights."""
-        own = np.asarray(self.memory)[self.ends[group - 1] if group else 0:self.ends[group]]
-        return own[:, 0], own[:, 1].view(np.float64)
+        records = np.asarray(self.memory)[self.ends[group - 1] if group else 0:self.ends[group]]
+        return records[:, 0], records[:, 1].view(np.float64)
 
     def sweep(
         self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t most, int wanted, double[:, ::1] out,
@@ -147,7 +147,7 @@ cdef class Segments:
                 size = self.limits[group] - start
                 if size > most:
                     continue
-                points = _tally(records + start, size, sorter)
+                points = _curve_of_group(records + start, size, sorter)
                 areas_of_points(sorter.tp, sorter.fp, points, self.weighted, wanted, areas)
                 for area in range(AREA_COUNT):
                     if wanted >> area & 1:
@@ -174,7 +174,9 @@ cdef void _take_grades(
         block.weights[i] = choose(block.positive[i], values[i], block.weights[i])
 
 
-cdef Py_ssize_t _tally(const Weighted* records, Py_ssize_t size, Sorter sorter) noexcept nogil:
+cdef Py_ssize_t _curve_of_group(
+    const Weighted* records, Py_ssize_t size, Sorter sorter
+) noexcept nogil:
     cdef Block block
     cdef Py_ssize_t count, kept, i
     sorter.clear()
@@ -188,4 +190,4 @@ cdef Py_ssize_t _tally(const Weighted* records, Py_ssize_t size, Sorter sorter) 
         sorter.add(block.keys, block.positive, &block.weights[0] if sorter.weighted else NULL, kept)
         records += count
         size -= count
-    return sorter.tally(0, 0)
+    return sorter.make_curve(0, 0)

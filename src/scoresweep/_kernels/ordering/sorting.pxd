@@ -11,7 +11,7 @@ cdef class Sorter:
     cdef uint32_t* crowded
     cdef Py_ssize_t capacity, lower, upper, lower_points
     cdef bint weighted
-    # The result of `tally`. Point 0 holds the counts before these rows.
+    # The result of `make_curve`. Point 0 holds the counts before these rows.
     cdef double* tp
     cdef double* fp
 
@@ -20,7 +20,7 @@ cdef class Sorter:
         self, const int64_t* keys, const uint8_t* positive, const double* weights, Py_ssize_t count
     ) noexcept nogil
     cdef void sort(self) noexcept nogil
-    cdef Py_ssize_t tally(self, double tp_before, double fp_before) noexcept nogil
+    cdef Py_ssize_t make_curve(self, double tp_before, double fp_before) noexcept nogil
     cdef const int64_t* distinct_keys(self, Py_ssize_t points) noexcept nogil
 
 

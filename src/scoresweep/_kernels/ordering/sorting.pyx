@@ -99,7 +99,7 @@ cdef class Sorter:
         _sort(rows, spare, self.lower, self.holes, self.crowded)
         _sort(_skip(rows, self.lower), spare, self.upper, self.holes, self.crowded)
 
-    cdef Py_ssize_t tally(self, double tp_before, double fp_before) noexcept nogil:
+    cdef Py_ssize_t make_curve(self, double tp_before, double fp_before) noexcept nogil:
         """Sort, fill `tp` and `fp`, and return the number of distinct keys."""
         cdef Py_ssize_t rows = self.lower + self.upper, points
         cdef double sums[2]
@@ -115,7 +115,7 @@ cdef class Sorter:
         return points
 
     cdef const int64_t* distinct_keys(self, Py_ssize_t points) noexcept nogil:
-        """After `tally`, the key that leads to each point from 1 on."""
+        """After `make_curve`, the key that leads to each point from 1 on."""
         cdef const int64_t* packed = self.packed
         cdef int64_t* keys = self.spare
         cdef Py_ssize_t i, lower_points = self.lower_points

@@ -43,7 +43,7 @@ cdef class Direct:
                 )
                 start += BLOCK
             if kept >= 0:
-                self.points = self.sorter.tally(0, 0)
+                self.points = self.sorter.make_curve(0, 0)
                 self.positives = self.sorter.tp[self.points]
                 self.negatives = self.sorter.fp[self.points]
 
@@ -138,7 +138,7 @@ cdef class Buckets:
                     if only_steps and counter.spread_negatives(&bucket):
                         _add_by_positives(sums, totals, &bucket, first, counter, sorter)
                         continue
-                points = _tally(&bucket, first, _point(before, number + 1), sorter)
+                points = _curve_of_bucket(&bucket, first, _point(before, number + 1), sorter)
                 add_points(sums, &totals, sorter.tp, sorter.fp, points)
 
     def write_points(
@@ -157,7 +157,9 @@ cdef class Buckets:
         with nogil:
             for number in range(start, stop):
                 bucket = self.bucket(number)
-                points = _tally(&bucket, _point(before, number), _point(before, number + 1), sorter)
+                points = _curve_of_bucket(
+                    &bucket, _point(before, number), _point(before, number + 1), sorter
+                )
                 _write_points(sorter, points, self.scores, written, scores, tp, fp)
                 written += points
         return written
@@ -241,7 +243,7 @@ cdef inline Point _point(const double[:, ::1] before, Py_ssize_t row) noexcept n
     return Point(before[row, 0], before[row, 1])
 
 
-cdef Py_ssize_t _tally(
+cdef Py_ssize_t _curve_of_bucket(
     const Bucket* bucket, Point before, Point after, Sorter sorter
 ) noexcept nogil:
     """Leave the bucket's points in `sorter`, and return how many there are."""
@@ -254,7 +256,7 @@ cdef Py_ssize_t _tally(
         sorter.fp[1], sorter.tp[1] = after.fp, after.tp
         return 1
     _load_bucket(bucket, sorter, 0)
-    points = sorter.tally(before.tp, before.fp)
+    points = sorter.make_curve(before.tp, before.fp)
     if sorter.weighted:
         # `before` summed the same weights in another order. Meet it without stepping back.
         _end_at(sorter.tp, points, after.tp)
@@ -270,7 +272,7 @@ cdef void _add_by_positives(
     if totals.wanted & 1 << ROC_AUC:
         counter.add_spread(sums, bucket, before)
     _load_bucket(bucket, sorter, 1)
-    cdef Py_ssize_t points = sorter.tally(before.tp, before.fp)
+    cdef Py_ssize_t points = sorter.make_curve(before.tp, before.fp)
     counter.count_negatives(sorter.distinct_keys(points), points, before.fp, sorter.fp + 1)
     totals.wanted = 1 << PR_STEP
     add_points(sums, &totals, sorter.tp, sorter.fp, points)

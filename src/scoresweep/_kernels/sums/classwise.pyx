@@ -89,7 +89,7 @@ cdef inline int _binary_losses "ss_binary_losses"(
 
 def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[::1] out):
     """`classes` holds column numbers, which are clamped. A single column scores class 1 of two."""
-    cdef Py_ssize_t row, column, own, width = rows.shape[1]
+    cdef Py_ssize_t row, column, actual, width = rows.shape[1]
     cdef double margin, rival
     cdef double handicap[2]
     handicap[0], handicap[1] = 0, -INFINITY
@@ -99,11 +99,11 @@ def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[:
             if width == 1:
                 margin = <double>(2 * (classes[row] != 0) - 1) * rows[row, 0]
             else:
-                own = _column(classes[row], width)
+                actual = _column(classes[row], width)
                 rival = -INFINITY
                 for column in range(width):
-                    rival = max(rival, rows[row, column] + handicap[column == own])
-                margin = rows[row, own] - rival
+                    rival = max(rival, rows[row, column] + handicap[column == actual])
+                margin = rows[row, actual] - rival
             out[row] = 1 - margin
         for row in range(rows.shape[0]):  # apart, so that it compiles without a branch
             out[row] = max(out[row], 0.0)

@@ -15,7 +15,7 @@ def row_areas(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, int area,
         raise ValueError("there is no such area")
     with nogil:
         for row in range(keys.shape[0]):
-            points = _tally(sorter, &keys[row, 0], &truth[row, 0])
+            points = _curve_of_row(sorter, &keys[row, 0], &truth[row, 0])
             areas_of_points(sorter.tp, sorter.fp, points, False, 1 << area, areas)
             out[row] = areas[area]
 
@@ -27,7 +27,7 @@ def misordered_shares(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, d
     cdef double wrong
     with nogil:
         for row in range(keys.shape[0]):
-            points = _tally(sorter, &keys[row, 0], &truth[row, 0])
+            points = _curve_of_row(sorter, &keys[row, 0], &truth[row, 0])
             wrong = 0
             for i in range(points):
                 wrong += (sorter.tp[i + 1] - sorter.tp[i]) * sorter.fp[i + 1]
@@ -81,12 +81,12 @@ def discounted_gains(
             out[row] = total
 
 
-cdef inline Py_ssize_t _tally(
+cdef inline Py_ssize_t _curve_of_row(
     Sorter sorter, const int64_t* keys, const uint8_t* truth
 ) noexcept nogil:
     sorter.clear()
     sorter.add(keys, truth, NULL, sorter.capacity)
-    return sorter.tally(0, 0)
+    return sorter.make_curve(0, 0)
 
 
 cdef int _check(

@@ -127,7 +127,7 @@ def squared_errors(Matrix matrix not None, Column classes not None):
     return _of_each_row(SQUARED_ERRORS, matrix, classes)
 
 
-def own_scores(Matrix matrix not None, Column classes not None):
+def scores_of_classes(Matrix matrix not None, Column classes not None):
     """Each row's score for its own class."""
     cdef ptrdiff_t offsets[BLOCK]
     cdef int64_t columns[BLOCK]
@@ -399,15 +399,15 @@ cdef inline void _widen(const real_t* values, Py_ssize_t count, double* out) noe
         out[i] = values[i]
 
 
-cdef inline double _ahead(const real_t* values, int32_t count, int32_t own) noexcept nogil:
-    cdef real_t score = values[own]
+cdef inline double _ahead(const real_t* values, int32_t count, int32_t actual) noexcept nogil:
+    cdef real_t score = values[actual]
     cdef int32_t ahead = 0, numbers = 0, start = 0, stop, i
     while start < count:
         stop = start + min(8 * PARTS, count - start)
         for i in range(8):
             _fetch(values + min(start + i * PARTS, count))
         for i in range(start, stop):
-            ahead += (values[i] > score) | ((values[i] == score) & (i > own))
+            ahead += (values[i] > score) | ((values[i] == score) & (i > actual))
             numbers += values[i] == values[i]
         start = stop
     return ahead if numbers == count else NAN
