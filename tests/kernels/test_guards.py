@@ -1,6 +1,9 @@
 """Every entry point of a kernel refuses what it cannot trust, or is safe with anything."""
 
 import ast
+import importlib
+import re
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -289,25 +292,38 @@ def test_odd_input_is_safe_where_no_length_is_trusted(name):
     assert ACCEPTED[name]()
 
 
+KERNELS = Path(_kernels.__file__).parent
+STUBS = sorted(KERNELS.rglob("*.pyi"))
+
+
 def entry_points(stub):
-    """The names in a stub file that take arguments."""
+    """The names in a stub file that take arguments, each with the names of those."""
     for node in ast.parse(stub.read_text()).body:
         if isinstance(node, ast.FunctionDef) and node.args.args:
-            yield node.name
+            yield node.name, [arg.arg for arg in node.args.args]
         for method in node.body if isinstance(node, ast.ClassDef) else ():
             if isinstance(method, ast.FunctionDef) and len(method.args.args) > 1:
-                yield f"{node.name}.{method.name}".removesuffix(".__init__")
+                name = f"{node.name}.{method.name}".removesuffix(".__init__")
+                yield name, [arg.arg for arg in method.args.args[1:]]
 
 
 def test_every_entry_point_is_listed():
-    stubs = Path(_kernels.__file__).parent.rglob("*.pyi")
     found = [
         name
-        for stub in stubs
+        for stub in STUBS
         if stub.stem not in TESTED_WITH_THE_INTERVALS
-        for name in entry_points(stub)
+        for name, _ in entry_points(stub)
     ]
     assert sorted(found) == sorted([*REFUSED, *REFUSED_OTHERWISE, *ACCEPTED])
+
+
+@pytest.mark.parametrize("stub", STUBS, ids=lambda stub: stub.stem)
+def test_every_parameter_is_documented_as_in_or_out(stub):
+    parts = stub.relative_to(KERNELS).with_suffix("").parts
+    module = importlib.import_module(".".join([_kernels.__name__, *parts]))
+    for name, parameters in entry_points(stub):
+        lines = re.findall(r"^ *([\w, ]+): (?:in|out)\b", attrgetter(name)(module).__doc__, re.M)
+        assert sorted(", ".join(lines).split(", ")) == sorted(parameters), name
 
 
 def test_a_group_number_out_of_range_stands_for_the_last():

@@ -17,6 +17,10 @@ def in_use():
 
 
 def use(name):
+    """Switch every kernel to an instruction set.
+
+    name: in, one of `available()`
+    """
     global _avx2
     if name not in available():
         raise ValueError(f"SCORESWEEP_SIMD must be one of {available()} here, not {name!r}")

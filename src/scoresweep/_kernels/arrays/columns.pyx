@@ -58,6 +58,8 @@ cdef class Column:
 
     The layout is captured once, so it cannot change under a kernel. The values can: `items`,
     `integers` and `reals` may return the caller's own memory.
+
+    array: in, bool, integer or float of up to 8 bytes, in any byte order and layout
     """
 
     def __cinit__(self, array):

@@ -12,7 +12,12 @@ cdef enum:
 
 
 def encode_objects(list labels not None, dict known not None, int32_t[::1] codes):
-    """Write each label's code, adding new labels to `known`."""
+    """Write each label's code, adding new labels to `known`.
+
+    labels: in, list of n hashable objects
+    known: in and out, dict from label to code
+    codes: out, int32 (n,)
+    """
     # Rows mostly share a few objects, which their address finds faster than the dict does.
     cdef PyObject* recent[1 << RECENT_BITS]
     cdef int32_t recent_codes[1 << RECENT_BITS]
@@ -30,7 +35,10 @@ def encode_objects(list labels not None, dict known not None, int32_t[::1] codes
 
 
 cdef class ByteEncoder:
-    """Codes for labels of `width` bytes each: numbers and fixed-width strings."""
+    """Codes for labels of `width` bytes each: numbers and fixed-width strings.
+
+    width: in, 1 or more
+    """
 
     cdef Py_ssize_t width, size
     cdef int bits
@@ -50,6 +58,11 @@ cdef class ByteEncoder:
         free(self.slots)
 
     def encode(self, const uint8_t[:, ::1] labels, int32_t[::1] codes):
+        """Write each label's code. A new label gets the next one.
+
+        labels: in, uint8 (n, width)
+        codes: out, int32 (n,)
+        """
         cdef Py_ssize_t row = 0
         cdef int32_t* slot
         if labels.shape[0] != codes.shape[0] or labels.shape[1] != self.width:
@@ -69,7 +82,7 @@ cdef class ByteEncoder:
             raise MemoryError("too many distinct labels")
 
     def distinct(self):
-        """The bytes of the labels, in order of their codes."""
+        """Return the labels as one `bytes`, in order of their codes."""
         return self.labels[:self.size * self.width]
 
     cdef inline int32_t* find(self, const uint8_t* label) noexcept nogil:

@@ -4,8 +4,8 @@ from libc.stddef cimport ptrdiff_t
 from libc.stdint cimport int64_t, uint64_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column, keys_of_reals
-from scoresweep._kernels.portable cimport choose
 from scoresweep._kernels.arrays.tiles cimport Matrix
+from scoresweep._kernels.portable cimport choose
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -23,10 +23,13 @@ assert sizeof(RowFacts) == FACTS * sizeof(void*) and sizeof(ptrdiff_t) <= 8
 
 
 cdef class Entries:
-    """`truth` is multilabel marks, or class numbers, of which one past the last is an ignored row.
+    """A score matrix with what is known of each row.
 
-    `softmax` has rows of peaks, shifts and leads if the scores are multiclass logits. The weights
-    must have been checked.
+    scores: in, any real (rows, width), or planes of such rows
+    truth: in, uint8 marks (rows, width), or class numbers (rows,) with `width` for an ignored row
+    weights: in, any real (rows,) that has been checked, or None
+    softmax: in, float64 (3 or more, rows): peaks, shifts and leads of multiclass logits, or None
+    has_missing: in, whether any mark is MISSING
     """
 
     def __cinit__(self, scores, truth, weights, softmax, bint has_missing):
@@ -109,7 +112,11 @@ cdef RowFacts lay_out_facts(void* memory, Py_ssize_t rows) noexcept nogil:
 
 
 def rank_logits(double[::1] values, const double[:, ::1] softmax):
-    """Replace one logit from each row by a value in the order of its probability."""
+    """Replace one logit from each row by a value in the order of its probability.
+
+    values: in and out, float64 (rows,)
+    softmax: in, float64 (3 or more, rows): peaks, shifts and leads
+    """
     if softmax.shape[0] < 3 or softmax.shape[1] != values.shape[0]:
         raise ValueError("the softmax does not fit the logits")
     if values.shape[0]:

@@ -34,9 +34,9 @@ cdef struct Known:
 
 
 def plain_numbers(values):
-    """A list or tuple of floats, of ints or of bools, or of such rows of one length, as an array.
+    """Return a new float64, int64 or bool array, or None if `values` holds or mixes other things.
 
-    None if it holds anything else, or mixes them.
+    values: in, a list or tuple of floats, of ints or of bools, or of such rows of one length
     """
     head = values[:1] if _is_listed(<PyObject*>values) else None
     if not head:

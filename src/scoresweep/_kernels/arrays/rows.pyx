@@ -20,10 +20,14 @@ cdef extern from "vector.h" nogil:
 
 
 cdef class Rows:
-    """Truth, scores and optional weights of one size.
+    """Binary rows. Those that are ignored, or whose weight is zero, are dropped.
 
-    A row is positive if its truth is `positive`. Any other truth must be `negative`, unless that
-    is None. Rows whose truth is `ignored`, or whose weight is zero, are dropped.
+    truth: in, whole numbers (n,)
+    scores: in, any real (n,)
+    weights: in, any real (n,), or None
+    positive: in, the truth of a positive row
+    negative: in, the truth of every other row, or None if any will do
+    ignored: in, the truth of an ignored row, or None
     """
 
     def __cinit__(self, truth, scores, weights, int64_t positive, negative, ignored):
@@ -88,7 +92,10 @@ cdef class Rows:
         return count if plain else _sift(self, truth, count, block, close_gaps)
 
     def sample(self, int64_t[::1] keys):
-        """Fill the front of `keys` from rows all over the input, and return how many there are."""
+        """Take keys from rows all over the input, and return how many there are.
+
+        keys: out, int64 (draws,), filled from the front
+        """
         cdef Py_ssize_t draws = min(keys.shape[0], self.size), kept = 0, draw
         cdef Block block
         with nogil:
@@ -99,7 +106,10 @@ cdef class Rows:
         return kept
 
     def check(self, Py_ssize_t start, Py_ssize_t stop):
-        """Whether these rows are all good."""
+        """Return whether these rows are all good.
+
+        start, stop: in, the rows
+        """
         cdef Block block
         self.truth.check_range(start, stop)
         with nogil:
@@ -111,9 +121,13 @@ cdef class Rows:
         self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t at,
         uint8_t[::1] scores, uint8_t[::1] positive, double[::1] weights,
     ):
-        """Copy the kept rows to these arrays from `at` on. Return their end, or -1 at a bad row.
+        """Copy the kept rows. Return where they end, or -1 at a bad row.
 
-        `scores` is the bytes of an array of the scores' own dtype.
+        start, stop: in, the rows
+        at: in, where to write the first
+        scores: out, uint8 (room * itemsize,), the bytes of an array of the scores' dtype
+        positive: out, uint8 (room,)
+        weights: out, float64 (room,), or None
         """
         cdef Py_ssize_t itemsize = self.scores.itemsize, kept, i
         cdef Py_ssize_t room = min(scores.shape[0] // itemsize, positive.shape[0])
@@ -136,7 +150,11 @@ cdef class Rows:
         return at if start >= stop else -1
 
     def store_scores(self, const int64_t[::1] keys, uint8_t[::1] out):
-        """Write the scores that `keys` stand for into `out`, the bytes of an array of scores."""
+        """Turn keys back into scores.
+
+        keys: in, int64 (k,)
+        out: out, uint8 (k * itemsize,), the bytes of an array of the scores' dtype
+        """
         if out.shape[0] != keys.shape[0] * self.scores.itemsize:
             raise ValueError("out does not fit the keys")
         if keys.shape[0]:

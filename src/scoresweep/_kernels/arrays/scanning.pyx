@@ -10,7 +10,11 @@ from scoresweep._kernels.portable cimport sampled_row
 
 
 def label_range(Column labels not None, Py_ssize_t start, Py_ssize_t stop):
-    """The lowest and highest of these labels."""
+    """Return the lowest and the highest label.
+
+    labels: in, Column (n,)
+    start, stop: in, the rows
+    """
     cdef int64_t buffer[BLOCK]
     cdef const int64_t* values
     cdef int64_t low = INT64_MAX, high = INT64_MIN
@@ -28,7 +32,12 @@ def label_range(Column labels not None, Py_ssize_t start, Py_ssize_t stop):
 
 
 def sampled_label_range(Column truth not None, Column pred not None, Py_ssize_t draws, ignored):
-    """The lowest and highest label among a few rows from all over that are not ignored."""
+    """Return the lowest and the highest label among a few rows from all over.
+
+    truth, pred: in, Column (n,)
+    draws: in, how many rows to look at
+    ignored: in, the truth of the rows to skip, or None
+    """
     cdef int64_t low = INT64_MAX, high = INT64_MIN, buffer, actual, called
     cdef Py_ssize_t size = min(truth.size, pred.size), draw, row
     draws = min(draws, size)
@@ -43,7 +52,12 @@ def sampled_label_range(Column truth not None, Column pred not None, Py_ssize_t 
 
 
 def find_other_label(Column labels not None, Py_ssize_t start, Py_ssize_t stop, list known):
-    """The first of these labels that is not among the at most two `known`, or None."""
+    """Return the first label that is not known, or None.
+
+    labels: in, Column (n,)
+    start, stop: in, the rows
+    known: in, list of at most two labels
+    """
     cdef int64_t buffer[BLOCK]
     cdef const int64_t* values
     cdef int64_t label = 0, first = 0, second = 0
@@ -66,7 +80,11 @@ def find_other_label(Column labels not None, Py_ssize_t start, Py_ssize_t stop, 
 
 
 def real_range(Column column not None, Py_ssize_t start, Py_ssize_t stop):
-    """The lowest and highest of these values and the sum of their sizes; all NaN if one is."""
+    """Return the lowest value, the highest and the sum of their sizes; all NaN if one is.
+
+    column: in, Column (n,)
+    start, stop: in, the rows
+    """
     cdef double buffer[BLOCK]
     cdef const double* values
     cdef double low = INFINITY, high = -INFINITY, total = 0, part
@@ -89,7 +107,10 @@ def real_range(Column column not None, Py_ssize_t start, Py_ssize_t stop):
 
 
 def score_keys(Column scores not None):
-    """The key of every score, or None if one is NaN."""
+    """Return the keys, int64 (n,), or None if a score is NaN.
+
+    scores: in, Column (n,)
+    """
     out = np.empty(scores.size, np.int64)
     cdef int64_t[::1] keys = out
     cdef Py_ssize_t start = 0

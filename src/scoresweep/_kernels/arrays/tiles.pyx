@@ -22,7 +22,10 @@ cdef enum:
 
 
 cdef class Matrix:
-    """Rows by columns, or planes of them: see `_inputs/matrices.py`. The layout is read once."""
+    """A matrix whose layout is read once.
+
+    array: in, any real (rows, width), or (planes, height, width) whose planes' rows follow in turn
+    """
 
     def __cinit__(self, array):
         self.entries = Column(array)
@@ -85,7 +88,11 @@ cdef class Matrix:
 
 
 def copy_columns(array, numbers):
-    """Some columns of a matrix, as the rows of a new array. Adjacent ones are read together."""
+    """Return some columns as an array (k, rows) of the same dtype. Adjacent ones are read together.
+
+    array: in, as for `Matrix`
+    numbers: in, integers (k,), the columns
+    """
     cdef Matrix matrix = Matrix(array)
     cdef const int64_t[::1] columns = np.array(numbers, np.int64)
     cdef Py_ssize_t size = columns.shape[0], itemsize = matrix.entries.itemsize

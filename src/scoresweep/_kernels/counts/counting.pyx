@@ -24,7 +24,15 @@ def count_pairs(
     Column truth not None, Column pred not None, Column weights,
     Py_ssize_t start, Py_ssize_t stop, int64_t low, int bits, bint real, ignored=None,
 ):
-    """A table of counts with a row for each truth and a column for each prediction, or None."""
+    """Return a table (2 ** bits, 2 ** bits) of truth by prediction, or None at a stray label.
+
+    truth, pred: in, Column (n,)
+    weights: in, Column (n,), or None
+    start, stop: in, the rows
+    low, bits: in, the window of labels
+    real: in, whether to count in float64 instead of int64
+    ignored: in, the truth of the rows to skip, or None
+    """
     if not 1 <= bits <= 15:
         raise ValueError("bits is out of range")
     table = np.zeros((1 << bits, 1 << bits), np.float64 if real else np.int64)
@@ -37,7 +45,10 @@ def count_margins(
     Column truth not None, Column pred not None, Column weights,
     Py_ssize_t start, Py_ssize_t stop, int64_t low, int bits, bint real, ignored=None,
 ):
-    """A table with a row of (FN, TP, FP, TP again) for each label, or None."""
+    """Return a table (2 ** bits, 4) of FN, TP, FP and TP again, or None at a stray label.
+
+    truth, pred, weights, start, stop, low, bits, real, ignored: in, as for `count_pairs`
+    """
     cdef int64_t pairs[1 << 2 * SMALL_BITS]
     cdef int actual, called
     if not 1 <= bits <= 40:
@@ -58,7 +69,12 @@ def count_margins(
 
 
 def label_counts(margins, row_margins, int64_t low):
-    """The labels that have any row in `row_margins`, and their TP, FP, FN and TN in `margins`."""
+    """Return the labels that have any row, and their TP, FP, FN and TN: five arrays (k,).
+
+    margins: in, int64 or float64 (window, 4), from `count_margins`
+    row_margins: in, the same or its unweighted twin, which tells the labels that have a row
+    low: in, the first label of the window
+    """
     cdef Column table = Column(margins), presence
     presence = table if row_margins is margins else Column(row_margins)
     cdef const int64_t* rows = <const int64_t*>presence.view.buf
@@ -85,7 +101,12 @@ def cell_counts(
     const int64_t[::1] actual, const int64_t[::1] called, const count_t[:, :] amounts,
     count_t[:, :, :] out,
 ):
-    """For each row of `amounts`, a table over the same cells, write `out[TP..TN, table, label]`."""
+    """Write the counts of each label, for several confusion matrices over the same cells.
+
+    actual, called: in, int64 (cells,), each cell's true and predicted label number
+    amounts: in, int64 or float64 (tables, cells)
+    out: out, of the same dtype (4, tables, labels): TP, FP, FN and TN
+    """
     cdef Py_ssize_t size = out.shape[2], table, cell, label, part
     if not actual.shape[0] == called.shape[0] == amounts.shape[1]:
         raise ValueError("the cells do not fit the amounts")

@@ -5,13 +5,22 @@ import numpy as np
 from libc.stdint cimport int64_t, uint8_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
+from scoresweep._kernels.arrays.places cimport (
+    check_amounts, check_places, read_amounts, read_places,
+)
 from scoresweep._kernels.counts.margins cimport add_margins, spread_margins
-from scoresweep._kernels.arrays.places cimport check_amounts, check_places, read_amounts, read_places
 
 
 def mark_seen(
     Column labels not None, Py_ssize_t start, Py_ssize_t stop, int64_t low, uint8_t[::1] seen
 ):
+    """Mark the labels that occur.
+
+    labels: in, Column (n,)
+    start, stop: in, the rows
+    low: in, the label of `seen[0]`
+    seen: in and out, uint8 (window,)
+    """
     cdef int64_t places[BLOCK]
     cdef Py_ssize_t count, i
     check_places(labels, start, stop, seen.shape[0])
@@ -27,6 +36,13 @@ def mark_seen(
 def add_by_group(
     Column groups not None, Column amounts, Py_ssize_t start, Py_ssize_t stop, double[::1] totals
 ):
+    """Add each row's amount to its group's total.
+
+    groups: in, Column (n,) of group numbers
+    amounts: in, Column (n,), or None for ones
+    start, stop: in, the rows
+    totals: in and out, float64 (groups,)
+    """
     cdef int64_t places[BLOCK]
     cdef double buffer[BLOCK]
     cdef const double* values
@@ -46,7 +62,13 @@ def count_by_group(
     Column groups not None, Column truth not None, Column pred not None, Column amounts,
     double[:, ::1] margins,
 ):
-    """Add each row to its group's row of `margins`, unless its truth is past the last label."""
+    """Add each row to its group's margins (see margins.pxd).
+
+    groups: in, Column (n,) of group numbers
+    truth, pred: in, Column (n,) of label numbers; a truth past the last label is ignored
+    amounts: in, Column (n,), or None for ones
+    margins: in and out, float64 (groups, 4 * labels)
+    """
     cdef int64_t numbers[BLOCK]
     cdef int64_t actual[BLOCK]
     cdef int64_t called[BLOCK]
@@ -70,7 +92,11 @@ def count_by_group(
 
 
 def spread_groups(const double[:, ::1] margins, double[:, :, :] out):
-    """Write `out[TP..TN, group, label]`."""
+    """Turn margins into counts.
+
+    margins: in, float64 (groups, 4 * labels)
+    out: out, float64 (4, groups, labels): TP, FP, FN and TN
+    """
     cdef Py_ssize_t size = out.shape[2], group, part, label
     if not (size and out.shape[0] == 4 and out.shape[1] == margins.shape[0]):
         raise ValueError("out does not fit the groups")

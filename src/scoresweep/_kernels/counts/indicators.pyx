@@ -24,7 +24,13 @@ cpdef enum:
 def write_marks(
     Column entries not None, Py_ssize_t start, Py_ssize_t stop, ignored, uint8_t[::1] out
 ):
-    """Write these entries' marks to their places. False if one is not 0, 1 or `ignored`."""
+    """Write the entries' marks. Return False if one is not 0, 1 or `ignored`.
+
+    entries: in, Column (n,)
+    start, stop: in, the entries
+    ignored: in, the value that becomes MISSING, or None
+    out: out, uint8 (n,), from `start` to `stop`
+    """
     cdef int64_t buffer[BLOCK]
     cdef int64_t code = 0 if ignored is None else ignored
     cdef const int64_t* values
@@ -66,7 +72,13 @@ def count_by_label(
     const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, const count_t[::1] weights,
     const int64_t[::1] groups, count_t[:, :, ::1] out,
 ):
-    """Add each row to `out[group, label]`: TN, FP, FN, TP, and two counters for missing truth."""
+    """Add each row's weight to the counts of its group.
+
+    truth, pred: in, uint8 marks (rows, labels)
+    weights: in, int64 or float64 (rows,)
+    groups: in, int64 (rows,)
+    out: in and out, like `weights` (groups, labels, 6): TN, FP, FN, TP, and two for missing truth
+    """
     cdef Py_ssize_t row, label, width = truth.shape[1]
     cdef count_t* counters
     cdef count_t weight
@@ -84,9 +96,10 @@ def count_by_label(
 
 
 def count_unweighted(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, int64_t[:, ::1] out):
-    """Add TN, FP, FN and TP to each label's row of `out`.
+    """Add to each label's counts, by sums of bytes, which compilers turn into vector code.
 
-    Sums of bytes, which compilers turn into vector code, run down as many rows as they hold.
+    truth, pred: in, uint8 marks (rows, labels)
+    out: in and out, int64 (labels, 4 or more): TN, FP, FN and TP
     """
     cdef uint8_t sums[4][BLOCK]
     cdef const uint8_t* marks
@@ -125,7 +138,11 @@ cdef inline void _spread(
 
 
 def count_by_row(const uint8_t[:, ::1] truth, const uint8_t[:, ::1] pred, int64_t[:, ::1] out):
-    """Write TN, FP, FN and TP to each row's row of `out`."""
+    """Write each row's counts over its labels.
+
+    truth, pred: in, uint8 marks (rows, labels)
+    out: out, int64 (rows, 4): TN, FP, FN and TP
+    """
     cdef Py_ssize_t row, label, width = truth.shape[1], present, actual, called, both
     cdef uint8_t is_present, is_actual, is_called
     _check(truth, pred, out.shape[0] == truth.shape[0] and out.shape[1] == 4)

@@ -5,18 +5,19 @@ import numpy as np
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
-from scoresweep._kernels.sums.elementary cimport whole_grid
 from scoresweep._kernels.portable cimport bits_of
+from scoresweep._kernels.sums.elementary cimport whole_grid
 
 cdef enum:
     MOST_BINS = 1 << 30
 
 
 def bin_errors(Column truth not None, Column probabilities not None, Py_ssize_t bins):
-    """Each row's bin, and its truth less its probability.
+    """Return each row's bin, int32 (n,), and its truth less its probability, float64 (n,).
 
-    Bin b runs from b / bins, rounded to float64, up to the next. What lies outside [0, 1] gets
-    some bin too.
+    truth: in, Column (n,) of 0 and 1
+    probabilities: in, Column (n,); what lies outside [0, 1] gets some bin too
+    bins: in, how many; bin b runs from b / bins, rounded to float64, up to the next
     """
     cdef double buffers[2][BLOCK]
     cdef const double* actual
@@ -54,10 +55,13 @@ cdef inline void _bin_block(
 
 
 def hull_points(const double[::1] tp, const double[::1] fp, sizes, const double[::1] scales):
-    """The corners of the upper hull of each curve. The curves lie in turn, and have `sizes` points.
+    """Find the corners of each curve's upper hull, which always include its ends.
 
-    Return the corners' numbers, and how many each curve has. A curve's ends are always corners. Its
-    scale must keep the product of two counts in range.
+    Return their numbers, int64 (corners,), and how many each curve has, int64 (curves,).
+
+    tp, fp: in, float64 (points,), the curves end to end
+    sizes: in, integers (curves,), the points of each
+    scales: in, float64 (curves,), factors that keep the product of two counts in range
     """
     cdef const int64_t[::1] counts = np.array(sizes, np.int64)
     cdef Py_ssize_t curves = counts.shape[0], start = 0, written = 0, curve

@@ -9,8 +9,8 @@ from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from scoresweep._kernels.arrays.columns cimport BLOCK
-from scoresweep._kernels.sums.elementary cimport log1p_of
 from scoresweep._kernels.portable cimport Wide, add_product, bits_of, from_bits
+from scoresweep._kernels.sums.elementary cimport log1p_of
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -38,7 +38,14 @@ def sum_points(
     const double[::1] tp, const double[::1] fp,
     double positives, double negatives, bint weighted, int wanted, double[::1] out,
 ):
-    """Write to `out` the sums of the steps between these points."""
+    """Write what the steps between these points add to each area.
+
+    tp, fp: in, float64 (points,), a stretch of a curve
+    positives, negatives: in, the totals of the whole curve
+    weighted: in, whether the counts are sums of weights
+    wanted: in, a mask of areas
+    out: out, float64 (SUM_COUNT,)
+    """
     cdef Totals totals = make_totals(positives, negatives, weighted, wanted)
     if tp.shape[0] != fp.shape[0] or tp.shape[0] == 0 or out.shape[0] != sum_count():
         raise ValueError("tp, fp and out do not fit")
@@ -50,8 +57,11 @@ def sum_points(
 def sum_squared_errors(
     const double[::1] tp, const double[::1] fp, const double[::1] probabilities, double scale
 ):
-    """Of the steps between these points, in two parts that add without rounding. `scale` must bring
-    the whole curve's weight below 1.
+    """Return the scaled squared errors of some steps, as two floats that add without rounding.
+
+    tp, fp: in, float64 (steps + 1,)
+    probabilities: in, float64 (steps,)
+    scale: in, a factor that brings the whole curve's weight below 1
     """
     cdef double terms[BLOCK]
     cdef double p, fine_grid = ldexp(3, -20)
@@ -75,8 +85,12 @@ def twice_discordant(
     const double[:, ::1] stretches, double tp, double fp, double positives, double negatives,
     bint weighted, double scale,
 ):
-    """Twice the pairs in which a negative outscores a positive, times `scale` squared, from the
-    ROC sums of the stretches that lead to the point (tp, fp).
+    """Return twice the pairs in which a negative outscores a positive, times `scale` squared.
+
+    stretches: in, float64 (k, SUM_COUNT), the ROC sums of the curve up to a point
+    tp, fp: in, that point
+    positives, negatives, weighted: in, as for `sum_points`
+    scale: in, a factor for each count
     """
     cdef Totals totals = make_totals(positives, negatives, weighted, 0)
     cdef Sums total = _join(stretches)
@@ -89,7 +103,11 @@ def twice_discordant(
 def finish_areas(
     const double[:, ::1] stretches, double positives, double negatives, bint weighted
 ):
-    """The areas, from the sums of all stretches in order. One that is undefined is NaN."""
+    """Return a list of AREA_COUNT areas. One that is undefined is NaN.
+
+    stretches: in, float64 (k, SUM_COUNT), the sums of the whole curve, in order
+    positives, negatives, weighted: in, as for `sum_points`
+    """
     cdef Totals totals = make_totals(positives, negatives, weighted, -1)
     cdef Sums total = _join(stretches)
     cdef double out[<int>AREA_COUNT]

@@ -12,10 +12,14 @@ def turning_points(
     const double[::1] tp, const double[::1] fp, bint by_tp_alone, Py_ssize_t first,
     Py_ssize_t start, Py_ssize_t stop,
 ):
-    """Which of the points from `start` to `stop` a curve needs.
+    """Return the numbers of the points that a curve needs, int64 (kept,).
 
-    Those up to `first` and the last always stay. Any other stays if the steps into and out of it
-    differ or, `by_tp_alone`, if either step changes TP.
+    A point stays if the steps into and out of it differ. The last always stays.
+
+    tp, fp: in, float64 (points,)
+    by_tp_alone: in, whether a point stays if either step changes TP instead
+    first: in, the points up to this one always stay
+    start, stop: in, the points to choose among
     """
     cdef Py_ssize_t last = tp.shape[0] - 1, kept = 0, count, i
     cdef double changes[BLOCK]
@@ -50,7 +54,11 @@ cdef inline void _changes(
 
 
 def trapezoid(Column x not None, Column y not None, Py_ssize_t start, Py_ssize_t stop):
-    """The signed area from point `start` to point `stop`, and whether x ever rises or falls."""
+    """Return the signed area, whether x ever rises, and whether it ever falls.
+
+    x, y: in, Column (points,)
+    start, stop: in, the first and the last point
+    """
     cdef double x_buffer[BLOCK]
     cdef double y_buffer[BLOCK]
     cdef const double* xs

@@ -12,8 +12,8 @@ from libc.string cimport memcpy, memset
 from scoresweep._kernels.curves.integrals cimport (
     AREA_COUNT, KS, ROC_AUC, Point, Sums, Totals, add_pairs, add_points, finish_sums, make_totals,
 )
-from scoresweep._kernels.portable cimport Wide
 from scoresweep._kernels.intervals.ranked cimport begins_point, is_positive, number_of, ranked_row
+from scoresweep._kernels.portable cimport Wide
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -46,7 +46,11 @@ cdef struct Ranked:
 
 
 def poisson_draws(const uint16_t[::1] bits, uint8_t[::1] draws):
-    """Write a Poisson(1) number for each 16 random bits, which is far quicker than NumPy's."""
+    """Write a Poisson(1) number for each 16 random bits, which is far quicker than NumPy's.
+
+    bits: in, uint16 (n or more,)
+    draws: out, uint8 (n,)
+    """
     cdef uint16_t limits[MOST_TIMES]
     cdef double mass = exp(-1), reached = 0
     cdef Py_ssize_t size = draws.shape[0]
@@ -78,7 +82,10 @@ cdef inline int _count_passed "ss_count_passed"(
 
 
 def split_ranked(const int64_t[::1] ranked):
-    """The numbers of ranked rows, marks of those that begin a point, and marks of the positives."""
+    """Return the rows' numbers, int64 (n,), and two bool (n,): begins a point, and is positive.
+
+    ranked: in, int64 (n,), ranked rows (see ranked.pxd)
+    """
     cdef Py_ssize_t size = ranked.shape[0], i
     parts = np.empty(size, np.int64), np.empty(size, np.uint8), np.empty(size, np.uint8)
     cdef int64_t[::1] numbers = parts[0]
@@ -91,7 +98,11 @@ def split_ranked(const int64_t[::1] ranked):
 
 
 def join_ranked(const int64_t[::1] numbers, const uint8_t[::1] begins, const uint8_t[::1] positive):
-    """The reverse of `split_ranked`."""
+    """Return ranked rows, int64 (n,): the reverse of `split_ranked`.
+
+    numbers: in, int64 (n,)
+    begins, positive: in, uint8 (n,)
+    """
     cdef Py_ssize_t size = numbers.shape[0], i
     if not size == begins.shape[0] == positive.shape[0]:
         raise ValueError("the parts differ in size")
@@ -107,7 +118,13 @@ def resampled_sums(
     const draw_t[:, ::1] draws, const int64_t[::1] units, const int64_t[::1] places,
     const double[::1] amounts, double[:, ::1] out,
 ):
-    """Add each entry's amount, as many times as its unit was drawn, to its place of `out`."""
+    """Add each entry's amount, as many times as its unit was drawn, to its place of `out`.
+
+    draws: in, uint8 or float64 (resamples, units)
+    units, places: in, int64 (n,)
+    amounts: in, float64 (n,)
+    out: in and out, float64 (resamples, places)
+    """
     cdef Py_ssize_t resample, i
     cdef uint64_t last_unit = draws.shape[1] - 1, last_place = out.shape[1] - 1, unit, place
     if not units.shape[0] == places.shape[0] == amounts.shape[0] or out.shape[0] != draws.shape[0]:
@@ -126,10 +143,13 @@ def sweep_resamples(
     const draw_t[:, ::1] draws, const int64_t[::1] entries, const double[::1] weights,
     int wanted, double[:, ::1] out,
 ):
-    """For each resample, write a column of `out`: the areas, then the weight of the positives and
-    of the negatives. No curve is held, only a block of its points at a time.
+    """Write the areas of each resample. No curve is held, only a block of its points at a time.
 
-    `entries` holds ranked rows (see ranked.pxd) by falling score, each numbered by its unit.
+    draws: in, uint8 or float64 (resamples, units)
+    entries: in, int64 (n,), ranked rows (see ranked.pxd) by falling score, numbered by their units
+    weights: in, float64 (n,) in the same order, or None
+    wanted: in, a mask of areas
+    out: out, float64 (AREA_COUNT + 2, resamples): the areas, the positives and the negatives
     """
     cdef Ranked rows = _read(draws.shape[1], entries, weights)
     cdef Py_ssize_t resample
@@ -150,9 +170,12 @@ def sweep_resamples(
 def resampled_points(
     const draw_t[:, ::1] draws, const int64_t[::1] entries, const double[::1] weights
 ):
-    """The sweeps of the resamples, end to end and each from its point 1 on, without the points
-    that no row was drawn for: TP, FP, the number of an entry at each point, and how many points
-    each sweep has. One point of zeros comes before them all.
+    """Return the resamples' curves, without the points that no row was drawn for.
+
+    They lie end to end, each from its point 1 on, after one point of zeros: TP and FP, float64
+    (points,), an entry at each point, int64 (points,), and their sizes, int64 (resamples,).
+
+    draws, entries, weights: in, as for `sweep_resamples`
     """
     cdef Ranked rows = _read(draws.shape[1], entries, weights)
     cdef Py_ssize_t resample, i, at = 1, first

@@ -36,7 +36,14 @@ def sum_slopes(
     const double[::1] tp, const double[::1] fp, ends, const double[:] negative, int area,
     double max_fpr,
 ):
-    """The sums of these curves, in an array of curves by 2 by 2."""
+    """Return each curve's `SlopeSums`, float64 (curves, 2, 2).
+
+    tp, fp: in, float64 (points,)
+    ends: in, integers (curves,), counted in points
+    negative: in, float64 (curves,), the weight of one negative row
+    area: in, ROC_AUC, PR_STEP or PR_TRAPEZOID
+    max_fpr: in, where ROC_AUC stops; 1 for the others
+    """
     cdef const int64_t[::1] stops = _checked(ends, min(tp.shape[0], fp.shape[0]), negative.shape[0])
     _check_area(area, max_fpr)
     cdef double[:, :, ::1] sums = np.zeros((stops.shape[0], 2, 2))
@@ -56,9 +63,14 @@ def add_slopes(
     const int64_t[::1] order, const double[::1] weights, ends, const double[:] negative, int area,
     double max_fpr, const double[:, ::1] factors, double[::1] out,
 ):
-    """Add each ranked row's slope, times `factors[curve, class]`, to `out` at the row's number.
+    """Add each row's slope, times a factor, to `out`. Return what `sum_slopes` does.
 
-    Here `ends` counts the rows of `order` (see ranked.pxd). Return the sums, with no factors.
+    order: in, int64 (n,), ranked rows (see ranked.pxd), curve after curve
+    weights: in, float64 (rows,) by row number, or None
+    ends: in, integers (curves,), counted in items of `order`
+    negative, area, max_fpr: in, as for `sum_slopes`
+    factors: in, float64 (curves, 2), for the negatives and the positives
+    out: in and out, float64 (rows,) by row number
     """
     cdef const int64_t[::1] stops = _checked(ends, order.shape[0], negative.shape[0])
     _check_area(area, max_fpr)

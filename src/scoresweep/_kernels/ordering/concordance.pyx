@@ -13,7 +13,9 @@ from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint32_t, uint64_t, uintpt
 from libc.string cimport memcpy, memset
 
 from scoresweep._kernels.curves.integrals cimport add_pairs
-from scoresweep._kernels.ordering.partition cimport LARGEST_PAGE, Pages, Weighted, first_page, next_page
+from scoresweep._kernels.ordering.partition cimport (
+    LARGEST_PAGE, Pages, Weighted, first_page, next_page,
+)
 from scoresweep._kernels.portable cimport Wide, add_product, bit_length, prefetch
 from scoresweep._kernels.vector cimport (
     avx2_in_use, count_up_to_avx2, running_starts_avx2, twice_ranks_avx2, weighted_ranks_avx2,
@@ -33,6 +35,8 @@ cdef class PairCounter:
 
     One allocation holds the index: `keys`, `weights` and `weights_before`, each with room for the
     rows and a WINDOW of padding, then `starts`, with one entry more than there are holes.
+
+    largest_bucket: in, a number of rows
     """
 
     def __cinit__(self, Py_ssize_t largest_bucket):

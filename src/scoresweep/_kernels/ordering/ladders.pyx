@@ -16,11 +16,11 @@ from libc.string cimport memcpy, memset
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
 from scoresweep._kernels.arrays.entries cimport FACTS, Entries, RowFacts, lay_out_facts
+from scoresweep._kernels.arrays.tiles cimport Matrix
 from scoresweep._kernels.curves.integrals cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.ordering.partition cimport Ruler, find_slots, fit_ruler
-from scoresweep._kernels.portable cimport bit_length, prefetch_far, unlikely
 from scoresweep._kernels.ordering.sorting cimport Sorter
-from scoresweep._kernels.arrays.tiles cimport Matrix
+from scoresweep._kernels.portable cimport bit_length, prefetch_far, unlikely
 from scoresweep._kernels.vector cimport (
     avx2_in_use, keep_floats_avx2, keep_up_to_avx2, place_in_windows_avx2,
 )
@@ -43,16 +43,20 @@ cdef struct Ladder:
     Py_ssize_t size  # first how many there are; then how many rungs
     int64_t last  # the last rung, or the least key if there is none
     Py_ssize_t slot_count
-    Py_ssize_t first_place, first_slot  # in arrays of the counts and the counters of all the ladders
+    Py_ssize_t first_place, first_slot  # among the places and the slots of all the ladders
 
 
 cdef class Ladders:
-    """The ladders of the columns from `first` to `last`, with room for so many `positives` in each.
+    """The ladders of a band of columns.
 
-    Given a single number of positives for several columns, there is one ladder for them all.
+    If `entries` is only part of the rows, the parts' counts add up, given the same `rungs` and
+    `masked`.
 
-    If `entries` is only part of the rows, `rungs` holds the positives of all the parts, and the
-    parts' counts add up. They must then agree on `masked`, which any missing entry calls for.
+    entries: in, Entries (rows, width)
+    first, last: in, the columns
+    positives: in, integers (last - first,), the room in each ladder; or (1,) for one ladder for all
+    rungs: in, Entries with the positives of all the parts, or None to take those of `entries`
+    masked: in, whether to leave the positives out of the counts, which any missing entry calls for
     """
 
     cdef Entries entries
@@ -161,7 +165,12 @@ cdef class Ladders:
         return fine
 
     def count(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t tile_rows, double[::1] out):
-        """Add the weight of these rows' entries to their places in `out`. False at a NaN."""
+        """Add the weight of these rows' entries to their places. Return False at a NaN.
+
+        start, stop: in, the rows
+        tile_rows: in, how many are read at a time
+        out: in and out, float64 (places,)
+        """
         if out.shape[0] != self.places:
             raise ValueError("out does not fit the places")
         return self.run(PLACES, start, stop, tile_rows, &out[0])
@@ -169,8 +178,10 @@ cdef class Ladders:
     def count_wrong_pairs(
         self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t tile_rows, int64_t[:, ::1] out
     ):
-        """Add to `out[ladder, class]` twice the pairs in which a row of that class outscores one of
-        the ladder's positives, with a tie counting half. False at a NaN.
+        """Add twice the pairs in which a row outscores a positive. Return False at a NaN.
+
+        start, stop, tile_rows: in, as for `count`
+        out: in and out, int64 (ladders, width), by the row's class; a tie counts half
         """
         if out.shape[0] != self.size or out.shape[1] != self.entries.scores.width:
             raise ValueError("out does not fit the classes")
@@ -268,8 +279,13 @@ cdef class Ladders:
         return fine
 
     def sweep(self, const double[::1] counts, int wanted, double[:, ::1] out):
-        """For each ladder, write a column of `out`: the areas, then the weight of the positives and
-        of the negatives. Return TP and FP at the ladders' points, in turn, and how many each has.
+        """Write each ladder's areas, and return the curves end to end.
+
+        They are TP and FP, float64 (points,), and the points of each, int64 (ladders,).
+
+        counts: in, float64 (places,), from `count`
+        wanted: in, a mask of areas
+        out: out, float64 (AREA_COUNT + 2, ladders): the areas, the positives and the negatives
         """
         cdef double areas[<int>AREA_COUNT]
         cdef Py_ssize_t i, at = 0, points

@@ -21,7 +21,11 @@ cdef struct Found:
 
 
 def twice_wrong_pairs(const int64_t[::1] positives, const int64_t[::1] others):
-    """Twice the pairs in which the other key is the lower, plus the tied pairs."""
+    """Return twice the pairs in which the other key is the lower, plus the tied pairs.
+
+    positives: in, int64 (p,), sorted keys
+    others: in, int64 (n,), sorted keys
+    """
     cdef Py_ssize_t ends[STRETCHES + 1]
     cdef Py_ssize_t firsts[STRETCHES]
     cdef Py_ssize_t size = positives.shape[0], other_size = others.shape[0]

@@ -12,8 +12,8 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdint cimport INT64_MAX, INT64_MIN, int32_t, int64_t, uint16_t, uint64_t, uintptr_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK
-from scoresweep._kernels.portable cimport bit_length, prefetch, unlikely
 from scoresweep._kernels.arrays.rows cimport Ahead, Block, Rows, fetch_ahead, is_packed
+from scoresweep._kernels.portable cimport bit_length, prefetch, unlikely
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -36,6 +36,9 @@ cdef class BucketMap:
     A table of equal slots gives each key a first guess, and `steps` rounds of binary search mend
     it. Floors move onto slot edges where that keeps buckets even, so well-spread scores need no
     search at all, and skewed ones a few rounds. A much repeated key gets a bucket to itself.
+
+    sorted_sample: in, int64 (k,), keys
+    wanted: in, about how many buckets to make
     """
 
     def __cinit__(self, const int64_t[::1] sorted_sample, Py_ssize_t wanted):
@@ -171,7 +174,12 @@ cdef void _fill_slots(BucketMap buckets) noexcept:
 
 
 cdef class Lane:
-    """One thread's pages, with room for `capacity` of the given rows."""
+    """One thread's pages.
+
+    buckets: in, BucketMap
+    rows: in, Rows, which decide the size of a record
+    capacity: in, how many rows there is room for
+    """
 
     def __cinit__(self, BucketMap buckets not None, Rows rows not None, Py_ssize_t capacity):
         cdef Py_ssize_t stream, stream_count = 2 * buckets.size, page_count
@@ -205,7 +213,11 @@ cdef class Lane:
         PyMem_Free(self.streams)
 
     def scatter(self, Rows rows not None, Py_ssize_t start, Py_ssize_t stop):
-        """Add these rows. False at a bad one."""
+        """Add these rows to their streams. Return False at a bad one.
+
+        rows: in, Rows (n,)
+        start, stop: in, the rows
+        """
         cdef Block block
         cdef uint16_t streams[BLOCK]
         cdef Py_ssize_t kept = 0

@@ -6,17 +6,20 @@ from libc.math cimport fabs
 from libc.stdint cimport int64_t, uint64_t, uintptr_t
 from libc.string cimport memcpy
 
-from scoresweep._kernels.curves.integrals cimport AREA_COUNT, areas_of_points
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
-from scoresweep._kernels.ordering.partition cimport Weighted
 from scoresweep._kernels.arrays.places cimport check_places, read_places
-from scoresweep._kernels.portable cimport choose, prefetch_far
 from scoresweep._kernels.arrays.rows cimport Block, Rows
+from scoresweep._kernels.curves.integrals cimport AREA_COUNT, areas_of_points
+from scoresweep._kernels.ordering.partition cimport Weighted
 from scoresweep._kernels.ordering.sorting cimport Sorter
+from scoresweep._kernels.portable cimport choose, prefetch_far
 
 
 cdef class Cursors:
-    """One thread's rows of each group: first how many there are, then where the next one goes."""
+    """One thread's rows of each group: first how many there are, then where the next one goes.
+
+    groups: in, how many there are
+    """
 
     cdef int64_t[::1] cursors
     cdef readonly Py_ssize_t start, stop
@@ -25,6 +28,11 @@ cdef class Cursors:
         self.cursors = np.zeros(groups, np.int64)
 
     def count(self, Column groups not None, Py_ssize_t start, Py_ssize_t stop):
+        """Count these rows, which follow those counted so far. Return True.
+
+        groups: in, Column (n,) of group numbers
+        start, stop: in, the rows
+        """
         cdef int64_t places[BLOCK]
         cdef Py_ssize_t count, i
         check_places(groups, start, stop, self.cursors.shape[0])
@@ -45,6 +53,9 @@ cdef class Segments:
     A record is a key and an *amount*: the row's weight, with a minus sign if the row is negative,
     or 0 if it is dropped. Given grades, a positive row's amount is its grade. One spare record at
     the end takes any row whose group changed after the rows were counted.
+
+    lanes: in and out, list of Cursors in row order, whose counts become places
+    weighted: in, whether the rows have weights
     """
 
     cdef int64_t[::1] limits
@@ -77,7 +88,14 @@ cdef class Segments:
         self, Cursors lane not None, Rows rows not None, Column groups not None,
         Py_ssize_t start, Py_ssize_t stop, Column grades=None,
     ):
-        """Copy these rows to their groups. False at a bad one."""
+        """Copy these rows to their groups. Return False at a bad one.
+
+        lane: in and out, the Cursors that counted them
+        rows: in, Rows (n,)
+        groups: in, Column (n,) of group numbers
+        start, stop: in, the rows
+        grades: in, Column (n,), above 0 in the positive rows; or None
+        """
         cdef Weighted* records = <Weighted*>&self.memory[0, 0]
         cdef int64_t places[BLOCK]
         cdef uint64_t cursor, spare = self.size
@@ -111,7 +129,10 @@ cdef class Segments:
         return np.array_equal(self.last_lane.cursors, self.limits)
 
     def records(self, Py_ssize_t group):
-        """A group's keys and signed weights."""
+        """Return views of a group's keys, int64 (size,), and amounts, float64 (size,).
+
+        group: in, its number
+        """
         records = np.asarray(self.memory)[self.ends[group - 1] if group else 0:self.ends[group]]
         return records[:, 0], records[:, 1].view(np.float64)
 
@@ -119,11 +140,16 @@ cdef class Segments:
         self, Py_ssize_t first, Py_ssize_t last, Py_ssize_t most, int wanted, double[:, ::1] out,
         bint keep_points,
     ):
-        """For each of these groups of up to `most` rows, write a column of `out`: the wanted areas,
-        then the weight of the positives and of the negatives.
+        """Write the areas of these groups. With `keep_points`, return their curves end to end.
 
-        With `keep_points`, return TP and FP at the groups' distinct scores, group after group,
-        how many scores each group has, and those scores' keys. A larger group has none.
+        They are TP and FP, float64 (points,), the points of each group, int64 (last - first,), and
+        the points' keys, int64 (points,).
+
+        first, last: in, the groups
+        most: in, a group with more rows than this is skipped, and has no points
+        wanted: in, a mask of areas
+        out: out, float64 (AREA_COUNT + 2, groups): the wanted areas, the positives, the negatives
+        keep_points: in, whether to return the curves
         """
         cdef const Weighted* records = <const Weighted*>&self.memory[0, 0]
         cdef Py_ssize_t group, start, size, points, largest = 0, rows = 0, written = 0

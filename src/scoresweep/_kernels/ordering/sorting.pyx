@@ -46,6 +46,9 @@ cdef class Sorter:
     - `weights` and `spare_weights`, only if weighted;
     - `holes`, the 32-bit counters of one counting pass;
     - `crowded`, a stack of the 32-bit start and size of each hole that is still to be sorted.
+
+    capacity: in, a number of rows
+    weighted: in, whether each carries a weight
     """
 
     def __cinit__(self, Py_ssize_t capacity, bint weighted):

@@ -6,23 +6,26 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport INT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
+from scoresweep._kernels.arrays.columns cimport BLOCK, Column
+from scoresweep._kernels.arrays.rows cimport Block, Rows
 from scoresweep._kernels.curves.integrals cimport (
     AREA_COUNT, PR_STEP, ROC_AUC, Point, Sums, Totals, add_points, areas_of_points, make_totals,
     sum_count,
 )
-from scoresweep._kernels.arrays.columns cimport BLOCK, Column
+from scoresweep._kernels.intervals.ranked cimport ranked_row
 from scoresweep._kernels.ordering.concordance cimport PairCounter
 from scoresweep._kernels.ordering.partition cimport (
     Bucket, BucketMap, Lane, LaneView, Pages, Weighted, first_page, next_page, record_t,
 )
-from scoresweep._kernels.portable cimport prefetch
-from scoresweep._kernels.intervals.ranked cimport ranked_row
-from scoresweep._kernels.arrays.rows cimport Block, Rows
 from scoresweep._kernels.ordering.sorting cimport Sorter, pack
+from scoresweep._kernels.portable cimport prefetch
 
 
 cdef class Direct:
-    """The sweep of rows that are few enough to be sorted in one piece."""
+    """The curve of rows that are few enough to be sorted in one piece.
+
+    rows: in, Rows (n,)
+    """
 
     cdef Sorter sorter
     cdef Column scores
@@ -48,13 +51,21 @@ cdef class Direct:
                 self.negatives = self.sorter.fp[self.points]
 
     def areas(self, int wanted):
+        """Return a list of AREA_COUNT areas.
+
+        wanted: in, a mask of the areas to compute
+        """
         cdef double out[<int>AREA_COUNT]
         cdef Sorter sorter = self.sorter
         areas_of_points(sorter.tp, sorter.fp, max(self.points, 0), sorter.weighted, wanted, out)
         return out
 
     def write_points(self, uint8_t[::1] scores, double[::1] tp, double[::1] fp):
-        """Write each distinct score, as bytes, with its TP and FP."""
+        """Write the curve from its point 1 on.
+
+        scores: out, uint8 (points * itemsize,), the bytes of an array of the scores' dtype
+        tp, fp: out, float64 (points,)
+        """
         _check_room(self.scores, self.points, scores, tp, fp)
         _write_points(self.sorter, self.points, self.scores, 0, scores, tp, fp)
 
@@ -62,8 +73,8 @@ cdef class Direct:
 cdef class Buckets:
     """The lanes of a finished scatter. Buckets are independent given the counts before them.
 
-    Row b of a `before` table holds FP and TP before bucket b. It has one row more than there are
-    buckets, so that row b + 1 is always the counts after bucket b.
+    rows: in, the Rows that were scattered
+    lanes: in, the Lanes that they filled
     """
 
     cdef BucketMap map
@@ -98,7 +109,11 @@ cdef class Buckets:
         PyMem_Free(self.lanes)
 
     def weigh(self, Py_ssize_t start, Py_ssize_t stop, double[:, ::1] out):
-        """Write the negative and positive weight of each of these buckets to its row of `out`."""
+        """Write the weight of each bucket's negatives and positives.
+
+        start, stop: in, the buckets
+        out: out, float64 (size, 2), in the rows of these buckets
+        """
         cdef Py_ssize_t number
         cdef Bucket bucket
         self.check(start, stop, out)
@@ -108,14 +123,21 @@ cdef class Buckets:
                 out[number, 0], out[number, 1] = _weight(&bucket, 0), _weight(&bucket, 1)
 
     def most_points(self):
-        """For each bucket, how many distinct scores it can hold."""
+        """Return how many distinct scores each bucket can hold, integers (size,)."""
         return np.array([_most_points(self.bucket(number)) for number in range(self.size)])
 
     def sum_areas(
         self, Py_ssize_t start, Py_ssize_t stop, const double[:, ::1] before,
         double positives, double negatives, int wanted, double[:, ::1] out,
     ):
-        """Add each of these buckets' sums to its row of `out`."""
+        """Add what each bucket adds to the areas.
+
+        start, stop: in, the buckets
+        before: in, float64 (size + 1, 2), FP and TP before each bucket and after the last
+        positives, negatives: in, the totals of all the buckets
+        wanted: in, a mask of areas
+        out: in and out, float64 (size, SUM_COUNT), in the rows of these buckets
+        """
         cdef Totals totals = make_totals(positives, negatives, self.weighted, wanted)
         cdef Py_ssize_t number, points
         cdef Bucket bucket
@@ -145,7 +167,12 @@ cdef class Buckets:
         self, Py_ssize_t start, Py_ssize_t stop, const double[:, ::1] before,
         uint8_t[::1] scores, double[::1] tp, double[::1] fp,
     ):
-        """Write these buckets' distinct scores, as bytes, with TP and FP. Return how many."""
+        """Write these buckets' stretch of the curve, and return how many points it has.
+
+        start, stop, before: in, as for `sum_areas`
+        scores: out, uint8 (room * itemsize,), the bytes of an array of the scores' dtype
+        tp, fp: out, float64 (room,), where the room is the sum of their `most_points`
+        """
         cdef Py_ssize_t number, points, written = 0
         cdef Bucket bucket
         self.check(start, stop, before[1:])
@@ -165,8 +192,10 @@ cdef class Buckets:
         return written
 
     def write_order(self, Py_ssize_t start, Py_ssize_t stop, int64_t[::1] out):
-        """For rows that carry their numbers: write these buckets' rows in order, to
-        their part of `out`, as ranked rows (see ranked.pxd).
+        """Write these buckets' rows in order. They must carry their numbers (`Rows.carry_numbers`).
+
+        start, stop: in, the buckets
+        out: out, int64 (n,), ranked rows (see ranked.pxd), in these buckets' part of the whole
         """
         cdef Py_ssize_t number, at = 0, end = 0
         cdef Bucket bucket

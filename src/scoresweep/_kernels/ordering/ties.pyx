@@ -6,8 +6,8 @@ import numpy as np
 from libc.stdint cimport int64_t, uint16_t, uint64_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK
-from scoresweep._kernels.portable cimport scramble, unlikely
 from scoresweep._kernels.arrays.rows cimport Ahead, Block, Rows, fetch_ahead, is_packed
+from scoresweep._kernels.portable cimport scramble, unlikely
 
 cdef enum:
     MOST_PROBES = 32
@@ -22,6 +22,8 @@ cdef class TieTable:
     """Entries of a key and the weights of its negatives and positives, in 2 ** bits slots.
 
     Slots are sparse, so that keys seldom collide, and entries dense, so that they stay in cache.
+
+    bits: in, from 2 to 17
     """
 
     cdef uint16_t[::1] slots  # an entry's number, or 0
@@ -39,7 +41,11 @@ cdef class TieTable:
         self.size = 1
 
     def add(self, Rows rows not None, Py_ssize_t start, Py_ssize_t stop):
-        """Count these rows. False at a bad row, or if there are too many scores."""
+        """Count these rows. Return False at a bad row, or if there are too many scores.
+
+        rows: in, Rows (n,)
+        start, stop: in, the rows
+        """
         cdef Block block
         cdef Py_ssize_t kept
         rows.truth.check_range(start, stop)
@@ -55,7 +61,7 @@ cdef class TieTable:
         return start >= stop
 
     def used(self):
-        """The keys that have rows, in no order, and a row of two weights for each."""
+        """Return the keys, int64 (k,) in no order, and their two weights, float64 (k, 2)."""
         entries = np.asarray(self.entries)[:self.size]
         entries = entries[(entries[:, 1] | entries[:, 2]) != 0]
         return entries[:, 0], entries[:, 1:].view(np.float64)

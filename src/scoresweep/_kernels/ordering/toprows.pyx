@@ -10,9 +10,9 @@ import numpy as np
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint64_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK
-from scoresweep._kernels.portable cimport from_bits
 from scoresweep._kernels.arrays.rows cimport Block
 from scoresweep._kernels.ordering.sorting cimport Sorter
+from scoresweep._kernels.portable cimport from_bits
 
 
 cdef enum:
@@ -34,10 +34,16 @@ cdef struct Place:
 def find_places(
     const int64_t[:, ::1] records, ends, Py_ssize_t depth, bint ideal, int64_t last_key
 ):
-    """The places that a relevant row can take up to rank `depth`, and any that the first one can.
+    """Find the places that a relevant row can take up to rank `depth`, and any that the first can.
 
-    Return them as rows, group after group, and a table of each group's number of places, of
-    relevant rows and of other rows. With `ideal`, rows rank by grade. `records` must not change.
+    Return them group after group, float64 (places, 5) with the fields of `Place`, and each group's
+    number of places, of relevant rows and of other rows, int64 (3, groups).
+
+    records: in, int64 (n + 1, 2), which must not change meanwhile
+    ends: in, integers (groups,), where each group's records stop
+    depth: in, 1 or more
+    ideal: in, whether all the rows rank by grade instead of by key
+    last_key: in, a row with a higher key was not retrieved, and has a place only if `ideal`
     """
     bounds = np.r_[0, ends].astype(np.int64)
     if records.shape[1] != 2 or depth < 1 or (np.diff(bounds) < 0).any():

@@ -1,8 +1,4 @@
-"""One loss for each row, from its true class and its scores.
-
-For two classes, `truth` holds the two `codes` of the negative and the positive class, and
-`probabilities` is the positive's. Such a function returns None if a row holds anything else.
-"""
+"""One loss for each row, from its true class and its scores."""
 
 import numpy as np
 
@@ -10,8 +6,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t, uint64_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
-from scoresweep._kernels.sums.elementary cimport log_of_normal
 from scoresweep._kernels.portable cimport choose
+from scoresweep._kernels.sums.elementary cimport log_of_normal
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -30,18 +26,32 @@ cdef extern from "vector.h" nogil:
 
 
 def binary_log_losses(Column truth not None, Column probabilities not None, codes, double eps):
+    """Return each row's log loss, float64 (n,), or None at a bad row.
+
+    truth: in, Column (n,)
+    probabilities: in, Column (n,), of the positive class
+    codes: in, the truth of a negative and of a positive row
+    eps: in, how far a probability is kept from 0 and 1
+    """
     if not 0 < eps < 1:
         raise ValueError("eps does not fit a probability")
     return _of_two_classes(truth, probabilities, codes[0], codes[1], eps)
 
 
 def binary_squared_errors(Column truth not None, Column probabilities not None, codes):
-    """Of the positive class alone."""
+    """Return each row's squared error for the positive class, float64 (n,), or None at a bad row.
+
+    truth, probabilities, codes: in, as for `binary_log_losses`
+    """
     return _of_two_classes(truth, probabilities, codes[0], codes[1], 0)
 
 
 def negate_logs(double[::1] values, double eps):
-    """Replace each probability by minus its log, keeping it `eps` away from 0 and 1."""
+    """Replace each probability by minus its log.
+
+    values: in and out, float64 (n,)
+    eps: in, how far a probability is kept from 0 and 1
+    """
     if values.shape[0]:
         with nogil:
             _negate_logs_on(avx2_in_use(), &values[0], values.shape[0], eps)
@@ -88,7 +98,12 @@ cdef inline int _binary_losses "ss_binary_losses"(
 
 
 def hinge_losses(const int64_t[::1] classes, const double[:, ::1] rows, double[::1] out):
-    """`classes` holds column numbers, which are clamped. A single column scores class 1 of two."""
+    """Write each row's hinge loss.
+
+    classes: in, int64 (n,), column numbers, which are clamped
+    rows: in, float64 (n, width); a single column scores class 1 of two
+    out: out, float64 (n,)
+    """
     cdef Py_ssize_t row, column, actual, width = rows.shape[1]
     cdef double margin, rival
     cdef double handicap[2]

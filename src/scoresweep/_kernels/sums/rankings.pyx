@@ -7,7 +7,13 @@ from scoresweep._kernels.ordering.sorting cimport Sorter
 
 
 def row_areas(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, int area, double[::1] out):
-    """One of the areas for each row; NaN where it is undefined."""
+    """Write one area for each row, or NaN where it is undefined.
+
+    truth: in, uint8 (rows, labels) of 0 and 1
+    keys: in, int64 (rows, labels)
+    area: in, which one, such as ROC_AUC
+    out: out, float64 (rows,)
+    """
     cdef double areas[<int>AREA_COUNT]
     cdef Sorter sorter = _sorter(truth.shape[0], truth.shape[1], keys, out, False)
     cdef Py_ssize_t row, points
@@ -21,7 +27,11 @@ def row_areas(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, int area,
 
 
 def misordered_shares(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, double[::1] out):
-    """The share of (true, false) label pairs in which the true one is not strictly ahead."""
+    """Write the share of (true, false) label pairs in which the true one is not strictly ahead.
+
+    truth, keys: in, as for `row_areas`
+    out: out, float64 (rows,)
+    """
     cdef Sorter sorter = _sorter(truth.shape[0], truth.shape[1], keys, out, False)
     cdef Py_ssize_t row, points, i
     cdef double wrong
@@ -35,7 +45,11 @@ def misordered_shares(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, d
 
 
 def coverages(const uint8_t[:, ::1] truth, const int64_t[:, ::1] keys, double[::1] out):
-    """How many labels rank at or above the last true one."""
+    """Write how many labels rank at or above the last true one.
+
+    truth, keys: in, as for `row_areas`
+    out: out, float64 (rows,)
+    """
     cdef Py_ssize_t row, label, covered
     cdef int64_t last, is_true, any_true
     _check(truth.shape[0], truth.shape[1], keys, out)
@@ -55,7 +69,14 @@ def discounted_gains(
     const double[:, ::1] gains, const int64_t[:, ::1] keys, const double[::1] discounts,
     bint share_ties, double[::1] out,
 ):
-    """The sum of gain x discount of rank. Tied labels share their gains, or keep their order."""
+    """Write each row's sum of gain times the discount of its rank.
+
+    gains: in, float64 (rows, labels)
+    keys: in, int64 (rows, labels)
+    discounts: in, float64 (labels,), by rank
+    share_ties: in, whether tied labels share their gains, instead of keeping their order
+    out: out, float64 (rows,)
+    """
     cdef Sorter sorter = _sorter(gains.shape[0], gains.shape[1], keys, out, True)
     cdef Py_ssize_t row, rank, first, width = keys.shape[1]
     cdef double total, gain, discount

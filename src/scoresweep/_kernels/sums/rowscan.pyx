@@ -13,12 +13,12 @@ from libc.stdlib cimport llabs
 from libc.string cimport memcpy
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
-from scoresweep._kernels.sums.elementary cimport split_exponentials, times_power
 from scoresweep._kernels.arrays.places cimport read_places
+from scoresweep._kernels.arrays.tiles cimport Matrix
 from scoresweep._kernels.portable cimport (
     Wide, add_product, bits_of, choose, from_bits, prefetch_far,
 )
-from scoresweep._kernels.arrays.tiles cimport Matrix
+from scoresweep._kernels.sums.elementary cimport split_exponentials, times_power
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -73,11 +73,15 @@ def survey(
     Matrix matrix not None, Py_ssize_t start, Py_ssize_t stop, kept, int32_t[::1] tops,
     bint only_tops,
 ):
-    """The lowest and highest score of the kept rows, and how far from 1 the furthest one sums.
+    """Return the lowest score, the highest, and how far from 1 the furthest row sums.
 
-    The lowest is NaN if any score is. `kept` and `tops` cover these rows alone, and may be None.
-    `tops` gets each row's highest column, the first of several. With `only_tops`, all that the
-    result tells is whether a score is NaN.
+    Only the kept rows count. The lowest is NaN if any of their scores is.
+
+    matrix: in, Matrix (rows, width)
+    start, stop: in, the rows
+    kept: in, uint8 (stop - start,), or None for all
+    tops: out, int32 (stop - start,), each row's highest column, the first of several; or None
+    only_tops: in, whether the result need only tell if a score is NaN
     """
     cdef const uint8_t[::1] marks = kept
     cdef Scan scan = _new_scan(TOPS if only_tops else SURVEY, matrix, start, stop)
@@ -100,9 +104,15 @@ def survey(
 def softmax(
     Matrix matrix not None, Py_ssize_t start, Py_ssize_t stop, int32_t[::1] tops, double[:, :] out
 ):
-    """Write each row's highest column, and to `out` four rows: its highest logit, its second
-    highest, and with e = exp(logit - the second), the sums of e and of e squared over all the
-    logits but the highest. The highest is NaN if any is. The sums do not depend on their order.
+    """Write what each row's softmax follows from. The sums do not depend on the logits' order.
+
+    The four parts are the highest logit, which is NaN if any is, the second highest, and with
+    e = exp(logit - the second), the sums of e and of e squared over all the logits but the highest.
+
+    matrix: in, Matrix (rows, width) of logits
+    start, stop: in, the rows
+    tops: out, int32 (stop - start,), each row's highest column
+    out: out, float64 (4, stop - start), the four parts
     """
     cdef Scan scan = _new_scan(SOFTMAX, matrix, start, stop)
     cdef int part
@@ -116,19 +126,27 @@ def softmax(
 
 
 def classes_ahead(Matrix matrix not None, Column classes not None):
-    """How many classes outrank each row's own, or NaN if the row has one. Of tied classes, the
-    later is ahead.
+    """Return how many classes outrank each row's true one, float64 (rows,), or NaN if a score is.
+
+    matrix: in, Matrix (rows, width); of tied classes, the later is ahead
+    classes: in, Column (rows,) of column numbers, which are clamped
     """
     return _of_each_row(RANKS, matrix, classes)
 
 
 def squared_errors(Matrix matrix not None, Column classes not None):
-    """Each row's squared distance from its one-hot truth."""
+    """Return each row's squared distance from its one-hot truth, float64 (rows,).
+
+    matrix, classes: in, as for `classes_ahead`
+    """
     return _of_each_row(SQUARED_ERRORS, matrix, classes)
 
 
 def scores_of_classes(Matrix matrix not None, Column classes not None):
-    """Each row's score for its own class."""
+    """Return each row's score for the class given, float64 (rows,).
+
+    matrix, classes: in, as for `classes_ahead`
+    """
     cdef ptrdiff_t offsets[BLOCK]
     cdef int64_t columns[BLOCK]
     cdef int64_t items[BLOCK]

@@ -35,9 +35,11 @@ cdef enum:
 
 
 def condense(const double[:, :] values):
-    """A matrix of a few rows whose columns have exactly the same sums.
+    """Return float64 (a few, columns), whose columns have exactly the same sums.
 
     The result depends on those sums alone. A column with an infinity or a NaN keeps only those.
+
+    values: in, float64 (n, columns)
     """
     cdef Py_ssize_t size = values.shape[0], column, height = 1
     room = np.empty((DIGITS, values.shape[1]))
@@ -52,7 +54,12 @@ def condense(const double[:, :] values):
 
 
 def condense_bins(const double[::1] values, const int64_t[::1] places, Py_ssize_t bins):
-    """Like `condense`, with a column for each bin, which holds the values that have its place."""
+    """Like `condense`, with a column for each bin.
+
+    values: in, float64 (n,)
+    places: in, int64 (n,), each value's bin
+    bins: in, how many there are
+    """
     if places.shape[0] != values.shape[0] or bins < 1:
         raise ValueError("the places or the bins do not fit the values")
     if values.shape[0] // FULL_BIN >= bins:

@@ -5,10 +5,10 @@ import numpy as np
 from libc.math cimport fabs
 
 from scoresweep._kernels.arrays.columns cimport BLOCK
+from scoresweep._kernels.portable cimport choose
 from scoresweep._kernels.sums.elementary cimport (
     log1p_of, log_of, split_exponentials, times_power, whole_grid,
 )
-from scoresweep._kernels.portable cimport choose
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -23,20 +23,34 @@ cdef enum:
 
 
 def log(values):
+    """Return log(x), as float64 of the same shape.
+
+    values: in, real numbers of any shape
+    """
     return _applied(LOG, values)
 
 
 def exp(values):
+    """Return exp(x), as float64 of the same shape.
+
+    values: in, real numbers of any shape
+    """
     return _applied(EXP, values)
 
 
 def expm1(values):
-    """exp(x) - 1."""
+    """Return exp(x) - 1, as float64 of the same shape.
+
+    values: in, real numbers of any shape
+    """
     return _applied(EXPM1, values)
 
 
 def softplus(values):
-    """log(1 + exp(x))."""
+    """Return log(1 + exp(x)), as float64 of the same shape.
+
+    values: in, real numbers of any shape
+    """
     return _applied(SOFTPLUS, values)
 
 
