@@ -45,58 +45,13 @@ def evaluate_labels(
 
     Parameters
     ----------
-    y_true : array-like
-        The true class of each row, in an array of any shape. For a multilabel task, pass a dense or
-        sparse matrix of 0 and 1 with one column per label.
-    y_score : array-like, optional
-        The model's scores, which are higher for a more likely class. Binary and multilabel scores
-        have the shape of `y_true`. Multiclass scores have one more axis, with one score per class.
-    y_pred : array-like shaped like `y_true`, optional
-        The predicted classes, or the predicted multilabel matrix.
-    metrics : str, Metric or list of them, optional
-        The names of the metrics, such as "roc_auc" or "f1_macro". `list_metrics` lists them all. By
-        default you get the usual metrics for your inputs.
-    threshold : float or list of float, optional
-        A row is predicted positive if ``y_score >= threshold``. A multilabel task may have one
-        threshold per label.
-    labels : array-like, optional
-        The class of each column of `y_score`. These are also the classes that an average covers.
-        The default is every class that occurs, in sorted order. In a multilabel task, `labels`
-        gives the columns their names.
-    pos_label : label, optional
-        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
-        is then 1 or True.
-    sample_weight : array-like with one entry per row, optional
-        The weight of each row, which must not be negative. By default every row counts once.
-    ignore_label : label, optional
-        Rows that have this true label, such as 255 or -100, are left out. In a multilabel task it
-        marks single entries as missing, and it may be NaN.
-    task : {"binary", "multiclass", "multilabel"}, optional
-        By default the shapes decide. Scores with one more axis than `y_true` are multiclass. Scores
-        of the same shape are binary, and each element counts as a row. So multilabel input needs
-        "multilabel", unless `y_true` is sparse.
-    class_axis : int, optional
-        The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
-        (N, C, H, W).
-    from_logits : bool, default False
-        Whether the scores are logits. They then go through a softmax if they are multiclass, and
-        otherwise through a sigmoid, and `threshold` is a probability.
-    zero_division : "warn", 0, 1 or NaN
-        The value that a label contributes to an average if its own value is 0 / 0. NaN leaves that
-        label out. "warn" gives a warning, and uses 0 for a ratio such as precision, but makes the
-        average of an area such as ROC AUC NaN.
     level : float in (0, 1), optional
         With a confidence level, such as 0.95, each value gets an interval in `GroupReport.low` and
         `GroupReport.high`. A label that cannot support one gets NaN, with a warning that says why.
-    clusters : array-like with one key per row, optional
-        If some rows are not independent, give them the same key, such as a patient's id. Only the
-        intervals use it.
-    weights_are : {"sampling", "frequency"}
-        What the weights mean, which only the intervals need to know. "sampling" weights make up for
-        unequal sampling, and their scale does not matter. A "frequency" weight is a whole number of
-        identical rows.
-    rng : int or numpy.random.Generator, optional
-        The seed of the bootstrap, for the metrics whose interval has no formula.
+    y_true, y_score, y_pred, metrics, threshold, labels, pos_label, sample_weight, ignore_label
+        As in `evaluate`.
+    task, class_axis, from_logits, zero_division, clusters, weights_are, rng
+        As in `evaluate`.
 
     Returns
     -------

@@ -73,40 +73,12 @@ def compare_models(
         or less. For a loss, the better model's is less.
     level : float in (0, 1), default 0.95
         The confidence level.
-    threshold : float or list of float, optional
-        Predict a positive where a score is at least this. A multilabel task may have one threshold
-        for each label.
-    labels : array-like, optional
-        The class of each column of scores, and the classes that averages cover; by default those
-        that occur, sorted. In a multilabel task, a name for each column.
-    pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
-    sample_weight : array-like with one entry for each row, optional
-        How much each row counts; 0 or more.
-    weights_are : {"sampling", "frequency"}
-        "sampling" weights undo unequal sampling, and their scale does not matter. A "frequency"
-        weight is a whole number of identical rows.
-    clusters : array-like with one key for each row, optional
-        A key that rows share if they are not independent, such as a patient or a user.
     n_resamples : int, default 2000
         How many resamples the bootstrap draws.
-    rng : int or numpy.random.Generator, optional
-        The bootstrap's seed. The result does not depend on the number of threads.
-    ignore_label : label, optional
-        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
-        single entries as missing, and may be NaN.
-    task : {"binary", "multiclass", "multilabel"}, optional
-        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
-        scores of its own shape are binary, element by element. Only sparse truth is taken as
-        multilabel without this.
-    class_axis : int, optional
-        The axis of the classes or labels, which is the last by default.
-    from_logits : bool, default False
-        Whether the scores are logits. They then go through a softmax if they are multiclass, and
-        otherwise through a sigmoid, and `threshold` is a probability.
-    zero_division : "warn", 0, 1 or NaN
-        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
-        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+    threshold, labels, pos_label, sample_weight, weights_are, clusters, rng, ignore_label, task
+        As in `evaluate`.
+    class_axis, from_logits, zero_division
+        As in `evaluate`.
 
     Returns
     -------

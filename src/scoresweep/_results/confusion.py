@@ -291,13 +291,8 @@ class Confusion(Result):
 
         Parameters
         ----------
-        average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores only the positive class. "micro" adds up the counts of all the labels
-            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
-            number of true rows. None gives one value per label.
-        zero_division : "warn", 0, 1 or NaN
-            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
-            such a label is left out of the average.
+        average, zero_division
+            As in `Confusion.precision`.
 
         Returns
         -------
@@ -318,13 +313,8 @@ class Confusion(Result):
 
         Parameters
         ----------
-        average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores only the positive class. "micro" adds up the counts of all the labels
-            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
-            number of true rows. None gives one value per label.
-        zero_division : "warn", 0, 1 or NaN
-            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
-            such a label is left out of the average.
+        average, zero_division
+            As in `Confusion.precision`.
 
         Returns
         -------
@@ -345,13 +335,8 @@ class Confusion(Result):
 
         Parameters
         ----------
-        average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores only the positive class. "micro" adds up the counts of all the labels
-            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
-            number of true rows. None gives one value per label.
-        zero_division : "warn", 0, 1 or NaN
-            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
-            such a label is left out of the average.
+        average, zero_division
+            As in `Confusion.precision`.
 
         Returns
         -------
@@ -370,13 +355,8 @@ class Confusion(Result):
 
         Parameters
         ----------
-        average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores only the positive class. "micro" adds up the counts of all the labels
-            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
-            number of true rows. None gives one value per label.
-        zero_division : "warn", 0, 1 or NaN
-            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
-            such a label is left out of the average.
+        average, zero_division
+            As in `Confusion.precision`.
 
         Returns
         -------
@@ -425,16 +405,11 @@ class Confusion(Result):
         ----------
         beta : float in [0, inf], optional
             Recall matters `beta` times as much as precision.
-        average : {"binary", "micro", "macro", "weighted"} or None
-            "binary" scores only the positive class. "micro" adds up the counts of all the labels
-            first. "macro" is the mean over the labels, and "weighted" weighs each label by its
-            number of true rows. None gives one value per label.
-        zero_division : "warn", 0, 1 or NaN
-            The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
-            such a label is left out of the average.
         alpha : float in [0, 1], optional
             Another way to give the weights, in place of `beta`. With precision P and recall R, the
             score is 1 / (alpha / P + (1 - alpha) / R).
+        average, zero_division
+            As in `Confusion.precision`.
 
         Returns
         -------

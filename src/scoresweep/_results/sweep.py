@@ -409,15 +409,8 @@ class Sweep(Result):
 
         Parameters
         ----------
-        ax : matplotlib.axes.Axes, optional
-            The axes to draw on. By default a new figure is made.
-        label : str, optional
-            The model's name in the legend.
-        mark : OperatingPoint or float, optional
-            An operating point or a threshold. The plot marks what this sweep achieves at that
-            threshold.
-        **line_style
-            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+        ax, label, mark, **line_style
+            As in `Sweep.plot_roc`.
 
         Returns
         -------
@@ -445,15 +438,8 @@ class Sweep(Result):
 
         Parameters
         ----------
-        ax : matplotlib.axes.Axes, optional
-            The axes to draw on. By default a new figure is made.
-        label : str, optional
-            The model's name in the legend.
-        mark : OperatingPoint or float, optional
-            An operating point or a threshold. The plot marks what this sweep achieves at that
-            threshold.
-        **line_style
-            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+        ax, label, mark, **line_style
+            As in `Sweep.plot_roc`.
 
         Returns
         -------
@@ -477,18 +463,11 @@ class Sweep(Result):
 
         Parameters
         ----------
-        ax : matplotlib.axes.Axes, optional
-            The axes to draw on. By default a new figure is made.
-        label : str, optional
-            The model's name in the legend.
         bins : int, optional
             Draw one point for each of this many equal bins. By default the plot shows the isotonic
             fit of `Sweep.calibration`.
-        mark : OperatingPoint or float, optional
-            An operating point or a threshold. The plot marks what this sweep achieves at that
-            threshold.
-        **line_style
-            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+        ax, label, mark, **line_style
+            As in `Sweep.plot_roc`.
 
         Returns
         -------
@@ -513,15 +492,8 @@ class Sweep(Result):
 
         Parameters
         ----------
-        ax : matplotlib.axes.Axes, optional
-            The axes to draw on. By default a new figure is made.
-        label : str, optional
-            The model's name in the legend.
-        mark : OperatingPoint or float, optional
-            An operating point or a threshold. The plot marks what this sweep achieves at that
-            threshold.
-        **line_style
-            Other keywords go to Matplotlib, such as ``color="black"`` or ``linestyle="--"``.
+        ax, label, mark, **line_style
+            As in `Sweep.plot_roc`.
 
         Returns
         -------

@@ -87,14 +87,8 @@ def zero_one_loss(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    normalize : bool, default True
-        Pass False to get the weighted sum over the rows instead of their mean.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
+    y_true, y_pred, normalize, sample_weight
+        As in `accuracy_score`.
 
     Returns
     -------
@@ -128,12 +122,8 @@ def hamming_loss(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
+    y_true, y_pred, sample_weight
+        As in `accuracy_score`.
 
     Returns
     -------

@@ -383,11 +383,6 @@ def pr_auc_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_score : array-like of shape (n,) or (n, labels)
-        The scores, which are higher for a more likely class. For two classes, pass the score of the
-        positive class. Otherwise pass one column per label, in sorted order.
     method : {"trapezoid", "step", "interpolated"}
         "trapezoid" joins the points by straight lines, as ``auc(recall, precision)`` does. No
         classifier can reach those lines, so the area is too high for tied scores. "step" gives the
@@ -395,14 +390,8 @@ def pr_auc_score(
         harsh on coarse scores. "interpolated" lets the true and the false positives grow linearly
         between thresholds, as Davis and Goadrich do, and takes the exact integral. It assumes that
         ties are broken at random, and few other tools report it.
-    average : {"macro", "weighted", "micro", "samples"} or None
-        How the areas of a matrix of scores are combined. "macro" is the mean over the labels, and
-        "weighted" weighs each label by its number of true rows. "micro" pools all the entries into
-        one curve. "samples" is the mean of each row's own area. None gives one value per label.
-    pos_label : label, default 1
-        The positive class of binary input.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
+    y_true, y_score, average, pos_label, sample_weight
+        As in `average_precision_score`.
 
     Returns
     -------

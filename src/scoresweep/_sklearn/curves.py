@@ -76,15 +76,8 @@ def confusion_matrix_at_thresholds(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,)
-        The true labels, of two classes.
-    y_score : array-like, shaped like `y_true`
-        The scores, which are higher where a positive is more likely. Only their order matters.
-    pos_label : label, optional
-        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
-        is then 1 or True.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
+    y_true, y_score, pos_label, sample_weight
+        As in `roc_curve`.
 
     Returns
     -------
@@ -175,17 +168,10 @@ def precision_recall_curve(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,)
-        The true labels, of two classes.
-    y_score : array-like, shaped like `y_true`
-        The scores, which are higher where a positive is more likely. Only their order matters.
-    pos_label : label, optional
-        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
-        is then 1 or True.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
     drop_intermediate : bool, default False
         Pass True to keep only the two ends of each stretch of equal recall.
+    y_true, y_score, pos_label, sample_weight
+        As in `roc_curve`.
 
     Returns
     -------
@@ -226,17 +212,10 @@ def det_curve(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,)
-        The true labels, of two classes.
-    y_score : array-like, shaped like `y_true`
-        The scores, which are higher where a positive is more likely. Only their order matters.
-    pos_label : label, optional
-        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
-        is then 1 or True.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
     drop_intermediate : bool, default False
         Pass True to keep only the two ends of each stretch of equal false negative rate.
+    y_true, y_score, pos_label, sample_weight
+        As in `roc_curve`.
 
     Returns
     -------

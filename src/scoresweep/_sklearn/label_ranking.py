@@ -91,12 +91,8 @@ def label_ranking_loss(
 
     Parameters
     ----------
-    y_true : indicator matrix of shape (n, labels), dense or sparse
-        It holds 1 where a label applies to a row, and 0 elsewhere.
-    y_score : array-like, shaped like `y_true`
-        The scores, which are higher where a positive is more likely. Only their order matters.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
+    y_true, y_score, sample_weight
+        As in `coverage_error`.
 
     Returns
     -------
@@ -125,12 +121,8 @@ def label_ranking_average_precision_score(
 
     Parameters
     ----------
-    y_true : indicator matrix of shape (n, labels), dense or sparse
-        It holds 1 where a label applies to a row, and 0 elsewhere.
-    y_score : array-like, shaped like `y_true`
-        The scores, which are higher where a positive is more likely. Only their order matters.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
+    y_true, y_score, sample_weight
+        As in `coverage_error`.
 
     Returns
     -------
@@ -249,17 +241,8 @@ def ndcg_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n, items)
-        The gain of each item, which is its relevance to the query of that row.
-    y_score : array-like, shaped like `y_true`
-        The scores, which are higher where a positive is more likely. Only their order matters.
-    k : int, optional
-        Count only the k highest-ranked items.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    ignore_ties : bool, default False
-        By default, items with equal scores share their gains equally. Pass True to rank the later
-        column first instead.
+    y_true, y_score, k, sample_weight, ignore_ties
+        As in `dcg_score`.
 
     Returns
     -------

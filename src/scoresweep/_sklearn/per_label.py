@@ -162,25 +162,8 @@ def recall_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
-    pos_label : label, default 1
-        The positive class for ``average="binary"``.
-    average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
-        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
-        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
-        per label.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    zero_division : "warn", 0, 1 or NaN
-        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
-        a label is left out of the average.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As in `precision_score`.
 
     Returns
     -------
@@ -240,25 +223,8 @@ def specificity_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
-    pos_label : label, default 1
-        The positive class for ``average="binary"``.
-    average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
-        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
-        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
-        per label.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    zero_division : "warn", 0, 1 or NaN
-        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
-        a label is left out of the average.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As in `precision_score`.
 
     Returns
     -------
@@ -320,25 +286,8 @@ def f1_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
-    pos_label : label, default 1
-        The positive class for ``average="binary"``.
-    average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
-        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
-        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
-        per label.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    zero_division : "warn", 0, 1 or NaN
-        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
-        a label is left out of the average.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As in `precision_score`.
 
     Returns
     -------
@@ -401,27 +350,10 @@ def fbeta_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
     beta : float in [0, inf]
         Recall matters `beta` times as much as precision.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
-    pos_label : label, default 1
-        The positive class for ``average="binary"``.
-    average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
-        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
-        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
-        per label.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    zero_division : "warn", 0, 1 or NaN
-        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
-        a label is left out of the average.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As in `precision_score`.
 
     Returns
     -------
@@ -486,25 +418,8 @@ def jaccard_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
-    pos_label : label, default 1
-        The positive class for ``average="binary"``.
-    average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
-        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
-        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
-        per label.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    zero_division : "warn", 0, 1 or NaN
-        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
-        a label is left out of the average.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As in `precision_score`.
 
     Returns
     -------
@@ -569,30 +484,13 @@ def precision_recall_fscore_support(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
     beta : float in [0, inf]
         Recall matters `beta` times as much as precision.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
-    pos_label : label, default 1
-        The positive class for ``average="binary"``.
-    average : {"binary", "micro", "macro", "weighted", "samples"} or None
-        "binary" scores only the class `pos_label`. "micro" adds up the counts of all the labels
-        first. "macro" is the mean over the labels, and "weighted" weighs each label by its number
-        of true rows. "samples" is the mean over the rows of multilabel input. None gives one value
-        per label.
     warn_for : list, tuple or set
         The metrics that give a warning if they are undefined, out of "precision", "recall" and
         "f-score".
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    zero_division : "warn", 0, 1 or NaN
-        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
-        a label is left out of the average.
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As in `precision_score`.
 
     Returns
     -------

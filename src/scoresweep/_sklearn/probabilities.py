@@ -321,17 +321,8 @@ def d2_log_loss_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_proba : array-like of shape (n,) or (n, classes)
-        The probability of the positive class, or one column of probabilities per class, in sorted
-        order.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    labels : array-like, optional
-        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
-    y_pred : array-like
-        The deprecated name of `y_proba`.
+    y_true, y_proba, sample_weight, labels, y_pred
+        As in `log_loss`.
 
     Returns
     -------
@@ -370,18 +361,8 @@ def d2_brier_score(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_proba : array-like of shape (n,) or (n, classes)
-        The probability of the positive class, or one column of probabilities per class, in sorted
-        order.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    pos_label : label, optional
-        The class that a single column of probabilities stands for. By default it is 1 or True if
-        the labels lie within {0, 1} or {-1, 1}, and otherwise the greater of two numbers.
-    labels : array-like, optional
-        The class of each column, in sorted order. You need it only if `y_true` lacks a class.
+    y_true, y_proba, sample_weight, pos_label, labels
+        As in `brier_score_loss`.
 
     Returns
     -------

@@ -78,25 +78,15 @@ def classification_report(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
     target_names : array-like, optional
         The names to show for the labels, in the same order.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
     digits : int, default 2
         The number of decimal places in the text.
     output_dict : bool, default False
         Pass True to get a dict of unrounded values instead of text. It is keyed by the table's
         lines, and then by its columns.
-    zero_division : "warn", 0, 1 or NaN
-        The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN, such
-        a label is left out of the average.
+    y_true, y_pred, labels, sample_weight, zero_division
+        As in `precision_score`.
 
     Returns
     -------

@@ -71,17 +71,10 @@ def multilabel_confusion_matrix(
 
     Parameters
     ----------
-    y_true : array-like of shape (n,) or indicator matrix of shape (n, labels)
-        The true labels. They may be bools, integers, whole floats, strings or bytes.
-    y_pred : array-like, shaped like `y_true`
-        The predicted labels.
-    sample_weight : array-like of shape (n,), optional
-        The weight of each row. By default every row counts once.
-    labels : array-like, optional
-        The labels to report, in the order that you want. For multilabel input they are column
-        numbers. The default is every label that occurs, in sorted order.
     samplewise : bool, default False
         For multilabel input, pass True to get one table per row instead.
+    y_true, y_pred, sample_weight, labels
+        As in `precision_score`.
 
     Returns
     -------
