@@ -176,9 +176,9 @@ def compare(
     y_true, level, n_resamples
         As in `confidence_interval`.
     threshold, labels, pos_label, sample_weight, weights_are, clusters, rng, ignore_label, task
-        As in `confidence_interval`.
+        As in `evaluate`.
     class_axis, from_logits, zero_division
-        As in `confidence_interval`.
+        As in `evaluate`.
 
     Returns
     -------

@@ -409,8 +409,10 @@ class Sweep(Result):
 
         Parameters
         ----------
-        ax, label, mark, **line_style
+        ax, label, mark
             As in `Sweep.plot_roc`.
+        **line_style
+            Other keywords go to Matplotlib.
 
         Returns
         -------
@@ -438,8 +440,10 @@ class Sweep(Result):
 
         Parameters
         ----------
-        ax, label, mark, **line_style
+        ax, label, mark
             As in `Sweep.plot_roc`.
+        **line_style
+            Other keywords go to Matplotlib.
 
         Returns
         -------
@@ -466,8 +470,10 @@ class Sweep(Result):
         bins : int, optional
             Draw one point for each of this many equal bins. By default the plot shows the isotonic
             fit of `Sweep.calibration`.
-        ax, label, mark, **line_style
+        ax, label, mark
             As in `Sweep.plot_roc`.
+        **line_style
+            Other keywords go to Matplotlib.
 
         Returns
         -------
@@ -492,8 +498,10 @@ class Sweep(Result):
 
         Parameters
         ----------
-        ax, label, mark, **line_style
+        ax, label, mark
             As in `Sweep.plot_roc`.
+        **line_style
+            Other keywords go to Matplotlib.
 
         Returns
         -------
