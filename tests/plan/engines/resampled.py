@@ -20,8 +20,6 @@ def score(case, names):
     """A resample that draws every unit once is the data itself."""
     settings, outputs = Settings(**case.all_options()), {"y_score": case.score}
     (model,) = read_models(case.y, outputs, names, settings, case.weights, "sampling", None)
-    for statistics in model.plan.statistics.values():
-        statistics.check_without_rows()
     want = solve(model.problem, model.plan, model)
     resampler = Resampler(Study([model], [want]), model.plan.metrics)
     design = resampler.design(None)
