@@ -87,7 +87,7 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
 
 def _add_scoring(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("scoring").add_argument
-    add("--metrics", metavar="NAME", help="such as roc_auc or f1_macro", **_MANY)
+    add("--metrics", metavar="NAME", help="such as roc_auc, or module:name for yours", **_MANY)
     add("--threshold", type=float, metavar="T", help="predict positive where score >= T")
     add("--pos-label", metavar="X", help="the positive class (default: 1 or true)")
     add("--labels", metavar="X", help="the class of each --proba column, in order", **_MANY)

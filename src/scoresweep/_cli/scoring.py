@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import scoresweep as ss
 from scoresweep._cli.batches import Batch, Input, gathered
 from scoresweep._cli.labels import IGNORED
+from scoresweep._cli.user_metrics import metrics_named
 from scoresweep._cli.workspace import Workspace
 
 # Joining the held batches copies them, and scoring them takes about as much again.
@@ -94,6 +95,7 @@ def _output(options: argparse.Namespace) -> str:
 class Held:
     def __init__(self, rows: Batch, settings: dict[str, Any], options: argparse.Namespace) -> None:
         self.batch, self.models, self._output = rows, list(rows.models), _output(options)
+        self._options = options
         self.settings: dict[str, Any] = settings | {"sample_weight": rows.weights}
 
     def evaluate(
@@ -107,7 +109,7 @@ class Held:
     ) -> Any:
         arguments: dict[str, Any] = {
             self._output: self.batch.models[model],
-            "metrics": names,
+            "metrics": metrics_named(names, self._options),
             **self.settings,
         }
         if level is not None:
@@ -119,8 +121,9 @@ class Held:
     def compare(self, names: dict[str, Names], level: float) -> Any:
         """With the first model, on the metrics that all of them have."""
         first, *others = names.values()
+        shared = first and [n for n in first if all(n in (other or ()) for other in others)]
         arguments: dict[str, Any] = {
-            "metrics": first and [n for n in first if all(n in (own or ()) for own in others)],
+            "metrics": metrics_named(shared, self._options),
             "baseline": self.models[0],
             "level": level,
             "rng": _SEED,
@@ -143,8 +146,8 @@ class Streamed:
         share = max(int(workspace.scoring_bytes * (1 - _HELD_SHARE)) // len(models), 1)
         if options.metrics and not options.plot:  # it then keeps only what these need
             required = [requirement.metric for requirement in options.require]
-            settings = settings | {"metrics": list(dict.fromkeys(options.metrics + required))}
-        self.models, self.table = models, ss.Confusion([], [])
+            settings = settings | {"metrics": metrics_named(options.metrics + required, options)}
+        self.models, self.table, self._options = models, ss.Confusion([], []), options
         self.accumulators = {
             model: workspace.enter_context(ss.Accumulator(share, workspace.folder(), **settings))
             for model in models
@@ -158,4 +161,5 @@ class Streamed:
 
     def evaluate(self, model: str, names: Names, *, per_label: bool = False) -> Any:
         accumulator = self.accumulators[model]
-        return (accumulator.evaluate_labels if per_label else accumulator.evaluate)(names)
+        evaluate = accumulator.evaluate_labels if per_label else accumulator.evaluate
+        return evaluate(metrics_named(names, self._options))

@@ -12,6 +12,7 @@ from scoresweep._cli.gate import judge
 from scoresweep._cli.messages import Refusal, in_flags, listed, notify
 from scoresweep._cli.scoring import score
 from scoresweep._cli.spelling import read_label
+from scoresweep._cli.user_metrics import import_user_metrics, metrics_named
 from scoresweep._cli.workspace import Workspace
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._display import counted
@@ -23,6 +24,7 @@ def run(
 ) -> tuple[str, list[str]]:
     """The results as text, and a line for each requirement that is not met."""
     _read_labels(options)
+    import_user_metrics(options)
     _check_ahead(options)
     source = Input(options, workspace)
     try:
@@ -75,7 +77,7 @@ def _check_ahead(options: argparse.Namespace) -> None:
     options.graded = False
     names = [*(options.metrics or []), *(requirement.metric for requirement in options.require)]
     if names or options.metrics is not None:
-        plan = make_plan(read_metrics(list(dict.fromkeys(names))), _inputs(options))
+        plan = make_plan(read_metrics(metrics_named(names, options) or []), _inputs(options))
         options.graded = any(metric.takes_grades for metric in plan.metrics)
     for path in filter(None, [options.plot, options.report]):
         if not os.path.isdir(os.path.dirname(path) or "."):
