@@ -277,3 +277,36 @@ def test_none_of_the_libraries_is_imported():
         "assert not {'sklearn', 'lightgbm', 'xgboost'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def earnings(tp, fp, fn, tn):
+    return 9 * tp - 4 * fp
+
+
+def distance(y_true, y_score):
+    """From 1, of the true class's probability."""
+    if y_score.ndim == 1:
+        return abs(y_true - y_score)
+    return 1 - y_score[np.arange(len(y_true)), y_true]
+
+
+PROFIT = ss.Metric.from_counts(earnings, name="net profit")
+GAP = ss.Metric.from_rows(distance, name="gap", higher_is_better=False)
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass", "multilabel"])
+def test_a_scorer_of_users_metrics(task):
+    (X, y), metrics = rows(task), [PROFIT.average("macro"), PROFIT.best(), GAP]
+    model = OneVsRestClassifier(LogisticRegression()) if task == "multilabel" else GaussianNB()
+    scores = model.fit(X, y).predict_proba(X)
+    outputs = {"y_score": scores[:, 1] if task == "binary" else scores, "y_pred": model.predict(X)}
+    want = ss.evaluate(y, **outputs, task=task, metrics=metrics, sample_weight=WEIGHTS).to_dict()
+    scorer = pickle.loads(pickle.dumps(sklearn_scorer(metrics)))
+    assert scorer(model, X, y, WEIGHTS) == approx(want | {"gap": -want["gap"]})
+
+
+def test_a_lambda_scores_on_other_processes():
+    hits = ss.Metric.from_counts(lambda tp, fp, fn, tn: tp / (tp + fn), name="hits")
+    scoring = {"ours": sklearn_scorer(hits), "theirs": "recall"}
+    found = cross_validate(GaussianNB(), *rows("binary"), scoring=scoring, cv=2, n_jobs=2)
+    assert found["test_ours"] == approx(found["test_theirs"])

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from sklearn import metrics as theirs
 
 from scoresweep.adapters import lightgbm_metric, xgboost_early_stopping, xgboost_metric
-from tests.test_adapters import ROWS, WEIGHTS, rows
+from tests.test_adapters import GAP, PROFIT, ROWS, WEIGHTS, distance, rows
 
 lightgbm, xgboost = pytest.importorskip("lightgbm"), pytest.importorskip("xgboost")
 QUIET = {"verbose": -1, "num_threads": 1}
@@ -173,3 +173,28 @@ def test_a_name_with_a_colon_survives_the_log_of_xgboost():
     data, metric = xgboost.DMatrix(*rows("binary")), xgboost_metric("threshold:best_f1")
     history = xgboost_history({"objective": "binary:logistic"}, data, metric)
     assert 0.3 < history["threshold_best_f1"][-1] < 0.7
+
+
+@pytest.mark.parametrize("task", ["binary", "multiclass"])
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+def test_users_metrics(library, task):
+    (X, y), profit = rows(task), PROFIT.average("micro")
+    if library == "lightgbm":
+        params = {"objective": task, "num_class": 1 if task == "binary" else 3}
+        metric = pickle.loads(pickle.dumps(lightgbm_metric([profit, GAP])))
+        history = lightgbm_history(params, lightgbm.Dataset(X, y), metric)
+        scores = lightgbm.train(QUIET | params, lightgbm.Dataset(X, y), 4).predict(X)
+        found = history["net profit_micro"][-1], history["gap"][-1]
+    else:
+        found = []
+        for metric, key in (profit, "net_profit_micro"), (GAP, "gap"):
+            adapter = pickle.loads(pickle.dumps(xgboost_metric(metric)))
+            options = {"eval_metric": adapter, "callbacks": [xgboost_early_stopping(metric, 1)]}
+            model = xgboost.XGBClassifier(n_estimators=3, n_jobs=1, **options)
+            model.fit(X, y, eval_set=[(X, y)], verbose=False)
+            assert model.best_iteration == 2
+            found.append(model.evals_result()["validation_0"][key][-1])
+        scores = model.predict_proba(X)
+    right = np.sum((scores > 0.5 if scores.ndim == 1 else scores.argmax(axis=1)) == y)
+    want = 9 * right - 4 * (ROWS - right), distance(y, scores).mean()
+    assert found == approx(want, abs=1e-6)

@@ -1,4 +1,4 @@
-"""Any metric name as a scorer for scikit-learn, or as an evaluation metric for a booster.
+"""Any metric as a scorer for scikit-learn, or as an evaluation metric for a booster.
 
 The catalogue says which of a model's outputs each metric needs, and whether higher is better.
 """
@@ -120,7 +120,7 @@ def xgboost_metric(
 
     Parameters
     ----------
-    metric : str
+    metric : str or Metric
         A name such as "ks" or "recall@fpr=0.01".
     threshold : float or list of float, optional
         Predict a positive where the probability is at least this. By default it must be above 0.5,
@@ -152,8 +152,8 @@ def xgboost_early_stopping(metric: str | Metric, rounds: int, **options: Any) ->
 
     Parameters
     ----------
-    metric : str
-        The name that was given to `xgboost_metric`.
+    metric : str or Metric
+        The one that was given to `xgboost_metric`.
     rounds : int
         Stop after this many rounds without improvement.
     **options

@@ -1,5 +1,6 @@
 """Evaluation metrics for LightGBM and XGBoost, which number the classes from 0."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ class _BoosterMetric(Adapter):
     def _score(self, y_true: Any, scores: Any, weights: Any, sizes: Any) -> dict[str, float]:
         """`sizes` are those of the query groups, if there are any."""
         y_true, scores = np.asarray(y_true), np.asarray(scores)
-        by_query = [own for own in self._metrics if own.takes_grades and sizes is not None]
-        pooled = [own for own in self._metrics if not (own.takes_grades and sizes is not None)]
+        by_query = [metric for metric in self._metrics if metric.takes_grades and sizes is not None]
+        pooled = [metric for metric in self._metrics if metric not in by_query]
         found = self._of_queries(by_query, y_true, scores, weights, sizes) if by_query else {}
         return found | (self._of_rows(pooled, y_true, scores, weights) if pooled else {})
 
@@ -29,8 +30,9 @@ class _BoosterMetric(Adapter):
     ) -> dict[str, float]:
         settings, classes = self._settings, np.arange(scores.shape[1] if scores.ndim == 2 else 2)
         multilabel = scores.ndim == 2 and y_true.size == scores.size
-        if (len(classes) == 2 or multilabel) and any(own.of_predictions for own in metrics):
-            if y_true.max(initial=0) > 1 and all(own.of_predictions for own in metrics):
+        of_predictions = [metric.of_predictions for metric in metrics]
+        if (len(classes) == 2 or multilabel) and any(of_predictions):
+            if y_true.max(initial=0) > 1 and all(of_predictions):
                 return self._of_classes(metrics, y_true, scores, weights)
             if not settings.from_logits and not 0 <= scores.min() <= scores.max() <= 1:
                 cure = ". For the raw margins of a custom objective, pass from_logits=True"
@@ -96,10 +98,10 @@ class XgboostMetric(_BoosterMetric):
         weights, sizes = second.get_weight(), np.diff(second.get_uint_info("group_ptr"))
         if len(weights) and len(sizes):  # XGBoost then holds one weight for each query
             weights = np.repeat(weights, sizes)
-        known = (own if len(own) else None for own in (weights, sizes))
+        known = (array if len(array) else None for array in (weights, sizes))
         return self.__name__, self._score(second.get_label(), first, *known)[name]
 
 
 def xgboost_name(name: str) -> str:
-    """XGBoost writes each result as text, and splits it again at the colon."""
-    return name.replace(":", "_")
+    """XGBoost writes each result as text, and splits it again at spaces and colons."""
+    return re.sub(r"[\s:]", "_", name)

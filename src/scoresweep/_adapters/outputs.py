@@ -32,8 +32,8 @@ class AdapterCall(NamedTuple):
         """Mistakes are raised here, since scikit-learn turns a scorer's errors into NaN."""
         Settings(**options).check()
         if (threshold := options["threshold"]) is not None:
-            for own in listed_thresholds(threshold) if is_listed(threshold) else [threshold]:
-                check_threshold(own)
+            for value in listed_thresholds(threshold) if is_listed(threshold) else [threshold]:
+                check_threshold(value)
         given = [metric if metric.function else metric.name for metric in read_metrics(metrics)]
         return cls(maker, given[0] if isinstance(metrics, (str, Metric)) else [*given], options)
 
@@ -53,7 +53,7 @@ class Adapter:
         maker, metrics, options = self._call
         defaults = maker.__kwdefaults__ or {}
         shown = {name: repr(value) for name, value in options.items()}
-        given = [f", {name}={own}" for name, own in shown.items() if own != repr(defaults[name])]
+        given = [f", {name}={text}" for name, text in shown.items() if text != repr(defaults[name])]
         return f"{maker.__name__}({metrics!r}{''.join(given)})"
 
 
@@ -84,13 +84,13 @@ class Outputs(NamedTuple):
         for metric in metrics:
             layouts.setdefault(self._layout(metric), []).append(metric)
         found: dict[str, float] = {}
-        for layout, own in layouts.items():
+        for layout, alike in layouts.items():
             found |= evaluate(
-                metrics=own,
+                metrics=alike,
                 sample_weight=weights,
                 from_logits=self.kind is Kind.LOGITS,
                 zero_division=settings.zero_division,
-                **layout(self, own, y_true, settings),
+                **layout(self, alike, y_true, settings),
             )
         return found
 
@@ -117,8 +117,8 @@ class Outputs(NamedTuple):
         """The scores of one class of two."""
         if self.scores.ndim == 1 and column == 1:
             return self.scores
-        own, other = self.matrix[:, column], self.matrix[:, 1 - column]
-        return own if self.kind is Kind.PROBABILITIES else own - other
+        chosen, other = self.matrix[:, column], self.matrix[:, 1 - column]
+        return chosen if self.kind is Kind.PROBABILITIES else chosen - other
 
 
 # Each layout gives the arguments of `evaluate` that present the outputs in one way.

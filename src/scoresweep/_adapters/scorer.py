@@ -20,8 +20,8 @@ class Scorer(Adapter):
             self._metrics[0].direction()
         self._weight_request: bool | str | None = True
         by_threshold = self._settings.threshold is not None
-        self._of_labels = [own for own in self._metrics if own.of_predictions and not by_threshold]
-        self._of_scores = [own for own in self._metrics if by_threshold or not own.of_predictions]
+        self._of_labels = [m for m in self._metrics if m.of_predictions and not by_threshold]
+        self._of_scores = [metric for metric in self._metrics if metric not in self._of_labels]
 
     def __call__(
         self, estimator: Any, X: Any, y_true: ArrayLike, sample_weight: ArrayLike | None = None
