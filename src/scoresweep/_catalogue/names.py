@@ -46,7 +46,8 @@ def read_metric(metric: str | Metric) -> Record:
         return _read_name(metric)
     if not isinstance(metric, Metric):
         raise OptionError(
-            f"a metric is named by a string such as 'roc_auc', or is a Metric, but not {metric!r}"
+            "a metric is named by a string such as 'roc_auc', or made by Metric.from_counts or "
+            f"Metric.from_rows, but this is {metric!r}"
         )
     return as_record(metric)
 

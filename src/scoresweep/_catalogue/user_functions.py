@@ -45,7 +45,7 @@ def _call(function: Callable[..., Any], name: str, unit: str, *arrays: Array) ->
         return np.empty(0)
     try:
         with np.errstate(all="ignore"):  # 0 / 0 is how a formula says that it is undefined
-            values = np.asarray(function(*arrays))
+            values = np.asanyarray(function(*arrays))
     except MemoryError:
         raise
     except Exception as error:
@@ -55,4 +55,4 @@ def _call(function: Callable[..., Any], name: str, unit: str, *arrays: Array) ->
             f"the metric {name} must return one real number for each {unit}, in shape {(size,)}, "
             f"but it returned {values.dtype} in shape {values.shape}"
         )
-    return values.astype(np.float64)
+    return np.asarray(np.ma.filled(values.astype(np.float64), np.nan))  # masked means undefined
