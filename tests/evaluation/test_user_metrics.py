@@ -244,14 +244,12 @@ def test_a_name_alone_does_not_make_two_metrics_one():
         )
 
 
-@pytest.mark.parametrize("kept", [GAP, "brier", None])
-def test_an_accumulator_never_answers_with_the_sums_of_a_namesake(kept):
-    name = getattr(kept, "name", "brier")
-    acc, namesake = filled(slice(None), kept), ss.Metric.from_rows(lambda y, p: p, name=name)
-    try:
-        assert acc.evaluate(namesake)[name] == approx(scored(200)[1].mean())
-    except ValueError as refusal:
-        assert name in str(refusal)
+@pytest.mark.parametrize(("kept", "name"), [(GAP, "gap"), ("brier", "brier")])
+def test_an_accumulator_never_answers_with_the_sums_of_a_namesake(kept, name):
+    namesake = ss.Metric.from_rows(lambda y, p: p, name=name)
+    with pytest.raises(ValueError, match="needs rows that this Accumulator did not keep"):
+        filled(slice(None), kept).evaluate(namesake)
+    assert filled(slice(None), None).evaluate(namesake)[name] == approx(scored(200)[1].mean())
 
 
 def in_batches(y, score, **options):

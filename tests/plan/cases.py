@@ -1,4 +1,4 @@
-"""Small inputs for each task, each with one thing that engines tend to get wrong."""
+"""Small inputs for each task, each with one thing that entry points tend to get wrong."""
 
 import math
 from typing import Any, NamedTuple
@@ -50,7 +50,7 @@ class Case(NamedTuple):
         return self._replace(weights=weights, **arrays)
 
     def without_ignored(self):
-        """For engines that have no `ignore_label`."""
+        """For entry points that have no `ignore_label`."""
         kept = (self.y != self.ignore_label).reshape(len(self.y), -1).all(axis=1)
         return self.part(kept)._replace(ignore_label=None)
 

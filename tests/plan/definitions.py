@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from tests import oracles
+from tests.plan import user_metrics
 
 
 def divide(top, bottom):
@@ -35,6 +36,7 @@ OF_COUNTS = {
     "jaccard": lambda tp, fp, fn, tn: divide(tp, tp + fp + fn),
     "f1": f_score(1),
     "f2": f_score(2),
+    "profit": user_metrics.profit,
 }
 ALIASES = {"sensitivity": "recall", "ppv": "precision", "iou": "jaccard", "dice": "f1"}
 
@@ -173,6 +175,8 @@ OF_POINTS = {
     "specificity@recall=0.8": operating_point("specificity", "recall", lambda v: 10 * v >= 8),
     "best_f1": operating_point("f1"),
     "threshold:best_f1": operating_point("f1", gives="threshold"),
+    "best_profit": operating_point("profit"),
+    "threshold:best_profit": operating_point("profit", gives="threshold"),
 }
 # Each with the classes that it needs.
 OF_SWEEP = {
@@ -241,6 +245,7 @@ def _brier(label, row):
 OF_ROWS = {
     "log_loss": lambda label, row: -math.log(row[label]),
     "brier": _brier,
+    "gap": lambda label, row: 1 - row[label],
     "accuracy@5": _top_five,
 }
 

@@ -1,7 +1,7 @@
-"""Every name, task and engine against the definitions.
+"""Every name, and a user's metric of each kind, in every task and entry point.
 
-A new metric needs only its definition in definitions.py, and a new engine its module in
-engines/. What has no meaning is listed here, with the reason that the error must give.
+A new metric needs only its definition in definitions.py, and a new entry point its module in
+entry_points/. What has no meaning is listed here, with the reason that the error must give.
 """
 
 import functools
@@ -16,11 +16,13 @@ from scoresweep._catalogue.metric import AVERAGES
 from scoresweep._catalogue.names import read_metric
 from tests.plan import definitions
 from tests.plan.cases import TASKS, TWISTS, make_case
-from tests.plan.engines import ENGINES, MODULES
+from tests.plan.entry_points import ENTRY_POINTS, MODULES
 from tests.plan.patterns import AVERAGE, OF_SUMS, RATIO, SUFFIX, TOP_ROWS, any_of
+from tests.plan.user_metrics import USER_METRICS, as_metrics
 
 BARE = list(ss.list_metrics()["name"])
 NAMES = BARE + [read_metric(name).name_with(average) for name in BARE for average in AVERAGES]
+NAMES += USER_METRICS
 
 
 NOT_AN_AVERAGE = {
@@ -54,27 +56,27 @@ MEANINGLESS = {
 ONLY_IN_MEMORY = {TOP_ROWS: "need all the rows at once"}
 NO_WEIGHTS = {TOP_ROWS: "take no sample_weight"}
 PAIRS = [(name, task) for name, own in MODULES.items() for task in getattr(own, "TASKS", TASKS)]
-whole = ENGINES["whole"]
+whole = ENTRY_POINTS["whole"]
 
 
 def reason(name, refusals):
     return next((why for pattern, why in refusals.items() if re.fullmatch(pattern, name)), None)
 
 
-def out_of_reach(engine, task):
-    """An engine that never holds all the rows cannot rank the top ones."""
-    own = MODULES[engine].OUT_OF_REACH.get(task, {})
-    return own if getattr(MODULES[engine], "HOLDS_ROWS", False) else own | ONLY_IN_MEMORY
+def out_of_reach(entry, task):
+    """An entry point that never holds all the rows cannot rank the top ones."""
+    own = MODULES[entry].OUT_OF_REACH.get(task, {})
+    return own if getattr(MODULES[entry], "HOLDS_ROWS", False) else own | ONLY_IN_MEMORY
 
 
-def scorable(engine, task, weighted=False):
-    refusals = MEANINGLESS[task] | out_of_reach(engine, task) | (NO_WEIGHTS if weighted else {})
+def scorable(entry, task, weighted=False):
+    refusals = MEANINGLESS[task] | out_of_reach(entry, task) | (NO_WEIGHTS if weighted else {})
     return [name for name in NAMES if not reason(name, refusals)]
 
 
-def heard(engine, case, names):
+def heard(entry, case, names):
     with warnings.catch_warnings(record=True, action="always") as caught:
-        values = engine(case, names)
+        values = entry(case, as_metrics(names))
     return values, [str(warning.message) for warning in caught]
 
 
@@ -86,19 +88,23 @@ def defined(task, twist, listed):
 
 
 @pytest.mark.parametrize("twist", TWISTS)
-@pytest.mark.parametrize(("engine", "task"), [pair for pair in PAIRS if scorable(*pair)])
-def test_values_and_warnings(engine, task, twist):
+@pytest.mark.parametrize(("entry", "task"), [pair for pair in PAIRS if scorable(*pair)])
+def test_values_and_warnings(entry, task, twist):
     case = make_case(task, twist)
-    names = scorable(engine, task, case.weights is not None)
-    listed = MODULES[engine].TAKES_LABELS
-    values, said = heard(ENGINES[engine], case, names)
+    names = scorable(entry, task, case.weights is not None)
+    listed = MODULES[entry].TAKES_LABELS
+    values, said = heard(ENTRY_POINTS[entry], case, names)
     want = {name: defined(task, twist, listed)(name) for name in names}
-    assert dict(values) == pytest.approx(want, rel=1e-11, abs=1e-14, nan_ok=True)
+    if entry == "command":  # JSON has no infinity, and gives null for it too
+        shown = {name: value if np.isfinite(value) else np.nan for name, value in want.items()}
+    else:
+        shown = want
+    assert dict(values) == pytest.approx(shown, rel=1e-11, abs=1e-14, nan_ok=True)
     assert list(values) == names
 
     undefined = [name for name in names if np.isnan(want[name])]
     about_nan = [text for text in said if "NaN is used" in text]
-    if engine in ("groups", "resampled"):  # one shows NaN in its table, and the other raises
+    if entry in ("groups", "resampled"):  # one shows NaN in its table, and the other raises
         assert about_nan == []
     else:
         assert [text.partition(":")[0] for text in about_nan] == [", ".join(undefined)] * bool(
@@ -111,24 +117,24 @@ def test_values_and_warnings(engine, task, twist):
             for t in (said, expected)
         )
         assert next(causes) == next(causes)
-        if engine not in ("groups", "resampled"):
+        if entry not in ("groups", "resampled"):
             assert said == expected
 
 
-@pytest.mark.parametrize(("engine", "task"), PAIRS)
-def test_refusals(engine, task):
-    case, limits = make_case(task, "plain"), out_of_reach(engine, task)
-    refused = [name for name in NAMES if name not in scorable(engine, task)]
+@pytest.mark.parametrize(("entry", "task"), PAIRS)
+def test_refusals(entry, task):
+    case, limits = make_case(task, "plain"), out_of_reach(entry, task)
+    refused = [name for name in NAMES if name not in scorable(entry, task)]
     assert refused
-    for name in refused[:: 9 if engine == "command" else 1]:
+    for name in refused[:: 9 if entry == "command" else 1]:
         meaningless, beyond = reason(name, MEANINGLESS[task]), reason(name, limits)
         with pytest.raises(
             ValueError, match="|".join(filter(None, [meaningless, beyond]))
         ) as caught:
-            ENGINES[engine](case, [name])
+            ENTRY_POINTS[entry](case, as_metrics([name]))
         if not beyond:
             with pytest.raises(ValueError) as expected:
-                whole(case, [name])
+                whole(case, as_metrics([name]))
             assert str(caught.value) == str(expected.value)
 
 
@@ -145,9 +151,9 @@ def test_each_label(task, twist):
     for name in NAMES:
         if why := reason(name, refusals):
             with pytest.raises(ValueError, match=why):
-                call(metrics=name)
+                call(metrics=as_metrics([name]))
             continue
-        by = call(metrics=name)
+        by = call(metrics=as_metrics([name]))
         assert by.groups.tolist() == list(range(definition.width))
         np.testing.assert_allclose(by[name], definition.each_label(name), rtol=1e-10, atol=1e-14)
         assert by.sizes.tolist() == [sum(entry[3] for entry in column) for column in columns]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.plan.engines import accumulator
+from tests.plan.entry_points import accumulator
 
 OUT_OF_REACH = accumulator.OUT_OF_REACH
 TAKES_LABELS = HOLDS_ROWS = True

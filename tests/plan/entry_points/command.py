@@ -16,6 +16,7 @@ import pytest
 from scoresweep._cli import messages
 from scoresweep._cli.main import main
 from scoresweep.exceptions import UndefinedMetricWarning
+from tests.plan.user_metrics import as_path
 
 OUT_OF_REACH = {}
 TAKES_LABELS = HOLDS_ROWS = True
@@ -49,7 +50,7 @@ def score(case, names):
     ):
         path, table = Path(folder, "in.csv"), np.column_stack(list(columns.values()))
         np.savetxt(path, table, "%.17g", ",", header=",".join(columns), comments="")
-        status = main([str(path), *flags, "--metrics", *names, "--json"])
+        status = main([str(path), *flags, "--metrics", *map(as_path, names), "--json"])
     # A multilabel task's labels are the names of its columns, which are text.
     said = re.sub(r"'(\d)'", r"\1", err.getvalue()).splitlines()
     if status:

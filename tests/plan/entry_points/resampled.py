@@ -1,4 +1,4 @@
-"""The bootstrap's engine."""
+"""The bootstrap's source."""
 
 import numpy as np
 import pytest
@@ -32,5 +32,5 @@ def score(case, names):
     assert batch[:, 1] == pytest.approx(single[:, 0], rel=1e-12, abs=1e-15, nan_ok=True)
     # In a resample, a label with no positive leaves a mean that it would spoil in the data.
     return dict(
-        zip(names, np.where(np.isnan(list(want.values())), np.nan, single[:, 0]), strict=True)
+        zip(want, np.where(np.isnan(list(want.values())), np.nan, single[:, 0]), strict=True)
     )

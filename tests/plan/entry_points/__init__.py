@@ -1,13 +1,13 @@
-"""A module for each engine.
+"""A module for each entry point.
 
 Its `score` is a function from a case and some names to their values. `OUT_OF_REACH` lists, for each
 task, the patterns of the names with a meaning that it cannot score, and the reason it must give.
 """
 
-from tests.plan.engines import accumulator, command, groups, partitioned, resampled, whole
+from tests.plan.entry_points import accumulator, command, groups, partitioned, resampled, whole
 
 MODULES = {
     module.__name__.rpartition(".")[2]: module
     for module in (whole, groups, accumulator, partitioned, resampled, command)
 }
-ENGINES = {name: module.score for name, module in MODULES.items()}
+ENTRY_POINTS = {name: module.score for name, module in MODULES.items()}
