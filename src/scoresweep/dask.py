@@ -3,17 +3,19 @@
 import operator
 from typing import Any
 
-from scoresweep._api.reports import label_report_of_batches, report_of_batches
+from scoresweep._api.batches import label_report_of_batches, report_of_batches
+from scoresweep._api.estimates import optional_request
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.settings import Settings, Task
+from scoresweep._intervals.estimate import RESAMPLES, Request, WeightsAre
 from scoresweep._results.confusion import Confusion
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.report import Report
 from scoresweep._sources.dask.blocks import Block, given_inputs, with_blocks
-from scoresweep._sources.dask.first_pass import Question
 from scoresweep._sources.dask.graph import Graph, Key
 from scoresweep._sources.dask.passes import answer
-from scoresweep._sources.merged import Summarised
+from scoresweep._sources.merged import Question
+from scoresweep._sources.recipe import Recipe
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 __all__ = ["confusion", "evaluate", "evaluate_labels"]
@@ -34,6 +36,10 @@ def evaluate(
     class_axis: int | None = None,
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
+    level: float | None = None,
+    weights_are: WeightsAre = "sampling",
+    rng: Any = None,
+    n_resamples: int = RESAMPLES,
 ) -> Report:
     """Compute metrics now, as `scoresweep.evaluate` would on the gathered rows.
 
@@ -41,42 +47,16 @@ def evaluate(
 
     Parameters
     ----------
-    y_true : Dask array, Series or DataFrame
-        The true class of each row. For a multilabel task, a matrix of 0 and 1 with a column for
-        each label. Rows are matched by position, however the inputs are partitioned.
-    y_score : Dask array, Series or DataFrame, optional
-        Higher means more likely. Binary and multilabel scores have the shape of `y_true`.
-        Multiclass scores have one more axis, with a score for each class.
-    y_pred : Dask array, Series or DataFrame shaped like `y_true`, optional
-        The predicted classes, or the predicted multilabel matrix.
-    metrics : str, Metric or list of them, optional
-        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
-        define.
-    threshold : float or list of float, optional
-        Predict a positive where ``y_score >= threshold``. A multilabel task may have one threshold
-        for each label.
+    y_true, y_score, y_pred, sample_weight : Dask array, Series or DataFrame
+        As in `scoresweep.evaluate`. Rows are matched by position, however the inputs are
+        partitioned.
     labels : array-like, optional
         The class of each column of `y_score`, and the classes that averages cover; by default 0 to
         K - 1 for K columns. In a multilabel task, a name for each column.
-    pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
-    sample_weight : Dask array or Series with one entry for each row, optional
-        How much each row counts; 0 or more.
-    ignore_label : label, optional
-        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
-        single entries as missing, and may be NaN.
-    task : {"binary", "multiclass", "multilabel"}, optional
-        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
-        scores of its own shape are binary, element by element.
-    class_axis : int, optional
-        The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
-        (N, C, H, W).
-    from_logits : bool, default False
-        Whether the scores are logits. They then go through a softmax if they are multiclass, and
-        otherwise through a sigmoid, and `threshold` is a probability.
-    zero_division : "warn", 0, 1 or NaN
-        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
-        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+    metrics, threshold, pos_label, ignore_label, task, class_axis, from_logits, zero_division
+        As in `scoresweep.evaluate`.
+    level, weights_are, rng, n_resamples
+        As in `Accumulator.evaluate`.
 
     Returns
     -------
@@ -94,9 +74,8 @@ def evaluate(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
     given = given_inputs(y_true=y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight)
-    return report_of_batches(
-        Summarised(*answer(given, Question.of(settings, metrics, by_label=False)))
-    )
+    request = optional_request(level, None, weights_are, rng, n_resamples)
+    return report_of_batches(answer(given, _question(settings, metrics, request)), request)
 
 
 def evaluate_labels(
@@ -114,50 +93,21 @@ def evaluate_labels(
     class_axis: int | None = None,
     from_logits: bool = False,
     zero_division: ZeroDivision = "warn",
+    level: float | None = None,
+    weights_are: WeightsAre = "sampling",
+    rng: Any = None,
+    n_resamples: int = RESAMPLES,
 ) -> GroupReport:
     """Score each label against the rest now, as `scoresweep.evaluate_labels` would.
 
-    The names take no average. The input may be read twice, so persist it first if it is costly to
-    make.
+    The names take no average.
 
     Parameters
     ----------
-    y_true : Dask array, Series or DataFrame
-        The true class of each row. For a multilabel task, a matrix of 0 and 1 with a column for
-        each label. Rows are matched by position, however the inputs are partitioned.
-    y_score : Dask array, Series or DataFrame, optional
-        Higher means more likely. Binary and multilabel scores have the shape of `y_true`.
-        Multiclass scores have one more axis, with a score for each class.
-    y_pred : Dask array, Series or DataFrame shaped like `y_true`, optional
-        The predicted classes, or the predicted multilabel matrix.
-    metrics : str, Metric or list of them, optional
-        Names such as "roc_auc" or "f1_macro". By default, every headline metric that the inputs
-        define.
-    threshold : float or list of float, optional
-        Predict a positive where ``y_score >= threshold``. A multilabel task may have one threshold
-        for each label.
-    labels : array-like, optional
-        The class of each column of `y_score`, and the classes that averages cover; by default 0 to
-        K - 1 for K columns. In a multilabel task, a name for each column.
-    pos_label : label, optional
-        The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
-    sample_weight : Dask array or Series with one entry for each row, optional
-        How much each row counts; 0 or more.
-    ignore_label : label, optional
-        Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
-        single entries as missing, and may be NaN.
-    task : {"binary", "multiclass", "multilabel"}, optional
-        By default the shapes decide: scores with one more axis than `y_true` are multiclass, and
-        scores of its own shape are binary, element by element.
-    class_axis : int, optional
-        The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
-        (N, C, H, W).
-    from_logits : bool, default False
-        Whether the scores are logits. They then go through a softmax if they are multiclass, and
-        otherwise through a sigmoid, and `threshold` is a probability.
-    zero_division : "warn", 0, 1 or NaN
-        What one label's 0 / 0 counts as within an average. NaN leaves that label out. "warn" gives
-        a warning, and counts a ratio as 0, while an undefined area makes the average NaN.
+    y_true, y_score, y_pred, sample_weight, metrics, threshold, labels, pos_label, ignore_label
+        As in `scoresweep.dask.evaluate`.
+    task, class_axis, from_logits, zero_division, level, weights_are, rng, n_resamples
+        As in `scoresweep.dask.evaluate`.
 
     Returns
     -------
@@ -175,9 +125,9 @@ def evaluate_labels(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
     given = given_inputs(y_true=y_true, y_score=y_score, y_pred=y_pred, sample_weight=sample_weight)
-    return label_report_of_batches(
-        Summarised(*answer(given, Question.of(settings, metrics, by_label=True)))
-    )
+    request = optional_request(level, None, weights_are, rng, n_resamples)
+    question = _question(settings, metrics, request)._replace(by_label=True)
+    return label_report_of_batches(answer(given, question), request)
 
 
 def confusion(
@@ -231,3 +181,7 @@ def confusion(
 def _count(block: Block, **options: Any) -> Confusion:
     with block.located():
         return Confusion(**block.inputs, **options)
+
+
+def _question(settings: Settings, metrics: Metrics | None, request: Request | None) -> Question:
+    return Question(*Recipe.of(settings, metrics), weights_are=request and request.weights_are)

@@ -62,6 +62,14 @@ def assert_same(got, want, exact=True):
     assert list(got) == list(want)
     for name, value in want.items():
         np.testing.assert_allclose(got[name], value, rtol=0 if exact else 1e-11, err_msg=name)
+    for name, interval in getattr(want, "intervals", {}).items():
+        found = got.intervals[name]
+        assert found.method == interval.method
+        ends = [found.low, found.high], [interval.low, interval.high]
+        np.testing.assert_allclose(*ends, rtol=1e-7, err_msg=name)
+    for name, low in getattr(want, "low", {}).items():
+        ends = [got.low[name], got.high[name]], [low, want.high[name]]
+        np.testing.assert_allclose(*ends, rtol=1e-7, atol=1e-12, err_msg=name)
     assert str(got) == str(want)
 
 

@@ -134,7 +134,6 @@ def test_what_was_not_kept_is_refused():
     [
         ("f1", "needs a threshold"),
         ("accuracy@2", "multiclass only"),
-        ("mrr", "all the rows at once"),
     ],
 )
 def test_a_named_metric_that_cannot_be_scored_fails_at_the_first_batch(metrics, message):

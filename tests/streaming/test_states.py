@@ -41,7 +41,7 @@ def test_a_state_is_a_copy_and_may_be_empty():
     acc.update([0, 1], [0.2, 0.6])
     state = acc.state_dict()
     acc.update([0, 1], [0.9, 0.1])
-    assert (state["format_version"], loaded(state).evaluate("roc_auc")["roc_auc"]) == (1, 1)
+    assert (state["format_version"], loaded(state).evaluate("roc_auc")["roc_auc"]) == (2, 1)
     acc.load_state_dict(empty)
     with pytest.raises(ValueError, match="nothing to score"):
         acc.evaluate()
@@ -99,8 +99,8 @@ def test_a_damaged_state_is_refused(damage):
 
 def test_what_is_not_a_state_of_this_release():
     acc = ss.Accumulator()
-    with pytest.raises(ValueError, match=r"stored in format 2.* upgrade scoresweep"):
-        acc.load_state_dict({"format_version": 2})
+    with pytest.raises(ValueError, match=r"stored in format 3.* upgrade scoresweep"):
+        acc.load_state_dict({"format_version": 3})
     with pytest.raises(ValueError, match="not an Accumulator's: it lacks 'format_version'"):
         acc.load_state_dict({"model": {}, "metrics": acc.state_dict()})
     with pytest.raises(TypeError, match="state must be the dict"):

@@ -6,16 +6,18 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, Self
 
-from scoresweep._api.reports import label_report_of_batches, report_of_batches
+from scoresweep._api.batches import label_report_of_batches, report_of_batches
+from scoresweep._api.estimates import optional_request
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan
 from scoresweep._data.options import read_size
 from scoresweep._data.settings import Settings, Task
+from scoresweep._intervals.estimate import RESAMPLES, Request, WeightsAre
 from scoresweep._messages import Message
 from scoresweep._public import public
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.report import Report
-from scoresweep._sources.merged import MergedBatches, Summarised, Sweeper
+from scoresweep._sources.merged import MergedBatches, Question, Summarised
 from scoresweep._sources.recipe import Recipe
 from scoresweep._sources.spill.disk import Disk
 from scoresweep._sources.spill.kept_vector import KeptVector, read_plain_batch
@@ -168,7 +170,7 @@ class Accumulator:
             return
         if self._held and held.needs_emptying(contents):
             held = self._step(Storage.emptied, held)
-        self._step(lambda own: own.plus(contents, settings), held)
+        self._step(lambda storage: storage.plus(contents, settings), held)
 
     def _step(self, change: Callable[[Storage], Storage], held: Storage) -> Storage:
         with self._disk.attempt():
@@ -185,6 +187,10 @@ class Accumulator:
         metrics: Metrics | None = None,
         *,
         threshold: float | ArrayLike | None = None,
+        level: float | None = None,
+        weights_are: WeightsAre = "sampling",
+        rng: Any = None,
+        n_resamples: int = RESAMPLES,
     ) -> Report:
         """Score all the rows so far, as `evaluate` would in one call. More updates may follow.
 
@@ -195,19 +201,29 @@ class Accumulator:
             or else every headline metric that the inputs define.
         threshold : float or list of float, optional
             Replaces the accumulator's threshold for this call. The scores must have been kept.
+        level : float in (0, 1), optional
+            A confidence level, such as 0.95. Metrics of counts, means over rows and the areas of
+            binary scores get the intervals that they have in memory. Others are refused.
+        weights_are, rng, n_resamples
+            As in `evaluate`. With weights, an interval needs ``weights_are="frequency"``.
 
         Returns
         -------
         Report
         """
+        request = optional_request(level, None, weights_are, rng, n_resamples)
         with self._lock:
-            return report_of_batches(Summarised(*self._answer(metrics, threshold, by_label=False)))
+            return report_of_batches(self._answer(metrics, threshold, request, False), request)
 
     def evaluate_labels(
         self,
         metrics: Metrics | None = None,
         *,
         threshold: float | ArrayLike | None = None,
+        level: float | None = None,
+        weights_are: WeightsAre = "sampling",
+        rng: Any = None,
+        n_resamples: int = RESAMPLES,
     ) -> GroupReport:
         """Score each class or label against the rest, as `evaluate_labels` would in one call.
 
@@ -217,35 +233,40 @@ class Accumulator:
             Names with no average, such as "roc_auc" or "f1". If the accumulator was given metrics,
             the default is each of them, without its average, that has a value for one label and
             follows from what was kept. Otherwise it is every headline metric.
-        threshold : float or list of float, optional
-            Replaces the accumulator's threshold for this call. The scores must have been kept.
+        threshold, level, weights_are, rng, n_resamples
+            As in `Accumulator.evaluate`.
 
         Returns
         -------
         GroupReport
         """
+        request = optional_request(level, None, weights_are, rng, n_resamples)
         with self._lock:
-            return label_report_of_batches(
-                Summarised(*self._answer(metrics, threshold, by_label=True))
-            )
+            return label_report_of_batches(self._answer(metrics, threshold, request, True), request)
 
-    def _answer(
-        self, metrics: Metrics | None, threshold: Any, by_label: bool
-    ) -> tuple[MergedBatches, Plan, Sweeper]:
+    def _ask(
+        self, metrics: Metrics | None, threshold: Any, request: Request | None, by_label: bool
+    ) -> tuple[Storage, MergedBatches, Plan]:
         recipe = asked = self._recipe
         if metrics is not None or threshold is not None:
             changed = {} if threshold is None else {"threshold": threshold}
             asked = Recipe.of(recipe.settings._replace(**changed), metrics)
         held = self._settled()
-        merged = held.merged(asked.settings) if held else MergedBatches(None, asked.settings)
+        merged = MergedBatches(held and held.overview(), asked.settings)
         assert held is not None
         names = asked.metrics if metrics is not None else recipe.metrics
         if by_label and metrics is None and names:
             names = held.needs.label_metrics or recipe.label_metrics
-        plan = merged.plan(names, by_label)
-        rethreshold = asked.differs(recipe.fields(), "threshold")
-        merged, sweep = held.answer(merged, plan, rethreshold)
-        return merged, plan, sweep
+        question = Question(asked.settings, names, by_label, request and request.weights_are)
+        return held, merged, question.checked_plan(merged)
+
+    def _answer(
+        self, metrics: Metrics | None, threshold: Any, request: Request | None, by_label: bool
+    ) -> Summarised:
+        held, merged, plan = self._ask(metrics, threshold, request, by_label)
+        rethreshold = Recipe(merged.settings, None).differs(self._recipe.fields(), "threshold")
+        summary, sweep = held.answer(merged.summary, plan, merged.settings, rethreshold)
+        return Summarised(MergedBatches(summary, merged.settings), plan, sweep)
 
     def _ranges(self) -> Iterator[Curves]:
         """The sweep of each range of binary scores, falling."""

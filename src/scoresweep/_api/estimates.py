@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 
 from scoresweep._display import counted
-from scoresweep._intervals.estimate import Estimate, Request, check_weights_are, read_request
+from scoresweep._intervals.estimate import (
+    RESAMPLES,
+    Estimate,
+    Request,
+    check_weights_are,
+    read_request,
+)
 from scoresweep._intervals.labels import LabelModels
 from scoresweep._intervals.methods import estimate
 from scoresweep._intervals.model import Model, Study
@@ -17,11 +23,15 @@ from scoresweep._warnings import warn, warn_undefined
 
 
 def optional_request(
-    level: float | None, clusters: ArrayLike | None, weights_are: str, rng: Any
+    level: float | None,
+    clusters: ArrayLike | None,
+    weights_are: str,
+    rng: Any,
+    n_resamples: int = RESAMPLES,
 ) -> Request | None:
-    """None if no intervals are wanted."""
+    """For a report, which without a seed gives the same limits each time. None without a level."""
     if level is not None:
-        return read_request(level, weights_are, rng)
+        return read_request(level, weights_are, 0 if rng is None else rng, "auto", n_resamples)
     check_weights_are(weights_are)
     if clusters is not None:
         raise ValueError("clusters changes only the intervals, so it needs a level, such as 0.95")
@@ -43,57 +53,67 @@ def estimate_labels(
     with Progress(len(known)) as progress:
         each = [
             estimate(
-                Study([models.model(place)], [{name: own[place] for name, own in values.items()}]),
+                Study([models.model(place)], [{name: v[place] for name, v in values.items()}]),
                 request,
                 progress,
             )
             for place in known.tolist()
         ]
 
-    def join(name: str, parts: Sequence[Estimate]) -> Estimate:
-        figures = np.full((3, len(sizes)), np.nan)
-        figures[:, known] = np.hstack([[own.low, own.high, own.stderr] for own in parts])
-        lacks = (own.lack for own in parts if own.lack and not np.isnan(own.value))
+    def with_gaps(name: str, found: Estimate) -> Estimate:
+        low, high, stderr = figures = np.full((3, len(sizes)), np.nan)
+        figures[:, known] = found.low, found.high, found.stderr
+        return found._replace(value=values[name], low=low, high=high, stderr=stderr)
+
+    return {name: with_gaps(name, found) for name, found in join_estimates(each).items()}
+
+
+def join_estimates(parts: Sequence[dict[str, Estimate]]) -> dict[str, Estimate]:
+    """Of some groups or labels after others."""
+
+    def join(each: list[Estimate]) -> Estimate:
+        value, low, high, stderr = np.hstack([part[1:5] for part in each])
+        lacks = (part.lack for part in each if part.lack and not np.isnan(part.value).all())
         return Estimate(
-            parts[0].method,
-            values[name],
-            figures[0],
-            figures[1],
-            figures[2],
-            n_undefined=sum(own.n_undefined for own in parts),
+            each[0].method,
+            value,
+            low,
+            high,
+            stderr,
+            n_undefined=sum(part.n_undefined for part in each),
             lack=next(lacks, None),
-            caveat=next((own.caveat for own in parts if own.caveat), None),
+            caveat=next((part.caveat for part in each if part.caveat), None),
         )
 
-    return {name: join(name, [own[name] for own in each]) for name in values}
+    return {name: join([part[name] for part in parts]) for name in parts[0]}
 
 
 def warn_of(estimates: dict[str, Estimate], request: Request, unit: str | None = None) -> None:
     """`unit` is what the parts are called, if there are several."""
     lacks: dict[str, list[str]] = {}
     undefined, flat = [], []
-    for name, own in estimates.items():
-        lacking = int(np.count_nonzero(np.isnan(own.low) & ~np.isnan(own.value)))
-        if lacking and own.lack:
-            lacks.setdefault(own.lack, []).append(
+    for name, found in estimates.items():
+        lacking = int(np.count_nonzero(np.isnan(found.low) & ~np.isnan(found.value)))
+        if lacking and found.lack:
+            lacks.setdefault(found.lack, []).append(
                 f"{name} in {counted(lacking, unit)}" if unit else name
             )
-        if own.n_undefined:
-            drawn = request.n_resamples * int(np.count_nonzero(~np.isnan(own.low)))
-            undefined.append(f"{name} is ill-defined in {own.n_undefined} of {drawn} resamples")
-        is_alone = np.isnan(own.test.statistic)
+        if found.n_undefined:
+            drawn = request.n_resamples * int(np.count_nonzero(~np.isnan(found.low)))
+            undefined.append(f"{name} is ill-defined in {found.n_undefined} of {drawn} resamples")
+        is_alone = np.isnan(found.test.statistic)
         with np.errstate(invalid="ignore"):
-            is_flat = own.high <= own.low + 1e-13 * np.nan_to_num(np.abs(own.value), posinf=0)
-        if (is_flat & ((own.value != 0) | is_alone)).any():
+            is_flat = found.high <= found.low + 1e-13 * np.nan_to_num(np.abs(found.value), posinf=0)
+        if (is_flat & ((found.value != 0) | is_alone)).any():
             flat.append(name)
     if lacks:
         first = "in the first, " if unit else ""
         causes = (f"{', '.join(names)}: {first}{lack}" for lack, names in lacks.items())
         warn_undefined(f"There is no interval for {'. Nor for '.join(causes)}.")
-    for name, own in estimates.items():
-        if own.caveat:
+    for name, found in estimates.items():
+        if found.caveat:
             where = f" in some {unit}s" if unit else ""
-            warn(f"One end of the interval of {name} is left open{where}: {own.caveat}.")
+            warn(f"One end of the interval of {name} is left open{where}: {found.caveat}.")
     if undefined:
         warn_undefined(f"{'; '.join(undefined)}, which are left out.")
     if flat:

@@ -12,14 +12,17 @@ from scoresweep._results.group_report import GroupReport
 from scoresweep._results.intervals import Interval
 from scoresweep._results.report import Report
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.merged import Summarised
-from scoresweep._sources.per_label import PerLabel
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
 
 
 def run_plan(plan: Plan, source: Source) -> dict[str, Any]:
     values, zeroed = plan.run(source)
+    warn_of_zeroed(zeroed)
+    return values
+
+
+def warn_of_zeroed(zeroed: dict[str, str]) -> None:
     if zeroed:
         causes = "; ".join(f"{name} is 0 / 0 for {whose}" for name, whose in zeroed.items())
         warn_undefined(
@@ -30,7 +33,6 @@ def run_plan(plan: Plan, source: Source) -> dict[str, Any]:
                 causes,
             )
         )
-    return values
 
 
 def make_report(
@@ -74,7 +76,7 @@ def make_group_report(
     level: float | None = None,
     estimates: dict[str, Estimate] | None = None,
 ) -> GroupReport:
-    def own(amounts: Array) -> Array:
+    def counted(amounts: Array) -> Array:
         return np.array(amounts, np.int64 if problem.weights is None else np.float64)
 
     return GroupReport._of(
@@ -83,24 +85,11 @@ def make_group_report(
         _unit=unit,
         _values={name: np.array(values, np.float64) for name, values in found.items()},
         _level=level,
-        _low={name: np.array(own.low) for name, own in (estimates or {}).items()},
-        _high={name: np.array(own.high) for name, own in (estimates or {}).items()},
-        _sizes=own(sizes),
-        _positives=None if positives is None else own(positives),
+        _low={name: np.array(found.low) for name, found in (estimates or {}).items()},
+        _high={name: np.array(found.high) for name, found in (estimates or {}).items()},
+        _sizes=counted(sizes),
+        _positives=None if positives is None else counted(positives),
         _total=float(problem.total),
         _weighted=problem.weights is not None,
         _reading=problem.describe(),
     )
-
-
-def report_of_batches(source: Summarised) -> Report:
-    merged, plan = source.merged, source.plan
-    facts = merged.total, merged.summary.weighted, merged.describe(), merged.threshold
-    return make_report(plan, solve(merged, plan, source), *facts)
-
-
-def label_report_of_batches(source: Summarised) -> GroupReport:
-    labels = PerLabel(source.merged, source, source.plan)
-    source.merged.mask.warn_if_two_classes("The labels are", labels.labels)
-    found, keys = run_plan(source.plan, labels), {"label": labels.labels}
-    return make_group_report(source.merged, found, "label", keys, *labels.sizes())

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from scoresweep._summaries.counts import Counts, Ratio
-from scoresweep._summaries.curves import scale_of
+from scoresweep._summaries.curves import ROC_AUC, scale_of
 from scoresweep._summaries.statistics import CurveValues, Statistic
 from scoresweep._summaries.sums import Term
+from scoresweep._summaries.variances import AreaVariance
 from scoresweep._types import Array
 
 
@@ -29,6 +30,12 @@ class Smooth(NamedTuple):
     area: int
     max_fpr: float = 1.0
     scale: float = 1.0
+
+    @property
+    def variances(self) -> list[AreaVariance]:
+        """The statistics of the area's variance and, if it has one, of its bias."""
+        wanted = [False] if self.area == ROC_AUC else [False, True]
+        return [AreaVariance(self.area, self.max_fpr, gives_bias) for gives_bias in wanted]
 
 
 class Tail(NamedTuple):

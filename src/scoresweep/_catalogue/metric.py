@@ -9,7 +9,15 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from scoresweep._catalogue import user_functions
-from scoresweep._catalogue.formulas import Formula, OfCurve, OfEachLabel, OfSums, OfTable, Takes
+from scoresweep._catalogue.formulas import (
+    Formula,
+    OfCurve,
+    OfEachLabel,
+    OfSums,
+    OfTable,
+    Smooth,
+    Takes,
+)
 from scoresweep._data.options import check_choice, check_flag
 from scoresweep._messages import Message
 from scoresweep._public import public
@@ -230,6 +238,16 @@ class Record(Metric):
     @property
     def takes_grades(self) -> bool:
         return bool(self.statistics.tops)
+
+    @property
+    def smooth(self) -> Smooth | None:
+        """For an area."""
+        return self.formula.smooth if isinstance(self.formula, OfCurve) else None
+
+    @property
+    def is_mean_of_rows(self) -> bool:
+        is_smooth_sum = isinstance(self.formula, OfSums) and "influence" in self.closed_forms
+        return is_smooth_sum or self.averaging == "samples"
 
     @property
     def search(self) -> Best | None:

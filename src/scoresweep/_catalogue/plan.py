@@ -31,6 +31,7 @@ class Inputs(NamedTuple):
     multilabel: bool = False
     by_label: bool = False  # each label is a binary problem of its own
     scale: Scale = Scale.GIVEN
+    variances: bool = False  # whether the summaries must also serve intervals, with the rows gone
 
 
 class Scope(Enum):
@@ -65,7 +66,7 @@ class Plan:
     def __init__(
         self, metrics: tuple[Record, ...], inputs: Inputs, zero_division: ZeroDivision
     ) -> None:
-        self.inputs, self.zero_division = inputs, zero_division
+        self.given, self.inputs, self.zero_division = metrics, inputs, zero_division
         self.metrics = tuple(_fit(metric, inputs) for metric in metrics)
         self.names = tuple(metric.name for metric in metrics)
         self.of_counts: list[Record] = []
@@ -83,12 +84,29 @@ class Plan:
             else:
                 self.of_counts.append(metric)
         self.statistics = {
-            scope: _statistics(own, inputs.scale) for scope, own in self.of_curves.items()
+            scope: _statistics(metrics_of_scope, inputs)
+            for scope, metrics_of_scope in self.of_curves.items()
         }
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers make the plan anew, since formulas do not pickle."""
-        return make_plan, (self.metrics, self.inputs, self.zero_division)
+        return make_plan, (self.given, self.inputs, self.zero_division)
+
+    def with_variances(self) -> "Plan":
+        return make_plan(self.given, self.inputs._replace(variances=True), self.zero_division)
+
+    def needs_rows_for_interval(self, metric: Record) -> str | None:
+        """Why its interval follows from no summary, if so."""
+        if metric.is_mean_of_rows:
+            return None
+        if metric in self.of_counts:
+            return "the labels of one row go together" if self.inputs.multilabel else None
+        if metric.takes_grades:
+            return "a metric of the top rows has none"
+        if not metric.smooth:
+            return "it comes from the bootstrap"
+        is_binary = metric in self.of_curves.get(Scope.POSITIVE, ())
+        return None if is_binary else "the curves of the labels share their rows"
 
     def run(self, source: Source) -> Outcome:
         outcome = Outcome(dict.fromkeys(self.names), {})
@@ -227,8 +245,9 @@ def _scope(metric: Record, inputs: Inputs) -> Scope:
     return Scope.EACH_LABEL if metric.averaging or inputs.scores == "matrix" else Scope.POSITIVE
 
 
-def _statistics(metrics: list[Record], scale: Scale) -> Statistics:
+def _statistics(metrics: list[Record], inputs: Inputs) -> Statistics:
     formulas = [metric.formula for metric in metrics if isinstance(metric.formula, OfCurve)]
-    return Statistics.of(
-        (statistic for formula in formulas for statistic in formula.statistics), scale
-    )
+    wanted = [statistic for formula in formulas for statistic in formula.statistics]
+    for formula in formulas if inputs.variances else ():
+        wanted += formula.smooth.variances if formula.smooth else []
+    return Statistics.of(wanted, inputs.scale)

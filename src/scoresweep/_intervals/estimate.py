@@ -23,6 +23,7 @@ class Request(NamedTuple):
     method: str
     n_resamples: int
     seed: "Seed"
+    weights_are: str
 
 
 def read_request(
@@ -30,9 +31,8 @@ def read_request(
 ) -> Request:
     check_weights_are(weights_are)
     level = check_real("level", level, 0, 1, "()")
-    return Request(
-        level, method, check_count("n_resamples", n_resamples, 2, _limits.RESAMPLES), Seed(rng)
-    )
+    n_resamples = check_count("n_resamples", n_resamples, 2, _limits.RESAMPLES)
+    return Request(level, method, n_resamples, Seed(rng), weights_are)
 
 
 def check_weights_are(weights_are: str) -> None:

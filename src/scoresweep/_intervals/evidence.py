@@ -61,8 +61,20 @@ def _of_model(metric: Record, model: Model) -> Evidence:
         return _of_sweeps(metric, scope, model)
     if metric in model.plan.of_counts:
         return _of_counts(metric, model)
-    count = model.units.count
-    return Evidence({model.units.called("rows"): count}, count, count - 1, count)
+    return evidence_of_rows(model.units.count, model.units.called("rows"))
+
+
+def evidence_of_rows(count: Array, name: str = "rows") -> Evidence:
+    return Evidence({name: count}, count, count - 1, count)
+
+
+def evidence_of_classes(shares: Array, classes: Array, count: Array) -> Evidence:
+    """For a mean of curves with these `shares`, and the `classes` of `Model.class_units`."""
+    trials = 1 / Ratio(shares**2, classes.min(axis=0)).value(0.0).sum(axis=-1)
+    negatives, positives = (classes * (shares > 0)).max(axis=-1)
+    # The units' spread is measured about the means of two classes.
+    freedom = np.minimum(welch_freedom(shares, classes), count - 2)
+    return Evidence({"positives": positives, "negatives": negatives}, count, freedom, trials)
 
 
 def _of_sweeps(metric: Record, scope: Scope, model: Model) -> Evidence:
@@ -70,17 +82,13 @@ def _of_sweeps(metric: Record, scope: Scope, model: Model) -> Evidence:
     shares = shares_of_sweeps(metric, scope, model).of_value
     is_counted = units.are_alike and scope is Scope.POSITIVE
     count = classes.sum(axis=(0, 2)) if is_counted else units.count
-    freedom = welch_freedom(shares, classes)
-    trials = 1 / Ratio(shares**2, classes.min(axis=0)).value(0.0).sum(axis=-1)
-    negatives, positives = (classes * (shares > 0)).max(axis=-1)
-    needs = {"positives": positives, "negatives": negatives}
+    needs, _, freedom, trials = evidence_of_classes(shares, classes, count)
     if units.clusters is not None:
         needs = {"rows": count} | needs
-    named = {units.called(name): own for name, own in needs.items()}
+    named = {units.called(name): counts for name, counts in needs.items()}
     assert isinstance(metric.formula, OfCurve)
     trials = np.minimum(trials, np.maximum(count * metric.formula.share, 1))
-    # The units' spread is measured about the means of two classes.
-    return Evidence(named, count, np.minimum(freedom, count - 2), trials)
+    return Evidence(named, count, freedom, trials)
 
 
 def _of_counts(metric: Record, model: Model) -> Evidence:

@@ -15,6 +15,7 @@ from scoresweep._intervals.evidence import Evidence
 from scoresweep._intervals.limits import Spread, limits, observed_freedom, whole_freedom
 from scoresweep._intervals.model import Study
 from scoresweep._intervals.slopes import Slopes, of_counts, of_sums
+from scoresweep._intervals.units import Powers
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
@@ -66,12 +67,25 @@ def _spread(study: Study, metric: Record, slopes: Sequence[Slopes], evidence: Ev
 
     found, bias = slopes[0]
     squares, fourths = study.units.powers(of_rows) if callable(found) else found
-    values, stderr = study.each_value(metric), np.sqrt(squares)
-    is_flat = stderr * np.sqrt(evidence.units) <= NOISE * np.abs(study.value(metric))
-    is_flat |= np.isin(values, metric.bounds).all(axis=0)
-    freedom = evidence.freedom
+    powers = Powers(squares, fourths)
     # An area's influences have long tails only near its bounds, which the logit allows for.
-    is_area = study.models[0].scope_of(metric) is not None and not study.is_paired
-    if fourths is not None and not is_area:
+    if study.models[0].scope_of(metric) is not None and not study.is_paired:
+        powers = Powers(squares)
+    return spread_of(study.each_value(metric), metric.bounds, powers, bias, evidence)
+
+
+def spread_of(
+    values: Array,
+    bounds: tuple[float, float],
+    powers: Powers,
+    bias: Array | float,
+    evidence: Evidence,
+) -> Spread:
+    """`values` has a row for each model. With two, the spread is that of their difference."""
+    (squares, fourths), freedom = powers, evidence.freedom
+    stderr, value = np.sqrt(squares), values[0] - values[1:].sum(axis=0)
+    is_flat = stderr * np.sqrt(evidence.units) <= NOISE * np.abs(value)
+    is_flat |= np.isin(values, bounds).all(axis=0)
+    if fourths is not None:
         freedom = np.fmin(freedom, observed_freedom(squares, fourths, evidence.units))
     return Spread(np.where(is_flat, 0.0, stderr), whole_freedom(freedom), bias, evidence.trials)

@@ -11,13 +11,8 @@ import numpy as np
 from scoresweep._intervals.student import normal_quantile, t_quantile
 from scoresweep._kernels.sums.transcendental import exp
 from scoresweep._summaries.counts import Ratio
+from scoresweep._summaries.variances import bessel as bessel
 from scoresweep._types import Array
-
-
-def bessel(units: Array) -> Array:
-    """What a slope is multiplied by, since it is measured from the mean of only so many units."""
-    enough = np.maximum(units, 1.5)
-    return np.asarray(np.sqrt(enough / (enough - 1)))
 
 
 def welch_freedom(shares: Array, units: Array) -> Array:

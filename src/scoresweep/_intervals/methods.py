@@ -7,6 +7,7 @@ import numpy as np
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import examples
 from scoresweep._catalogue.plan import Scope
+from scoresweep._data.grades import TOP_ROWS
 from scoresweep._intervals.bootstrap import bootstrap
 from scoresweep._intervals.delong import delong
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Request
@@ -25,8 +26,8 @@ _CLOSED_FORMS: dict[str, Callable[[Study, Record, float], Estimate]] = {
 
 def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Estimate]:
     """For each metric of the plan. Where the data cannot support an interval, it is NaN."""
-    for statistics in study.plan.statistics.values():
-        statistics.check_without_rows()
+    if any(statistics.tops for statistics in study.plan.statistics.values()):
+        raise ValueError(f"{TOP_ROWS} have no intervals")
     # A user's metric is resampled apart, so that its limits do not depend on what is beside it.
     by_method: dict[tuple[str, object], list[Record]] = {}
     for metric in study.plan.metrics:
@@ -44,11 +45,11 @@ def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Es
                 estimates = influence(study, metrics, evidence, request.level)
             else:
                 estimates = bootstrap(study, metrics, evidence, request, progress, 1 / runs)
-            found |= {name: _where_enough(own, evidence[name]) for name, own in estimates}
+            found |= {name: where_enough(other, evidence[name]) for name, other in estimates}
     return {name: found[name] for name in study.plan.names}
 
 
-def _where_enough(found: Estimate, evidence: Evidence) -> Estimate:
+def where_enough(found: Estimate, evidence: Evidence) -> Estimate:
     defined, lack = ~np.isnan(found.value), found.lack
     infinite = np.isinf(found.value) & (found.method == "influence")
     if (kept := defined & ~infinite & evidence.is_enough).all():
@@ -64,7 +65,7 @@ def _where_enough(found: Estimate, evidence: Evidence) -> Estimate:
 def _method_of(metric: Record, study: Study, method: str) -> str:
     if method == "auto":
         offered = "mcnemar" if study.is_paired else "wilson", "influence", "bootstrap"
-        return next(own for own in offered if not _misfit(own, metric, study))
+        return next(other for other in offered if not _misfit(other, metric, study))
     if reason := _misfit(method, metric, study):
         raise ValueError(f"method={method!r} {reason}: use method='auto'")
     return method

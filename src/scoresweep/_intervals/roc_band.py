@@ -6,16 +6,15 @@ import numpy as np
 
 from scoresweep._intervals.limits import (
     Spread,
-    bessel,
     limits,
     welch_freedom,
     whole_freedom,
     wilson_limits,
 )
 from scoresweep._intervals.student import normal_quantile
-from scoresweep._kernels.intervals.slopes import sum_slopes
 from scoresweep._messages import Message
 from scoresweep._summaries.curves import ROC_AUC, Curves
+from scoresweep._summaries.variances import AreaVariance
 from scoresweep._types import Array
 from scoresweep.exceptions import InputError
 
@@ -71,10 +70,11 @@ def roc_band(curve: Curves, level: float) -> RocBand:
 
 
 def _area_limits(curve: Curves, level: float) -> tuple[float, float]:
-    classes, ends = np.array([curve.negatives, curve.positives]), np.array([curve.size])
-    ((squares, _),) = sum_slopes(curve.tp[1:], curve.fp[1:], ends, np.ones(1), ROC_AUC, 1)
+    classes, variance = np.array([curve.negatives, curve.positives]), AreaVariance(ROC_AUC)
     auc = np.array([curve.areas(1 << ROC_AUC).values[ROC_AUC]])
-    stderr = np.where((auc == 0) | (auc == 1), 0, np.sqrt(squares @ bessel(classes) ** 2))
+    stderr = np.where(
+        (auc == 0) | (auc == 1), 0, variance.combine([variance.of_stretch(curve)]) ** 0.5
+    )
     freedom = whole_freedom(welch_freedom(np.ones(1), classes.reshape(2, 1, 1)))
     with np.errstate(all="ignore"):
         low, high = limits(auc, Spread(stderr, freedom, 0.0, classes.min()), (0, 1), level)

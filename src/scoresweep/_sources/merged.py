@@ -1,12 +1,16 @@
 """The reports of batches that are gone, from their summary and the sweeps of their scores."""
 
+import functools
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from scoresweep._catalogue.formulas import OfSums, Takes
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.arrays import check_not_empty
+from scoresweep._data.grades import check_unweighted
 from scoresweep._data.labels import read_label_list, union
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._data.settings import LOGITS_CURE, Settings
@@ -17,14 +21,23 @@ from scoresweep._sources.memory.multilabel import multilabel_title
 from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
 from scoresweep._sources.memory.scores import binary_classes, warn_of_row_sums
 from scoresweep._sources.memory.single_label import binary_labels, task_title
-from scoresweep._sources.summary import Summary, sums_of
-from scoresweep._summaries.counts import Counts, CoveredCounts, LabelCounts, cover
+from scoresweep._sources.summary import Summary, join_cells, sums_of
+from scoresweep._summaries.counts import (
+    Cells,
+    Counts,
+    CoveredCounts,
+    LabelCounts,
+    cover,
+    fold_cells,
+)
 from scoresweep._summaries.statistics import CurveValues, Statistics
+from scoresweep._summaries.variances import Moments
 from scoresweep._types import Array
 from scoresweep.exceptions import InputError
 
 # With one score in a row, the labels of `Scope.EACH_LABEL` are the negative and the positive class.
 Sweeper = Callable[[Scope, Statistics], CurveValues]
+_IN_MEMORY = ". Or gather the rows, and score them in memory"
 
 
 class MergedBatches(Problem):
@@ -43,9 +56,9 @@ class MergedBatches(Problem):
         self._is_scored = not self.schema.has_pred
 
     def check(self, plan: Plan) -> None:
-        """Refuse a plan that these rows do not fit, before any work is done for it."""
-        for statistics in plan.statistics.values():
-            statistics.check_without_rows()
+        """Refuse a plan that these rows do not fit."""
+        if self.summary.weighted and any(wanted.tops for wanted in plan.statistics.values()):
+            check_unweighted(self.weights)
         if (
             self.schema.scores == "pair"
             and not plan.inputs.by_label
@@ -63,7 +76,6 @@ class MergedBatches(Problem):
                 )
 
     def begin(self, plan: Plan) -> None:
-        self.check(plan)
         self._is_scored |= bool(plan.of_curves or plan.of_sums)
         self.mask.warn_if_indicators()
         score_range = self.summary.score_range
@@ -94,6 +106,23 @@ class MergedBatches(Problem):
     def counts(self) -> CoveredCounts:
         assert self.summary.counts is not None
         return self._cover(self.summary.counts)
+
+    def cells(self, needed: bool) -> Cells:
+        """The contingency table. Unless it is `needed`, any with the same hits will do."""
+        labels, counts, *_ = self.counts
+        if parts := self.summary.cells:
+            cells = join_cells(parts)
+            if not self.schema.has_pred:
+                cells = cells._replace(labels=self.scored_labels()[cells.labels.astype(np.intp)])
+            return fold_cells(*cells.relabel(labels))
+        if len(labels) > 2 and needed:
+            raise ValueError(
+                "these intervals need to know which classes were mistaken for which, and that "
+                "table outgrew memory_limit or was not saved. Only accuracy has one without it"
+            )
+        places = np.arange(len(labels))
+        pairs = np.tile(places, 2), np.append(places, np.roll(places, 1))
+        return fold_cells(labels, *pairs, np.append(counts.tp, counts.fn))
 
     def _cover(self, found: LabelCounts) -> CoveredCounts:
         schema, listed, pos_label = self.schema, self._listed, self.settings.pos_label
@@ -133,6 +162,59 @@ class MergedBatches(Problem):
         return describe_reading(title, self.mask, self.settings.from_logits)
 
 
+class Question(NamedTuple):
+    """What is asked of some batches."""
+
+    settings: Settings
+    metrics: tuple[Record, ...] | None
+    by_label: bool = False
+    weights_are: str | None = None  # None if no intervals are wanted
+
+    def plan(self, problem: Problem) -> Plan:
+        plan = problem.plan(self.metrics, self.by_label)
+        if self.weights_are is None:
+            return plan
+        for metric in plan.metrics:
+            if reason := plan.needs_rows_for_interval(metric):
+                raise InputError(
+                    Message(
+                        "the interval of {} needs all the rows at once, because {}. Leave it out "
+                        "of {metrics}, or ask without a {level}{}",
+                        metric.name,
+                        reason,
+                        _IN_MEMORY,
+                    )
+                )
+        return plan.with_variances()
+
+    def checked_plan(self, merged: MergedBatches) -> Plan:
+        """Refuse what these rows cannot answer, before any work is done for it."""
+        merged.check(plan := self.plan(merged))
+        if self.weights_are is None:
+            return plan
+        if merged.summary.weighted and self.weights_are != "frequency":
+            raise InputError(
+                Message(
+                    "an interval needs each row's own {sample_weight}, and batches keep only sums. "
+                    "If the weights are numbers of equal rows, pass weights_are='frequency'{}",
+                    _IN_MEMORY,
+                )
+            )
+        if merged.total % 1:
+            raise InputError(
+                Message("{sample_weight} has fractions, but a frequency is a whole number")
+            )
+        if merged.mask:
+            raise InputError(
+                Message(
+                    "{y_true} has several axes, so each item of its first axis is one unit of an "
+                    "interval, and batches do not keep the items apart{}",
+                    _IN_MEMORY,
+                )
+            )
+        return plan
+
+
 def _uses_probabilities(plan: Plan) -> bool:
     return any(formula.takes is Takes.PROBABILITIES for _, formula in plan.of_sums)
 
@@ -141,8 +223,7 @@ class Summarised:
     """A `Source` of merged batches, whose summary must have the plan's counts and sums."""
 
     def __init__(self, merged: MergedBatches, plan: Plan, sweep: Sweeper) -> None:
-        merged.begin(plan)
-        self.merged, self.plan, self._sweep = merged, plan, sweep
+        self.merged, self.plan, self._sweep = merged, plan, functools.cache(sweep)
         self._keys = {formula: key for key, formula in sums_of(plan).items()}
 
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
@@ -153,3 +234,8 @@ class Summarised:
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
         return self.merged.summary.sums[self._keys[formula]].rounded()
+
+    def moments(self, formula: OfSums) -> Moments:
+        moments = self.merged.summary.sums[self._keys[formula]].moments
+        assert moments is not None
+        return moments

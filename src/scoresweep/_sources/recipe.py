@@ -28,9 +28,7 @@ SETTINGS = (
 class Needs(NamedTuple):
     plans: tuple[Plan, ...]  # whose sums are taken from each batch
     rows: bool  # whether the rows are kept
-    label_metrics: tuple[
-        Record, ...
-    ]  # what `evaluate_labels` gives by default, if metrics were named
+    label_metrics: tuple[Record, ...]  # the default of `evaluate_labels`, if metrics were named
 
 
 class Recipe(NamedTuple):
@@ -90,11 +88,10 @@ class Recipe(NamedTuple):
             metric for metric in self.label_metrics if not _refusal(blank, metric, by_label=True)
         ]
         plans = [
-            blank.plan(names, own) for own, names in ((False, whole), (True, only_each)) if names
+            blank.plan(names, by_label)
+            for by_label, names in ((False, whole), (True, only_each))
+            if names
         ]
-        for plan in plans:
-            for statistics in plan.statistics.values():
-                statistics.check_without_rows()
         if any(plan.of_curves for plan in plans):
             return Needs(tuple(plans), True, tuple(each))
         each = [metric for metric in each if not blank.plan(metric, True).of_curves]
@@ -106,7 +103,8 @@ class Recipe(NamedTuple):
                 if metric in only_each or blank.plan(metric, True).of_counts
             ]
         by_label = [blank.plan(each, True)] if each else []
-        return Needs((*plans[: bool(whole)], *by_label), False, tuple(each))
+        plans = [plan.with_variances() for plan in (*plans[: bool(whole)], *by_label)]
+        return Needs(tuple(plans), False, tuple(each))
 
 
 def _refusal(blank: Problem, metric: Record, by_label: bool) -> ValueError | None:

@@ -1,12 +1,13 @@
 """All that metrics need of some batches, but for the order of their scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.plan import Plan
+from scoresweep._data.arrays import concatenate_exactly
 from scoresweep._data.binary import BinaryClasses
 from scoresweep._data.labels import describe, union
 from scoresweep._data.settings import Settings
@@ -18,13 +19,19 @@ from scoresweep._sources.memory.reading import read_problem
 from scoresweep._sources.memory.scores import BinaryScores
 from scoresweep._sources.memory.single_label import SingleLabel
 from scoresweep._sources.per_label import LABEL_SIZES
-from scoresweep._summaries.counts import Counts, LabelCounts, positive_label
+from scoresweep._summaries.counting import count_cells
+from scoresweep._summaries.counts import Cells, Counts, LabelCounts, fold_cells, positive_label
+from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._summaries.sums import Sums
 from scoresweep._types import Array, ArrayLike
 
 SumKey = tuple[str, bool]  # a metric's name, and whether it is summed for each label
 SIZES: SumKey = "sizes", True  # the weight of each label's positives, and of all its rows
 _MOST_COUNTED = 2.0**61
+_CELLS_A_PART, _FEW_CELLS = (
+    64,
+    2048,
+)  # what a part costs beyond its cells, and what is not worth a fold
 
 
 def read_batch_problem(
@@ -70,15 +77,15 @@ class Schema(NamedTuple):
 
     def check_like(self, other: "Schema") -> None:
         """`other` is that of the rows which are to be added."""
-        own, columns = self.columns, other.columns
-        if self[:3] == other[:3] and (own is None or columns is None or _are_equal(own, columns)):
+        first, second = self.columns, other.columns
+        if self[:3] == other[:3] and (first is None or second is None or _are_equal(first, second)):
             return
         mine, theirs = self._describe(), other._describe()
-        if mine == theirs and own is not None and columns is not None:
-            first = int(np.argmax(own.astype(object) != columns.astype(object)))
+        if mine == theirs and first is not None and second is not None:
+            start = int(np.argmax(first.astype(object) != second.astype(object)))
             mine, theirs = (
-                f"the labels {describe(labels[first:])} from column {first} on"
-                for labels in (own, columns)
+                f"the labels {describe(labels[start:])} from column {start} on"
+                for labels in (first, second)
             )
         raise ValueError(f"these rows have {theirs}, but the earlier ones have {mine}")
 
@@ -123,6 +130,19 @@ def sums_of(plan: Plan) -> dict[SumKey, OfSums]:
     return wanted | {SIZES: LABEL_SIZES} if wanted and by_label else wanted
 
 
+def lacks_cells(summary: "Summary", plan: Plan) -> bool:
+    """Whether a score matrix must be read again for the intervals of its predictions."""
+    is_matrix = plan.inputs.scores == "matrix" and not summary.schema.has_pred
+    return bool(is_matrix and plan.inputs.variances and plan.of_counts and not summary.cells)
+
+
+def sum_terms(terms: RowTerms, formula: OfSums, plan: Plan) -> Sums:
+    has_moments = plan.inputs.variances and any(
+        summed is formula and metric.is_mean_of_rows for metric, summed in plan.of_sums
+    )
+    return terms.sums(formula.finish if has_moments else None)
+
+
 def uses_scores(plan: Plan) -> bool:
     """For anything but predictions."""
     return bool(plan.of_curves) or any(
@@ -147,12 +167,15 @@ class Summary(NamedTuple):
     score_range: ScoreRange | None  # None if the scores were read for predictions at most
     counts: LabelCounts | None
     sums: dict[SumKey, Sums]
+    cells: tuple[Cells, ...] = ()  # the contingency table over the labels of `counts`, in parts
 
     @classmethod
-    def of(cls, problem: Problem, plans: Iterable[Plan], scored: bool = False) -> "Summary":
+    def of(
+        cls, problem: Problem, plans: Iterable[Plan], scored: bool = False, cells: bool = False
+    ) -> "Summary":
         """With the counts, if there are predictions, and with the sums that these plans need.
 
-        `scored` asks for the `score_range` even if no plan does.
+        `scored` asks for the `score_range` even if no plan does, and `cells` for the table.
         """
         plans, schema = list(plans), Schema.of(problem)
         is_empty = problem.kept is not None and not problem.kept.any()
@@ -163,10 +186,16 @@ class Summary(NamedTuple):
         score_range, sides = problem.score_range if scored else None, None
         if schema.scores == "vector" and (scored or not schema.has_pred):
             sides = binary_scores(problem).sides
-        wanted = {key: formula for plan in plans for key, formula in sums_of(plan).items()}
-        sums = {key: problem.terms(formula, key[1]).sums() for key, formula in wanted.items()}
-        counts = _count(problem, schema) if problem.inputs.predictions else None
-        return cls(*facts, False, sides, score_range, counts, sums)
+        sums = {
+            key: sum_terms(problem.terms(formula, key[1]), formula, plan)
+            for plan in plans
+            for key, formula in sums_of(plan).items()
+        }
+        if not problem.inputs.predictions:
+            return cls(*facts, False, sides, score_range, None, sums)
+        cells |= any(plan.inputs.variances and plan.of_counts for plan in plans)
+        counts, table = _count(problem, schema, cells)
+        return cls(*facts, False, sides, score_range, counts, sums, table)
 
     def join(self, other: "Summary") -> "Summary":
         self.schema.check_like(other.schema)
@@ -189,7 +218,8 @@ class Summary(NamedTuple):
             self.sides and other.sides and self.sides.join(other.sides),
             self.score_range and score_range and self.score_range.join(score_range),
             self.counts and other.counts and _add_counts(self.counts, other.counts, total),
-            {key: Sums.join([own, other.sums[key]]) for key, own in self.sums.items()},
+            {key: Sums.join([sums, other.sums[key]]) for key, sums in self.sums.items()},
+            _add_cells(self.cells, other.cells),
         )
 
 
@@ -199,13 +229,33 @@ def binary_scores(problem: Problem) -> BinaryScores:
     return problem.scores
 
 
-def _count(problem: Problem, schema: Schema) -> LabelCounts:
+def _count(problem: Problem, schema: Schema, cells: bool) -> tuple[LabelCounts, tuple[Cells, ...]]:
     if not isinstance(problem, SingleLabel):
-        return LabelCounts(np.arange(len(problem.counts.labels)), problem.counts.counts)
-    found = problem.count_as_given()
+        return LabelCounts(np.arange(len(problem.counts.labels)), problem.counts.counts), ()
+    table: tuple[Cells, ...] = ()
+    # The table of two classes follows from their counts.
+    if cells and (schema.has_pred or schema.scores == "matrix"):
+        table = (count_cells(problem._predictions[0]),)
+        found = LabelCounts(table[0].labels, table[0].counts())
+    else:
+        found = problem.count_as_given()
     if schema.has_pred or schema.columns is None:
-        return found
-    return _over(found, np.arange(len(schema.columns)))
+        return found, table
+    return _over(found, np.arange(len(schema.columns))), table
+
+
+def _add_cells(first: tuple[Cells, ...], second: tuple[Cells, ...]) -> tuple[Cells, ...]:
+    """The later parts are folded in once they outgrow the first, so that the cost stays linear."""
+    parts = (*first, *second) if first and second else ()
+    if parts and sum(part.size + _CELLS_A_PART for part in parts[1:]) > parts[0].size + _FEW_CELLS:
+        return (join_cells(parts),)
+    return parts
+
+
+def join_cells(parts: Sequence[Cells]) -> Cells:
+    labels = np.unique(concatenate_exactly([part.labels for part in parts]))
+    _, *columns = zip(*(part.relabel(labels) for part in parts), strict=True)
+    return fold_cells(labels, *map(np.concatenate, columns))
 
 
 def _add_counts(first: LabelCounts, second: LabelCounts, total: float) -> LabelCounts:

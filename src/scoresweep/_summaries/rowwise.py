@@ -18,6 +18,7 @@ from scoresweep._summaries.sums import (
     spread_terms,
     values_of,
 )
+from scoresweep._summaries.variances import Moments
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
@@ -43,15 +44,28 @@ class RowTerms(NamedTuple):
         """The weighted sum of each term, and then the total weight."""
         return self.sums().rounded()
 
-    def sums(self) -> Sums:
-        """`total` before it is rounded, so that the sums of other rows can join it."""
+    def sums(self, mean: Callable[..., Array] | None = None) -> Sums:
+        """`total` before it is rounded, so that the sums of other rows can join it.
+
+        If the metric is a mean over rows, `mean` is its formula, and the sums get its moments.
+        """
         weigh = self._repeated if self.repeats and self.weights is not None else self._weighed
 
         def sum_chunk(start: int, stop: int) -> Sums:
-            terms, times = weigh(slice(start, stop))
+            rows, moments = slice(start, stop), None
+            terms, times = self.block(rows)
+            if mean is not None:
+                plain = spread_terms(terms)
+                values = plain[0] * 1.0
+                if len(plain) > 1 or times is not None:
+                    values = mean(*plain, np.ones(values.shape) * (1 if times is None else times))
+                moments = Moments.of(
+                    values, times, None if self.weights is None else self.weights[rows]
+                )
+            terms, times = weigh(rows, terms, times)
             if times is None:
                 times = np.full((1,) * values_of(terms[0]).ndim, stop - start)
-            return Sums(tuple(map(_sum_term, [*terms, times])))
+            return Sums(tuple(map(_sum_term, [*terms, times])), moments)
 
         parts = map_chunks(sum_chunk, self.shape[0], self._step)
         return Sums.join(parts) if len(parts) > 1 else parts[0]
@@ -71,7 +85,7 @@ class RowTerms(NamedTuple):
         ]
 
         def fill(start: int, stop: int) -> None:
-            terms, times = self._weighed(slice(start, stop))
+            terms, times = self._weighed(slice(start, stop), *self.block(slice(start, stop)))
             for whole, part in zip(out, [*terms, 1 if times is None else times], strict=True):
                 if isinstance(whole, Binned):
                     whole.places[start:stop], whole.values[start:stop], _ = cast(Binned, part)
@@ -89,8 +103,9 @@ class RowTerms(NamedTuple):
             return rows_in_cache(width)
         return max(rows_in_cache(width), min(rows_in_task(width), 1 << 14))
 
-    def _weighed(self, rows: slice) -> tuple[Sequence[Term], Array | None]:
-        terms, times = self.block(rows)
+    def _weighed(
+        self, rows: slice, terms: Sequence[Term], times: Array | None
+    ) -> tuple[Sequence[Term], Array | None]:
         if self.weights is None:
             return terms, times
         weights = self.weights[rows].astype(np.float64)
@@ -105,10 +120,11 @@ class RowTerms(NamedTuple):
 
         return list(map(weigh, terms)), weights if times is None else times * weights
 
-    def _repeated(self, rows: slice) -> tuple[Sequence[Term], Array | None]:
+    def _repeated(
+        self, rows: slice, terms: Sequence[Term], times: Array | None
+    ) -> tuple[Sequence[Term], Array | None]:
         """Like `_weighed`, but a row may become several, whose terms add up to its exact share."""
         assert self.weights is not None
-        terms, times = self.block(rows)
         counts = self.weights[rows].astype(np.float64)
         counts = counts.reshape(-1, *[1] * (values_of(terms[0]).ndim - 1))
 

@@ -1,6 +1,6 @@
-"""What a metric reads off a sweep, in a form that any cut of the sweep can supply.
+"""What a metric takes from a curve, in a form that any cut of the curve can supply.
 
-A *read* is the number of one of the kernels' areas, a `Reducer` such as a `Fold`, or a `Top`.
+A *statistic* is the number of one of the kernels' areas, a `Reducer` such as a `Fold`, or a `Top`.
 """
 
 import bisect
@@ -12,7 +12,6 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from scoresweep._data.grades import TOP_ROWS
 from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, Meaning, Scale, Steps
 from scoresweep._summaries.top_rows import Top
 from scoresweep._threads import CACHED_ITEMS, map_chunks
@@ -20,7 +19,7 @@ from scoresweep._types import Array
 
 
 class Reducer(ABC):
-    """One number from the points of a sweep, which may come in runs of any length."""
+    """One number from the points of a curve, which may come in stretches of any length."""
 
     max_fpr: float | None = None  # see `Fold`
     empty = math.nan  # for a sweep of no rows
@@ -44,7 +43,7 @@ class Reducer(ABC):
 
     @abstractmethod
     def combine(self, parts: Sequence[Any]) -> float:
-        """From the parts of all the runs, in order."""
+        """From the parts of all the stretches, in order."""
 
     @abstractmethod
     def of_several(self, curves: Curves) -> Array: ...
@@ -113,26 +112,26 @@ Statistic: TypeAlias = int | Reducer | Top
 
 
 class CurveValues(NamedTuple):
-    """The value of each read, and the weights of the classes. Each may be an array."""
+    """The value of each statistic, and the weights of the classes. Each may be an array."""
 
     values: dict[Statistic, Any]
     positives: Any
     negatives: Any
 
-    def put(self, place: int, own: "CurveValues") -> None:
+    def put(self, place: int, other: "CurveValues") -> None:
         """Write one sweep into these arrays of many."""
-        self.positives[place], self.negatives[place] = own.positives, own.negatives
-        for statistic, value in own.values.items():
+        self.positives[place], self.negatives[place] = other.positives, other.negatives
+        for statistic, value in other.values.items():
             self.values[statistic][place] = value
 
 
 class Statistics(NamedTuple):
-    """Reads in the order in which sources supply them: all the areas, then these folds."""
+    """What some metrics take from a curve, sorted by how it is found."""
 
     areas: tuple[int, ...]
     folds: tuple[Reducer, ...]
     wanted: int  # the areas, as the kernels' mask
-    tops: tuple[Top, ...] = ()  # which take the rows themselves
+    tops: tuple[Top, ...] = ()  # which in memory take the rows themselves
     meaning: Meaning = Meaning()
 
     @classmethod
@@ -148,19 +147,18 @@ class Statistics(NamedTuple):
         """Whether ladders, which keep no scores and merge negatives, cannot serve these."""
         return bool(self.tops) or any(fold.every_point for fold in self.folds)
 
+    @property
+    def _reducers(self) -> tuple[Reducer | Top, ...]:
+        return *self.folds, *self.tops
+
     def swapped(self) -> "Statistics":
         """For the rows of `BinaryRows.swapped`."""
         return self._replace(meaning=self.meaning._replace(reverse=True))
 
-    def check_without_rows(self) -> None:
-        if self.tops:
-            raise ValueError(f"{TOP_ROWS} have no intervals: they need all the rows at once")
-
     def answer(self, areas: Any, folded: Any, positives: Any, negatives: Any) -> CurveValues:
-        self.check_without_rows()
         values: dict[Statistic, Any] = {area: areas[area] for area in self.areas}
-        if self.folds:
-            values.update(zip(self.folds, folded, strict=True))
+        if self.folds or self.tops:
+            values.update(zip(self._reducers, folded, strict=True))
         return CurveValues(values, positives, negatives)
 
     def of_curve(self, curve: Curves) -> CurveValues:
@@ -170,11 +168,11 @@ class Statistics(NamedTuple):
     def parts(self, stretch: Curves) -> list[Any]:
         """What the folds find in one stretch of a curve, for `join`."""
         stretch = stretch._replace(meaning=self.meaning)
-        return [fold.of_stretch(stretch) for fold in self.folds]
+        return [fold.of_stretch(stretch) for fold in self._reducers]
 
     def join(self, parts: Sequence[Sequence[Any]]) -> list[float]:
-        """The folds of a whole sweep, from the parts of its runs in order."""
-        return [fold.combine([part[i] for part in parts]) for i, fold in enumerate(self.folds)]
+        """The folds of a whole curve, from the parts of its stretches in order."""
+        return [fold.combine([part[i] for part in parts]) for i, fold in enumerate(self._reducers)]
 
     def of_several(
         self,

@@ -1,5 +1,6 @@
 """The summary of per-row terms: sums that never round, and so do not depend on any cut."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
@@ -7,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from scoresweep._kernels.sums.summing import condense, condense_bins
+from scoresweep._summaries.variances import Moments
 from scoresweep._types import Array
 
 
@@ -56,10 +58,15 @@ class Sums(NamedTuple):
     """
 
     parts: tuple[Array, ...]
+    moments: Moments | None = None  # for the interval of a mean
 
     @classmethod
     def join(cls, many: Iterable["Sums"]) -> "Sums":
-        return cls(tuple(map(_joined, zip(*(own.parts for own in many), strict=True))))
+        parts, moments = zip(*many, strict=True)
+        joined = (
+            None if any(m is None for m in moments) else functools.reduce(Moments.join, moments)
+        )
+        return cls(tuple(map(_joined, zip(*parts, strict=True))), joined)
 
     def rounded(self) -> Array:
         """The nearest float to each sum, with the terms of all the parts along the first axis."""
@@ -67,7 +74,7 @@ class Sums(NamedTuple):
         sums: list[float] = []
         for part in self.parts:
             columns = _widened(part, labels).reshape(len(part), -1).T
-            sums += map(math.fsum, columns.tolist())
+            sums += map(_rounded_sum, columns.tolist())
         return np.array(sums).reshape(-1, *labels)
 
 
@@ -104,6 +111,11 @@ def exact_products(values: Array, counts: Array) -> list[Array]:
     few = counts % _HALF_A_COUNT
     pairs = ((half, times) for half in (high, low) for times in (few, counts - few))
     return [np.where(times == 0, 0, half) * times for half, times in pairs]
+
+
+def _rounded_sum(floats: list[float]) -> float:
+    """`math.fsum` raises for infinities of both signs, which a user's function may give."""
+    return math.fsum(floats) if all(map(math.isfinite, floats)) else sum(floats)
 
 
 def _joined(parts: tuple[Array, ...]) -> Array:

@@ -4,16 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.metric import Record
-from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.binary import holds
 from scoresweep._data.settings import Settings
 from scoresweep._sources.dask.blocks import Block
 from scoresweep._sources.dask.ranges import WIDE_SCORES, Sample
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.recipe import Recipe
-from scoresweep._sources.summary import Summary, read_batch_problem
+from scoresweep._sources.merged import Question
+from scoresweep._sources.summary import Schema, Summary, read_batch_problem
 from scoresweep._summaries.columnwise import ladders_serve
 from scoresweep._summaries.shared_ladders import Positives, ranked_at
 from scoresweep._summaries.statistics import Statistics
@@ -23,36 +21,24 @@ from scoresweep._types import Array
 SCORES_A_POSITIVE, FEW_POSITIVES, MOST_POSITIVES = 4, 1 << 14, 1 << 23
 
 
-class Question(NamedTuple):
-    settings: Settings
-    metrics: tuple[Record, ...] | None
-    by_label: bool
+def read_block(block: Block, settings: Settings) -> Problem | None:
+    names = "y_true", "y_score", "y_pred", "sample_weight"
+    y_true, y_score, y_pred, weights = map(block.inputs.get, names)
+    return read_batch_problem(y_true, y_score, y_pred, weights, settings)
 
-    @classmethod
-    def of(cls, settings: Settings, metrics: Metrics | None, by_label: bool) -> "Question":
-        return cls(*Recipe.of(settings, metrics), by_label)
 
-    def read(self, block: Block) -> Problem | None:
-        names = "y_true", "y_score", "y_pred", "sample_weight"
-        y_true, y_score, y_pred, weights = map(block.inputs.get, names)
-        return read_batch_problem(y_true, y_score, y_pred, weights, self.settings)
+def sweeps_of(schema: Schema, plan: Plan | None, by_label: bool) -> dict[Scope, Statistics]:
+    """By what is swept. For a score in each row, both classes come of `Scope.POSITIVE`.
 
-    def plan_ahead(self, problem: Problem) -> Plan | None:
-        """None if it depends on all the scores, as the default metrics do."""
-        if self.metrics is None and problem.inputs.scores:
-            return None
-        plan = problem.plan(self.metrics, self.by_label)
-        for statistics in plan.statistics.values():
-            statistics.check_without_rows()
-        return plan
-
-    def sweeps(self, problem: Problem, plan: Plan | None) -> dict[Scope, Statistics]:
-        """By what is swept. For a score in each row, both classes come of `Scope.POSITIVE`."""
-        each = self.by_label and problem.inputs.scores != "vector"
-        if plan is None:
-            is_binary = problem.scores_are_binary and not each
-            return {Scope.POSITIVE if is_binary else Scope.EACH_LABEL: Statistics.of(())}
-        return {Scope.EACH_LABEL if each else scope: own for scope, own in plan.statistics.items()}
+    Without a plan, it is what the default metrics will sweep.
+    """
+    each = by_label and schema.scores != "vector"
+    if plan is None:
+        is_binary = schema.has_positive and not each
+        return {Scope.POSITIVE if is_binary else Scope.EACH_LABEL: Statistics.of(())}
+    return {
+        Scope.EACH_LABEL if each else scope: wanted for scope, wanted in plan.statistics.items()
+    }
 
 
 class Fingerprint(NamedTuple):
@@ -107,11 +93,13 @@ class FirstPass(NamedTuple):
 
 def survey(block: Block, question: Question) -> FirstPass:
     with block.located():
-        if (problem := question.read(block)) is None:
+        if (problem := read_block(block, question.settings)) is None:
             return FirstPass()
-        plan = question.plan_ahead(problem)
+        # The default metrics depend on all the scores.
+        is_open = question.metrics is None and problem.inputs.scores
+        plan = None if is_open else question.plan(problem)
         summary = Summary.of(problem, [plan] if plan else [], scored=plan is None)
-        if summary.is_empty or not (sweeps := question.sweeps(problem, plan)):
+        if summary.is_empty or not (sweeps := sweeps_of(summary.schema, plan, question.by_label)):
             return FirstPass(summary)
         return FirstPass(summary, _rank(problem, sweeps, block.number))
 

@@ -16,30 +16,30 @@ from scoresweep._sources.dask.exchange import Records, concatenate, exchange
 from scoresweep._sources.dask.first_pass import (
     Fingerprint,
     FirstPass,
-    Question,
     ScoreSketch,
+    read_block,
     survey,
+    sweeps_of,
 )
 from scoresweep._sources.dask.graph import Graph, Key, dask
 from scoresweep._sources.dask.ranges import Ranges
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.merged import MergedBatches, Sweeper
+from scoresweep._sources.merged import MergedBatches, Question, Summarised
 from scoresweep._sources.spill.ranges import RangeSweep
 from scoresweep._sources.summary import Summary
 from scoresweep._summaries.shared_ladders import Positives
 from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._types import Array
 
-Answer = tuple[MergedBatches, Plan, Sweeper]
 COPIED_COLUMNS = 16
 
 
-def answer(given: dict[str, Any], question: Question) -> Answer:
-    def compute(graph: Graph, blocks: list[Key]) -> Answer:
+def answer(given: dict[str, Any], question: Question) -> Summarised:
+    def compute(graph: Graph, blocks: list[Key]) -> Summarised:
         surveys = [graph.add(survey, block, question=question) for block in blocks]
         ((summary, sketch),) = graph.compute([graph.join(FirstPass.join, surveys)])
         merged = MergedBatches(summary, question.settings)
-        merged.check(plan := merged.plan(question.metrics, question.by_label))
+        plan = question.checked_plan(merged)
         curve_values: dict[Scope, CurveValues] = {}
         if plan.of_curves:
             routes = Routes.of(question, merged, plan, sketch)
@@ -47,7 +47,7 @@ def answer(given: dict[str, Any], question: Question) -> Answer:
             routes.check_unchanged(sketch.fingerprint, totals.fingerprint)
             merged = MergedBatches(totals.summary or summary, question.settings)
         # The source for each label asks for both classes of what the plan calls one sweep.
-        return (
+        return Summarised(
             merged,
             plan,
             lambda scope, statistics: curve_values.get(scope) or curve_values[Scope.POSITIVE],
@@ -100,7 +100,9 @@ class Routes(NamedTuple):
     def of(
         cls, question: Question, merged: MergedBatches, plan: Plan, sketch: ScoreSketch
     ) -> "Routes":
-        scopes = dict(zip(question.sweeps(merged, plan), plan.statistics, strict=True))
+        scopes = dict(
+            zip(sweeps_of(merged.schema, plan, question.by_label), plan.statistics, strict=True)
+        )
         (scores, shares), laddered, ranged = sketch.sample.joined(), [], []
         for scope in scopes:
             kept = np.zeros(scores.shape[1], bool)
@@ -186,7 +188,7 @@ def _count_and_split(block: Block, routes: Routes) -> tuple[Totals, Records | No
     records, bounds = ranges.nothing() if ranges else (None, None)
     fingerprint, summary, places = Fingerprint(0), None, {}
     with block.located():
-        problem = question.read(block)
+        problem = read_block(block, question.settings)
         if problem and question.metrics is None:
             summary = Summary.of(problem, [routes.plan])
         if problem and (problem.kept is None or problem.kept.any()):

@@ -14,7 +14,7 @@ from scoresweep._sources.merged import Sweeper
 from scoresweep._sources.spill.bands import Bands
 from scoresweep._sources.spill.disk import Disk
 from scoresweep._sources.spill.matrix_batches import MatrixBatch, SpilledBatch
-from scoresweep._sources.summary import Summary, sums_of
+from scoresweep._sources.summary import Summary, lacks_cells, sums_of
 from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
 
@@ -139,11 +139,12 @@ class KeptMatrix(NamedTuple):
 
     def answer(self, summary: Summary, plan: Plan, settings: Settings) -> tuple[Summary, Sweeper]:
         """The summary with all that the plan needs of it, and the sweeps."""
-        if (plan.of_counts and summary.counts is None) or sums_of(
-            plan
-        ).keys() - summary.sums.keys():
+        lacks_counts = (plan.of_counts and summary.counts is None) or lacks_cells(summary, plan)
+        if lacks_counts or sums_of(plan).keys() - summary.sums.keys():
             found = self._summarise(summary, plan, settings)
-            summary = summary._replace(counts=summary.counts or found.counts, sums=found.sums)
+            counts, cells = summary.counts or found.counts, summary.cells
+            cells = cells if summary.schema.has_pred else found.cells
+            summary = summary._replace(counts=counts, sums=found.sums, cells=cells)
 
         def sweep(scope: Scope, statistics: Statistics) -> CurveValues:
             assert self.like is not None

@@ -12,7 +12,7 @@ from scoresweep._sources.memory.problem import ScoreRange
 from scoresweep._sources.memory.scores import BinaryScores
 from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent, Seen
-from scoresweep._sources.summary import Schema, SumKey, Summary, sums_of
+from scoresweep._sources.summary import Schema, SumKey, Summary, sum_terms, sums_of
 from scoresweep._summaries.counts import LabelCounts, binary_counts
 from scoresweep._summaries.curves import Curves, finish_areas
 from scoresweep._summaries.statistics import CurveValues, Statistics
@@ -79,7 +79,9 @@ class RangeTask(NamedTuple):
         settings = VECTOR.numbered(self.settings)
         rows = BinaryScores(settings, truth.labels, scores, amounts, None, lambda: None)
         return {
-            key: rows.terms(formula, key[1])._replace(repeats=not curve.weighted).sums()
+            key: sum_terms(
+                rows.terms(formula, key[1])._replace(repeats=not curve.weighted), formula, self.plan
+            )
             for key, formula in sums_of(self.plan).items()
         }
 
@@ -87,19 +89,21 @@ class RangeTask(NamedTuple):
         """With the plan's sums, and with counts if there is a threshold."""
         (_, settings, extent, seen), summary = self, summary_of(self.extent, self.seen)
         assert summary is not None
-        positives, negatives, tp, fp = np.sum([own.counts for own in ranges], axis=0)
-        filled = [own.sums for own in ranges if own.sums]
-        sums = {key: Sums.join(own[key] for own in filled) for key in sums_of(self.plan)}
+        positives, negatives, tp, fp = np.sum([part.counts for part in ranges], axis=0)
+        filled = [part.sums for part in ranges if part.sums]
+        sums = {key: Sums.join(part[key] for part in filled) for key in sums_of(self.plan)}
         if (cut := settings.cut()) is None:
             return summary._replace(sums=sums)
         whole = extent.join(seen.weightless)
         lowest, highest = Scores("y_score", whole.ends).at_least(cut)
         occurs = np.array([whole.negatives > 0 or not lowest, whole.positives > 0 or highest])
-        counts = binary_counts(tp, fp, positives - tp, negatives - fp).map(lambda own: own[occurs])
+        counts = binary_counts(tp, fp, positives - tp, negatives - fp).map(
+            lambda values: values[occurs]
+        )
         return summary._replace(counts=LabelCounts(np.flatnonzero(occurs), counts), sums=sums)
 
     def curve_values(self, ranges: Sequence[RangeSums]) -> CurveValues:
-        return join_sweeps([own.sweep for own in ranges], self.extent, self.statistics)
+        return join_sweeps([part.sweep for part in ranges], self.extent, self.statistics)
 
 
 def summary_of(extent: Extent, seen: Seen | None) -> Summary | None:

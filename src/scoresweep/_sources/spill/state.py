@@ -27,10 +27,11 @@ from scoresweep._sources.spill.kept_vector import VectorContents
 from scoresweep._sources.spill.matrix_batches import MatrixBatch
 from scoresweep._sources.spill.storage import Contents
 from scoresweep._sources.summary import Schema, Summary
-from scoresweep._summaries.counts import Counts, LabelCounts
+from scoresweep._summaries.counts import Cells, Counts, LabelCounts
 from scoresweep._summaries.sums import Sums
+from scoresweep._summaries.variances import Moments
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEYS = "format_version", "description", "blocks", "checksum"
 
 
@@ -52,7 +53,7 @@ _RECORDS = {
     "layout": _stored(Schema, "scores has_pred multilabel columns has_positive"),
     "summary": _stored(
         Summary,
-        "layout rows total weighted mask is_empty sides spread counts sums",
+        "layout rows total weighted mask is_empty sides spread counts sums cells",
         layout="schema",
         spread="score_range",
     ),
@@ -60,7 +61,9 @@ _RECORDS = {
     "spread": _stored(ScoreRange, "low high is_float off_row"),
     "label counts": _stored(LabelCounts, "labels counts"),
     "counts": _stored(Counts, "tp fp fn tn"),
-    "sums": _stored(Sums, "parts"),
+    "sums": _stored(Sums, "parts moments"),
+    "moments": _stored(Moments, "mean total second fourth"),
+    "cells": _stored(Cells, "labels actual called amounts"),
     "vector": _stored(VectorContents, "seen extent runs"),
     "seen": _stored(Seen, "sides mask weightless"),
     "extent": _stored(Extent, "positives negatives ends weighted"),
@@ -97,7 +100,7 @@ def read_state(state: Mapping[str, Any]) -> tuple[dict[str, Any], Contents | Non
     if type(version) is not int or version < 1:
         raise ValueError(f"state is damaged: its format_version is {version!r}")
     is_text = isinstance(description, str) and description.isascii()
-    are_bytes = isinstance(blocks, (list, tuple)) and all(type(own) is bytes for own in blocks)
+    are_bytes = isinstance(blocks, (list, tuple)) and all(type(block) is bytes for block in blocks)
     if not (is_text and are_bytes and _checksum(description, blocks) == checksum):
         raise ValueError("state is damaged: it does not match its checksum")
     fields, contents = json.loads(description, object_hook=functools.partial(_decode, blocks))

@@ -6,16 +6,18 @@ from scoresweep._catalogue.formulas import Takes
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.settings import Settings
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.merged import MergedBatches, Sweeper
+from scoresweep._sources.merged import Sweeper
 from scoresweep._sources.recipe import Needs, Recipe
 from scoresweep._sources.spill.disk import Disk
 from scoresweep._sources.spill.kept_matrix import KeptMatrix
 from scoresweep._sources.spill.kept_vector import KeptVector, VectorBatch
 from scoresweep._sources.spill.matrix_batches import MatrixBatch
 from scoresweep._sources.spill.ranges import summary_of
-from scoresweep._sources.summary import Schema, Summary, binary_scores, sums_of
+from scoresweep._sources.summary import SIZES, Schema, Summary, binary_scores, lacks_cells, sums_of
 from scoresweep._summaries.counts import cover
 from scoresweep._summaries.statistics import CurveValues, Statistics
+
+LIMIT_A_CELL, FEW_CELLS = 256, 1 << 12  # of the contingency table, which only intervals need
 
 
 class Contents(NamedTuple):
@@ -37,6 +39,7 @@ class Storage(NamedTuple):
     needs: Needs
     summary: Summary | None
     kept: KeptVector | KeptMatrix | None
+    limit: int
 
     @classmethod
     def empty(cls, schema: Schema, recipe: Recipe, limit: int, disk: Disk) -> "Storage":
@@ -44,7 +47,7 @@ class Storage(NamedTuple):
         if needs.rows:
             is_vector = schema.scores == "vector"
             kept = KeptVector.empty(limit, disk) if is_vector else KeptMatrix(limit, disk)
-        return cls(schema, needs, None, kept)
+        return cls(schema, needs, None, kept, limit)
 
     @property
     def has_scores_alone(self) -> bool:
@@ -53,7 +56,8 @@ class Storage(NamedTuple):
     def read(self, problem: Problem) -> Contents:
         """A batch, ready to be added. It may share the caller's arrays."""
         plans, keeps, _ = self.needs
-        summary = None if self.has_scores_alone else Summary.of(problem, plans, scored=keeps)
+        cells = self.schema.has_pred or not keeps  # which kept rows could not give later
+        summary = None if self.has_scores_alone else Summary.of(problem, plans, keeps, cells)
         if isinstance(self.kept, KeptVector):
             scores = binary_scores(problem)
             rows = VectorBatch(scores.binary, scores.sides, problem.mask)
@@ -73,12 +77,14 @@ class Storage(NamedTuple):
         return self._replace(kept=self.kept and self.kept.emptied())
 
     def plus(self, contents: Contents, settings: Settings) -> "Storage":
-        (schema, needs, summary, kept), (_, added, rows) = self, contents
+        (schema, needs, summary, kept, limit), (_, added, rows) = self, contents
         if added:
             summary = summary.join(added) if summary else added
             if summary.counts and schema.has_pred and settings.is_binary:
                 cover(summary.counts, None, settings.pos_label, True)  # raises for a third class
-        return Storage(schema, needs, summary, kept.plus(rows) if kept and rows else kept)
+            if summary.cells and summary.cells[0].size > max(limit // LIMIT_A_CELL, FEW_CELLS):
+                summary = summary._replace(cells=())
+        return Storage(schema, needs, summary, kept.plus(rows) if kept and rows else kept, limit)
 
     def settled(self) -> "Storage":
         """Ready for the methods below."""
@@ -87,44 +93,45 @@ class Storage(NamedTuple):
     def contents(self) -> Contents:
         return Contents(self.schema, self.summary, self.kept and self.kept.contents())
 
-    def merged(self, settings: Settings) -> MergedBatches:
+    def overview(self) -> Summary | None:
         """Enough to make a plan from."""
         if isinstance(self.kept, KeptVector) and self.has_scores_alone:
-            return MergedBatches(summary_of(self.kept.store.extent, self.kept.seen), settings)
-        return MergedBatches(self.summary, settings)
+            return summary_of(self.kept.store.extent, self.kept.seen)
+        return self.summary
 
     def answer(
-        self, merged: MergedBatches, plan: Plan, rethreshold: bool
-    ) -> tuple[MergedBatches, Sweeper]:
-        """`merged` with all that the plan needs of it, and the sweeps.
+        self, summary: Summary, plan: Plan, settings: Settings, rethreshold: bool = False
+    ) -> tuple[Summary, Sweeper]:
+        """The summary with all that the plan needs of it, and the sweeps.
 
-        `rethreshold` says that its threshold is not the one at which the batches were counted.
+        `rethreshold` says that the threshold is not the one at which the batches were counted.
         """
-        merged.check(plan)
-        summary, settings, wanted = merged.summary, merged.settings, sums_of(plan)
+        wanted = sums_of(plan)
         # Another function may go by the name of one whose sums were taken.
-        known = {metric for own in self.needs.plans for metric in own.metrics}
+        known = {metric for kept in self.needs.plans for metric in kept.metrics}
         stale = {
             metric.stored_name
             for metric, formula in plan.of_sums
             if metric not in known or (rethreshold and formula.takes is Takes.COUNTS)
         }
         sums = {key: total for key, total in summary.sums.items() if key[0] not in stale}
+        if plan.inputs.variances:
+            sums = {key: total for key, total in sums.items() if total.moments or key == SIZES}
         summary = summary._replace(counts=None if rethreshold else summary.counts, sums=sums)
         lacking = [metric.name for metrics in plan.of_curves.values() for metric in metrics]
         lacking += [name for name, by_label in wanted if (name, by_label) not in summary.sums]
         lacking += [metric.name for metric in plan.of_counts if summary.counts is None]
-        if not lacking:
-            return MergedBatches(summary, settings), _no_sweep
+        if not lacking and not (self.kept and lacks_cells(summary, plan)):
+            return summary, _no_sweep
         if self.kept is None:
             where = " at another threshold" if rethreshold else ""
+            where += " with an interval" if plan.inputs.variances else ""
             where += " for each label" if plan.inputs.by_label else ""
             raise ValueError(
                 f"{lacking[0]}{where} needs rows that this Accumulator did not keep. It keeps "
                 "them if it is made without metrics, or with a metric of ranking such as roc_auc"
             )
-        summary, sweep = self.kept.answer(summary, plan, settings)
-        return MergedBatches(summary, settings), sweep
+        return self.kept.answer(summary, plan, settings)
 
 
 def _no_sweep(scope: Scope, statistics: Statistics) -> CurveValues:

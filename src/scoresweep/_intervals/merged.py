@@ -1,0 +1,103 @@
+"""Intervals of batches whose rows are gone. They equal those of the same rows in memory."""
+
+from typing import Any
+
+import numpy as np
+
+from scoresweep._catalogue.formulas import OfSums
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.plan import Plan, Scope, Source, make_plan
+from scoresweep._data.labels import positions
+from scoresweep._intervals.estimate import Estimate, Request
+from scoresweep._intervals.evidence import Evidence, evidence_of_classes, evidence_of_rows
+from scoresweep._intervals.influence import spread_of
+from scoresweep._intervals.limits import limits
+from scoresweep._intervals.methods import estimate, where_enough
+from scoresweep._intervals.model import Model, Study
+from scoresweep._intervals.predictions import ClassPairs
+from scoresweep._intervals.progress import Progress
+from scoresweep._intervals.units import Powers, Sampling, Units
+from scoresweep._sources.memory.problem import Problem
+from scoresweep._sources.merged import Summarised
+from scoresweep._sources.per_label import PerLabel
+from scoresweep._summaries.counts import CoveredCounts, binary_counts
+from scoresweep._summaries.grouping import Grouping
+from scoresweep._types import Array
+
+
+def estimate_merged(
+    batches: Summarised, labels: PerLabel | None, values: dict[str, Any], request: Request
+) -> dict[str, Estimate]:
+    """Of all the rows or, with `labels`, of each label."""
+    plan, source = batches.plan, labels or batches
+    found = _of_counts(batches, labels, values, request) if plan.of_counts else {}
+    with np.errstate(all="ignore"):  # some labels are undefined
+        for metric in plan.of_curves.get(Scope.POSITIVE, ()):
+            spread = _of_area(metric, plan, source)
+            found[metric.name] = _limits(metric, values, *spread, request.level)
+        for metric, formula in plan.of_sums:
+            spread = _of_mean(formula, batches, labels)
+            found[metric.name] = _limits(metric, values, *spread, request.level)
+    return {name: found[name] for name in plan.names}
+
+
+def _of_area(metric: Record, plan: Plan, source: Source) -> tuple[Powers, Any, Evidence]:
+    found, positives, negatives = source.sweep(Scope.POSITIVE, plan.statistics[Scope.POSITIVE])
+    assert metric.smooth is not None
+    variance, *bias = (np.reshape(found[statistic], -1) for statistic in metric.smooth.variances)
+    classes = np.reshape([negatives, positives], (2, -1, 1))
+    evidence = evidence_of_classes(np.ones(classes.shape[1:]), classes, classes.sum(axis=(0, 2)))
+    return Powers(variance * metric.smooth.scale**2), sum(bias), evidence
+
+
+def _of_mean(
+    formula: OfSums, batches: Summarised, labels: PerLabel | None
+) -> tuple[Powers, Any, Evidence]:
+    moments, merged = batches.moments(formula), batches.merged
+    squares, fourths, rows = *moments.powers(), moments.total if labels else merged.total
+    columns = [0] if labels is None else positions(labels.labels, merged.scored_labels())
+    squares, fourths, rows = (np.reshape(sums, -1)[columns] for sums in (squares, fourths, rows))
+    factor = rows / np.maximum(rows - 1, 0.5)  # Bessel's
+    return Powers(squares * factor, fourths * factor**2), 0.0, evidence_of_rows(rows)
+
+
+def _limits(
+    metric: Record,
+    values: dict[str, Any],
+    powers: Powers,
+    bias: Any,
+    evidence: Evidence,
+    level: float,
+) -> Estimate:
+    value = np.reshape(values[metric.name], -1).astype(np.float64)
+    spread = spread_of(value[None], metric.bounds, powers, bias, evidence)
+    low, high = limits(value, spread, metric.bounds, level)
+    return where_enough(Estimate("influence", value, low, high, spread.stderr), evidence)
+
+
+class _CellsAsRows(Problem):
+    """Each cell of a table as one row, whose weight is its number of equal rows."""
+
+    def __init__(self, table: CoveredCounts, amounts: Array) -> None:
+        self.counts, self.weights, self.rows, self.kept = table, amounts, len(amounts), None
+
+
+def _of_counts(
+    batches: Summarised, labels: PerLabel | None, values: dict[str, Any], request: Request
+) -> dict[str, Estimate]:
+    plan, groups = batches.plan, None
+    if labels is None:
+        table = batches.merged.counts
+        needs_cells = any("wilson" not in m.closed_forms or m.averaging for m in plan.of_counts)
+        _, actual, called, amounts = batches.merged.cells(needs_cells)
+    else:
+        counts, size = labels.label_counts(), len(labels.labels)
+        table = CoveredCounts(np.arange(2), binary_counts(*counts), 1, np.ones(2, bool))
+        actual, called = np.tile([[1, 0, 1, 0], [1, 1, 0, 0]], size)
+        amounts, groups = np.column_stack(counts).ravel(), Grouping(size, np.arange(size).repeat(4))
+    rows = _CellsAsRows(table, amounts)
+    of_counts = make_plan(tuple(plan.of_counts), plan.inputs, plan.zero_division)
+    model = Model(rows, of_counts, labels or batches, Units(rows, Sampling(True, None), groups))
+    model.predictions = ClassPairs(actual, called, len(table.labels))
+    with Progress(1) as progress:
+        return estimate(Study([model], [values]), request, progress)
