@@ -16,7 +16,7 @@ from scoresweep._catalogue.metric import AVERAGES
 from scoresweep._catalogue.names import read_metric
 from tests.plan import definitions
 from tests.plan.cases import TASKS, TWISTS, make_case
-from tests.plan.entry_points import ENTRY_POINTS, MODULES
+from tests.plan.entry_points import ENTRY_POINTS, IN_GROUPS
 from tests.plan.patterns import AVERAGE, OF_SUMS, RATIO, SUFFIX, TOP_ROWS, any_of
 from tests.plan.user_metrics import USER_METRICS, as_metrics
 
@@ -53,24 +53,18 @@ MEANINGLESS = {
     | {"accuracy@5": "has no value for one label"}
     | {".*" + AVERAGE: "each label is scored on its own"},
 }
-ONLY_IN_MEMORY = {TOP_ROWS: "need all the rows at once"}
+# The bootstrap can rank the labels within a row, but not the rows of a resample.
+OUT_OF_REACH = {"resampled": {f"(?!.*_samples){TOP_ROWS}": "have no intervals"}}
 NO_WEIGHTS = {TOP_ROWS: "take no sample_weight"}
-PAIRS = [(name, task) for name, own in MODULES.items() for task in getattr(own, "TASKS", TASKS)]
-whole = ENTRY_POINTS["whole"]
+whole = ENTRY_POINTS["memory"]
 
 
 def reason(name, refusals):
     return next((why for pattern, why in refusals.items() if re.fullmatch(pattern, name)), None)
 
 
-def out_of_reach(entry, task):
-    """An entry point that never holds all the rows cannot rank the top ones."""
-    own = MODULES[entry].OUT_OF_REACH.get(task, {})
-    return own if getattr(MODULES[entry], "HOLDS_ROWS", False) else own | ONLY_IN_MEMORY
-
-
 def scorable(entry, task, weighted=False):
-    refusals = MEANINGLESS[task] | out_of_reach(entry, task) | (NO_WEIGHTS if weighted else {})
+    refusals = MEANINGLESS[task] | OUT_OF_REACH.get(entry, {}) | (NO_WEIGHTS if weighted else {})
     return [name for name in NAMES if not reason(name, refusals)]
 
 
@@ -81,20 +75,18 @@ def heard(entry, case, names):
 
 
 @functools.cache
-def defined(task, twist, listed):
-    case = make_case(task, twist)
-    definition = definitions.Definition(case if listed else case._replace(labels=None))
-    return functools.cache(definition.value)
+def defined(task, twist):
+    return functools.cache(definitions.Definition(make_case(task, twist)).value)
 
 
 @pytest.mark.parametrize("twist", TWISTS)
-@pytest.mark.parametrize(("entry", "task"), [pair for pair in PAIRS if scorable(*pair)])
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("entry", ENTRY_POINTS)
 def test_values_and_warnings(entry, task, twist):
     case = make_case(task, twist)
     names = scorable(entry, task, case.weights is not None)
-    listed = MODULES[entry].TAKES_LABELS
     values, said = heard(ENTRY_POINTS[entry], case, names)
-    want = {name: defined(task, twist, listed)(name) for name in names}
+    want = {name: defined(task, twist)(name) for name in names}
     if entry == "command":  # JSON has no infinity, and gives null for it too
         shown = {name: value if np.isfinite(value) else np.nan for name, value in want.items()}
     else:
@@ -104,34 +96,35 @@ def test_values_and_warnings(entry, task, twist):
 
     undefined = [name for name in names if np.isnan(want[name])]
     about_nan = [text for text in said if "NaN is used" in text]
-    if entry in ("groups", "resampled"):  # one shows NaN in its table, and the other raises
+    if entry in (*IN_GROUPS, "resampled"):  # a table shows NaN, and the bootstrap raises
         assert about_nan == []
     else:
         assert [text.partition(":")[0] for text in about_nan] == [", ".join(undefined)] * bool(
             undefined
         )
-    if listed or case.labels is None:
-        _, expected = heard(whole, case, names)
-        causes = (
-            set(re.findall(r"\S+ is 0 / 0 for [^;]*?(?=;|, which)", " ".join(t)))
-            for t in (said, expected)
-        )
-        assert next(causes) == next(causes)
-        if entry not in ("groups", "resampled"):
-            assert said == expected
+    _, expected = heard(whole, case, names)
+    causes = (
+        set(re.findall(r"\S+ is 0 / 0 for [^;]*?(?=;|, which)", " ".join(t)))
+        for t in (said, expected)
+    )
+    assert next(causes) == next(causes)
+    if entry not in (*IN_GROUPS, "resampled"):
+        assert said == expected
 
 
-@pytest.mark.parametrize(("entry", "task"), PAIRS)
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("entry", ENTRY_POINTS)
 def test_refusals(entry, task):
-    case, limits = make_case(task, "plain"), out_of_reach(entry, task)
+    case, limits = make_case(task, "plain"), OUT_OF_REACH.get(entry, {})
     refused = [name for name in NAMES if name not in scorable(entry, task)]
     assert refused
+    score = functools.partial(whole, level=0.9) if entry == "resampled" else ENTRY_POINTS[entry]
     for name in refused[:: 9 if entry == "command" else 1]:
         meaningless, beyond = reason(name, MEANINGLESS[task]), reason(name, limits)
         with pytest.raises(
             ValueError, match="|".join(filter(None, [meaningless, beyond]))
         ) as caught:
-            ENTRY_POINTS[entry](case, as_metrics([name]))
+            score(case, as_metrics([name]))
         if not beyond:
             with pytest.raises(ValueError) as expected:
                 whole(case, as_metrics([name]))
@@ -162,7 +155,7 @@ def test_each_label(task, twist):
 
 def test_the_twists_reach_what_they_are_for():
     for task in TASKS:
-        _, said = heard(whole, make_case(task, "weightless label"), scorable("whole", task, True))
+        _, said = heard(whole, make_case(task, "weightless label"), scorable("memory", task, True))
         assert len(said) == 2
         assert "f1_macro is 0 / 0 for the labels" in said[0]
         assert "zero_division=0" in said[0]

@@ -1,13 +1,14 @@
-"""A module for each entry point.
+"""A module for each entry point, whose `score` takes a case and some metrics to their values."""
 
-Its `score` is a function from a case and some names to their values. `OUT_OF_REACH` lists, for each
-task, the patterns of the names with a meaning that it cannot score, and the reason it must give.
-"""
+import functools
 
 from tests.plan.entry_points import accumulator, command, groups, partitioned, resampled, whole
 
-MODULES = {
-    module.__name__.rpartition(".")[2]: module
-    for module in (whole, groups, accumulator, partitioned, resampled, command)
+# These also take `groups`, and the options of an interval.
+SOURCES = {"memory": whole.score, "batches": accumulator.score, "dask": partitioned.score}
+IN_GROUPS = {
+    f"groups in {name}": functools.partial(groups.score, source)
+    for name, source in SOURCES.items()
+    if name == "memory"
 }
-ENTRY_POINTS = {name: module.score for name, module in MODULES.items()}
+ENTRY_POINTS = SOURCES | IN_GROUPS | {"resampled": resampled.score, "command": command.score}

@@ -18,9 +18,6 @@ from scoresweep._cli.main import main
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.plan.user_metrics import as_path
 
-OUT_OF_REACH = {}
-TAKES_LABELS = HOLDS_ROWS = True
-
 
 def columns_and_flags(case):
     def named(prefix, values):

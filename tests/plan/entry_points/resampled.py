@@ -8,12 +8,6 @@ from scoresweep._data.settings import Settings
 from scoresweep._intervals.bootstrap import Resampler
 from scoresweep._intervals.model import Study
 from scoresweep._intervals.reading import read_models
-from tests.plan.cases import TASKS
-from tests.plan.patterns import TOP_ROWS
-
-HOLDS_ROWS = True  # so it can rank the labels within a row, but not the rows of a resample
-OUT_OF_REACH = {task: {f"(?!.*_samples){TOP_ROWS}": "have no intervals"} for task in TASKS}
-TAKES_LABELS = True
 
 
 def score(case, names):

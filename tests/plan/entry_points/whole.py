@@ -2,11 +2,8 @@
 
 import scoresweep as ss
 
-OUT_OF_REACH = {}
-TAKES_LABELS = HOLDS_ROWS = True
 
-
-def score(case, names):
-    return ss.evaluate(
-        case.y, case.score, sample_weight=case.weights, metrics=names, **case.all_options()
-    )
+def score(case, metrics, **options):
+    evaluate = ss.evaluate_groups if "groups" in options else ss.evaluate
+    options |= case.all_options()
+    return evaluate(case.y, case.score, sample_weight=case.weights, metrics=metrics, **options)
