@@ -6,7 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, Self
 
-from scoresweep._api.batches import label_report_of_batches, report_of_batches
+from scoresweep._api.batches import (
+    group_report_of_batches,
+    label_report_of_batches,
+    report_of_batches,
+)
 from scoresweep._api.estimates import optional_request
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan
@@ -20,9 +24,10 @@ from scoresweep._results.report import Report
 from scoresweep._sources.merged import MergedBatches, Question, Summarised
 from scoresweep._sources.recipe import Recipe
 from scoresweep._sources.spill.disk import Disk
+from scoresweep._sources.spill.kept_rows import KeptRows
 from scoresweep._sources.spill.kept_vector import KeptVector, read_plain_batch
 from scoresweep._sources.spill.state import read_state, write_state
-from scoresweep._sources.spill.storage import Contents, Storage
+from scoresweep._sources.spill.storage import Contents, SpilledGroups, Storage
 from scoresweep._sources.summary import Schema, read_batch_problem
 from scoresweep._summaries.curves import Curves
 from scoresweep._types import ArrayLike, Label, ZeroDivision
@@ -121,10 +126,11 @@ class Accumulator:
         sample_weight: ArrayLike | None = None,
         *,
         y_pred: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> None:
         """Add a batch, whose arrays may be reused. If this raises, none of the batch is added.
 
-        Every batch must bring the same of `y_score` and `y_pred`, with as many classes or labels.
+        Every batch must bring the same of `y_score`, `y_pred` and `groups`, with as many classes.
 
         Parameters
         ----------
@@ -138,13 +144,16 @@ class Accumulator:
             How much each row counts; 0 or more.
         y_pred : array-like shaped like `y_true`, optional
             The predicted classes, or the predicted multilabel matrix.
+        groups : array-like with one key per row, or a dict or data frame of such columns, optional
+            The keys for `Accumulator.evaluate_groups`. New keys may arrive in any batch.
         """
         settings, held, rows = self._recipe.settings, self._held, None
-        if held and held.has_scores_alone and y_score is not None and y_pred is None:
+        is_plain = y_score is not None and y_pred is None and groups is None
+        if held and held.has_scores_alone and is_plain:
             rows = read_plain_batch(y_true, y_score, sample_weight, settings)
         batch = Contents(held.schema, None, rows) if held and rows else None
         del held  # whose buffer must be free to go
-        batch = batch or self._read(y_true, y_score, y_pred, sample_weight)
+        batch = batch or self._read(y_true, y_score, y_pred, sample_weight, groups)
         with self._lock:
             self._check_open()
             if batch:
@@ -152,13 +161,17 @@ class Accumulator:
 
     def _read(self, *arrays: ArrayLike | None) -> Contents | None:
         """Outside the lock, so that threads check and count their batches side by side."""
-        y_true, y_score, y_pred, sample_weight = arrays
-        problem = read_batch_problem(y_true, y_score, y_pred, sample_weight, self._recipe.settings)
-        return None if problem is None else self._storage_for(Schema.of(problem)).read(problem)
+        y_true, y_score, y_pred, weights, groups = arrays
+        settings = self._recipe.settings
+        problem = read_batch_problem(y_true, y_score, y_pred, weights, settings, groups)
+        if problem is None:
+            return None
+        schema = Schema.of(problem)._replace(has_groups=groups is not None)
+        return self._storage_for(schema).read(problem, groups)
 
     def _storage_for(self, schema: Schema) -> Storage:
         if (held := self._held) is None:
-            return Storage.empty(schema, self._recipe, self._limit, self._disk)
+            return Storage.empty(schema, self._recipe.needs(schema), self._limit, self._disk)
         if schema is not held.schema:
             held.schema.check_like(schema)
         return held
@@ -243,6 +256,44 @@ class Accumulator:
         request = optional_request(level, None, weights_are, rng, n_resamples)
         with self._lock:
             return label_report_of_batches(self._answer(metrics, threshold, request, True), request)
+
+    def evaluate_groups(
+        self,
+        metrics: Metrics | None = None,
+        *,
+        threshold: float | ArrayLike | None = None,
+        level: float | None = None,
+        weights_are: WeightsAre = "sampling",
+        rng: Any = None,
+        n_resamples: int = RESAMPLES,
+    ) -> GroupReport:
+        """Score each group, as `evaluate_groups` would in one call. More updates may follow.
+
+        The batches must have come with `groups`. The memory limit does not cover the report itself.
+
+        Parameters
+        ----------
+        metrics, threshold, level, weights_are, rng, n_resamples
+            As in `Accumulator.evaluate`.
+
+        Returns
+        -------
+        GroupReport
+
+        Examples
+        --------
+        >>> acc = ss.Accumulator()
+        >>> acc.update([0, 1], [0.2, 0.3], groups=["a", "b"])
+        >>> acc.update([1, 0], [0.6, 0.9], groups=["a", "b"])
+        >>> acc.evaluate_groups("roc_auc")["roc_auc"]
+        array([1., 0.])
+        """
+        request = optional_request(level, None, weights_are, rng, n_resamples)
+        with self._lock:
+            held, merged, plan = self._ask(metrics, threshold, request, False)
+            if not (held.schema.has_groups and isinstance(held.kept, KeptRows)):
+                raise ValueError("this Accumulator has no groups: pass groups to each update")
+            return group_report_of_batches(SpilledGroups(held.kept), merged, plan, request)
 
     def _ask(
         self, metrics: Metrics | None, threshold: Any, request: Request | None, by_label: bool
@@ -343,7 +394,8 @@ class Accumulator:
             held, disk = None, Disk(self._disk.folder, self._disk.has_lost)
             if contents:
                 with disk.attempt():
-                    held = Storage.empty(contents.schema, self._recipe, self._limit, disk)
+                    needs = self._recipe.needs(contents.schema)
+                    held = Storage.empty(contents.schema, needs, self._limit, disk)
                     held = held.plus(contents, self._recipe.settings)
             disk.has_lost = False
             self._replace(held, disk)

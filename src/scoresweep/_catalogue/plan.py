@@ -32,6 +32,7 @@ class Inputs(NamedTuple):
     by_label: bool = False  # each label is a binary problem of its own
     scale: Scale = Scale.GIVEN
     variances: bool = False  # whether the summaries must also serve intervals, with the rows gone
+    gains: bool = False  # whether the rows are a view of grades, for the tops that add them up
 
 
 class Scope(Enum):
@@ -91,6 +92,10 @@ class Plan:
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers make the plan anew, since formulas do not pickle."""
         return make_plan, (self.given, self.inputs, self.zero_division)
+
+    @property
+    def takes_grades(self) -> bool:
+        return all(metric.takes_grades for metric in self.metrics)
 
     def with_variances(self) -> "Plan":
         return make_plan(self.given, self.inputs._replace(variances=True), self.zero_division)
@@ -250,4 +255,7 @@ def _statistics(metrics: list[Record], inputs: Inputs) -> Statistics:
     wanted = [statistic for formula in formulas for statistic in formula.statistics]
     for formula in formulas if inputs.variances else ():
         wanted += formula.smooth.variances if formula.smooth else []
+    if inputs.gains:
+        ideals = [top for top in Statistics.of(wanted).tops if top.ideal]
+        wanted = [top._replace(ideal=False, of_gains=True) for top in ideals]
     return Statistics.of(wanted, inputs.scale)

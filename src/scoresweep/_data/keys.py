@@ -1,13 +1,14 @@
 """Keys that sort rows into groups or clusters."""
 
+import datetime
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from scoresweep._data.arrays import flatten_like, is_missing, reject
+from scoresweep._data.arrays import concatenate_exactly, flatten_like, is_missing, reject
 from scoresweep._data.containers import (
     arrow_behind,
     as_array,
@@ -16,16 +17,111 @@ from scoresweep._data.containers import (
     is_frame,
     is_from,
 )
-from scoresweep._data.labels import Labels, own_encoding, read_labels, translate, with_sorted_names
+from scoresweep._data.labels import (
+    Labels,
+    kind_of,
+    own_encoding,
+    read_labels,
+    translate,
+    with_sorted_names,
+)
 from scoresweep._kernels.arrays import encoding
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.counts import grouping
 from scoresweep._messages import Keyword, Local, Message
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
-from scoresweep.exceptions import InputError
+from scoresweep.exceptions import InputError, OptionError
 
 _NEEDED = "every row needs a key"
+
+
+class Encoded(NamedTuple):
+    """A column as its distinct values in order, and each row's place among them."""
+
+    distinct: Array
+    places: Array
+
+    def take(self, rows: slice | Array) -> "Encoded":
+        places = self.places[rows]
+        if len(self.distinct) <= len(places) or not len(places):
+            return Encoded(self.distinct, places)
+        used, places = _number(Labels("places", places), None)
+        return Encoded(self.distinct[used], places)
+
+    def values(self) -> Array:
+        return self.distinct[self.places]
+
+
+class KeyType(NamedTuple):
+    """What NumPy cannot hold of a column's type."""
+
+    zone: str | None = None  # of times, which are held in UTC
+    categories: Array | None = None
+    ordered: bool = False
+
+    def join(self, other: "KeyType") -> "KeyType":
+        """For a column that came in parts. Categories that differ have no one order."""
+        if (self.zone is None) != (other.zone is None):
+            raise InputError(Message("{groups} has times both with a time zone and without one"))
+        zone, first, second = self.zone, self.categories, other.categories
+        zone = zone if zone == other.zone else "UTC"
+        if first is None or second is None or not np.array_equal(first, second):
+            return KeyType(zone)
+        return KeyType(zone, first, self.ordered and other.ordered)
+
+
+class KeyIndex(NamedTuple):
+    """The combinations of keys that occur, in order.
+
+    `levels` has each column's distinct keys. `pairs[i]` has the combinations of the columns up to
+    i + 1: the number of the earlier columns' one, times the last column's levels, plus its level.
+    """
+
+    levels: tuple[Array, ...]
+    pairs: tuple[Array, ...]
+
+    @classmethod
+    def of(cls, columns: Sequence[Encoded], kept: Array | None = None) -> tuple["KeyIndex", Array]:
+        """With each row's place."""
+        numbers, pairs = columns[0].places, []
+        for distinct, places in columns[1:]:
+            found, numbers = _number(Labels("groups", _paired(numbers, distinct, places)), kept)
+            pairs.append(found)
+        return cls(tuple(column.distinct for column in columns), tuple(pairs)), numbers
+
+    @property
+    def size(self) -> int:
+        return len(self.pairs[-1] if self.pairs else self.levels[0])
+
+    def columns(self) -> list[Encoded]:
+        """With a row for each combination."""
+        numbers, later = np.arange(self.size), []
+        for pairs, levels in zip(self.pairs[::-1], self.levels[:0:-1], strict=True):
+            numbers, places = np.divmod(pairs[numbers], len(levels))
+            later.append(Encoded(levels, places))
+        return [Encoded(self.levels[0], numbers), *later[::-1]]
+
+    def find(self, columns: Sequence[Encoded]) -> Array:
+        """Each row's place, in an index whose levels are sorted by value."""
+        numbers, *later = (
+            translate(column.places, _look_up(column.distinct.astype(levels.dtype), levels))
+            for column, levels in zip(columns, self.levels, strict=True)
+        )
+        for pairs, levels, places in zip(self.pairs, self.levels[1:], later, strict=True):
+            numbers = _look_up(_paired(numbers, levels, places), pairs)
+        return numbers
+
+
+def _paired(earlier: Array, levels: Array, places: Array) -> Array:
+    return earlier.astype(np.int64) * len(levels) + places.astype(np.int64)
+
+
+def _look_up(keys: Array, among: Array) -> Array:
+    places = among.searchsorted(keys).clip(max=len(among) - 1)
+    if (among[places] != keys).any():
+        raise RuntimeError("the input gave different rows when it was read a second time")
+    return places
 
 
 class Keys(NamedTuple):
@@ -33,6 +129,7 @@ class Keys(NamedTuple):
 
     columns: dict[Any, Array]
     numbers: Array
+    types: dict[Any, KeyType]
 
     @property
     def size(self) -> int:
@@ -41,16 +138,65 @@ class Keys(NamedTuple):
 
 def read_keys(name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array | None) -> Keys:
     """Only the `kept` rows make groups. The others get some group's number, and must be skipped."""
-    (title, column), *others = _columns(name, value, shape)
-    distinct, numbers = _read_column(f"{name}[{title!r}]" if others else name, column, shape, kept)
-    columns = {title: distinct}
-    for title, column in others:
-        distinct, places = _read_column(f"{name}[{title!r}]", column, shape, kept)
-        joint = numbers.astype(np.int64) * len(distinct) + places.astype(np.int64)
-        pairs, numbers = _number(Labels(name, joint), kept)
-        earlier, own = np.divmod(pairs, len(distinct))
-        columns = {title: keys[earlier] for title, keys in columns.items()} | {title: distinct[own]}
-    return Keys(columns, numbers)
+    columns, types = read_key_columns(name, value, shape, kept)
+    index, numbers = KeyIndex.of(columns, kept)
+    distinct = map(Encoded.values, index.columns()) if index.pairs else index.levels
+    return Keys(dict(zip(types, distinct, strict=True)), numbers, types)
+
+
+def read_key_columns(
+    name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array | None
+) -> tuple[list[Encoded], dict[Any, KeyType]]:
+    """Each column on its own, and their types by title."""
+    given = _columns(name, value, shape)
+    columns = [
+        Encoded(*_read_column(f"{name}[{title!r}]" if given[1:] else name, column, shape, kept))
+        for title, column in given
+    ]
+    return columns, {title: _type_of(name, column) for title, column in given}
+
+
+def join_encoded(name: str, parts: Sequence[Encoded]) -> Encoded:
+    """The rows of one after the other, with the distinct values sorted."""
+    if len(kinds := dict.fromkeys(_kind(part.distinct) for part in parts)) > 1:
+        raise OptionError(
+            Message(
+                "{} holds {} in some batches, and {} in others", Keyword(name), *list(kinds)[:2]
+            )
+        )
+    every = concatenate_exactly([part.distinct for part in parts])
+    distinct, places = _read_column(name, every, every.shape, None)
+    tables = np.split(places, np.cumsum([len(part.distinct) for part in parts])[:-1])
+    pieces = [translate(part.places, table) for part, table in zip(parts, tables, strict=True)]
+    return Encoded(
+        distinct, np.concatenate(pieces, dtype=np.min_scalar_type(len(distinct)), casting="unsafe")
+    )
+
+
+def _kind(distinct: Array) -> str:
+    if distinct.dtype.kind in "Mm":
+        return "times" if distinct.dtype.kind == "M" else "durations"
+    return kind_of(distinct) if _is_label(distinct[0]) else f"{type(distinct[0]).__name__} objects"
+
+
+def _type_of(name: str, column: Any) -> KeyType:
+    dtype = getattr(column, "dtype", None)
+    if ordered := _ordered_categories(column):
+        return KeyType(None, as_array(name, ordered[1]), True)
+    if is_from("pandas", "CategoricalDtype", dtype):
+        return KeyType(None, as_array(name, cast(Any, dtype).categories))
+    return KeyType(_zone_of(getattr(dtype, "pyarrow_dtype", getattr(column, "type", dtype))))
+
+
+def _zone_of(dtype: Any) -> str | None:
+    """By its name or, if it has none, as an offset such as "+01:00"."""
+    zone = getattr(dtype, "tz", None) or getattr(dtype, "time_zone", None)
+    if zone is None or isinstance(zone, str):
+        return zone
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
+        return str(name)
+    offset = zone.utcoffset(None)
+    return datetime.timezone(offset).tzname(None).removeprefix("UTC") if offset else "UTC"
 
 
 def _columns(name: str, value: Any, shape: tuple[int, ...]) -> list[tuple[Any, Any]]:

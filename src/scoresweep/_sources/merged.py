@@ -1,5 +1,6 @@
 """The reports of batches that are gone, from their summary and the sweeps of their scores."""
 
+import copy
 import functools
 from collections.abc import Callable
 from typing import NamedTuple
@@ -57,6 +58,14 @@ class MergedBatches(Problem):
 
     def check(self, plan: Plan) -> None:
         """Refuse a plan that these rows do not fit."""
+        if self.summary.graded and (others := [m for m in plan.metrics if not m.takes_grades]):
+            raise InputError(
+                Message(
+                    "{y_true} has more than two values, but {} needs two classes. If they are "
+                    "grades, ask only for metrics of the top rows, such as ndcg@10",
+                    others[0].name,
+                )
+            )
         if self.summary.weighted and any(wanted.tops for wanted in plan.statistics.values()):
             check_unweighted(self.weights)
         if (
@@ -92,10 +101,32 @@ class MergedBatches(Problem):
 
     @property
     def predictions_are_binary(self) -> bool:
-        if self.summary.counts is None and self.schema.scores == "vector":
-            nothing = LabelCounts(np.arange(2), Counts(*np.zeros((4, 2))))
-            return self._cover(nothing).positive is not None
-        return not self.schema.multilabel and self.counts.positive is not None
+        return self.blank_table().positive is not None
+
+    @property
+    def width(self) -> int:
+        """How many labels a group's summaries run over."""
+        if self.schema.columns is not None:
+            return len(self.schema.columns)
+        return len(self.counts.labels) if self.schema.has_pred else 2
+
+    def blank_table(self) -> CoveredCounts:
+        """Over the labels that the predictions have at any threshold. Its counts mean nothing."""
+        if self.schema.has_pred:
+            return self.counts
+        return self._cover(LabelCounts(np.arange(self.width), Counts(*np.zeros((4, self.width)))))
+
+    def of_group(self, summary: Summary) -> "MergedBatches":
+        """One group, with the classes of all the rows. Its averages cover those that it has."""
+        group = copy.copy(self)
+        group.summary, group.total = summary._replace(sides=self.summary.sides), summary.total
+        if summary.counts is not None:
+            table, (labels, counts, *_) = self.blank_table(), group._cover(summary.counts)
+            counts = LabelCounts(labels, counts).select(table.labels)
+            is_listed = self._listed is not None or self.schema.multilabel
+            covered = table.covered if is_listed else counts.occurs
+            group.counts = table._replace(counts=counts, covered=covered)
+        return group
 
     @lazy
     def score_range(self) -> ScoreRange:
@@ -153,7 +184,9 @@ class MergedBatches(Problem):
         return binary_labels(classes, self._listed) if self.schema.scores == "vector" else classes
 
     def describe(self) -> str:
-        if self.schema.multilabel:
+        if self.summary.graded:
+            title = "graded"
+        elif self.schema.multilabel:
             title = multilabel_title(len(self.scored_labels()))
         elif self._is_scored:
             title = task_title(self.scores_are_binary, len(self.scored_labels()))

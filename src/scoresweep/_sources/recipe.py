@@ -29,6 +29,7 @@ class Needs(NamedTuple):
     plans: tuple[Plan, ...]  # whose sums are taken from each batch
     rows: bool  # whether the rows are kept
     label_metrics: tuple[Record, ...]  # the default of `evaluate_labels`, if metrics were named
+    grades: bool = False  # whether the truth may be grades
 
 
 class Recipe(NamedTuple):
@@ -74,7 +75,7 @@ class Recipe(NamedTuple):
     def needs(self, schema: Schema) -> Needs:
         """Raise if a metric has no meaning for such rows, neither over all nor for each label."""
         if self.metrics is None:
-            return Needs((), bool(schema.scores) or schema.multilabel, ())
+            return Needs((), bool(schema.scores) or schema.multilabel, (), schema.has_groups)
         blank = schema.blank(self.settings)
         whole, only_each = [], []
         for metric in self.metrics:
@@ -93,7 +94,8 @@ class Recipe(NamedTuple):
             if names
         ]
         if any(plan.of_curves for plan in plans):
-            return Needs(tuple(plans), True, tuple(each))
+            grades = schema.scores == "vector" and all(m.takes_grades for m in self.metrics)
+            return Needs(tuple(plans), True, tuple(each), grades)
         each = [metric for metric in each if not blank.plan(metric, True).of_curves]
         if schema.scores == "matrix" and not schema.multilabel:
             # Each class's own loss would take a logarithm for every entry, not one for every row.

@@ -40,13 +40,16 @@ def read_batch_problem(
     y_pred: ArrayLike | None,
     sample_weight: ArrayLike | None,
     settings: Settings,
+    groups: ArrayLike | None = None,
 ) -> Problem | None:
     """`read_problem` for one batch of several. None if the batch has no rows."""
     given = [value for value in (y_score, y_pred) if value is not None]
     weighed = [] if sample_weight is None else [sample_weight]
     if given and all(map(_is_empty, [y_true, *given, *weighed])):
         return None
-    return read_problem(y_true, y_score, y_pred, sample_weight, settings._replace(in_batches=True))
+    return read_problem(
+        y_true, y_score, y_pred, sample_weight, settings._replace(in_batches=True), groups=groups
+    )
 
 
 def _is_empty(value: Any) -> bool:
@@ -65,6 +68,7 @@ class Schema(NamedTuple):
     multilabel: bool = False
     columns: Array | None = None  # the label of each column, if there is a matrix
     has_positive: bool = True  # whether the scores have a positive class
+    has_groups: bool = False
 
     @classmethod
     def of(cls, problem: Problem) -> "Schema":
@@ -77,6 +81,9 @@ class Schema(NamedTuple):
 
     def check_like(self, other: "Schema") -> None:
         """`other` is that of the rows which are to be added."""
+        if self.has_groups != other.has_groups:
+            these, earlier = ("", "none") if other.has_groups else (" no", "them")
+            raise ValueError(f"these rows have{these} groups, but the earlier ones have {earlier}")
         first, second = self.columns, other.columns
         if self[:3] == other[:3] and (first is None or second is None or _are_equal(first, second)):
             return
@@ -168,14 +175,21 @@ class Summary(NamedTuple):
     counts: LabelCounts | None
     sums: dict[SumKey, Sums]
     cells: tuple[Cells, ...] = ()  # the contingency table over the labels of `counts`, in parts
+    graded: bool | None = None  # whether the truth is grades, or None if it must not be
 
     @classmethod
     def of(
-        cls, problem: Problem, plans: Iterable[Plan], scored: bool = False, cells: bool = False
+        cls,
+        problem: Problem,
+        plans: Iterable[Plan],
+        scored: bool = False,
+        cells: bool = False,
+        grades: bool = False,
     ) -> "Summary":
         """With the counts, if there are predictions, and with the sums that these plans need.
 
         `scored` asks for the `score_range` even if no plan does, and `cells` for the table.
+        `grades` lets the truth be grades.
         """
         plans, schema = list(plans), Schema.of(problem)
         is_empty = problem.kept is not None and not problem.kept.any()
@@ -183,8 +197,11 @@ class Summary(NamedTuple):
         if is_empty:
             return cls(*facts, True, None, None, None, {})
         scored = bool(schema.scores) and (scored or any(map(uses_scores, plans)))
+        graded = _is_graded(problem) if grades and schema.scores == "vector" else None
         score_range, sides = problem.score_range if scored else None, None
-        if schema.scores == "vector" and (scored or not schema.has_pred):
+        if graded:
+            sides = BinaryClasses(1, None)
+        elif schema.scores == "vector" and (scored or not schema.has_pred):
             sides = binary_scores(problem).sides
         sums = {
             key: sum_terms(problem.terms(formula, key[1]), formula, plan)
@@ -192,7 +209,7 @@ class Summary(NamedTuple):
             for key, formula in sums_of(plan).items()
         }
         if not problem.inputs.predictions:
-            return cls(*facts, False, sides, score_range, None, sums)
+            return cls(*facts, False, sides, score_range, None, sums, (), graded)
         cells |= any(plan.inputs.variances and plan.of_counts for plan in plans)
         counts, table = _count(problem, schema, cells)
         return cls(*facts, False, sides, score_range, counts, sums, table)
@@ -212,14 +229,18 @@ class Summary(NamedTuple):
         if self.is_empty or other.is_empty:
             filled = other._replace(score_range=score_range) if self.is_empty else self
             return Summary(*facts, *filled[len(facts) :])  # type: ignore[arg-type]
+        graded = self.graded or other.graded or (None if other.graded is None else self.graded)
+        if graded is not None and self.sides and other.sides:
+            graded |= {self.sides.negative, other.sides.negative} == {0, -1}
         return Summary(
             *facts,
             False,
-            self.sides and other.sides and self.sides.join(other.sides),
+            self.sides if graded else self.sides and other.sides and self.sides.join(other.sides),
             self.score_range and score_range and self.score_range.join(score_range),
             self.counts and other.counts and _add_counts(self.counts, other.counts, total),
             {key: Sums.join([sums, other.sums[key]]) for key, sums in self.sums.items()},
             _add_cells(self.cells, other.cells),
+            graded,
         )
 
 
@@ -227,6 +248,13 @@ def binary_scores(problem: Problem) -> BinaryScores:
     """Of a problem with one score in a row."""
     assert isinstance(problem, SingleLabel) and isinstance(problem.scores, BinaryScores)
     return problem.scores
+
+
+def _is_graded(problem: Problem) -> bool | None:
+    if problem.weights is not None or problem.inputs.predictions:
+        return None
+    problem.plan("ndcg")  # which reads the truth as grades, unless it is plainly binary
+    return binary_scores(problem).graded is not None
 
 
 def _count(problem: Problem, schema: Schema, cells: bool) -> tuple[LabelCounts, tuple[Cells, ...]]:

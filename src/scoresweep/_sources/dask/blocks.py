@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from scoresweep._data.alignment import is_reordered
 from scoresweep._data.arrays import check_not_empty, check_same_rows
+from scoresweep._data.containers import is_from
 from scoresweep._data.settings import Settings
 from scoresweep._messages import Local, Message, parts_of
 from scoresweep._sources.dask.graph import Graph, Key
@@ -19,12 +20,24 @@ T = TypeVar("T")
 Chunks = tuple[tuple[float, ...], ...]
 
 
+class KeyColumn(str):
+    """The name of one of several columns of keys, as errors give it."""
+
+    column: Any
+
+
 class Block(NamedTuple):
     """The same rows of each input, by the argument's name."""
 
     inputs: dict[str, Any]
     number: int
     place: str  # where the rows lie, in the caller's terms
+
+    @property
+    def groups(self) -> Any:
+        """One column, several by title, or None."""
+        columns = {name.column: v for name, v in self.inputs.items() if isinstance(name, KeyColumn)}
+        return columns or self.inputs.get("groups")
 
     @contextmanager
     def located(self) -> Iterator[None]:
@@ -55,8 +68,14 @@ class _Input(NamedTuple):
 
 
 def given_inputs(**inputs: Any) -> dict[str, Any]:
-    """Those that are not None, but for the truth, which is always needed."""
+    """Those that are not None, but for the truth, which is always needed. Keys come by column."""
     given = {name: value for name, value in inputs.items() if value is not None or name == "y_true"}
+    groups = given.get("groups")
+    if isinstance(groups, Mapping) or is_from("dask.dataframe", "DataFrame", groups):
+        columns = given.pop("groups")
+        for title in getattr(columns, "columns", columns):
+            key = KeyColumn(f"groups[{title!r}]")
+            key.column, given[key] = title, columns[title]
     for name, value in given.items():
         if not (is_array(value) or is_frame(value)):
             kind = f"{type(value).__module__.partition('.')[0]} {type(value).__name__}"

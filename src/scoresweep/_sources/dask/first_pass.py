@@ -1,6 +1,6 @@
 """The first pass: what each block can tell on its own, in a form that joins."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ SCORES_A_POSITIVE, FEW_POSITIVES, MOST_POSITIVES = 4, 1 << 14, 1 << 23
 def read_block(block: Block, settings: Settings) -> Problem | None:
     names = "y_true", "y_score", "y_pred", "sample_weight"
     y_true, y_score, y_pred, weights = map(block.inputs.get, names)
-    return read_batch_problem(y_true, y_score, y_pred, weights, settings)
+    return read_batch_problem(y_true, y_score, y_pred, weights, settings, block.groups)
 
 
 def sweeps_of(schema: Schema, plan: Plan | None, by_label: bool) -> dict[Scope, Statistics]:
@@ -59,7 +59,7 @@ class Fingerprint(NamedTuple):
         return cls(problem.rows, int(np.count_nonzero(holds(truth.labels, truth.positive))))
 
     def join(self, other: "Fingerprint") -> "Fingerprint":
-        return Fingerprint(*((own + its) % 2**64 for own, its in zip(self, other, strict=True)))
+        return Fingerprint(*(sum(pair) % 2**64 for pair in zip(self, other, strict=True)))
 
 
 class ScoreSketch(NamedTuple):
@@ -83,25 +83,39 @@ class ScoreSketch(NamedTuple):
 
 
 class FirstPass(NamedTuple):
+    """Of one part of the rows: all of them, or one large group."""
+
     summary: Summary | None = None  # None without rows
     sketch: ScoreSketch | None = None  # None without rows to sweep
+    positives: float = 0.0  # of a group
+
+    @classmethod
+    def of(cls, problem: Problem, plan: Plan | None, by_label: bool, seed: int) -> "FirstPass":
+        grades = plan is not None and plan.takes_grades and not plan.inputs.by_label
+        summary = Summary.of(problem, [plan] if plan else [], scored=plan is None, grades=grades)
+        if summary.is_empty or not (sweeps := sweeps_of(summary.schema, plan, by_label)):
+            return cls(summary)
+        return cls(summary, _rank(problem, sweeps, seed))
 
     def join(self, other: "FirstPass") -> "FirstPass":
-        pairs = zip(self, other, strict=True)
-        return FirstPass(*(own.join(its) if own and its else own or its for own, its in pairs))  # type: ignore[arg-type]
+        summary, sketch = map(join_optional, self[:2], other[:2])
+        return FirstPass(summary, sketch, self.positives + other.positives)
+
+
+def join_optional(first: Any, second: Any) -> Any:
+    return first.join(second) if first and second else first or second
+
+
+def plan_ahead(problem: Problem, question: Question) -> Plan | None:
+    """None if it depends on all the scores, as the default metrics do."""
+    return None if question.metrics is None and problem.inputs.scores else question.plan(problem)
 
 
 def survey(block: Block, question: Question) -> FirstPass:
     with block.located():
         if (problem := read_block(block, question.settings)) is None:
             return FirstPass()
-        # The default metrics depend on all the scores.
-        is_open = question.metrics is None and problem.inputs.scores
-        plan = None if is_open else question.plan(problem)
-        summary = Summary.of(problem, [plan] if plan else [], scored=plan is None)
-        if summary.is_empty or not (sweeps := sweeps_of(summary.schema, plan, question.by_label)):
-            return FirstPass(summary)
-        return FirstPass(summary, _rank(problem, sweeps, block.number))
+        return FirstPass.of(problem, plan_ahead(problem, question), question.by_label, block.number)
 
 
 def _rank(problem: Problem, sweeps: dict[Scope, Statistics], seed: int) -> ScoreSketch:

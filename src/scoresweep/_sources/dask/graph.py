@@ -14,6 +14,7 @@ from scoresweep._threads import threads
 
 Key: TypeAlias = tuple[str, int]
 FAN_IN = 8
+_LARGE_GRAPH = "distributed.admin.large-graph-warning-threshold"
 
 dask = load("dask", "dask")
 
@@ -48,12 +49,17 @@ class Graph:
         self._tasks.update(lowered.__dask_graph__())
         return list(lowered.__dask_keys__())
 
-    def compute(self, keys: Iterable[Key]) -> list[Any]:
-        """Run, on the current scheduler, only the tasks that these need."""
+    def compute(self, keys: Iterable[Key], quietly: bool = False) -> list[Any]:
+        """Run, on the current scheduler, only the tasks that these need.
+
+        `quietly` is for later passes. Their shared constants make the graph large, and the first
+        pass has warned of the caller's own part.
+        """
         last = self.add(_gather, *keys)
         layered = load("dask.highlevelgraph", "dask").HighLevelGraph
         graph = layered.from_collections(last[0], dict(self._tasks), self._collections)
-        return list(load("dask.delayed", "dask").Delayed(last, graph, layer=last[0]).compute())
+        with dask.config.set({_LARGE_GRAPH: "1TB"} if quietly else {}):
+            return list(load("dask.delayed", "dask").Delayed(last, graph, layer=last[0]).compute())
 
 
 def _run(function: Callable[..., Any], constants: dict[str, Any], *needed: Any) -> Any:

@@ -4,27 +4,28 @@ The first pass gives the counts and the sums, and decides how each sweep is made
 the columns that have few positives against shared ladders, and sends all other scores to ranges.
 """
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.binary import BinaryRows
-from scoresweep._sources.dask.blocks import Block, find_class_axes, with_blocks
+from scoresweep._sources.dask.blocks import Block
 from scoresweep._sources.dask.exchange import Records, concatenate, exchange
 from scoresweep._sources.dask.first_pass import (
     Fingerprint,
     FirstPass,
-    ScoreSketch,
-    read_block,
-    survey,
+    join_optional,
     sweeps_of,
 )
-from scoresweep._sources.dask.graph import Graph, Key, dask
+from scoresweep._sources.dask.graph import Graph, Key
 from scoresweep._sources.dask.ranges import Ranges
+from scoresweep._sources.groups import Part
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.merged import MergedBatches, Question, Summarised
+from scoresweep._sources.merged import Question
 from scoresweep._sources.spill.ranges import RangeSweep
 from scoresweep._sources.summary import Summary
 from scoresweep._summaries.shared_ladders import Positives
@@ -32,30 +33,39 @@ from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labe
 from scoresweep._types import Array
 
 COPIED_COLUMNS = 16
+ReadParts = Callable[[Block], Iterable[Problem | None]]
 
 
-def answer(given: dict[str, Any], question: Question) -> Summarised:
-    def compute(graph: Graph, blocks: list[Key]) -> Summarised:
-        surveys = [graph.add(survey, block, question=question) for block in blocks]
-        ((summary, sketch),) = graph.compute([graph.join(FirstPass.join, surveys)])
-        merged = MergedBatches(summary, question.settings)
-        plan = question.checked_plan(merged)
-        curve_values: dict[Scope, CurveValues] = {}
-        if plan.of_curves:
-            routes = Routes.of(question, merged, plan, sketch)
-            totals, curve_values = _second_pass(graph, blocks, routes)
-            routes.check_unchanged(sketch.fingerprint, totals.fingerprint)
-            merged = MergedBatches(totals.summary or summary, question.settings)
-        # The source for each label asks for both classes of what the plan calls one sweep.
-        return Summarised(
-            merged,
-            plan,
-            lambda scope, statistics: curve_values.get(scope) or curve_values[Scope.POSITIVE],
-        )
+def sweep_parts(
+    graph: Graph,
+    blocks: list[Key],
+    read: ReadParts,
+    question: Question,
+    plan: Plan,
+    firsts: Sequence[FirstPass],
+) -> list[Part]:
+    """The second pass, if the plan needs one. `read` gives a block's rows of each part."""
+    summaries = [cast(Summary, first.summary) for first in firsts]
+    found: list[dict[Scope, CurveValues]] = [{} for _ in firsts]
+    if plan.of_curves:
+        routes = [Routes.of(question, plan, first) for first in firsts]
+        for part, (totals, parts) in enumerate(_second_pass(graph, blocks, read, routes)):
+            routes[part].check_unchanged(totals.fingerprint)
+            summaries[part] = totals.summary or summaries[part]
+            found[part] = _finish(routes[part], totals, parts)
+    return [
+        Part(summary, functools.partial(_look_up, curve_values), first.positives)
+        for summary, curve_values, first in zip(summaries, found, firsts, strict=True)
+    ]
 
-    if not given.keys() & {"y_score", "y_pred"}:
-        raise ValueError("there is nothing to score: pass y_score, y_pred or both")
-    return with_blocks(given, find_class_axes(given, question.settings), compute)
+
+def _look_up(found: dict[Scope, CurveValues], scope: Scope, statistics: Statistics) -> CurveValues:
+    """The source for each label asks for both classes of what the plan calls one sweep."""
+    return found.get(scope) or found[Scope.POSITIVE]
+
+
+def join_each(first: list[Any], second: list[Any]) -> list[Any]:
+    return [one.join(other) for one, other in zip(first, second, strict=True)]
 
 
 class Totals(NamedTuple):
@@ -67,12 +77,9 @@ class Totals(NamedTuple):
     bounds: Array | None  # of the ranges
 
     def join(self, other: "Totals") -> "Totals":
-        first, second = self.summary, other.summary
-        summary = first.join(second) if first and second else first or second
-        places = self.places | other.places
-        places |= {
-            scope: own + other.places[scope] for scope, own in self.places.items() if other.places
-        }
+        summary, places = join_optional(self.summary, other.summary), self.places | other.places
+        if self.places and other.places:
+            places = {scope: self.places[scope] + other.places[scope] for scope in places}
         bounds = None if self.bounds is None else self.bounds + other.bounds
         return Totals(self.fingerprint.join(other.fingerprint), summary, places, bounds)
 
@@ -95,14 +102,14 @@ class Routes(NamedTuple):
     positives: Positives | None
     ranged: list[Ranged]
     ranges: Ranges | None
+    fingerprint: Fingerprint  # of the first pass
 
     @classmethod
-    def of(
-        cls, question: Question, merged: MergedBatches, plan: Plan, sketch: ScoreSketch
-    ) -> "Routes":
-        scopes = dict(
-            zip(sweeps_of(merged.schema, plan, question.by_label), plan.statistics, strict=True)
-        )
+    def of(cls, question: Question, plan: Plan, first: FirstPass) -> "Routes":
+        summary, sketch, _ = first
+        assert summary is not None and sketch is not None
+        swept = sweeps_of(summary.schema, plan, question.by_label)
+        scopes = dict(zip(swept, plan.statistics, strict=True))
         (scores, shares), laddered, ranged = sketch.sample.joined(), [], []
         for scope in scopes:
             kept = np.zeros(scores.shape[1], bool)
@@ -115,19 +122,19 @@ class Routes(NamedTuple):
             elif scope not in laddered:
                 ranged += [Ranged(scope, swapped=True)] * question.by_label + [Ranged(scope)]
 
-        def sample_of(own: Ranged) -> tuple[Array, Array]:
-            column: Any = slice(None) if own.column is None else own.column
-            if own.scope is Scope.POSITIVE and merged.schema.scores == "pair":
-                column = merged.schema.positive_column(question.settings)
+        def sample_of(problem: Ranged) -> tuple[Array, Array]:
+            column: Any = slice(None) if problem.column is None else problem.column
+            if problem.scope is Scope.POSITIVE and summary.schema.scores == "pair":
+                column = summary.schema.positive_column(question.settings)
             values = scores[:, column].ravel()
-            if own.swapped:
+            if problem.swapped:
                 values = -values if values.dtype.kind == "f" else ~values
             return values, shares[:, column].ravel()
 
-        weighted = merged.summary.weighted
+        weighted = summary.weighted
         ranges = Ranges.of(map(sample_of, ranged), sketch.sample, weighted) if ranged else None
         positives = sketch.positives.by_column() if sketch.positives and laddered else None
-        return cls(question, plan, scopes, laddered, positives, ranged, ranges)
+        return cls(question, plan, scopes, laddered, positives, ranged, ranges, sketch.fingerprint)
 
     def statistics(self, scope: Scope) -> Statistics:
         return self.plan.statistics[self.scopes[scope]]
@@ -147,114 +154,135 @@ class Routes(NamedTuple):
 
     def ranged_rows(self, problem: Problem) -> Iterator[BinaryRows]:
         for scope in self.scopes:
-            own = [ranged for ranged in self.ranged if ranged.scope is scope]
+            wanted = [ranged for ranged in self.ranged if ranged.scope is scope]
             if scope is Scope.EACH_LABEL:
-                matrix, columns = problem.ranked.narrowed(), np.array([each.column for each in own])
+                matrix = problem.ranked.narrowed()
+                columns = np.array([ranged.column for ranged in wanted])
                 for start in range(0, len(columns), COPIED_COLUMNS):
                     yield from matrix.columns(columns[start : start + COPIED_COLUMNS])
                 continue
-            for ranged in own:
+            for ranged in wanted:
                 rows = problem.rows_of(scope)
                 yield rows.swapped() if ranged.swapped else rows
 
-    def check_unchanged(self, first: Fingerprint, second: Fingerprint) -> None:
+    def check_unchanged(self, second: Fingerprint) -> None:
         """Only ladders need the very same scores again."""
-        if first[:2] != second[:2] or (self.laddered and first != second):
+        if self.fingerprint[:2] != second[:2] or (self.laddered and self.fingerprint != second):
             raise RuntimeError("the input gave different rows when it was read a second time")
 
 
 def _second_pass(
-    graph: Graph, blocks: list[Key], routes: Routes
-) -> tuple[Totals, dict[Scope, CurveValues]]:
-    shared, sweeps = graph.share(routes), []
+    graph: Graph, blocks: list[Key], read: ReadParts, routes: list[Routes]
+) -> Iterator[tuple[Totals, list[RangeSweep]]]:
+    """The parts share one exchange, in which each has a stretch of the targets."""
+    each_ranges = [part.ranges for part in routes if part.ranges]
+    sizes = [int(part.ranges.targets[-1]) + 1 if part.ranges else 0 for part in routes]
+    firsts, sweeps = np.cumsum([0, *sizes]).tolist(), []
+    targets = [(part, target) for part, size in enumerate(sizes) for target in range(size)]
+    shared = graph.share((read, routes, firsts))
     found = [graph.add(_count_and_split, block, shared) for block in blocks]
-    total = graph.join(Totals.join, [graph.add(_totals, own) for own in found])
-    if ranges := routes.ranges:
-        starts = range(0, len(found), ranges.senders)
-        parts = [graph.add(_records, *found[start : start + ranges.senders]) for start in starts]
+    total = graph.join(join_each, [graph.add(_totals, key) for key in found])
+    if each_ranges:
+        ranges = each_ranges[0]
+        step = max(1, ranges.senders // len(each_ranges))
+        sent = [graph.add(_records, *found[at : at + step]) for at in range(0, len(found), step)]
+        landed = exchange(graph, sent, ranges.dtypes, len(targets), ranges.weighted)
         bounds = graph.add(_bounds, total)
-        landed = exchange(graph, parts, ranges.dtypes, int(ranges.targets[-1]) + 1, ranges.weighted)
         sweeps = [
-            graph.add(_sum_ranges, own, bounds, shared, target=i) for i, own in enumerate(landed)
+            graph.add(_sum_ranges, records, bounds, shared, part=part, target=target)
+            for records, (part, target) in zip(landed, targets, strict=True)
         ]
-    # The positives make the graph large, and the first pass has warned of the caller's own part.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        totals, *curve_values = graph.compute([total, *sweeps])
-    return totals, _finish(routes, totals, [part for parts in curve_values for part in parts])
+    totals, *swept = graph.compute([total, *sweeps], quietly=True)
+    for part, (first, last) in enumerate(itertools.pairwise(firsts)):
+        yield totals[part], [sweep for target in swept[first:last] for sweep in target]
 
 
-def _count_and_split(block: Block, routes: Routes) -> tuple[Totals, Records | None]:
-    question, positives, ranges = routes.question, routes.positives, routes.ranges
-    records, bounds = ranges.nothing() if ranges else (None, None)
-    fingerprint, summary, places = Fingerprint(0), None, {}
+Shared = tuple[ReadParts, list[Routes], list[int]]
+Found = tuple[list[Totals], list[Records]]
+
+
+def _count_and_split(block: Block, shared: Shared) -> Found:
+    (read, each_routes, firsts), totals, sent = shared, [], []
     with block.located():
-        problem = read_block(block, question.settings)
-        if problem and question.metrics is None:
-            summary = Summary.of(problem, [routes.plan])
-        if problem and (problem.kept is None or problem.kept.any()):
-            is_vector = problem.inputs.scores == "vector"
-            fingerprint = Fingerprint.of(
-                problem, None if is_vector else Positives.of(problem.ranked)
-            )
-            for scope in routes.laddered:
-                assert positives is not None
-                places[scope] = positives.count_places(
-                    problem.ranked, scope is Scope.POOLED, routes.masked
-                )
-            if ranges:
-                records, bounds = ranges.split(routes.ranged_rows(problem))
+        for problem, routes, first in zip(read(block), each_routes, firsts, strict=False):
+            found, records = _count_and_split_part(problem, routes)
+            totals.append(found)
+            if records:
+                sent.append(records | {"target": records["target"] + first})
+    return totals, sent
+
+
+def _count_and_split_part(problem: Problem | None, routes: Routes) -> tuple[Totals, Records | None]:
+    positives, ranges = routes.positives, routes.ranges
+    fingerprint, summary, places = Fingerprint(0), None, {}
+    records, bounds = ranges.nothing() if ranges else (None, None)
+    if problem and routes.question.metrics is None:
+        summary = Summary.of(problem, [routes.plan])
+    if problem and (problem.kept is None or problem.kept.any()):
+        is_vector = problem.inputs.scores == "vector"
+        fingerprint = Fingerprint.of(problem, None if is_vector else Positives.of(problem.ranked))
+        for scope in routes.laddered:
+            assert positives is not None
+            pooled = scope is Scope.POOLED
+            places[scope] = positives.count_places(problem.ranked, pooled, routes.masked)
+        if ranges:
+            records, bounds = ranges.split(routes.ranged_rows(problem))
     return Totals(fingerprint, summary, places, bounds), records
 
 
-def _totals(found: tuple[Totals, Records]) -> Totals:
+def _totals(found: Found) -> list[Totals]:
     return found[0]
 
 
-def _records(*found: tuple[Totals, Records]) -> Records:
-    return concatenate(*(records for _, records in found))
+def _records(*found: Found) -> Records:
+    return concatenate(*(records for _, sent in found for records in sent))
 
 
-def _bounds(totals: Totals) -> Array | None:
-    return totals.bounds
+def _bounds(totals: list[Totals]) -> list[Any]:
+    return [part.bounds for part in totals]
 
 
-def _sum_ranges(records: Records, bounds: Array, routes: Routes, target: int) -> list[RangeSweep]:
+def _sum_ranges(
+    records: Records, bounds: list[Array], shared: Shared, part: int, target: int
+) -> list[RangeSweep]:
+    routes = shared[1][part]
     assert routes.ranges is not None
-    return routes.ranges.sweep(target, records, bounds, routes.ranged_statistics)
+    return routes.ranges.sweep(target, records, bounds[part], routes.ranged_statistics)
 
 
 def _finish(routes: Routes, totals: Totals, parts: list[RangeSweep]) -> dict[Scope, CurveValues]:
     by_ranges: dict[Scope, list[CurveValues]] = {}
     if routes.ranges and totals.bounds is not None:
         merged = routes.ranges.join(parts, totals.bounds, routes.ranged_statistics)
-        for ranged, own in zip(routes.ranged, merged, strict=True):
-            by_ranges.setdefault(ranged.scope, []).append(own)
+        for ranged, found in zip(routes.ranged, merged, strict=True):
+            by_ranges.setdefault(ranged.scope, []).append(found)
     curve_values = {
-        scope: stack_labels(own) if scope is Scope.EACH_LABEL or len(own) > 1 else own[0]
-        for scope, own in by_ranges.items()
+        scope: stack_labels(found) if scope is Scope.EACH_LABEL or len(found) > 1 else found[0]
+        for scope, found in by_ranges.items()
     }
     for scope in routes.laddered:
         assert routes.positives is not None
         pooled = scope is Scope.POOLED
-        own = routes.positives.statistics(
+        found = routes.positives.statistics(
             totals.places[scope], routes.statistics(scope), pooled, routes.masked
         )
         curve_values[scope] = (
-            _interleave(routes.positives.kept, own, curve_values[scope])
+            _interleave(routes.positives.kept, found, curve_values[scope])
             if scope in curve_values
-            else own
+            else found
         )
     return curve_values
 
 
 def _interleave(marks: Array, marked: CurveValues, others: CurveValues) -> CurveValues:
-    def merge(own: Array, its: Array) -> Array:
+    def merge(first: Array, second: Array) -> Array:
         merged = np.empty(len(marks))
-        merged[marks], merged[~marks] = own, its
+        merged[marks], merged[~marks] = first, second
         return merged
 
     values = {
-        statistic: merge(own, others.values[statistic]) for statistic, own in marked.values.items()
+        statistic: merge(found, others.values[statistic])
+        for statistic, found in marked.values.items()
     }
     return CurveValues(
         values, merge(marked.positives, others.positives), merge(marked.negatives, others.negatives)

@@ -7,22 +7,31 @@ the terms of a metric of sums, raise FORMAT_VERSION, bring older descriptions up
 """
 
 import functools
+import importlib
 import json
 import zlib
 from collections.abc import Callable, Mapping
+from datetime import date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
+from operator import attrgetter
 from typing import Any, NamedTuple
+from uuid import UUID
 
 import numpy as np
 
 from scoresweep._data.binary import BinaryClasses
+from scoresweep._data.containers import is_from, is_sparse
+from scoresweep._data.keys import Encoded, KeyType
+from scoresweep._extras import load
 from scoresweep._sources.memory.masks import Mask
 from scoresweep._sources.memory.problem import ScoreRange
 from scoresweep._sources.recipe import Recipe
+from scoresweep._sources.row_batches import RowBatch
 from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent, Seen
 from scoresweep._sources.spill.kept_matrix import MatrixContents
+from scoresweep._sources.spill.kept_rows import RowContents
 from scoresweep._sources.spill.kept_vector import VectorContents
 from scoresweep._sources.spill.matrix_batches import MatrixBatch
 from scoresweep._sources.spill.storage import Contents
@@ -50,10 +59,10 @@ def _stored(kind: Callable[..., Any], fields: str, **attributes: str) -> _Stored
 # keyword, as in `_stored(Counts, "tp fp fn tn", tp="hits")`.
 _RECORDS = {
     "contents": _stored(Contents, "layout summary rows", layout="schema"),
-    "layout": _stored(Schema, "scores has_pred multilabel columns has_positive"),
+    "layout": _stored(Schema, "scores has_pred multilabel columns has_positive has_groups"),
     "summary": _stored(
         Summary,
-        "layout rows total weighted mask is_empty sides spread counts sums cells",
+        "layout rows total weighted mask is_empty sides spread counts sums cells graded",
         layout="schema",
         spread="score_range",
     ),
@@ -71,6 +80,10 @@ _RECORDS = {
     "matrix": _stored(MatrixContents, "size slabs", slabs="batches"),
     # Not its softmax, which another release may round otherwise: equal rows would no longer tie.
     "slab": _stored(MatrixBatch, "scores marks predicted classes weights"),
+    "rows": _stored(RowContents, "types batches"),
+    "batch": _stored(RowBatch, "truth scores pred weights keys"),
+    "encoded": _stored(Encoded, "distinct places"),
+    "key type": _stored(KeyType, "zone categories ordered"),
 }
 _NAMES = {stored.kind: name for name, stored in _RECORDS.items()}
 
@@ -143,13 +156,14 @@ def _encode(value: Any, blocks: list[bytes]) -> Any:
         return {"dict": each(map(list, value.items()))}
     if isinstance(value, tuple):
         return {"tuple": each(value)}
-    if isinstance(value, bytes):
-        return {"bytes": value.hex()}
-    if isinstance(value, (Fraction, Decimal)):
-        return {"fraction" if isinstance(value, Fraction) else "decimal": str(value)}
+    if is_sparse(value):
+        return {"sparse": each([value.data, value.indices, value.indptr, value.shape])}
     if isinstance(value, list) or hasattr(value, "__next__"):
         return each(value)
-    raise TypeError(f"{value!r} cannot be saved: give the Accumulator numbers or strings as labels")
+    for kind, (module, name, parts, _) in _OBJECTS.items():
+        if is_from(module, name, value):
+            return {kind: _encode(parts(value), blocks)}
+    raise TypeError(f"{value!r} cannot be saved: use numbers, strings or dates as labels and keys")
 
 
 def _decode(blocks: list[bytes], tagged: dict[str, Any]) -> Any:
@@ -162,7 +176,7 @@ def _decode(blocks: list[bytes], tagged: dict[str, Any]) -> Any:
     if kind == "array":
         shape, dtype, block = value
         return np.frombuffer(b"" if block is None else blocks[block], dtype).reshape(shape)
-    return _PLAIN[kind](value)
+    return _OBJECTS[kind][-1](value) if kind in _OBJECTS else _PLAIN[kind](value)
 
 
 _PLAIN: dict[str, Any] = {
@@ -170,7 +184,36 @@ _PLAIN: dict[str, Any] = {
     "mask": lambda name: Mask[name],
     "dict": dict,
     "tuple": tuple,
-    "bytes": bytes.fromhex,
-    "fraction": Fraction,
-    "decimal": Decimal,
+    "sparse": lambda parts: _sparse(tuple(parts[:3]), shape=parts[3]),
 }
+# For labels, keys and thresholds: the class, what is stored of a value, and how to make it again.
+_OBJECTS: dict[str, tuple[str, str, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "bytes": ("builtins", "bytes", bytes.hex, bytes.fromhex),
+    "fraction": ("fractions", "Fraction", str, Fraction),
+    "decimal": ("decimal", "Decimal", str, Decimal),
+    "uuid": ("uuid", "UUID", str, UUID),
+    "timestamp": ("pandas", "Timestamp", str, lambda text: _pandas().Timestamp(text)),
+    "datetime": ("datetime", "datetime", str, datetime.fromisoformat),
+    "date": ("datetime", "date", str, date.fromisoformat),
+    "time": ("datetime", "time", str, time.fromisoformat),
+    "interval": (
+        "pandas",
+        "Interval",
+        attrgetter("left", "right", "closed"),
+        lambda parts: _pandas().Interval(*parts),
+    ),
+    "period": (
+        "pandas",
+        "Period",
+        attrgetter("ordinal", "freqstr"),
+        lambda parts: _pandas().Period(ordinal=parts[0], freq=parts[1]),
+    ),
+}
+
+
+def _pandas() -> Any:
+    return load("pandas", "pandas")
+
+
+def _sparse(*parts: Any, **options: Any) -> Any:
+    return importlib.import_module("scipy.sparse").csr_array(*parts, **options)

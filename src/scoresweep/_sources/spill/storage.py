@@ -1,22 +1,28 @@
 """All that an accumulator holds, and the steps that add to it."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 from scoresweep._catalogue.formulas import Takes
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.settings import Settings
+from scoresweep._sources.groups import Part, Reader, Spans, summarise_parts, weigh_positives
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.merged import Sweeper
-from scoresweep._sources.recipe import Needs, Recipe
+from scoresweep._sources.merged import MergedBatches, Sweeper
+from scoresweep._sources.recipe import Needs
+from scoresweep._sources.row_batches import RowBatch, join_batches
 from scoresweep._sources.spill.disk import Disk
 from scoresweep._sources.spill.kept_matrix import KeptMatrix
+from scoresweep._sources.spill.kept_rows import KeptRows, ReadAgain, RowContents
 from scoresweep._sources.spill.kept_vector import KeptVector, VectorBatch
 from scoresweep._sources.spill.matrix_batches import MatrixBatch
 from scoresweep._sources.spill.ranges import summary_of
 from scoresweep._sources.summary import SIZES, Schema, Summary, binary_scores, lacks_cells, sums_of
 from scoresweep._summaries.counts import cover
 from scoresweep._summaries.statistics import CurveValues, Statistics
+from scoresweep._types import ArrayLike
 
+T = TypeVar("T")
 LIMIT_A_CELL, FEW_CELLS = 256, 1 << 12  # of the contingency table, which only intervals need
 
 
@@ -38,13 +44,15 @@ class Storage(NamedTuple):
     schema: Schema
     needs: Needs
     summary: Summary | None
-    kept: KeptVector | KeptMatrix | None
+    kept: KeptVector | KeptMatrix | KeptRows | None
     limit: int
 
     @classmethod
-    def empty(cls, schema: Schema, recipe: Recipe, limit: int, disk: Disk) -> "Storage":
-        needs, kept = recipe.needs(schema), None
-        if needs.rows:
+    def empty(cls, schema: Schema, needs: Needs, limit: int, disk: Disk) -> "Storage":
+        kept: KeptVector | KeptMatrix | KeptRows | None = None
+        if schema.has_groups or needs.grades:
+            kept = KeptRows(limit, disk)
+        elif needs.rows:
             is_vector = schema.scores == "vector"
             kept = KeptVector.empty(limit, disk) if is_vector else KeptMatrix(limit, disk)
         return cls(schema, needs, None, kept, limit)
@@ -53,9 +61,15 @@ class Storage(NamedTuple):
     def has_scores_alone(self) -> bool:
         return isinstance(self.kept, KeptVector) and not self.schema.has_pred
 
-    def read(self, problem: Problem) -> Contents:
+    def read(self, problem: Problem, groups: ArrayLike | None = None) -> Contents:
         """A batch, ready to be added. It may share the caller's arrays."""
-        plans, keeps, _ = self.needs
+        plans, keeps, _, grades = self.needs
+        if isinstance(self.kept, KeptRows):
+            checked = Summary.of(problem, plans, True, self.schema.has_pred, grades)
+            if checked.is_empty:
+                return Contents(self.schema, checked, None)
+            batch, types = RowBatch.of(problem, groups)
+            return Contents(self.schema, checked, RowContents(types, [batch]))
         cells = self.schema.has_pred or not keeps  # which kept rows could not give later
         summary = None if self.has_scores_alone else Summary.of(problem, plans, keeps, cells)
         if isinstance(self.kept, KeptVector):
@@ -131,7 +145,63 @@ class Storage(NamedTuple):
                 f"{lacking[0]}{where} needs rows that this Accumulator did not keep. It keeps "
                 "them if it is made without metrics, or with a metric of ranking such as roc_auc"
             )
-        return self.kept.answer(summary, plan, settings)
+        if not isinstance(self.kept, KeptRows):
+            return self.kept.answer(summary, plan, settings)
+        whole = MergedBatches(self.summary, settings)
+        found = summarise_rows(self.kept, self.kept.batches, whole, plan)
+        added = {"counts": found.summary.counts, "cells": found.summary.cells}
+        return summary._replace(sums=found.summary.sums, **added), found.sweep  # type: ignore[arg-type]
+
+
+class SpilledGroups:
+    """`GroupedRows` of an accumulator."""
+
+    def __init__(self, kept: KeptRows) -> None:
+        self._kept, self.sizes, self.score_dtype = kept, kept.group_sizes(), kept.score_dtype
+
+    def score(
+        self,
+        whole: MergedBatches,
+        plan: Plan,
+        of_span: Callable[[RowBatch, int], T],
+        of_large: Callable[[Part], T],
+    ) -> list[T]:
+        kept, room = self._kept, self._kept.limit / 4
+        spans = Spans.of(self.sizes, whole.width, room, room)
+        return [
+            of_large(summarise_rows(kept, rows, whole, plan))
+            if is_large
+            else of_span(join_batches(list(rows())), first)
+            for rows, first, is_large in zip(
+                kept.deliver(spans), spans.edges[:-1].tolist(), spans.is_large, strict=True
+            )
+        ]
+
+
+def summarise_rows(kept: KeptRows, rows: ReadAgain, whole: MergedBatches, plan: Plan) -> Part:
+    """As an accumulator without groups would, in half the limit."""
+
+    def summarise(reader: Reader, plan: Plan) -> list[Part]:
+        storage, positives = None, 0.0
+        for batch in rows():
+            problem = reader.read(batch)
+            if storage is None:
+                needs, disk = Needs((plan,), bool(plan.of_curves), ()), Disk(kept.disk.folder)
+                storage = Storage.empty(Schema.of(problem), needs, kept.limit // 2, disk)
+            contents = storage.read(problem)
+            if not storage.takes(contents) and storage.needs_emptying(contents):
+                storage = storage.emptied()
+            storage = storage.plus(contents, reader.settings)
+            positives += weigh_positives(problem, reader)
+            del batch, problem, contents  # before the next batch is read
+        assert storage is not None
+        storage = storage.settled()
+        summary = storage.overview()
+        assert summary is not None
+        return [Part(*storage.answer(summary, plan, reader.settings), positives)]
+
+    (part,) = summarise_parts(summarise, whole, Reader.of(whole, kept.score_dtype), plan)
+    return part
 
 
 def _no_sweep(scope: Scope, statistics: Statistics) -> CurveValues:
