@@ -29,7 +29,7 @@ METHODS = {
     f"{name}.{own}": getattr(value, own)
     for name, value in PUBLIC.items()
     for own in vars(value)
-    if inspect.isclass(value) and not own.startswith("_")
+    if inspect.isclass(value) and not own.startswith("_") and not issubclass(value, tuple)
 }
 DOCUMENTED = PUBLIC | METHODS
 # Classes that only the library makes.

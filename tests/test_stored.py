@@ -5,6 +5,7 @@ The values here are fixed: they were worked out from the rows in `test_results.s
 
 import math
 import pickle
+import pickletools
 import subprocess
 import sys
 from pathlib import Path
@@ -15,8 +16,9 @@ from numpy.testing import assert_allclose
 from pytest import approx
 
 import scoresweep as ss
+from scoresweep import adapters, exceptions
 from scoresweep._results.result import FORMAT_VERSION
-from tests.test_results import MARKUP
+from tests.test_results import MARKUP, samples
 
 STORED = Path(__file__).parent / "stored"
 FPR, TPR = np.array([0, 0, 1, 1, 2, 3]) / 3, np.array([0, 6, 6, 7, 7, 7]) / 7
@@ -133,8 +135,69 @@ def test_every_function_that_a_scorer_may_name(version, count):
     assert functions == {name: getattr(ss, name) for name in functions}
 
 
-def test_new_pickles_of_functions_name_public_paths():
-    assert b"scoresweep._" not in pickle.dumps([getattr(ss, name) for name in ss.__all__])
+def earnings(tp, fp, fn, tn):
+    """A stored metric names this function."""
+    return 9 * tp - 4 * fp
+
+
+def raised(*arguments, **options):
+    with pytest.raises((ValueError, UserWarning)) as caught:
+        ss.evaluate(*arguments, **options)
+    return caught.value
+
+
+def beyond_results():
+    """What format-2-public.pickle holds."""
+    sweep, profit = samples()["sweep"], ss.Metric.from_counts(earnings, name="profit")
+    metrics = [profit, profit.best().threshold(), profit.best().average("micro")]
+    metrics.append(ss.Metric.from_rows(np.subtract, higher_is_better=None))
+    accumulator = ss.Accumulator(metrics=[*metrics[:2], metrics[3], "f1"], threshold=0.5)
+    accumulator.update([0, 1, 1], [0.75, 0.5, 0.25])
+    return {
+        "curves": [sweep.roc_curve(), sweep.pr_curve()],
+        "metrics": metrics,
+        "accumulator": accumulator,
+        "adapters": [
+            adapters.sklearn_scorer([profit, "f1"]),
+            adapters.lightgbm_metric(profit),
+            adapters.xgboost_metric(profit),
+        ],
+        "errors": [
+            raised([0, 1], [0.5, math.nan]),
+            raised([0, 1], [0, 1], metrics="unknown"),
+            raised([1, 1], [0, 1], metrics="roc_auc"),
+        ],
+    }
+
+
+def test_metrics_errors_and_curves_by_their_public_names():
+    stored = load("format-2-public")
+    assert list(map(type, stored["curves"])) == [ss.RocCurve, ss.PrCurve]
+    assert_allclose(stored["curves"][0][:2], [FPR, TPR])
+    assert stored["metrics"] == beyond_results()["metrics"]
+    want = {"profit": 5, "threshold:best_profit": 0.25, "subtract": 1 / 6, "f1": 0.5}
+    assert stored["accumulator"].evaluate().to_dict() == approx(want)
+    assert stored["adapters"][1]([0, 1], [0.75, 0.75]) == ("profit", 5, True)
+    error, _, warning = stored["errors"]
+    assert (error.argument, error.row) == ("y_score", 1)
+    assert isinstance(warning, exceptions.UndefinedMetricWarning)
+
+
+def test_new_pickles_name_public_paths_only():
+    pytest.importorskip("sklearn.exceptions")  # which changes the class of our warning
+    modules = ss, adapters, exceptions, pytest.importorskip("scoresweep.dask")
+    everything = [getattr(module, name) for module in modules for name in module.__all__]
+    sweep = samples()["sweep"]
+    everything += [samples(), beyond_results(), sweep + sweep, sweep.table(2), sweep.calibration()]
+    everything.append(ss.evaluate([0, 1, 1], [0.2, 0.7, 0.1], metrics="brier", level=0.9))
+    everything.append(ss.confusion_matrix_at_thresholds([0, 1], [0.2, 0.7]))
+    everything.append(ss.classification_report([0, 1], [0, 1], output_dict=True))
+    for function in ss.roc_curve, ss.precision_recall_curve, ss.det_curve:
+        everything.append(function([0, 1], [0.2, 0.7]))
+    # In this protocol, a module and a name in it are one argument.
+    steps = pickletools.genops(pickle.dumps(everything, protocol=2))
+    paths = {path for step, path, _ in steps if step.name == "GLOBAL" and "scoresweep" in path}
+    assert paths == {f"{module.__name__} {name}" for module in modules for name in module.__all__}
 
 
 def test_a_scorer_opens_before_anything_is_imported():

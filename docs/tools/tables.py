@@ -24,7 +24,9 @@ def find(name):
 
 def members(name):
     owner = find(name)
-    return [f"{name}.{own}" for own in vars(owner) if inspect.isclass(owner) and own[0] != "_"]
+    if not inspect.isclass(owner) or issubclass(owner, tuple):
+        return []
+    return [f"{name}.{member}" for member in vars(owner) if member[0] != "_"]
 
 
 def signature(name):

@@ -48,6 +48,7 @@ from scoresweep._sklearn.probabilities import (
 from scoresweep._sklearn.report import classification_report
 from scoresweep._sklearn.tables import confusion_matrix, multilabel_confusion_matrix
 from scoresweep._sklearn.thresholds import metric_at_thresholds
+from scoresweep._summaries.curves import PrCurve, RocCurve
 from scoresweep._threads import threads
 
 __all__ = [
@@ -59,7 +60,9 @@ __all__ = [
     "Metric",
     "ModelComparison",
     "OperatingPoint",
+    "PrCurve",
     "Report",
+    "RocCurve",
     "Sweep",
     "Table",
     "accuracy_score",

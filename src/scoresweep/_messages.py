@@ -21,17 +21,13 @@ class Place(Local):
     """Where an entry lies among those rows, as in " at row 3, column 1"."""
 
     position: tuple[int, ...]
-    _lead: str
 
     def __new__(cls, position: tuple[int, ...], lead: str = " at ") -> Self:
         row, *columns = position
         words = f"row {row}" + "".join(f", column {column}" for column in columns)
         place = super().__new__(cls, lead + (f"index {position}" if len(position) > 2 else words))
-        place.position, place._lead = position, lead
+        place.position = position
         return place
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Place, (self.position, self._lead)
 
 
 class Message(str):
@@ -44,16 +40,14 @@ class Message(str):
     parts: tuple[str, ...]
 
     def __new__(cls, template: str, *values: Any) -> Self:
-        return cls._of(tuple(_parts(template, iter(values))))
-
-    @classmethod
-    def _of(cls, parts: tuple[str, ...]) -> Self:
+        parts = tuple(_parts(template, iter(values)))
         message = super().__new__(cls, "".join(parts))
         message.parts = parts
         return message
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Message._of, (self.parts,)
+        """As plain text, so that a pickled error names nothing private."""
+        return str, ("".join(self.parts),)
 
     def __add__(self, other: str) -> "Message":
         return Message("{}{}", self, other)

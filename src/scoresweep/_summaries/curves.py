@@ -11,6 +11,7 @@ from scoresweep._data.settings import cut_of
 from scoresweep._data.weights import check_total
 from scoresweep._kernels.curves import integrals
 from scoresweep._kernels.sums.transcendental import exp
+from scoresweep._public import public
 from scoresweep._summaries.counts import Cells, binary_cells
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -228,6 +229,7 @@ class Curves(NamedTuple):
 NO_THRESHOLDS = np.empty(0)
 
 
+@public
 class RocCurve(NamedTuple):
     """A ROC curve by falling threshold, from (0, 0) at a threshold of infinity."""
 
@@ -236,6 +238,7 @@ class RocCurve(NamedTuple):
     thresholds: Array
 
 
+@public
 class PrCurve(NamedTuple):
     """A PR curve by rising threshold. Its last point, precision 1 at recall 0, has no threshold."""
 
