@@ -344,6 +344,18 @@ def test_a_row_with_no_finite_value_spoils_only_its_own_mean(bad):
     assert ss.evaluate(y, score, sample_weight=[1, 1, 1, 0], metrics=metric)["mine"] == 0.5
 
 
+def test_the_warning_allows_that_the_function_gave_nan():
+    with pytest.warns(UserWarning, match="mine: ill-defined.*your function gave NaN"):
+        ss.evaluate([0, 1], [0, 1], metrics=ss.Metric.from_rows(np.divide, name="mine"))
+
+
+def test_a_metric_finds_its_value_in_a_report():
+    y, score = [0, 1, 0, 1], [0.25, 0.5, 0.5, 1]
+    by = ss.evaluate_groups(y, score, groups=[0, 0, 1, 1], metrics=GAP)
+    assert by[GAP].tolist() == [0.375, 0.25]
+    assert by.mean(GAP) == ss.evaluate(y, score, metrics=GAP)[GAP] == 0.3125
+
+
 def test_a_masked_value_is_undefined():
     metric = ss.Metric.from_counts(lambda tp, fp, fn, tn: np.ma.divide(tp, fp), name="odds")
     by = ss.evaluate_groups([1, 0, 1], y_pred=[1, 1, 1], groups=[0, 0, 1], metrics=metric)

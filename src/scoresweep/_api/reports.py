@@ -49,10 +49,14 @@ def make_report(
         spoiled = {metric.name for metric in plan.of_curves.get(Scope.EACH_LABEL, ())}
         spoiled |= {metric.name for metric in plan.metrics if metric.averaging == "samples"}
         cure = Message(" Pass {zero_division=np.nan} to average only the values that are defined.")
-        limited = any(metric.has_limit and metric.name in undefined for metric in plan.metrics)
+        metrics = [metric for metric in plan.metrics if metric.name in undefined]
+        causes = ["the truth or the predictions lack a class"]
+        if any(metric.has_limit for metric in metrics):
+            causes.append("no threshold meets the limit")
+        if any(metric.function is not None for metric in metrics):
+            causes.append("your function gave NaN")
         warn_undefined(
-            f"{', '.join(undefined)}: ill-defined, because the truth or the predictions lack a "
-            f"class{', or no threshold meets the limit' if limited else ''}, so NaN is used."
+            f"{', '.join(undefined)}: ill-defined, because {', or '.join(causes)}, so NaN is used."
             + (cure if plan.zero_division == "warn" and spoiled.intersection(undefined) else "")
         )
     facts = {"_total": float(total), "_weighted": weighted, "_reading": reading}

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from scoresweep._catalogue.metric import Metric
 from scoresweep._data.options import check_choice, check_flag
 from scoresweep._display import MOST_LINES, Printout, amount, counted, number, with_limits
 from scoresweep._extras import load
@@ -93,7 +94,7 @@ class GroupReport(Result, Mapping[str, Array]):
         """The upper end of each group's confidence interval, if the call had a `level`."""
         return MappingProxyType(self._high)
 
-    def __getitem__(self, name: str) -> Array:
+    def __getitem__(self, name: str | Metric) -> Array:
         return look_up(self._values, name)
 
     def __iter__(self) -> Iterator[str]:
@@ -106,14 +107,14 @@ class GroupReport(Result, Mapping[str, Array]):
     __hash__ = object.__hash__
 
     def mean(
-        self, metric: str, weights: Literal["uniform", "rows", "positives"] = "uniform"
+        self, metric: str | Metric, weights: Literal["uniform", "rows", "positives"] = "uniform"
     ) -> float:
         """Compute the mean of a metric over the groups in which it is defined.
 
         Parameters
         ----------
-        metric : str
-            The name of one of this report's metrics.
+        metric : str or Metric
+            One of this report's metrics.
         weights : {"uniform", "rows", "positives"}
             Whether the groups count equally, by their number of rows, or by their number of
             positives. If the rows have weights, those are added up instead.

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, TypeVar
 
+from scoresweep._catalogue.metric import Metric
 from scoresweep._display import Printout, amount, counted, number, percent
 from scoresweep._extras import load
 from scoresweep._public import public
@@ -44,7 +45,7 @@ class Report(Result, Mapping[str, float]):
         """Each metric's confidence interval, if the call had a `level`."""
         return MappingProxyType(self._intervals)
 
-    def __getitem__(self, name: str) -> float:
+    def __getitem__(self, name: str | Metric) -> float:
         return look_up(self._values, name)
 
     def __iter__(self) -> Iterator[str]:
@@ -108,7 +109,8 @@ def heading(
     return ", ".join(filter(None, parts))
 
 
-def look_up(values: Mapping[str, T], name: str) -> T:
+def look_up(values: Mapping[str, T], name: str | Metric) -> T:
+    name = name.name if isinstance(name, Metric) else name
     if name not in values:
         raise KeyError(f"{name!r} is not in this result, which has {', '.join(values)}")
     return values[name]
