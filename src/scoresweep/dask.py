@@ -3,7 +3,7 @@
 import functools
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from scoresweep._api.batches import (
     group_report_of_batches,
@@ -42,10 +42,10 @@ def evaluate(
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: Any = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
     level: float | None = None,
     weights_are: WeightsAre = "sampling",
@@ -100,10 +100,10 @@ def evaluate_groups(
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: Any = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
     level: float | None = None,
     weights_are: WeightsAre = "sampling",
@@ -163,10 +163,10 @@ def evaluate_labels(
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: Any = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
     level: float | None = None,
     weights_are: WeightsAre = "sampling",
@@ -212,7 +212,8 @@ def confusion(
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: Any = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
+    task: Literal["binary", "multiclass"] | None = None,
 ) -> Confusion:
     """Count true against predicted labels now, in one pass.
 
@@ -225,8 +226,10 @@ def confusion(
     pos_label : label, optional
         The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
     sample_weight : Dask array or Series, optional
-    ignore_label : label, optional
+    ignore_label : label or list of labels, optional
         Rows with this truth, such as 255 or -100, are left out.
+    task : {"binary", "multiclass"}, optional
+        As in `scoresweep.Confusion`.
 
     Returns
     -------
@@ -240,7 +243,7 @@ def confusion(
     >>> scoresweep.dask.confusion(y, pred).recall()
     0.5
     """
-    options = {"labels": labels, "pos_label": pos_label, "ignore_label": ignore_label}
+    options = {"labels": labels, "pos_label": pos_label, "ignore_label": ignore_label, "task": task}
 
     def count(graph: Graph, blocks: list[Key]) -> Confusion:
         tables = [graph.add(_count, block, **options) for block in blocks]

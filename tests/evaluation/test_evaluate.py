@@ -65,8 +65,7 @@ def test_the_default_is_what_the_inputs_define():
     (y, logits), (classes, matrix) = scored(50, "logits"), softmax(50, 3)
     assert list(ss.evaluate(y, logits)) == ["roc_auc", "average_precision", "pr_auc", "ks"]
     assert {"roc_auc_macro", "log_loss", "f1_macro"} <= set(ss.evaluate(classes, matrix))
-    with pytest.warns(UserWarning, match="do not sum to one"):
-        assert "log_loss" not in ss.evaluate(classes, matrix / 2)
+    assert "log_loss" not in ss.evaluate(classes, matrix / 2, from_logits=False)
     assert {"roc_auc", "f1"} <= set(ss.evaluate(*softmax(50, 2)))
     assert "f1" in ss.evaluate(y, y_pred=logits > 0)
     assert "f1_macro" in ss.evaluate(y + 1, y_pred=y + 1)
@@ -78,14 +77,13 @@ def test_averages_of_hard_labels_follow_labels():
         for average in "micro", "macro", "weighted":
             name = f"specificity_{average}"
             want = ss.specificity_score(y, pred, labels=labels, average=average)
-            assert ss.evaluate(y, y_pred=pred, labels=labels, metrics=name)[name] == want
+            report = ss.evaluate(y, y_pred=pred, labels=labels, metrics=name, zero_division=0)
+            assert report[name] == want
 
 
-def test_a_label_that_weighs_nothing_counts_as_in_the_drop_in():
-    y, pred, weights = [0, 1, 2], [0, 1, 1], [1, 1, 0]
-    with pytest.warns(UndefinedMetricWarning, match=r"0 / 0 for the labels \[2\]"):
-        report = ss.evaluate(y, y_pred=pred, sample_weight=weights, metrics="f1_macro")
-    assert report["f1_macro"] == 2 / 3
+def test_a_label_that_weighs_nothing_is_left_out():
+    report = ss.evaluate([0, 1, 2], y_pred=[0, 1, 1], sample_weight=[1, 1, 0], metrics="f1_macro")
+    assert report["f1_macro"] == 1
 
 
 def test_all_areas_come_from_one_ordering(monkeypatch):
@@ -110,15 +108,6 @@ def test_weights_are_not_printed_as_rows():
     assert str(ss.evaluate(*rows)).startswith("2 rows")
     assert str(ss.evaluate(*rows, **weights)).startswith("total weight 7")
     assert "rows" not in str(ss.evaluate_groups(*rows, groups=[1, 1], **weights))
-
-
-def test_indicator_matrices_are_not_flattened_in_silence():
-    pandas = pytest.importorskip("pandas")
-    one_hot, mask = np.eye(3), np.tri(3)
-    for truth in one_hot, pandas.DataFrame(mask):
-        with pytest.warns(UserWarning, match="one-hot or multilabel"):
-            ss.evaluate(truth, mask)
-    assert ss.evaluate(mask, mask)["roc_auc"] == 1
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])
@@ -155,7 +144,7 @@ def test_undefined_is_nan_with_a_warning():
         ({"y_score": [1, 2, 3], "threshold": math.nan}, "threshold must be"),
         ({"y_score": [1, math.nan, 3], "threshold": 1, "metrics": "f1"}, "row 1"),
         ({"y_score": [1, 2, 3], "y_pred": [0, 1, 1], "threshold": 1}, "cannot go with y_pred"),
-        ({"y_score": np.eye(3)}, "scores 3 classes, but y_true has 2"),
+        ({"y_score": np.eye(3), "labels": [0, 1]}, "scores 3 classes, but labels has 2"),
         ({"y_pred": [0, 1, 1], "metrics": "ks"}, "needs y_score"),
         ({"y_score": np.eye(3, 2), "threshold": 0.5}, r"such as y_score\[:, 1\]"),
         ({"y_pred": [0, 1, 2], "metrics": "f1"}, "3 classes.*use f1_macro"),

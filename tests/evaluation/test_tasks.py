@@ -268,7 +268,7 @@ CUBE = np.zeros((2, 3, 4))
         (Y, PRED, {"pos_label": 1, **MULTILABEL}, "pos_label is for a binary task"),
         ([0, 1], [1, 2], {"threshold": [1, 2]}, "unless task='multilabel'"),
         ([0, 1], [1, 2], {"task": "multiclass"}, "one more axis"),
-        (Y, PRED, {"task": "multiclass"}, "pass its argmax"),
+        (Y, PRED, {"task": "multiclass"}, "y_true is not one-hot at row 1"),
         (Y, PRED, {"class_axis": 1}, "task='multilabel'"),
         ([0, 1, 2], np.eye(3), {"task": "binary"}, "scores 3 classes"),
         ([0, 1, 2], None, {"task": "binary", "y_pred": [0, 1, 1]}, "there are 3 classes"),

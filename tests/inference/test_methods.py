@@ -241,7 +241,7 @@ def test_one_sided_tests(method):
         (Y, A, {"method": "mcnemar"}, "method must be one of"),
         (Y, A, {"metric": "ks", "method": "delong"}, "fits only roc_auc"),
         (Y, A, {"metric": "ks", "method": "influence"}, "fits only roc_auc, .*, not ks"),
-        (Y, A, {"metric": "ndcg"}, "need all the rows at once"),
+        (Y, A, {"metric": "ndcg"}, "top rows, .* have no intervals"),
         (Y, A, {"rng": -1}, "rng must be"),
         (Y, A, {"sample_weight": [1e160] * 300, "weights_are": "frequency"}, "sample_weight adds"),
         (Y, A, {"metric": "brier", "sample_weight": [1e6] + [1] * 299}, "most of the weight"),
@@ -262,13 +262,12 @@ def test_the_second_model_is_named():
         ss.compare(Y, A, B * np.nan)
 
 
-@pytest.mark.filterwarnings("ignore:An average is ill-defined")
-def test_a_label_that_weighs_nothing_counts_in_every_resample():
+def test_a_label_that_weighs_nothing_is_left_out_of_every_resample():
     y, a, b = [0, 0, 1, 1, 2], [0, 1, 0, 1, 2], [0, 1, 1, 1, 2]
     options = {"sample_weight": [400, 100, 100, 400, 0], "weights_are": "frequency", "rng": 0}
     options["method"] = "bootstrap"
     ci = ss.confidence_interval(y, a, metric="f1_macro", **options)
-    assert ci.value == pytest.approx(1.6 / 3)
-    assert ci.low < ci.value < ci.high < ci.low + 0.04
+    assert ci.value == pytest.approx(0.8)
+    assert ci.low < ci.value < ci.high < ci.low + 0.06
     test = ss.compare(y, a, b, metric="f1_macro", **options)
     assert (test.low + test.high) / 2 == pytest.approx(test.difference, abs=0.002)

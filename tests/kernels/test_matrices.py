@@ -48,7 +48,7 @@ def check_against_binary(y, scores, weights=None):
     """Each column, and all of them pooled, as a binary problem. Any weights are whole."""
     marks = y if y.ndim == 2 else np.eye(scores.shape[1], dtype=int)[y]
     options = {"task": "multilabel" if y.ndim == 2 else None, "sample_weight": weights}
-    options["labels"] = range(scores.shape[1])
+    options |= {"labels": range(scores.shape[1]), "from_logits": False}
     rtol = 0 if weights is None else 1e-13
     by = ss.evaluate_labels(y, scores, metrics=OF_SWEEP, ignore_label=-1, **options)
     for label, (truth, column) in enumerate(zip(marks.T, scores.T, strict=True)):
@@ -219,12 +219,12 @@ def test_passes_along_the_rows(instruction_set, dtype, width):
     y, logits = wide(901, width)
     logits = (logits * 8).round().astype(dtype) if dtype == "i2" else logits.astype(dtype)
     exact = scipy.special.log_softmax(logits.astype("f8"), axis=1)
-    order = np.argsort(logits, axis=1, kind="stable")
+    order = np.argsort(-logits, axis=1, kind="stable")
     want = {
         "log_loss": -exact[np.arange(901), y].mean(),
         "brier": np.square(np.exp(exact) - np.eye(width)[y]).sum(axis=1).mean(),
         "accuracy": np.mean(logits.argmax(axis=1) == y),
-        "accuracy@2": (order[:, -2:] == y[:, None]).any(axis=1).mean(),
+        "accuracy@2": (order[:, :2] == y[:, None]).any(axis=1).mean(),
     }
     report = ss.evaluate(y, logits, from_logits=True, metrics=list(want))
     assert report.to_dict() == pytest.approx(want, rel=1e-13)

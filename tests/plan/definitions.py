@@ -234,7 +234,7 @@ OF_TABLE = {
 
 
 def _top_five(label, row):
-    return label in sorted(range(len(row)), key=lambda c: (row[c], c))[-5:]
+    return label in sorted(range(len(row)), key=lambda c: (row[c], -c))[-5:]
 
 
 def _brier(label, row):
@@ -327,17 +327,16 @@ class Definition:
 
     def value(self, name):
         found = self._value(*split(name))
-        return math.nan if found is None else float(found)
+        return self._stand_in(name) if found is None else float(found)
+
+    def _stand_in(self, name):
+        fill = self.case.zero_division
+        return math.nan if fill == "warn" or name.startswith("threshold:") else fill
 
     def each_label(self, name):
         stem, _ = split(name)
         found = [of_entries(stem, self.column(label)) for label in range(self.width)]
-        can_fill = stem in OF_COUNTS or stem in OF_SWEEP
-        fill = (
-            math.nan
-            if self.case.zero_division == "warn" or not can_fill
-            else self.case.zero_division
-        )
+        fill = self._stand_in(name)
         return np.array([fill if value is None else value for value in found], float)
 
     def _value(self, stem, average):
@@ -363,6 +362,8 @@ class Definition:
         parts = [self.column(label) for label in range(self.width)]
         if stem in OF_COUNTS and self.task != "multilabel" and self.case.labels is None:
             parts = [part for part in parts if any(entry[0] or entry[2] for entry in part)]
+        if stem in OF_COUNTS and average in ("macro", "weighted") and fill not in (0, 1):
+            parts = [part for part in parts if any((e[0] or e[2]) and e[3] for e in part)]
         weights = [sum(e[0] * e[3] for e in part) if average == "weighted" else 1 for part in parts]
         if average == "micro":
             parts, weights = [[entry for part in parts for entry in part]], [1]

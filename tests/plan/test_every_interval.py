@@ -20,16 +20,20 @@ MEANS = any_of(definitions.OF_ROWS)
 AREAS = any_of(["roc_auc", "roc_auc@fpr=0.1", "gini", "average_precision", "pr_auc"])
 FROM_A_SUMMARY = {
     "binary": f"{COUNTS}|{MEANS}|{AREAS}",
-    "multiclass": f"{COUNTS}|{MEANS}",
+    "multiclass": f"{COUNTS}|{MEANS}|.*_samples(@.*)?",
     # The labels of a row go together, so only a mean over rows will do.
     "multilabel": f"accuracy|{MEANS}|.*_samples(@.*)?",
 }
 LEVEL = {"level": 0.9, "rng": 0, "weights_are": "frequency"}
-GROUPINGS = {"all rows": {}}
+GROUPINGS = {"all rows": None, "groups": 2}
 
 every_task = pytest.mark.parametrize("task", TASKS)
 every_source = pytest.mark.parametrize("source", ["batches", "dask"])
 every_grouping = pytest.mark.parametrize("grouping", GROUPINGS.values(), ids=GROUPINGS)
+
+
+def options(case, groups):
+    return LEVEL if groups is None else LEVEL | {"groups": np.arange(len(case.y)) % groups}
 
 
 def limits(report, name):
@@ -48,7 +52,8 @@ def test_limits_equal_those_in_memory(source, grouping, task, twist):
         case = case._replace(weights=case.weights * 8)  # whole numbers
     names = [n for n in scorable("memory", task, weighted) if re.fullmatch(FROM_A_SUMMARY[task], n)]
     found, want = (
-        SOURCES[name](case, as_metrics(names), **grouping, **LEVEL) for name in (source, "memory")
+        SOURCES[name](case, as_metrics(names), **options(case, grouping))
+        for name in (source, "memory")
     )
     assert np.isfinite(limits(want, "gap")).all()
     for name in names:
@@ -64,4 +69,4 @@ def test_the_rest_are_refused_with_a_reason(source, grouping, task):
     case = make_case(task, "plain")
     for name in names[:: 5 if source == "dask" else 1]:
         with pytest.raises(ValueError, match=f"{re.escape(name)} needs all the rows .*, because"):
-            SOURCES[source](case, as_metrics([name]), **grouping, **LEVEL)
+            SOURCES[source](case, as_metrics([name]), **options(case, grouping))

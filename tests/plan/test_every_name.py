@@ -31,6 +31,7 @@ NOT_AN_AVERAGE = {
 NO_ROW_AVERAGE = {".*_samples(@.*)?": "needs task='multilabel'"}
 NO_CLASS_RANKING = {"accuracy@5": "is multiclass only"}
 NO_MEAN = {"threshold:(?!.*_micro).*": "would be a mean over labels"}
+NO_DIRECTION = {f"(?!.*{SUFFIX})({TOP_ROWS})": "is ambiguous for a matrix of scores"}
 
 # For each task, the patterns of the names that have no meaning. The first that matches applies.
 MEANINGLESS = {
@@ -39,11 +40,13 @@ MEANINGLESS = {
     | NO_CLASS_RANKING
     | {any_of(definitions.OF_SWEEP, SUFFIX): "needs a matrix"},
     "multiclass": NOT_AN_AVERAGE
-    | NO_ROW_AVERAGE
+    | {f"({RATIO})_samples": "needs task='multilabel'"}
     | NO_MEAN
+    | NO_DIRECTION
     | {f"{RATIO}|youden": "is binary, but", "calibration_ratio": "is binary, since"},
     "multilabel": NOT_AN_AVERAGE
     | NO_MEAN
+    | NO_DIRECTION
     | NO_CLASS_RANKING
     | {
         RATIO: "is binary, but",
@@ -156,7 +159,6 @@ def test_each_label(task, twist):
 def test_the_twists_reach_what_they_are_for():
     for task in TASKS:
         _, said = heard(whole, make_case(task, "weightless label"), scorable("memory", task, True))
-        assert len(said) == 2
-        assert "f1_macro is 0 / 0 for the labels" in said[0]
-        assert "zero_division=0" in said[0]
+        assert "NaN is used" in said[-1]
+        assert "f1_macro is 0 / 0" not in said[0]
         assert not heard(whole, make_case(task, "absent label as 1"), ["f1_macro"])[1]

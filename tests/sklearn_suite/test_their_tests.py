@@ -15,6 +15,10 @@ EXPECTED_FAILURES = {
     "test_precision_warnings": "wording",
     "test_prf_warnings": "wording",
     "test_recall_warnings": "wording",
+    "test_brier_score_loss_warnings": "unsorted labels are refused",
+    "test_d2_brier_score_with_labels": "unsorted labels are refused",
+    "test_d2_log_loss_score_label_order": "unsorted labels are refused",
+    "test_log_loss_warnings": "unsorted labels are refused",
     "test_confusion_matrix_dtype": "integer weights whose sum overflows are refused",
     "test_confusion_matrix_at_thresholds_implicit_bytes_pos_label": "bytes labels are accepted",
 }
@@ -25,9 +29,10 @@ def test_only_the_listed_tests_fail(tmp_path):
     files = [str(theirs / name) for name in ("test_classification.py", "test_ranking.py")]
     report = tmp_path / "outcomes.json"
     options = ["-q", "--tb=short", "-c", os.devnull, "-p", "swap_in", "-p", "no:cacheprovider"]
+    paths = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     run = subprocess.run(
         [sys.executable, "-m", "pytest", *options, *files],
-        env={**os.environ, "PYTHONPATH": str(Path(__file__).parent), "SWAP_IN_REPORT": str(report)},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), "SWAP_IN_REPORT": str(report)},
         cwd=tmp_path,
         capture_output=True,
         text=True,

@@ -156,7 +156,7 @@ def test_unlike_settings_do_not_merge(setting):
     usual, (name,) = {"metrics": "roc_auc", "threshold": 0.5, "zero_division": np.nan}, setting
     first, second = ss.Accumulator(**usual), ss.Accumulator("1MB", **usual | setting)
     first.update([0, 1], [0.2, 0.6])
-    second.update([[0, 1]], [[0.7, 0.6]])
+    second.update([[[0, 1]]], [[[0.7, 0.6]]])
     before = first.state_dict(), second.state_dict()
     with pytest.raises(ValueError, match=f"cannot merge, because {name} differs"):
         first.merge(second)

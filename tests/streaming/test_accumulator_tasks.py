@@ -241,9 +241,10 @@ def test_rows_that_do_not_sum_to_one_are_named_once_at_the_end():
     acc = ss.Accumulator()
     for start in range(0, 30, 10):
         acc.update(y[start : start + 10], score[start : start + 10])
-    assert "being row 17" in heard(acc.evaluate)[1][0]
-    for names in None, ["accuracy"], ["log_loss", "roc_auc"]:
-        check(acc, Rows(y, score), {}, names)
+    for names in None, "log_loss", "roc_auc":
+        with pytest.raises(ValueError, match="being row 17"):
+            acc.evaluate(names)
+    check(acc, Rows(y, score), {}, ["accuracy"])
     acc.update([0], [[2.0, 0, 0]])
     with pytest.raises(ValueError, match=r"spans 0\.0 to 2\.0: a probability lies in"):
         acc.evaluate("brier")

@@ -56,7 +56,7 @@ def assert_same(name, y, score=None, *, cut=lazy, **options):
 def routes(monkeypatch):
     """Those of each second pass."""
     found, run = [], passes._second_pass
-    monkeypatch.setattr(passes, "_second_pass", lambda *own: found.append(own[-1]) or run(*own))
+    monkeypatch.setattr(passes, "_second_pass", lambda *args: found.extend(args[-1]) or run(*args))
     return found
 
 
@@ -112,7 +112,9 @@ def test_two_columns_and_named_classes(name):
     words, scores = np.where(y, "ham", "spam"), softmax(logits[:, :2], 1)
     assert_same(name, words, scores, labels=["spam", "ham"], pos_label="spam")
     assert_same(name, words, (100 * scores[:, 0]).astype("u1"), pos_label="spam", threshold=50)
-    assert_same(name, y, logits[:, ::-1], labels=[4, 3, 2, 1, 0], metrics="roc_auc")  # which warns
+    assert_same(
+        name, y, logits[:, ::-1], labels=[4, 3, 2, 1, 0], metrics="roc_auc", from_logits=False
+    )
 
 
 @pytest.mark.parametrize("truth_shape", [(12, 10, 10), (12, 1, 10, 10)])

@@ -49,7 +49,7 @@ class Accumulator:
         Where the temporary files go. By default, the system's folder for them.
     pos_label : label, optional
         The positive class. By default 1 or True, if the labels lie within {0, 1} or {-1, 1}.
-    ignore_label : label, optional
+    ignore_label : label or list of labels, optional
         Rows with this truth, such as 255 or -100, are left out. In a multilabel task it marks
         single entries as missing, and may be NaN.
     task : {"binary", "multiclass", "multilabel"}, optional
@@ -60,7 +60,7 @@ class Accumulator:
     class_axis : int, optional
         The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
         (N, C, H, W).
-    from_logits : bool, default False
+    from_logits : bool, optional
         Whether the scores are logits. They then go through a softmax if they are multiclass, and
         otherwise through a sigmoid, and `threshold` is a probability.
     metrics : str, Metric or list of them, optional
@@ -91,12 +91,12 @@ class Accumulator:
         memory_limit: int | str = "1GB",
         spill_dir: str | os.PathLike[str] | None = None,
         pos_label: Label | None = None,
-        ignore_label: Label | None = None,
+        ignore_label: Label | ArrayLike | None = None,
         *,
         task: Task = None,
         labels: ArrayLike | None = None,
         class_axis: int | None = None,
-        from_logits: bool = False,
+        from_logits: bool | None = None,
         metrics: Metrics | None = None,
         threshold: float | ArrayLike | None = None,
         zero_division: ZeroDivision = "warn",

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresweep._api.estimates import estimate_all, join_estimates, make_interval, warn_of
-from scoresweep._api.reports import make_group_report, make_report, run_plan, solve, warn_of_zeroed
+from scoresweep._api.reports import make_group_report, make_report, run_plan, warn_of_zeroed
 from scoresweep._catalogue.plan import Plan, make_plan
 from scoresweep._intervals.estimate import Estimate, Request
 from scoresweep._intervals.merged import estimate_merged
@@ -27,7 +27,7 @@ from scoresweep._types import Array
 def report_of_batches(source: Summarised, request: Request | None) -> Report:
     merged, plan, intervals = source.merged, source.plan, {}
     merged.begin(plan)
-    found = solve(merged, plan, source)
+    found = run_plan(plan, source)
     if request:
         warn_of(estimates := estimate_merged(source, None, found, request), request)
         intervals = {name: make_interval(name, estimates[name], request.level) for name in found}
@@ -38,7 +38,6 @@ def report_of_batches(source: Summarised, request: Request | None) -> Report:
 def label_report_of_batches(source: Summarised, request: Request | None) -> GroupReport:
     source.merged.begin(source.plan)
     labels = PerLabel(source.merged, source, source.plan)
-    source.merged.mask.warn_if_two_classes("The labels are", labels.labels)
     found, keys = run_plan(source.plan, labels), {"label": labels.labels}
     sizes, intervals = labels.sizes(), tuple[Any, ...]()
     if request:

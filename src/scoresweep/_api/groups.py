@@ -3,7 +3,7 @@
 from typing import Any
 
 from scoresweep._api.estimates import estimate_all, optional_request, warn_of
-from scoresweep._api.reports import make_group_report, solve
+from scoresweep._api.reports import make_group_report, run_plan
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.keys import read_keys
 from scoresweep._data.settings import Settings, Task
@@ -30,10 +30,10 @@ def evaluate_groups(
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
     level: float | None = None,
     clusters: ArrayLike | None = None,
@@ -82,11 +82,11 @@ def evaluate_groups(
     grouping = Grouping(keys.size, keys.numbers)
     source = InMemory(problem, grouping)
     if request is None:
-        found = solve(problem, plan, source)
+        found = run_plan(plan, source)
         return make_group_report(problem, found, "group", keys.columns, *source.group_sizes())
     units = Units(problem, read_sampling(problem, weights_are, clusters), grouping)
     model = Model(problem, plan, source, units)
-    found = solve(problem, plan, model)
+    found = run_plan(plan, model)
     estimates = estimate_all([model], [found], request)
     warn_of(estimates, request, "group")
     return make_group_report(

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_comparison, make_interval, warn_of
-from scoresweep._api.reports import solve
+from scoresweep._api.reports import run_plan
 from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import read_metric
 from scoresweep._data.options import check_choice
@@ -43,10 +43,10 @@ def confidence_interval(
     clusters: ArrayLike | None = None,
     n_resamples: int = RESAMPLES,
     rng: Any = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Interval:
     """Estimate how far a metric may lie from its value on the whole population.
@@ -149,10 +149,10 @@ def compare(
     clusters: ArrayLike | None = None,
     n_resamples: int = RESAMPLES,
     rng: Any = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Comparison:
     """Test whether two models, scored on the same rows, really differ.
@@ -233,7 +233,7 @@ def compare(
 
 
 def _estimate(models: list[Model], name: str, request: Request) -> Estimate:
-    values = [solve(model.problem, model.plan, model) for model in models]
+    values = [run_plan(model.plan, model) for model in models]
     found = estimate_all(models, values, request)[name]
     if np.isnan(found.value):
         limit = ", or no threshold meets the limit" if models[0].plan.metrics[0].has_limit else ""

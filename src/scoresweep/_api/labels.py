@@ -28,10 +28,10 @@ def evaluate_labels(
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
     level: float | None = None,
     clusters: ArrayLike | None = None,
@@ -40,8 +40,7 @@ def evaluate_labels(
 ) -> GroupReport:
     """Compute binary metrics per class or label, scoring each one against the rest.
 
-    Name the metrics without an average, so "f1" and not "f1_macro". If `zero_division` is 0 or 1,
-    it replaces a label's own value wherever that is 0 / 0.
+    Name the metrics without an average, so "f1" and not "f1_macro".
 
     Parameters
     ----------
@@ -80,7 +79,6 @@ def evaluate_labels(
     problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, clusters=clusters)
     plan = problem.plan(metrics, by_label=True)
     source = PerLabel(problem, InMemory(problem), plan)
-    problem.mask.warn_if_two_classes("The labels are", source.labels)
     found, keys = run_plan(plan, source), {"label": source.labels}
     sizes, positives = source.sizes()
     if request is None:

@@ -42,10 +42,10 @@ def compare_models(
     clusters: ArrayLike | None = None,
     n_resamples: int = RESAMPLES,
     rng: Any = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> ModelComparison:
     """Score several models on the same rows, and test each of them against a baseline.
@@ -121,10 +121,12 @@ def compare_models(
         warn_of(tests[name], request)
     comparisons: dict[Any, dict[str, Comparison]] = {name: {} for name in tests}
     for metric in reports[baseline]:
-        adjusted = holm(np.array([own[metric].test.p_value(alternative) for own in tests.values()]))
-        for (name, own), p_adjusted in zip(tests.items(), adjusted.tolist(), strict=True):
+        adjusted = holm(
+            np.array([test[metric].test.p_value(alternative) for test in tests.values()])
+        )
+        for (name, test), p_adjusted in zip(tests.items(), adjusted.tolist(), strict=True):
             comparisons[name][metric] = make_comparison(
-                metric, own[metric], request.level, alternative, p_adjusted
+                metric, test[metric], request.level, alternative, p_adjusted
             )
     return ModelComparison._of(baseline=baseline, _reports=reports, _comparisons=comparisons)
 

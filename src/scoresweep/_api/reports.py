@@ -63,13 +63,6 @@ def make_report(
     return Report._of(threshold=threshold, _values=values, _intervals=intervals or {}, **facts)
 
 
-def solve(problem: Problem, plan: Plan, source: Source) -> dict[str, Any]:
-    """`run_plan`, for a source that reads these rows."""
-    if problem.mask and plan.of_counts:
-        problem.mask.warn_if_averaged(plan, problem.counts.labels)
-    return run_plan(plan, source)
-
-
 def make_group_report(
     problem: Problem,
     found: dict[str, Any],
@@ -87,7 +80,7 @@ def make_group_report(
         threshold=problem.threshold,
         _keys={name: column.copy() for name, column in keys.items()},
         _unit=unit,
-        _values={name: np.array(values, np.float64) for name, values in found.items()},
+        _values={name: np.where(sizes > 0, values, np.nan) for name, values in found.items()},
         _level=level,
         _low={name: np.array(found.low) for name, found in (estimates or {}).items()},
         _high={name: np.array(found.high) for name, found in (estimates or {}).items()},

@@ -3,7 +3,7 @@
 from typing import Any
 
 from scoresweep._api.estimates import estimate_all, make_interval, optional_request, warn_of
-from scoresweep._api.reports import make_report, solve
+from scoresweep._api.reports import make_report, run_plan
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan
 from scoresweep._data.settings import Settings, Task
@@ -30,10 +30,10 @@ def evaluate(
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
-    ignore_label: Label | None = None,
+    ignore_label: Label | ArrayLike | None = None,
     task: Task = None,
     class_axis: int | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
     level: float | None = None,
     clusters: ArrayLike | None = None,
@@ -63,36 +63,38 @@ def evaluate(
         threshold per label.
     labels : array-like, optional
         The class of each column of `y_score`. These are also the classes that an average covers.
-        The default is every class that occurs, in sorted order. In a multilabel task, `labels`
-        gives the columns their names.
+        The default is every class that occurs, in sorted order, or 0 to K - 1 for such numbers
+        beside K columns. In a multilabel task, `labels` gives the columns their names.
     pos_label : label, optional
         The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
         is then 1 or True.
     sample_weight : array-like with one entry per row, optional
         The weight of each row, which must not be negative. By default every row counts once.
-    ignore_label : label, optional
-        Rows that have this true label, such as 255 or -100, are left out. In a multilabel task it
-        marks single entries as missing, and it may be NaN.
+    ignore_label : label or list of labels, optional
+        Rows that have this true label, such as 255, -100 or NaN, are left out, and it is in no
+        average. In a multilabel task it marks single entries as missing.
     task : {"binary", "multiclass", "multilabel"}, optional
         By default the shapes decide. Scores with one more axis than `y_true` are multiclass. Scores
-        of the same shape are binary, and each element counts as a row. So multilabel input needs
-        "multilabel", unless `y_true` is sparse.
+        of the same shape are binary, and each element counts as a row. A dense matrix of 0 and 1
+        needs a task: "multilabel", "multiclass" if it is one-hot, or "binary" if it is a mask.
     class_axis : int, optional
         The axis of the classes or labels, which is the last by default. Pass 1 for scores of shape
         (N, C, H, W).
-    from_logits : bool, default False
+    from_logits : bool, optional
         Whether the scores are logits. They then go through a softmax if they are multiclass, and
-        otherwise through a sigmoid, and `threshold` is a probability.
+        otherwise through a sigmoid, and `threshold` is a probability. By default each row of
+        multiclass scores must add up to 1. False lets their columns be ranked as they stand.
     zero_division : "warn", 0, 1 or NaN
-        The value that a label contributes to an average if its own value is 0 / 0. NaN leaves that
-        label out. "warn" gives a warning, and uses 0 for a ratio such as precision, but makes the
-        average of an area such as ROC AUC NaN.
+        0 or 1 stands for any undefined value. NaN leaves a label out of an average if its value is
+        undefined. "warn" gives a warning, and counts such a label as 0 for a ratio such as
+        precision, but makes the average of an area such as ROC AUC NaN.
     level : float in (0, 1), optional
         With a confidence level, such as 0.95, each metric gets an interval in `Report.intervals`.
         If the data cannot support an interval, its ends are NaN and a warning gives the reason.
     clusters : array-like with one key per row, optional
         If some rows are not independent, give them the same key, such as a patient's id. Only the
-        intervals use it.
+        intervals use it. If the truth has several axes, as for images, there may be one key per
+        item of the first axis, and by default each item has its own.
     weights_are : {"sampling", "frequency"}
         What the weights mean, which only the intervals need to know. "sampling" weights make up for
         unequal sampling, and their scale does not matter. A "frequency" weight is a whole number of
@@ -127,16 +129,18 @@ def evaluate(
     problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, clusters=clusters)
     plan = problem.plan(metrics)
     if request is None:
-        return _report(problem, plan, solve(problem, plan, InMemory(problem)), {})
+        return _report(problem, plan, run_plan(plan, InMemory(problem)), {})
     units = Units(problem, read_sampling(problem, weights_are, clusters))
     return report_with_intervals(Model(problem, plan, InMemory(problem), units), request)
 
 
 def report_with_intervals(model: Model, request: Request) -> Report:
-    found = solve(model.problem, model.plan, model)
+    found = run_plan(model.plan, model)
     estimates = estimate_all([model], [found], request)
     warn_of(estimates, request)
-    intervals = {name: make_interval(name, own, request.level) for name, own in estimates.items()}
+    intervals = {
+        name: make_interval(name, estimate, request.level) for name, estimate in estimates.items()
+    }
     return _report(model.problem, model.plan, found, intervals)
 
 

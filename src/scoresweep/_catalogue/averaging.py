@@ -1,4 +1,4 @@
-"""From a metric's value for each label to one number."""
+"""From a metric's value for each label or row to one number."""
 
 import math
 from typing import cast
@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from scoresweep._catalogue.ratios import LabelRatio
+from scoresweep._data.weights import check_total
 from scoresweep._summaries.counts import Counts, Ratio
 from scoresweep._types import Array, Average, ZeroDivision
 from scoresweep._warnings import warn_undefined
@@ -41,6 +42,15 @@ def mean_with_stand_in(
     return mean_over_labels(np.where(undefined, value, values), weights, among)
 
 
+def averaged_labels(counts: Counts, covered: Array, zero_division: ZeroDivision) -> Array:
+    """Those that a report's mean of ratios takes in.
+
+    One that is neither true nor predicted is left out, unless the caller gave a value for it. One
+    with no known entry always is, as are all those of a table that weighs nothing.
+    """
+    return covered & (sum(counts) != 0 if zero_division in (0, 1) else counts.occurs)
+
+
 def score(
     formula: LabelRatio,
     counts: Counts,
@@ -65,7 +75,15 @@ def score(
     weights = counts.support if average == "weighted" else row_weights
     if weights is None and not lacking and values.ndim == 1 and size:
         return float(np.add.reduce(values)) / size
-    return as_result(mean_over_labels(values, weights, ~np.isnan(values)))
+    return as_result(mean_with_stand_in(values, weights, None, math.nan))
+
+
+def share(ratio: Ratio, normalize: bool = True) -> float:
+    """A share of the total weight, or the weight itself."""
+    if not normalize:
+        return as_result(np.asarray(ratio.numerator, np.float64))
+    check_total(float(np.abs(ratio.denominator).min()), zero=False)
+    return as_result(ratio.numerator / ratio.denominator)
 
 
 def as_result(values: Array) -> float:

@@ -127,6 +127,10 @@ class Plan:
                 outcome.zeroed[metric.name] = "some rows"
         if self.of_counts:
             self._count(source, outcome)
+        for metric in self.metrics if self.zero_division in (0, 1) else ():
+            if metric.has_mean:  # which a threshold has not
+                value = outcome.values[metric.name]
+                outcome.values[metric.name] = values.filled(value, self.zero_division)
         return outcome
 
     def _finish_sweep(self, scope: Scope, curve_values: CurveValues, outcome: Outcome) -> None:
@@ -136,9 +140,6 @@ class Plan:
                 value = values.of_each_sweep(metric, curve_values, self.zero_division)
             else:
                 value = metric.formula.value(curve_values)
-                if scope is Scope.POOLED or self.inputs.by_label:
-                    weighs = curve_values.positives + curve_values.negatives > 0
-                    value = np.where(weighs, values.filled(value, self.zero_division), value)
             outcome.values[metric.name] = value
 
     def _count(self, source: Source, outcome: Outcome) -> None:
@@ -155,8 +156,6 @@ class Plan:
             return np.array([value for value, _ in found])
 
         for metric, value in zip(self.of_counts, source.counts(derive), strict=True):
-            if self.inputs.by_label and isinstance(metric.formula, OfEachLabel):
-                value = values.filled(value, self.zero_division)
             outcome.values[metric.name] = value
             if parts := zeroed.get(metric.name):
                 labels = parts[0][0][np.any([marks for _, marks in parts], axis=0)]
@@ -216,7 +215,14 @@ def _misfit(metric: Record, inputs: Inputs) -> str | None:
     if not metric.of_predictions and not inputs.scores:
         return Message("{needs y_score}")
     if metric.averaging == "samples" and not inputs.multilabel:
-        return Message("averages over the labels of each row, so it needs {task='multilabel'}")
+        if metric.of_predictions or inputs.scores == "vector":
+            return Message("averages over the labels of each row, so it needs {task='multilabel'}")
+    elif metric.takes_grades and not metric.averaging and inputs.scores == "matrix":
+        return (
+            f"is ambiguous for a matrix of scores: use {metric.name_with('samples')} to rank the "
+            f"columns within each row, or {metric.name_with('macro')} to rank the rows within each "
+            "column"
+        )
     if isinstance(formula, OfCurve) and metric.averaging and inputs.scores == "vector":
         return Message(
             "needs a matrix of scores. For binary scores use {}; for a matrix of true labels, "

@@ -5,7 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.averaging import mean_over_labels, mean_with_stand_in, stand_in
+from scoresweep._catalogue.averaging import (
+    averaged_labels,
+    mean_over_labels,
+    mean_with_stand_in,
+    stand_in,
+)
 from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._catalogue.metric import Record
 from scoresweep._data.labels import describe
@@ -57,15 +62,13 @@ def of_counts(metric: Record, table: CoveredCounts, zero_division: ZeroDivision 
         return Value(value)
     assert isinstance(metric.formula, OfEachLabel)
     ratio, counts = metric.formula.ratio, table.counts
-    # A label with no known entry is left out, as are all those of a table that weighs nothing.
-    covered = table.covered & (sum(counts) != 0)
     if metric.averaging == "micro":
+        covered = table.covered & (sum(counts) != 0)
         pooled = ratio(counts.map(lambda values: values * covered).pooled()).value()[..., 0]
         return Value(np.where(covered.any(axis=-1), filled(pooled, zero_division), math.nan))
-    values, weights = (
-        ratio(counts).value(),
-        counts.support if metric.averaging == "weighted" else None,
-    )
+    covered = averaged_labels(counts, table.covered, zero_division)
+    values = ratio(counts).value()
+    weights = counts.support if metric.averaging == "weighted" else None
     mean = mean_with_stand_in(values, weights, covered, stand_in(zero_division))
     if zero_division != "warn":
         return Value(mean)
@@ -80,9 +83,7 @@ def of_each_sweep(metric: Record, curve_values: CurveValues, zero_division: Zero
     assert isinstance(metric.formula, OfCurve)
     values = metric.formula.value(curve_values)
     weights = curve_values.positives if metric.averaging == "weighted" else None
-    weighs = (
-        curve_values.positives + curve_values.negatives > 0
-    )  # a label with no known entry is left out
+    weighs = curve_values.positives + curve_values.negatives > 0  # or it has no known entry
     if zero_division == "warn":
         return mean_over_labels(values, weights, weighs)
     return mean_with_stand_in(values, weights, weighs, stand_in(zero_division))

@@ -92,7 +92,7 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
     add("--pos-label", metavar="X", help="the positive class (default: 1 or true)")
     add("--labels", metavar="X", help="the class of each --proba column, in order", **_MANY)
     add("--ignore-label", metavar="X", help="leave out the rows, or entries, with this truth")
-    add("--from-logits", action="store_true", help="the scores are logits")
+    add("--from-logits", action="store_true", default=None, help="the scores are logits")
     add("--per-label", action="store_true", help="score each label against the rest")
     add("--level", type=_level, metavar="P", help="add confidence intervals, such as at 0.95")
     add("--drop-missing", action="store_true", help="leave out incomplete rows, and count them")

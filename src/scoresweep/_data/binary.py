@@ -8,13 +8,10 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from scoresweep._data.alignment import warn_if_misaligned
 from scoresweep._data.arrays import (
-    ONE_COLUMN,
     as_column,
     changed_while_read,
     check_same_rows,
-    flatten_like,
     reject,
 )
 from scoresweep._data.labels import (
@@ -23,15 +20,13 @@ from scoresweep._data.labels import (
     describe,
     label_array,
     plain,
-    read_labels,
 )
 from scoresweep._data.numbers import Scores, read_scores
-from scoresweep._data.options import check_label
-from scoresweep._data.weights import check_weights, read_element_weights, read_weights
+from scoresweep._data.weights import check_weights, read_weights
 from scoresweep._kernels.arrays import scanning
 from scoresweep._kernels.arrays.columns import NOT_WHOLE, Column
 from scoresweep._kernels.arrays.rows import Rows
-from scoresweep._messages import Local, Message
+from scoresweep._messages import Message
 from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import InputError
@@ -40,7 +35,6 @@ _THIRD_CLASS = Message(
     "that is a third class, and this call is binary. For more classes, give evaluate one "
     "column of scores per class, or the predicted labels as {y_pred}"
 )
-BINARY_ONLY = f"this call takes binary scores only: {ONE_COLUMN}"
 
 
 class BinaryTruth(NamedTuple):
@@ -119,9 +113,11 @@ class Classes(NamedTuple):
                     describe(self.labels),
                 )
             )
-        own = [code for code in self.codes if code not in others]
+        positives = [code for code in self.codes if code not in others]
         unused = [code for code in range(2, 6) if code != self.ignored and code not in self.codes]
-        return BinaryTruth(self.source, (own or unused)[0], (others or unused)[-1], self.ignored)
+        return BinaryTruth(
+            self.source, (positives or unused)[0], (others or unused)[-1], self.ignored
+        )
 
     def with_greater(self) -> BinaryTruth:
         return self.with_positive(self.labels[-1])
@@ -173,16 +169,15 @@ def find_binary_classes(
     labels: Labels, pos_label: Label | None, ignore_label: Label | None
 ) -> tuple[BinaryTruth, BinaryClasses]:
     """The rule of the API beyond the drop-in. A batch may be empty, or of one class."""
-    check_label("pos_label", pos_label)
     classes = find_classes(labels, ignore_label)
     truth = classes.with_default() if pos_label is None else classes.with_positive(pos_label)
     positive, negative = 1 if pos_label is None else plain(pos_label), None
     for label in classes.labels:
         positive, negative = (label, negative) if label == positive else (positive, label)
-    if negative is not None:
+    if negative is not None and pos_label is not None:
         check_label_kind("pos_label", positive, labels)
-        if pos_label is None and len(classes.labels) == 1:
-            positive = type(negative)(1)  # True beside False
+    elif negative is not None and len(classes.labels) == 1:
+        positive = type(negative)(1)  # True beside False
     return truth, BinaryClasses(positive, negative)
 
 
@@ -201,10 +196,7 @@ def needs_pos_label(labels: list[Label]) -> ValueError:
 
 
 def find_classes(labels: Labels, ignore_label: Label | None = None) -> Classes:
-    ignored = None
-    if ignore_label is not None:
-        check_label_kind("ignore_label", ignore_label, labels)
-        ignored = labels.code_of(ignore_label)
+    ignored = None if ignore_label is None else labels.code_of(ignore_label)
     column = Column(labels.values)
     skipped = [] if ignored is None else [ignored]
     codes: list[int] = []
@@ -260,22 +252,3 @@ def read_rows(
     rows = len(truth.labels.values)
     check_same_rows(truth.labels.name, rows, scores.name, len(scores.values))
     return BinaryRows(truth, scores, read_weights(sample_weight, rows))
-
-
-def read_batch(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    pos_label: Label | None,
-    sample_weight: ArrayLike | None,
-    ignore_label: Label | None,
-) -> tuple[BinaryRows, BinaryClasses, Array]:
-    """Arrays of any one shape, element by element. Also gives the truth's codes in that shape."""
-    warn_if_misaligned(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
-    labels, scores = read_labels("y_true", y_true), read_scores("y_score", y_score)
-    shape, given = labels.values.shape, scores.values.shape
-    weights = read_element_weights(sample_weight, shape)
-    if given[:-1] == shape and given[-1] > 1:
-        raise InputError(Message("{y_score} has shape {}, but {}", Local(given), BINARY_ONLY))
-    values = flatten_like("y_score", scores.values, shape)
-    truth, sides = find_binary_classes(labels.flat(), pos_label, ignore_label)
-    return BinaryRows(truth, scores.with_values(values), weights), sides, labels.values

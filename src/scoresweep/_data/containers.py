@@ -47,6 +47,10 @@ def as_array(name: str, value: ArrayLike) -> Array:
     return array
 
 
+def shape_of(name: str, value: Any) -> tuple[int, ...]:
+    return tuple(value.shape if hasattr(value, "shape") else as_array(name, value).shape)
+
+
 def _convert(name: str, value: Any) -> Array:
     if isinstance(value, (list, tuple)):
         return _from_sequence(name, value)
@@ -86,6 +90,20 @@ def arrow_behind(value: Any) -> Any:
     if is_from("pandas", "ArrowDtype", getattr(value, "dtype", None)):
         return sys.modules["pyarrow"].array(getattr(value, "array", value))
     return None
+
+
+def category_order(value: Any) -> list[Any] | None:
+    """The categories of a column, if it declares that they have an order."""
+    dtype: Any = getattr(value, "dtype", None)
+    if is_from("pandas", "CategoricalDtype", dtype):
+        return dtype.categories.tolist() if dtype.ordered else None
+    if is_from("polars", "Enum", dtype):
+        return list(dtype.categories)
+    column = value if is_arrow_column(value) else arrow_behind(value)
+    if column is None or not getattr(column.type, "ordered", False):
+        return None
+    whole = column.combine_chunks() if hasattr(column, "chunks") else column
+    return list(whole.dictionary.to_pylist())
 
 
 def is_frame(value: object) -> bool:

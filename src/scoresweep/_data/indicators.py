@@ -8,6 +8,7 @@ import numpy as np
 from scoresweep._data.arrays import check_matrix, check_not_empty, matrix_shape
 from scoresweep._data.containers import is_sparse
 from scoresweep._data.labels import Labels, describe, read_labels
+from scoresweep._data.truth import read_ignoring
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.counts import indicators
 from scoresweep._messages import Keyword, Message
@@ -77,16 +78,15 @@ def dense_indicator(labels: Labels, ignore_label: Label | None = None) -> Indica
     if names is not None:
         marks = _marks_of_any(name, names, ignore_label).take(values, mode="clip")
     elif (marks := _marks_of_zeros_and_ones(labels, ignore_label)) is None:
-        if ignore_label == ignore_label:  # NaN is a missing value, unless it is the one ignored
-            labels.check_whole()
+        labels.check_whole()
         marks = _marks_of_any(name, values, ignore_label)
     marks = np.ascontiguousarray(marks).reshape(matrix_shape(values))
     return Indicator(name, marks, ignore_label is not None and bool(marks.max() == MISSING))
 
 
-def sparse_indicator(name: str, value: Any, ignore_label: Label | None = None) -> Indicator:
+def sparse_indicator(name: str, value: Any, ignored: tuple[Label, ...] = ()) -> Indicator:
     check_not_empty(name, value.shape[0])
-    if ignore_label == 0:
+    if 0 in ignored:
         raise InputError(
             Message(
                 "{ignore_label} cannot be 0, because the sparse {} uses 0 for an absent label",
@@ -97,7 +97,8 @@ def sparse_indicator(name: str, value: Any, ignore_label: Label | None = None) -
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     has_zeros = matrix.nnz < math.prod(value.shape)
-    marks = _marks_of_any(name, matrix.data, ignore_label, has_zeros)
+    entries, marker = read_ignoring(name, matrix.data, ignored)
+    marks = _marks_of_any(name, entries.values, marker, has_zeros)
     matrix = type(matrix)((marks, matrix.indices, matrix.indptr), shape=matrix.shape)
     matrix.eliminate_zeros()
     return Indicator(name, matrix, bool((marks == MISSING).any()))
@@ -119,9 +120,7 @@ def _marks_of_zeros_and_ones(labels: Labels, ignore_label: Label | None) -> Any:
 def _marks_of_any(
     name: str, entries: Array, ignore_label: Label | None, has_zeros: bool = False
 ) -> Array:
-    missing = np.zeros(entries.shape, bool)
-    if ignore_label is not None:
-        missing = entries == ignore_label if ignore_label == ignore_label else entries != entries
+    missing = np.zeros(entries.shape, bool) if ignore_label is None else entries == ignore_label
     distinct = np.unique(entries[~missing])
     _check_values(name, np.union1d(distinct, [0]) if has_zeros else distinct)
     return np.where(missing, np.uint8(MISSING), entries > 0)

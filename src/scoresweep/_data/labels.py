@@ -4,14 +4,17 @@ Bools, integers and whole floats are read where they lie. Anything else is hashe
 """
 
 import math
+import re
 import sys
+import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._data.arrays import as_column, concatenate_exactly, flatten_like, is_missing, reject
+from scoresweep._data.arrays import as_column, concatenate_exactly, is_missing, reject
 from scoresweep._data.containers import (
     arrow_behind,
     as_array,
@@ -28,6 +31,7 @@ from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import OptionError
 
 _WHOLE = "labels and keys must be whole numbers, strings or bytes, not continuous or missing"
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]{1,3})?")
 
 
 class Labels(NamedTuple):
@@ -116,12 +120,6 @@ def read_labels(name: str, value: ArrayLike) -> Labels:
     )
 
 
-def read_labels_like(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Labels:
-    """One label for each element of a truth of this shape, as a vector."""
-    labels = read_labels(name, value)
-    return labels.with_values(flatten_like(name, labels.values, shape))
-
-
 def read_label_list(labels: ArrayLike, kind: str | None) -> Array:
     """The `labels` argument: distinct labels of the data's kind, in the user's order."""
     given = read_labels("labels", labels).column()
@@ -180,6 +178,15 @@ def kind_of(labels: Array) -> str:
 def plain(label: Label) -> Label:
     """As a Python object, because NumPy scalars round large integers when they compare."""
     return label.item() if isinstance(label, np.generic) else label
+
+
+def spelling(label: Label) -> Any:
+    """Equal for labels that differ only in case, spaces, Unicode form or a number's digits."""
+    if not isinstance(label, (str, bytes)):
+        return label
+    text = label.decode("latin-1") if isinstance(label, bytes) else label
+    text = "".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return Decimal(text) if _NUMBER.fullmatch(text) else {"false": 0, "true": 1}.get(text, text)
 
 
 def union(first: Array, second: Array) -> Array:

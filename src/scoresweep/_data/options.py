@@ -68,7 +68,7 @@ def read_size(name: str, value: object) -> int:
 
 
 def check_label(name: str, value: object, *, optional: bool = True) -> None:
-    if not (isinstance(value, _LABEL_TYPES) or (optional and value is None)):
+    if not ((optional and value is None) or isinstance(value, _LABEL_TYPES)):
         raise OptionError(
             Message(
                 "{} must be one label (a number, string or bytes), not {!r}", Keyword(name), value

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from scoresweep._data.alignment import check_drop_in
 from scoresweep._data.arrays import check_same_rows, check_same_shape, take_rows
 from scoresweep._data.indicators import Indicator, read_target
-from scoresweep._data.labels import Labels, check_same_kind, read_labels, read_labels_like, union
+from scoresweep._data.labels import Labels, check_same_kind, union
 from scoresweep._data.numbers import Scores
-from scoresweep._data.weights import check_countable, read_element_weights, read_weights
+from scoresweep._data.weights import check_countable, read_weights
 from scoresweep._messages import Keyword, Message
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import InputError
@@ -58,6 +59,7 @@ def read_pair(
 ) -> LabelPair | IndicatorPair:
     if sample_weight is None and _is_plain(y_true) and _is_plain(y_pred, len(y_true)):
         return LabelPair(Labels("y_true", y_true), Labels("y_pred", y_pred))
+    check_drop_in(y_true, "y_pred", y_pred, sample_weight)
     truth, pred = read_target("y_true", y_true), read_target("y_pred", y_pred)
     if isinstance(truth, Labels) and isinstance(pred, Labels):
         return pair_up(truth, pred, read_weights(sample_weight, len(truth.values)))
@@ -91,6 +93,7 @@ def read_label_pair(
     names: tuple[str, str] = ("y_true", "y_pred"),
 ) -> LabelPair:
     """For metrics that have no multilabel form."""
+    check_drop_in(y_true, names[1], y_pred, sample_weight, names[0])
     truth, pred = read_single_labels(names[0], y_true), read_single_labels(names[1], y_pred)
     return pair_up(truth, pred, read_weights(sample_weight, len(truth.values)))
 
@@ -104,16 +107,6 @@ def read_single_labels(name: str, value: ArrayLike) -> Labels:
             )
         )
     return target
-
-
-def read_element_pair(
-    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
-) -> LabelPair:
-    """Arrays of any one shape, element by element. They may be empty, or weigh nothing."""
-    truth = read_labels("y_true", y_true)
-    pred = read_labels_like("y_pred", y_pred, truth.values.shape)
-    weights = read_element_weights(sample_weight, truth.values.shape)
-    return pair_up(truth.flat(), pred, weights, negative=False, all_zero=True)
 
 
 def pair_up(

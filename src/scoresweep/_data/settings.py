@@ -1,13 +1,14 @@
 """The options that say how to read the input, which every source shares."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from scoresweep._data.containers import as_array
+from scoresweep._data.labels import plain, positions
 from scoresweep._data.options import (
     check_choice,
     check_flag,
@@ -17,7 +18,7 @@ from scoresweep._data.options import (
     check_zero_division,
 )
 from scoresweep._messages import Message
-from scoresweep._types import ArrayLike, Label, ZeroDivision
+from scoresweep._types import Array, ArrayLike, Label, ZeroDivision
 from scoresweep.exceptions import InputError, OptionError
 
 Task: TypeAlias = Literal["binary", "multiclass", "multilabel"] | None
@@ -27,28 +28,43 @@ LOGITS_CURE = Message(". For logits, pass {from_logits=True}")
 class Settings(NamedTuple):
     task: Task = None
     class_axis: int | None = None
-    from_logits: bool = False
+    from_logits: bool | None = None  # False lets rows that do not add up to 1 be ranked
     threshold: Any = None
     labels: ArrayLike | None = None
     pos_label: Label | None = None
-    ignore_label: Label | None = None
+    ignore_label: Label | ArrayLike | None = None
     zero_division: ZeroDivision = "warn"
     # The rows are one batch of several. They may all be ignored or weigh nothing, the columns of
-    # a matrix are by default the classes 0 to K - 1, and warnings about all the rows must wait.
+    # a matrix are by default the classes 0 to K - 1, and checks of all the rows must wait.
     in_batches: bool = False
 
     def check(self) -> None:
         """All that can be checked without the rows, but for the threshold."""
-        check_choice("task", self.task, ("binary", "multiclass", "multilabel", None))
+        if self.task is not None:
+            check_choice("task", self.task, ("binary", "multiclass", "multilabel", None))
         axis = self.class_axis
         if axis is not None and (isinstance(axis, bool) or not isinstance(axis, Integral)):
             raise OptionError(f"class_axis must be the number of an axis, not {axis!r}")
-        check_flag("from_logits", self.from_logits)
+        if self.from_logits is not None:
+            check_flag("from_logits", self.from_logits)
         check_label("pos_label", self.pos_label)
-        check_label("ignore_label", self.ignore_label)
+        for label in self.ignored:
+            check_label("ignore_label", label, optional=False)
         check_zero_division(self.zero_division)
         if self.pos_label is not None and self.task in ("multiclass", "multilabel"):
             raise InputError(Message("{pos_label} is for a binary task, but task={!r}", self.task))
+
+    @property
+    def ignored(self) -> tuple[Label, ...]:
+        """Each label of `ignore_label`."""
+        if (given := self.ignore_label) is None:
+            return ()
+        return tuple(
+            map(plain, given if is_listed(given) and isinstance(given, Collection) else [given])
+        )
+
+    def is_ignored(self, classes: Array) -> Array:
+        return positions(classes, np.fromiter(self.ignored, object)) >= 0
 
     @property
     def axis(self) -> int:
@@ -61,6 +77,8 @@ class Settings(NamedTuple):
 
     def cut(self) -> Any:
         """The score from which a row is predicted positive, or None without a threshold."""
+        if self.threshold is None:
+            return None
         if is_listed(self.threshold):
             raise OptionError(
                 Message(
@@ -68,7 +86,7 @@ class Settings(NamedTuple):
                     "one per label"
                 )
             )
-        return None if self.threshold is None else cut_of(self.threshold, self.from_logits)
+        return cut_of(self.threshold, self.from_logits)
 
 
 def is_listed(threshold: Any) -> bool:
@@ -85,7 +103,7 @@ def listed_thresholds(threshold: Any) -> list[Any]:
     )
 
 
-def cut_of(threshold: Any, from_logits: bool) -> Any:
+def cut_of(threshold: Any, from_logits: bool | None) -> Any:
     """A probability becomes a float64 logit, so that the scores themselves need no sigmoid."""
     check_threshold(threshold)
     if not from_logits:

@@ -51,7 +51,7 @@ class LabelModels:
         self._problem, self._plan, self._sampling = problem, plan, sampling
         self._scored = bool(plan.of_curves or plan.of_sums)
         self._columns = np.arange(len(labels))
-        if self._scored and problem.inputs.scores == "vector":
+        if self._scored and not problem.inputs.multilabel:
             self._columns = positions(labels, problem.scored_labels())
         self._marks: Callable[[int], tuple[Array, Array]]
         if plan.of_counts:

@@ -1,12 +1,13 @@
 """Read several models' outputs for the same rows."""
 
 import math
-from typing import Any
+
+import numpy as np
 
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import Metrics, read_metrics
-from scoresweep._data.alignment import warn_if_misaligned
-from scoresweep._data.containers import as_array
+from scoresweep._data.alignment import check_aligned
+from scoresweep._data.containers import as_array, shape_of
 from scoresweep._data.settings import Settings
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.units import Units, read_sampling
@@ -31,7 +32,9 @@ def read_models(
     """
     chosen = None if metrics is None else read_metrics(metrics)
     settings.check()
-    warn_if_misaligned(y_true=y_true, **outputs, sample_weight=sample_weight, clusters=clusters)
+    check_aligned(
+        {"y_true": y_true, **outputs, "sample_weight": sample_weight, "clusters": clusters}
+    )
     problems = [
         _read(y_true, title, output, chosen, settings, sample_weight)
         for title, output in outputs.items()
@@ -40,7 +43,9 @@ def read_models(
         first, *others = (problem.plan(None).metrics for problem in problems)
         chosen = tuple(metric for metric in first if all(metric in other for other in others))
     units = Units(problems[0], read_sampling(problems[0], weights_are, clusters))
-    return [Model(own, own.plan(chosen), InMemory(own), units) for own in problems]
+    for problem in problems[1:]:
+        problem.independent_items = problems[0].independent_items
+    return [Model(problem, problem.plan(chosen), InMemory(problem), units) for problem in problems]
 
 
 def _read(
@@ -55,7 +60,11 @@ def _read(
     if output is None:
         raise TypeError(f"{title} must be an array with an entry for each row, not None")
     are_hard = chosen is not None and all(metric.of_predictions for metric in chosen)
-    if not are_hard or settings.threshold is not None or _has_class_axis(y_true, title, output):
+    if (
+        not are_hard
+        or settings.threshold is not None
+        or _has_class_axis(y_true, title, output, settings)
+    ):
         return read_aligned(y_true, output, None, sample_weight, settings, title)
     assert chosen is not None
     if settings.from_logits:
@@ -67,12 +76,11 @@ def _read(
     return read_aligned(y_true, None, output, sample_weight, settings, role)
 
 
-def _has_class_axis(y_true: ArrayLike, title: str, output: ArrayLike) -> bool:
-    shape = _shape(title, output)
-    if len(shape) < 2:
+def _has_class_axis(y_true: ArrayLike, title: str, output: ArrayLike, settings: Settings) -> bool:
+    if len(shape := shape_of(title, output)) < 2:
         return False
-    return math.prod(shape) > math.prod(_shape("y_true", y_true))
-
-
-def _shape(name: str, value: Any) -> tuple[int, ...]:
-    return tuple(value.shape if hasattr(value, "shape") else as_array(name, value).shape)
+    truth = shape_of("y_true", y_true)
+    if settings.task == "multiclass" and shape == truth:
+        values = as_array(title, output)  # fractions are scores, beside one-hot truth
+        return values.dtype.kind == "f" and bool((values != np.floor(values)).any())
+    return math.prod(shape) > math.prod(truth)

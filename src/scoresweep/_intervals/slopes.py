@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._catalogue import values
+from scoresweep._catalogue.averaging import averaged_labels
 from scoresweep._catalogue.formulas import OfEachLabel, OfSums
 from scoresweep._catalogue.metric import Record
 from scoresweep._intervals.averages import shares_of
@@ -101,7 +102,7 @@ def _of_each_label(
         pooled = counts.map(lambda own: own * covered).pooled()
         return differentiate(value, pooled)[0] * covered, 0.0
     support = counts.support if metric.averaging == "weighted" else None
-    among = covered & (sum(counts) != 0)
+    among = averaged_labels(counts, covered, model.plan.zero_division)
     shares = shares_of(value(*counts), support, among, model.plan.zero_division)
     slopes, bends = differentiate(value, counts)
     # Each label has few rows. Their noise averages out over the labels, but their bias does not.

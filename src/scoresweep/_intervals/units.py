@@ -3,12 +3,13 @@
 Results are for one or more *parts*: all the rows, or each group. They are arrays over the parts.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from scoresweep._data.arrays import reject
+from scoresweep._data.containers import is_frame, shape_of
 from scoresweep._data.keys import read_keys
 from scoresweep._lazy import lazy
 from scoresweep._messages import Message
@@ -51,10 +52,23 @@ def read_sampling(problem: Problem, weights_are: str, clusters: ArrayLike | None
                     problem.total,
                 )
             )
+    items, per_item = problem.shape[0], problem.rows // problem.shape[0]
     if clusters is None:
-        return Sampling(are_frequencies, None)
+        if per_item == 1:
+            return Sampling(are_frequencies, None)
+        # The pixels of one image, or the words of one sentence, are not independent.
+        problem.independent_items, clusters = items, np.arange(items)
+    if per_item > 1 and _has_key_per_item(clusters, problem.shape):
+        numbers = read_keys("clusters", clusters, (items,), None).numbers
+        clusters = np.repeat(numbers, per_item).reshape(problem.shape)
     keys = read_keys("clusters", clusters, problem.shape, problem.kept)
     return Sampling(are_frequencies, Grouping(keys.size, keys.numbers))
+
+
+def _has_key_per_item(clusters: ArrayLike, shape: tuple[int, ...]) -> bool:
+    column = next(iter(clusters.values()), ()) if isinstance(clusters, Mapping) else clusters
+    given = shape_of("clusters", column)
+    return given == shape[:1] or (is_frame(column) and given != shape and given[0] == shape[0])
 
 
 class Units:
@@ -73,7 +87,9 @@ class Units:
         self.weights: Array | None = None
         self.scale = np.ones(self.parts)
         if problem.weights is not None or problem.kept is not None:
-            given, kept = (1 if own is None else own for own in (problem.weights, problem.kept))
+            given, kept = (
+                1 if factor is None else factor for factor in (problem.weights, problem.kept)
+            )
             self.weights = np.multiply(given, kept, dtype=np.float64)
         if self.weights is not None and self.sampled:
             self.scale = np.ldexp(1.0, -np.maximum(np.frexp(self.total(self.weights))[1], -1000))
@@ -144,22 +160,22 @@ class Units:
         """A row's influence is its slope times its weight, and a cluster's is that of its rows."""
 
         def row_powers(rows: slice) -> tuple[Array, Array]:
-            own = slopes(rows)
+            of_rows = slopes(rows)
             if self.sampled or self.weights is None:
-                squares = np.square(self.weigh(own, rows))
+                squares = np.square(self.weigh(of_rows, rows))
                 return squares, np.square(squares)
-            squares = np.square(own)
+            squares = np.square(of_rows)
             return self.weigh(squares, rows), self.weigh(np.square(squares), rows)
 
         if self.clusters is not None:
             (influences,) = self._fill(1, lambda rows: (self.weigh(slopes(rows), rows),))
             squares = np.square(self.clusters.total(influences))
-            return Powers(*(_total(own, self._cluster_groups) for own in (squares, squares**2)))
+            return Powers(*(_total(power, self._cluster_groups) for power in (squares, squares**2)))
         if self.groups is not None:
             return Powers(*map(self.total, self._fill(2, row_powers)))
 
         def sum_block(start: int, stop: int) -> list[float]:
-            return [own.sum() for own in row_powers(slice(start, stop))]
+            return [power.sum() for power in row_powers(slice(start, stop))]
 
         return Powers(*np.sum(map_chunks(sum_block, self.rows, CACHED_ITEMS), axis=0)[:, None])
 

@@ -6,15 +6,19 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
-from scoresweep._catalogue import ratios, whole_table
-from scoresweep._catalogue.averaging import score
+from scoresweep._catalogue import ratios
+from scoresweep._catalogue.averaging import averaged_labels, score
+from scoresweep._catalogue.names import read_metric
 from scoresweep._catalogue.ratios import LabelRatio
-from scoresweep._data.alignment import warn_if_misaligned
+from scoresweep._catalogue.values import of_counts
+from scoresweep._data.alignment import check_aligned
 from scoresweep._data.labels import check_label_kind, label_array, plain, read_label_list, union
 from scoresweep._data.numbers import read_numbers
 from scoresweep._data.options import check_choice, check_label, check_real, check_zero_division
-from scoresweep._data.pairs import read_element_pair
-from scoresweep._data.weights import check_countable
+from scoresweep._data.pairs import pair_up
+from scoresweep._data.settings import Settings
+from scoresweep._data.truth import read_truth
+from scoresweep._data.weights import check_countable, read_element_weights
 from scoresweep._display import MOST_LINES, Printout, amount
 from scoresweep._limits import check_dense_labels
 from scoresweep._public import public
@@ -22,8 +26,19 @@ from scoresweep._results.addends import Addends, OnFirstRead
 from scoresweep._results.drawing import draw_matrix
 from scoresweep._results.result import Result, frozen
 from scoresweep._summaries.counting import count_cells
-from scoresweep._summaries.counts import NORMALIZATIONS, Cells, Counts, LabelCounts, positive_label
+from scoresweep._summaries.counts import (
+    NORMALIZATIONS,
+    Cells,
+    Counts,
+    CoveredCounts,
+    LabelCounts,
+    check_twins,
+    positive_label,
+    too_many_classes,
+)
 from scoresweep._types import Array, ArrayLike, Average, Label, NamedAverage, ZeroDivision
+from scoresweep._warnings import warn_undefined
+from scoresweep.exceptions import OptionError
 
 
 @public
@@ -44,13 +59,10 @@ class Confusion(Result):
         The labels to show and to average over, in the order that you want. Rows with other labels
         are not dropped, and their errors still count. The default is every label that occurs, in
         sorted order.
-    pos_label : label, optional
-        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
-        is then 1 or True.
-    sample_weight : array-like shaped like `y_true`, optional
-        The weight of each row, which must not be negative. By default every row counts once.
-    ignore_label : label, optional
-        Rows that have this true label, such as 255 or -100, are left out.
+    task : {"binary", "multiclass"}, optional
+        A matrix of 0 and 1 needs it: "binary" if it is a mask, or "multiclass" if it is one-hot.
+    pos_label, sample_weight, ignore_label
+        As in `evaluate`.
 
     Attributes
     ----------
@@ -85,6 +97,7 @@ class Confusion(Result):
     )
     _listed: Array | None
     _pos_label: Label | None
+    _ignored: tuple[Label, ...]
 
     def __init__(
         self,
@@ -94,23 +107,40 @@ class Confusion(Result):
         labels: ArrayLike | None = None,
         pos_label: Label | None = None,
         sample_weight: ArrayLike | None = None,
-        ignore_label: Label | None = None,
+        ignore_label: Label | ArrayLike | None = None,
+        task: Literal["binary", "multiclass"] | None = None,
     ) -> None:
-        check_label("pos_label", pos_label)
-        warn_if_misaligned(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight)
-        pair = read_element_pair(y_true, y_pred, sample_weight)
-        for name, label in ("pos_label", pos_label), ("ignore_label", ignore_label):
-            if label is not None:
-                check_label_kind(name, label, pair.truth)
-        cells, listed = count_cells(pair._replace(ignore_label=ignore_label)), None
+        check_choice("task", task, ("binary", "multiclass", None))
+        settings = Settings(task, labels=labels, pos_label=pos_label, ignore_label=ignore_label)
+        settings.check()
+        if y_pred is None:
+            raise OptionError("y_pred must be an array with one entry per row, not None")
+        check_aligned({"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight})
+        truth, shape, marker, pred = read_truth(y_true, settings, None, y_pred)
+        assert pred is not None
+        if pos_label is not None:
+            check_label_kind("pos_label", pos_label, truth)
+        weights = read_element_weights(sample_weight, shape)
+        pair = pair_up(truth, pred, weights, negative=False, all_zero=True)
+        cells, listed = count_cells(pair._replace(ignore_label=marker)), None
         if labels is not None:
-            listed = read_label_list(labels, pair.truth.kind if len(cells.labels) else None)
+            listed = read_label_list(labels, truth.kind if len(cells.labels) else None)
             cells = cells.relabel(union(cells.labels, listed))
-        self._set(_cells=tuple(cells), _listed=listed, _pos_label=plain(pos_label))
+        check_twins(cells.labels, cells.counts, listed)
+        if task == "binary" and len(cells.labels) > 2:
+            raise too_many_classes(cells.labels)
+        ignored = tuple(label for label in settings.ignored if label == label)
+        self._set(
+            _cells=tuple(cells), _listed=listed, _pos_label=plain(pos_label), _ignored=ignored
+        )
 
     @classmethod
     def _from_cells(cls, cells: Cells, listed: Array | None, pos_label: Label) -> "Confusion":
-        return cls._of(_cells=tuple(cells), _listed=listed, _pos_label=pos_label)
+        return cls._of(_cells=tuple(cells), _listed=listed, _pos_label=pos_label, _ignored=())
+
+    @staticmethod
+    def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
+        return {"ignored": ()} | state
 
     @classmethod
     def from_counts(cls, *, tp: float, fp: float, fn: float, tn: float) -> "Confusion":
@@ -176,14 +206,19 @@ class Confusion(Result):
 
     @cached_property
     def _shown(self) -> Counts:
-        shown: Counts = self._all.counts if self._listed is None else self._all.select(self._listed)
+        shown: Counts = (
+            self._all.counts if self.labels is self._all.labels else self._all.select(self.labels)
+        )
         frozen(shown)
         return shown
 
     @property
     def labels(self) -> Array:
         """The labels, in the order of the other attributes."""
-        return self._cells[0] if self._listed is None else self._listed
+        labels = self._cells[0] if self._listed is None else self._listed
+        if self._ignored:
+            labels = frozen(labels[~Settings(ignore_label=self._ignored).is_ignored(labels)])
+        return labels
 
     @property
     def matrix(self) -> Array:
@@ -216,32 +251,41 @@ class Confusion(Result):
         """The true negatives of each label."""
         return self._shown.tn
 
+    def _of_whole(self, name: str) -> float:
+        """As in a report, but with no warning."""
+        labels, counts = self._all
+        table = CoveredCounts(labels, counts, None, np.ones(len(labels), bool))
+        return float(of_counts(read_metric(name), table).value)
+
+    def _or_warn(self, name: str) -> float:
+        if math.isnan(value := self._of_whole(name)):
+            warn_undefined(f"{name} is ill-defined with so few classes, so NaN is used.")
+        return value
+
     def accuracy(self) -> float:
         """Compute the share of rows that are predicted correctly.
 
         If the table is empty, the result is NaN and comes with a warning.
         """
-        return whole_table.or_undefined(ratios.accuracy(self._all.counts), "Accuracy")
+        return self._or_warn("accuracy")
 
     def balanced_accuracy(self) -> float:
         """Compute the mean recall of the classes that occur in the truth."""
-        return whole_table.or_undefined(
-            ratios.balanced_accuracy(self._all.counts), "Balanced accuracy"
-        )
+        return self._or_warn("balanced_accuracy")
 
     def mcc(self) -> float:
         """Compute Matthews' correlation coefficient of the true and the predicted labels.
 
         If the truth or the predictions hold only one class, the result is 0.
         """
-        return whole_table.matthews(self._all.counts)
+        return 0.0 if math.isnan(value := self._of_whole("mcc")) else value
 
     def kappa(self) -> float:
         """Compute Cohen's kappa, which is the agreement beyond chance.
 
         If only one label occurs, the result is NaN and comes with a warning.
         """
-        return whole_table.kappa(self._all.counts, None, math.nan)
+        return self._or_warn("kappa")
 
     def _score(
         self, formula: LabelRatio, average: Average, zero_division: ZeroDivision
@@ -251,6 +295,9 @@ class Confusion(Result):
         counts = self._shown
         if average == "binary":
             counts = self._all.select([positive_label(self._all.labels, self._pos_label)])
+        elif average in ("macro", "weighted") and counts.occurs.any():
+            averaged = averaged_labels(counts, np.ones(len(counts.tp), bool), zero_division)
+            counts = counts.map(lambda values: values[averaged])
         return score(formula, counts, average, zero_division)
 
     @overload
@@ -272,7 +319,8 @@ class Confusion(Result):
             number of true rows. None gives one value per label.
         zero_division : "warn", 0, 1 or NaN
             The value to use where the ratio is 0 / 0. "warn" uses 0 and gives a warning. With NaN,
-            such a label is left out of the average.
+            such a label is left out of the average. So is a label that is neither true nor
+            predicted, unless this is 0 or 1.
 
         Returns
         -------
@@ -475,7 +523,10 @@ class Confusion(Result):
             listed = label_array(
                 list(dict.fromkeys(first.labels.tolist() + second.labels.tolist()))
             )
-        return self._of(_addends=addends, _listed=listed, _pos_label=next(iter(positives), None))
+        # A class that only one table ignores has true rows in the other, which must be shown.
+        ignored = tuple(label for label in self._ignored if label in other._ignored)
+        positive = next(iter(positives), None)
+        return self._of(_addends=addends, _listed=listed, _pos_label=positive, _ignored=ignored)
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._set(_cells=self._cells)

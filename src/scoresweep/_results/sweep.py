@@ -15,9 +15,11 @@ from scoresweep._catalogue.plan import (
     Inputs,
     make_plan,
 )
-from scoresweep._data.binary import BinaryClasses, read_batch
+from scoresweep._data.binary import BinaryClasses
 from scoresweep._data.labels import plain
 from scoresweep._data.options import check_choice, check_count, check_real, check_threshold
+from scoresweep._data.settings import Settings
+from scoresweep._data.truth import read_binary
 from scoresweep._data.weights import check_total
 from scoresweep._display import Printout, amount, number
 from scoresweep._public import public
@@ -59,13 +61,10 @@ class Sweep(Result):
         The true labels. Each element counts as a row.
     y_score : array-like, shaped like `y_true`
         The scores, which are higher where a positive is more likely. Only their order matters.
-    pos_label : label, optional
-        The positive class. You can leave it out if the labels lie within {0, 1} or {-1, 1}, and it
-        is then 1 or True.
-    sample_weight : array-like shaped like `y_true`, optional
-        The weight of each row, which must not be negative. By default every row counts once.
-    ignore_label : label, optional
-        Rows that have this true label, such as 255 or -100, are left out.
+    task : "binary", optional
+        A matrix of 0 and 1 needs it, to show that it is a mask and not multilabel truth.
+    pos_label, sample_weight, ignore_label
+        As in `evaluate`.
 
     See Also
     --------
@@ -91,9 +90,13 @@ class Sweep(Result):
         *,
         pos_label: Label | None = None,
         sample_weight: ArrayLike | None = None,
-        ignore_label: Label | None = None,
+        ignore_label: Label | ArrayLike | None = None,
+        task: Literal["binary"] | None = None,
     ) -> None:
-        rows, sides, _ = read_batch(y_true, y_score, pos_label, sample_weight, ignore_label)
+        check_choice("task", task, ("binary", None))
+        settings = Settings(task, pos_label=pos_label, ignore_label=ignore_label)
+        settings.check()
+        rows, sides = read_binary(y_true, y_score, sample_weight, settings)
         self._set(_points=sweep_curve(rows)[:4], _classes=tuple(sides))
 
     @property

@@ -5,30 +5,37 @@ from typing import Any, Literal
 
 import numpy as np
 
-from scoresweep._catalogue import ratios, whole_table
-from scoresweep._catalogue.averaging import as_result
+from scoresweep._catalogue import ratios
+from scoresweep._catalogue.averaging import as_result, share
 from scoresweep._catalogue.ratios import LabelRatio
+from scoresweep._data.containers import category_order
 from scoresweep._data.labels import describe
 from scoresweep._data.options import check_choice, check_flag, check_real
 from scoresweep._data.pairs import IndicatorPair
 from scoresweep._public import public
 from scoresweep._sklearn.counted import count, count_single, restrict, tabulate
 from scoresweep._summaries.counts import Ratio
-from scoresweep._summaries.multilabel import count_by_row
+from scoresweep._summaries.multilabel import count_by_label, count_by_row
 from scoresweep._summaries.rowwise import sum_rows
 from scoresweep._types import Array, ArrayLike
-from scoresweep._warnings import warn_undefined
+from scoresweep._warnings import warn, warn_undefined
 from scoresweep.exceptions import OptionError
 
-
-def _sum_of_rows(values: Array, pair: IndicatorPair) -> Ratio:
-    return sum_rows(lambda a, b, out: np.copyto(out, values[a:b]), values.shape, pair.weights)
+_KAPPA_POWERS = {None: 0, "linear": 1, "quadratic": 2}
 
 
-def _wrong_labels(pair: IndicatorPair) -> Array:
+def _share_of_rows(pair: IndicatorPair, right: bool, normalize: bool) -> float:
+    """Of the multilabel rows that are wholly right, or else of the others."""
     counts = count_by_row(pair)
-    wrong: Array = counts.fp + counts.fn
-    return wrong
+    marks = (counts.fp + counts.fn == 0) == right
+    total = sum_rows(lambda a, b, out: np.copyto(out, marks[a:b]), marks.shape, pair.weights)
+    return share(total, normalize)
+
+
+def _or_undefined(ratio: Ratio, title: str, undefined: float = math.nan) -> float:
+    if not np.all(ratio.denominator):
+        warn_undefined(f"{title} is ill-defined with so few classes, so {undefined} is used.")
+    return as_result(ratio.value(undefined))
 
 
 @public
@@ -71,8 +78,8 @@ def accuracy_score(
     check_flag("normalize", normalize)
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
-        return whole_table.share(_sum_of_rows(_wrong_labels(counted) == 0, counted), normalize)
-    return whole_table.share(ratios.accuracy(counted.counts), normalize)
+        return _share_of_rows(counted, True, normalize)
+    return share(ratios.accuracy(counted.counts), normalize)
 
 
 @public
@@ -107,8 +114,8 @@ def zero_one_loss(
     check_flag("normalize", normalize)
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
-        return whole_table.share(_sum_of_rows(_wrong_labels(counted) > 0, counted), normalize)
-    return whole_table.share(ratios.error_rate(counted.counts), normalize)
+        return _share_of_rows(counted, False, normalize)
+    return share(ratios.error_rate(counted.counts), normalize)
 
 
 @public
@@ -140,9 +147,8 @@ def hamming_loss(
     """
     counted = count(y_true, y_pred, sample_weight)
     if isinstance(counted, IndicatorPair):
-        wrong = whole_table.share(_sum_of_rows(_wrong_labels(counted), counted))
-        return wrong / counted.truth.shape[1]
-    return whole_table.share(ratios.error_rate(counted.counts))
+        return share(ratios.entry_error_rate(count_by_label(counted)))
+    return share(ratios.error_rate(counted.counts))
 
 
 @public
@@ -183,7 +189,13 @@ def balanced_accuracy_score(
     0.5
     """
     check_flag("adjusted", adjusted)
-    return whole_table.balanced_accuracy(count_single(y_true, y_pred, sample_weight), adjusted)
+    counts = count_single(y_true, y_pred, sample_weight)
+    recalls, classes = ratio = ratios.balanced_accuracy(counts)
+    if np.any(classes < counts.tp.shape[-1]):
+        warn("y_pred has classes that y_true lacks; they have no recall and are left out.")
+    if adjusted:
+        return _or_undefined(Ratio(recalls - 1, classes - 1), "Adjusted balanced accuracy")
+    return _or_undefined(ratio, "Balanced accuracy")
 
 
 @public
@@ -222,7 +234,8 @@ def matthews_corrcoef(
     >>> ss.matthews_corrcoef([1, 1, 1, 0, 0, 0], [1, 1, 0, 1, 0, 0])
     0.3333333333333333
     """
-    return whole_table.matthews(count_single(y_true, y_pred, sample_weight))
+    ratio = ratios.matthews(count_single(y_true, y_pred, sample_weight))
+    return as_result(ratio.value(0.0).clip(-1, 1))
 
 
 @public
@@ -244,7 +257,8 @@ def cohen_kappa_score(
     y1, y2 : array-like of shape (n,)
         The two sets of labels for the same rows.
     labels : array-like, optional
-        The labels in their natural order. Rows with any other label are left out.
+        The labels in their natural order. Rows with any other label are left out. The default is
+        the order of ordered categories, and otherwise the sorted labels.
     weights : {"linear", "quadratic"}, optional
         For ordered labels. With "linear", a disagreement costs the distance between the places of
         its two labels, and with "quadratic" the square of that. By default every disagreement costs
@@ -272,12 +286,36 @@ def cohen_kappa_score(
     >>> ss.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
     0.5
     """
-    check_choice("weights", weights, whole_table.KAPPA_POWERS)
+    check_choice("weights", weights, _KAPPA_POWERS)
     undefined = check_real("replace_undefined_by", replace_undefined_by, -1, 1, nan=True)
     if labels is None and weights is None:
-        return whole_table.kappa(count_single(y1, y2, sample_weight, ("y1", "y2")), None, undefined)
-    cells = restrict(tabulate(y1, y2, sample_weight, ("y1", "y2")), labels, "y1")
-    return whole_table.kappa(cells, weights, undefined)
+        ratio = ratios.kappa(count_single(y1, y2, sample_weight, ("y1", "y2")))
+        return _or_undefined(ratio, "Cohen's kappa", undefined)
+    cells = tabulate(y1, y2, sample_weight, ("y1", "y2"))
+    labels = _in_category_order(cells.labels, y1, y2) if labels is None else labels
+    cells = restrict(cells, labels, "y1")
+    if weights is None:
+        ratio = ratios.kappa(cells.counts())
+    else:
+        gaps = cells.actual - cells.called
+        ratio = ratios.weighted_kappa(cells.counts(), gaps, cells.amounts, _KAPPA_POWERS[weights])
+    return _or_undefined(ratio, "Cohen's kappa", undefined)
+
+
+def _in_category_order(labels: Array, *columns: ArrayLike) -> list[Any] | None:
+    """The labels that occur, if a column has ordered categories."""
+    orders = [order for column in columns if (order := category_order(column)) is not None]
+    if not orders:
+        return None
+    found = set(labels.tolist())
+    orders = [[label for label in order if label in found] for order in orders]
+    whole = max(orders, key=len)
+    if len(whole) < len(found) or any(o != [x for x in whole if x in o] for o in orders):
+        raise ValueError(
+            f"the ordered categories of y1 and y2 give {describe(labels)} no single order: pass "
+            "it as labels"
+        )
+    return whole
 
 
 @public

@@ -10,6 +10,8 @@ import numpy as np
 from scoresweep._catalogue.areas import roc_area
 from scoresweep._catalogue.averaging import mean_over_labels
 from scoresweep._catalogue.formulas import OfCurve
+from scoresweep._catalogue.values import filled
+from scoresweep._data.alignment import check_drop_in
 from scoresweep._data.arrays import ONE_COLUMN, check_same_rows, check_same_shape
 from scoresweep._data.binary import BinaryRows, find_classes, read_rows
 from scoresweep._data.indicators import Indicator, read_target
@@ -24,7 +26,7 @@ from scoresweep._data.numbers import (
 from scoresweep._data.options import check_choice, check_label, check_real
 from scoresweep._data.weights import check_total, check_weights, read_weights
 from scoresweep._public import public
-from scoresweep._sklearn.class_order import match_sorted_columns
+from scoresweep._sklearn.class_order import column_numbers
 from scoresweep._summaries.columnwise import pairwise_roc_auc, sweep_columns, sweep_pooled
 from scoresweep._summaries.curve_shapes import warn_no_positives, warn_one_class
 from scoresweep._summaries.curves import PR_METHODS
@@ -73,7 +75,7 @@ class _Area(NamedTuple):
             return 0.0
         if np.isnan(values).any():
             self.warn()
-        values = np.where(np.isnan(values), self.undefined, values)
+            values = filled(values, self.undefined)
         return values if average is None else float(mean_over_labels(values, weights))
 
     def _each_row(self, matrix: ScoreMatrix) -> Array:
@@ -98,7 +100,10 @@ _PR_AREAS = {
 }
 
 
-def _read(y_true: ArrayLike, y_score: ArrayLike) -> tuple[Labels | Indicator, Scores]:
+def _read(
+    y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None
+) -> tuple[Labels | Indicator, Scores]:
+    check_drop_in(y_true, "y_score", y_score, sample_weight)
     truth, scores = read_target("y_true", y_true), read_scores("y_score", y_score)
     if isinstance(truth, Indicator):
         if truth.is_sparse:
@@ -116,6 +121,7 @@ def _is_matrix(scores: Scores) -> bool:
 def _matrix(
     truth: Labels | Indicator,
     scores: Scores,
+    y_score: ArrayLike,
     sample_weight: ArrayLike | None,
     labels: ArrayLike | None = None,
 ) -> ScoreMatrix:
@@ -125,7 +131,7 @@ def _matrix(
     if isinstance(truth, Indicator):
         return ScoreMatrix(truth.matrix, scores, weights)
     check_same_rows("y_true", len(truth.values), "y_score", len(scores.values))
-    numbers = match_sorted_columns(truth, labels, "y_score", scores.values.shape[1])
+    numbers = column_numbers(truth, labels, "y_score", y_score, scores.values.shape[1])
     return ScoreMatrix(numbers, scores, weights)
 
 
@@ -223,7 +229,7 @@ def roc_auc_score(
     check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     max_fpr = 1.0 if max_fpr is None else check_real("max_fpr", max_fpr, 0, 1, "(]")
     area = _roc_area(max_fpr)
-    truth, scores = _read(y_true, y_score)
+    truth, scores = _read(y_true, y_score, sample_weight)
     if isinstance(truth, Labels):
         if not _is_matrix(scores):
             return area.of_rows(
@@ -231,7 +237,7 @@ def roc_auc_score(
             )
         _check_multiclass_options(multi_class, average, max_fpr, sample_weight)
         _check_rows_add_to_one(scores, y_score)
-    matrix = _matrix(truth, scores, sample_weight, labels)
+    matrix = _matrix(truth, scores, y_score, sample_weight, labels)
     if isinstance(truth, Indicator) or multi_class == "ovr":
         return area.of_matrix(matrix, average)
     values, rows = pairwise_roc_auc(matrix)
@@ -419,10 +425,10 @@ def pr_auc_score(
     check_choice("average", average, _AVERAGES)
     check_label("pos_label", pos_label, optional=False)
     area = _PR_AREAS[method]
-    truth, scores = _read(y_true, y_score)
+    truth, scores = _read(y_true, y_score, sample_weight)
     if isinstance(truth, Labels) and not _is_matrix(scores):
         positive = find_classes(truth).with_positive(pos_label)
         return area.of_rows(read_rows(positive, scores, sample_weight))
     if pos_label != 1:
         raise ValueError(f"pos_label={pos_label!r} is for binary input, but y_score is a matrix")
-    return area.of_matrix(_matrix(truth, scores, sample_weight), average)
+    return area.of_matrix(_matrix(truth, scores, y_score, sample_weight), average)

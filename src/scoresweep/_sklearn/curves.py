@@ -5,9 +5,9 @@ import math
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
+from scoresweep._data.alignment import check_drop_in
 from scoresweep._data.arrays import as_column, check_same_rows
 from scoresweep._data.binary import find_classes, one_against_rest, read_rows
-from scoresweep._data.labels import Labels
 from scoresweep._data.numbers import check_finite, read_numbers
 from scoresweep._data.options import check_flag, check_label
 from scoresweep._data.pairs import read_single_labels
@@ -25,9 +25,11 @@ T = TypeVar("T")
 
 
 def _curve(
-    labels: Labels, y_score: ArrayLike, pos_label: Label | None, sample_weight: ArrayLike | None
+    y_true: ArrayLike, y_score: ArrayLike, pos_label: Label | None, sample_weight: ArrayLike | None
 ) -> Curves:
     """A named positive class is swept against all the others, however many they are."""
+    check_drop_in(y_true, "y_score", y_score, sample_weight)
+    labels = read_single_labels("y_true", y_true)
     check_label("pos_label", pos_label)
     if pos_label is None:
         truth = find_classes(labels).with_default()
@@ -97,7 +99,7 @@ def confusion_matrix_at_thresholds(
     >>> fp, tp, thresholds
     (array([0., 1.]), array([1., 2.]), array([9, 4]))
     """
-    curve = _curve(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    curve = _curve(y_true, y_score, pos_label, sample_weight)
     tp, fp = curve.tp[1:], curve.fp[1:]
     return curve.negatives - fp, fp, curve.positives - tp, tp, curve.thresholds
 
@@ -146,7 +148,7 @@ def roc_curve(
     >>> ss.roc_curve([0, 1, 1], [4, 4, 9])
     (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf,  9.,  4.]))
     """
-    curve = _curve(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    curve = _curve(y_true, y_score, pos_label, sample_weight)
     fpr, tpr, thresholds = curve_shapes.roc_curve(
         curve, _points(curve, drop_intermediate, False, 1)
     )
@@ -191,7 +193,7 @@ def precision_recall_curve(
     >>> recall, thresholds
     (array([1. , 0.5, 0. ]), array([4, 9]))
     """
-    curve = _curve(read_single_labels("y_true", y_true), y_score, pos_label, sample_weight)
+    curve = _curve(y_true, y_score, pos_label, sample_weight)
     points = _points(curve, drop_intermediate, True, 1)
     kept = curve_shapes.copy_points(curve, points) if drop_intermediate else curve
     precision, recall, thresholds = curve_shapes.into_pr_curve(kept)
@@ -232,12 +234,11 @@ def det_curve(
     >>> ss.det_curve([0, 1, 1], [4, 4, 9])
     (array([1., 0.]), array([0. , 0.5]), array([4., 9.]))
     """
-    labels = read_single_labels("y_true", y_true)
-    classes = len(count_classes(labels)[0])
+    classes = len(count_classes(read_single_labels("y_true", y_true))[0])
     if classes != 2:
         found = "Only one class is" if classes == 1 else f"{classes} classes are"
         raise ValueError(f"{found} present in y_true, and a DET curve needs two")
-    curve = _curve(labels, y_score, pos_label, sample_weight)
+    curve = _curve(y_true, y_score, pos_label, sample_weight)
     return curve_shapes.det_curve(curve, _points(curve, drop_intermediate, True, 0))
 
 
@@ -267,6 +268,7 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     >>> ss.auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """
+    check_drop_in(x, "y", y, None, "x")
     x, y = as_column("x", read_numbers("x", x)), as_column("y", read_numbers("y", y))
     check_same_rows("x", len(x), "y", len(y))
     if len(x) < 2:

@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from scoresweep._catalogue.whole_table import share
+from scoresweep._catalogue.averaging import share
+from scoresweep._data.alignment import check_drop_in
 from scoresweep._data.arrays import check_matrix, check_same_rows
+from scoresweep._data.binary import find_classes
 from scoresweep._data.numbers import Scores, block_of, check_finite, read_numbers, read_scores
 from scoresweep._data.options import check_count, check_flag
 from scoresweep._data.pairs import read_single_labels
 from scoresweep._data.weights import checked_weights
-from scoresweep._kernels.sums import classwise
+from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.arrays.tiles import Matrix
+from scoresweep._kernels.sums import classwise, rowscan
 from scoresweep._public import public
-from scoresweep._sklearn.class_order import match_sorted_columns, sorted_labels
-from scoresweep._summaries.losses import Forecasts, top_k_hits
-from scoresweep._summaries.matrices import check_columns, match_classes
+from scoresweep._sklearn.class_order import column_numbers
 from scoresweep._summaries.rowwise import sum_rows
 from scoresweep._types import Array, ArrayLike
 from scoresweep._warnings import warn_undefined
@@ -73,12 +75,15 @@ def hinge_loss(
     0.25
     """
     name = "pred_decision"
+    check_drop_in(y_true, name, pred_decision, sample_weight)
     truth, values = read_single_labels("y_true", y_true), read_numbers(name, pred_decision)
     matrix = _as_matrix(name, values, len(truth.values))
     check_finite(name, values)
-    classes, numbers = match_classes(truth, sorted_labels(truth, labels)[0])
-    if len(classes) > 1 or matrix.shape[1] > 1:
-        check_columns(name, max(matrix.shape[1], 2), classes, labels is not None)
+    width = matrix.shape[1]
+    is_lone = (
+        width == 1 and len(find_classes(truth).codes) == 1 and (labels is None or len(labels) == 1)
+    )
+    numbers = column_numbers(truth, labels, name, pred_decision, None if is_lone else max(width, 2))
 
     def fill(start: int, stop: int, out: Array) -> None:
         rows = block_of(matrix, start, stop, np.float64)
@@ -134,20 +139,22 @@ def top_k_accuracy_score(
     """
     k = check_count("k", k, 1)
     check_flag("normalize", normalize)
+    check_drop_in(y_true, "y_score", y_score, sample_weight)
     truth, scores = read_single_labels("y_true", y_true), read_scores("y_score", y_score)
     scores = scores.with_values(_as_matrix("y_score", scores.values, len(truth.values)))
     if scores.values.shape[1] == 1:
         scores = _against_threshold(scores)
     rows, columns = scores.values.shape
-    numbers = match_sorted_columns(truth, labels, "y_score", columns)
+    numbers = column_numbers(truth, labels, "y_score", y_score, columns)
     if k >= columns:
         warn_undefined(f"k={k} covers all {columns} classes, so every row counts as right.")
 
     def fill(start: int, stop: int, out: Array) -> None:
-        block = scores.with_values(scores.values[start:stop])
-        out[:] = top_k_hits(Forecasts(numbers[start:stop], block), k)
-        if np.isnan(out).any():
+        block = Matrix(scores.with_values(scores.values[start:stop]).comparable())
+        ahead = rowscan.classes_ahead(block, Column(numbers[start:stop]), later_first=True)
+        if np.isnan(ahead).any():
             scores.reject_nan()
+        out[:] = ahead < min(k, columns)
 
     return share(sum_rows(fill, (rows, columns), checked_weights(sample_weight, rows)), normalize)
 

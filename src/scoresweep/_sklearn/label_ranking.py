@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scoresweep._catalogue.whole_table import share
+from scoresweep._catalogue.averaging import share
+from scoresweep._data.alignment import check_drop_in
 from scoresweep._data.arrays import check_matrix, check_not_empty, check_same_shape, reject
 from scoresweep._data.indicators import read_indicator
 from scoresweep._data.numbers import Scores, block_of, check_finite, read_numbers, read_scores
@@ -34,6 +35,7 @@ def _mean_over_rows(
     sample_weight: ArrayLike | None,
     least_labels: int = 2,
 ) -> float:
+    check_drop_in(y_true, "y_score", y_score, sample_weight)
     truth, scores = read_indicator("y_true", y_true), read_scores("y_score", y_score)
     check_same_shape("y_true", truth, "y_score", scores.values)
     _check_width(truth.shape, least_labels)
@@ -216,6 +218,7 @@ def dcg_score(
     4.0
     """
     check_flag("ignore_ties", ignore_ties)
+    check_drop_in(y_true, "y_score", y_score, sample_weight)
     queries = _Queries(y_true, y_score, k, check_real("log_base", log_base, 0, math.inf, "()"))
     weights = checked_weights(sample_weight, len(queries.gains))
 
@@ -263,6 +266,7 @@ def ndcg_score(
     0.5
     """
     check_flag("ignore_ties", ignore_ties)
+    check_drop_in(y_true, "y_score", y_score, sample_weight)
     queries = _Queries(y_true, y_score, k, 2)
     if queries.lowest_gain < 0:
         reject("y_true", queries.gains, queries.gains < 0, "NDCG needs gains of 0 or more")

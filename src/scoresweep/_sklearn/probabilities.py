@@ -7,11 +7,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.whole_table import share
+from scoresweep._catalogue.averaging import share
+from scoresweep._data.alignment import check_drop_in
 from scoresweep._data.arrays import check_matrix, check_same_rows, check_same_shape
 from scoresweep._data.binary import BinaryTruth, Classes, find_classes
 from scoresweep._data.indicators import Indicator, read_target
-from scoresweep._data.labels import Labels, describe
+from scoresweep._data.labels import Labels
 from scoresweep._data.numbers import (
     Scores,
     check_probabilities,
@@ -25,7 +26,7 @@ from scoresweep._data.options import check_flag, check_label
 from scoresweep._data.pairs import IndicatorPair
 from scoresweep._data.weights import checked_weights
 from scoresweep._public import public
-from scoresweep._sklearn.class_order import sorted_labels
+from scoresweep._sklearn.class_order import column_numbers
 from scoresweep._summaries.counting import count_classes
 from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.losses import (
@@ -35,7 +36,6 @@ from scoresweep._summaries.losses import (
     log_losses,
     squared_error_of_shares,
 )
-from scoresweep._summaries.matrices import check_columns, match_classes
 from scoresweep._summaries.multilabel import count_by_label
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._types import Array, ArrayLike, Label
@@ -100,6 +100,7 @@ def _read(
     binary: Callable[[Classes], BinaryTruth] | None = None,
 ) -> _Predictions:
     """`binary` picks the positive class of a single column; by default it is the greater."""
+    check_drop_in(y_true, "y_proba", y_proba, sample_weight)
     truth, given = read_target("y_true", y_true), read_numbers("y_proba", y_proba)
     if given.ndim != 1:
         check_matrix("y_proba", given)
@@ -115,7 +116,7 @@ def _read(
             def explain() -> None:
                 check_probabilities("y_proba", given)
                 if binary is None:
-                    _column_numbers(truth, labels, 2)
+                    column_numbers(truth, labels, "y_proba", None, 2)
                 found.check_binary()
 
             return _Predictions(truth.values, matrix, weights, (negative, positive), explain)
@@ -126,24 +127,14 @@ def _read(
         row = first_row_off_one(matrix, tolerance)
         warn(f"The rows of y_proba do not sum to one, the first being row {row}.")
     if isinstance(truth, Labels):
-        return _Predictions(
-            _column_numbers(truth, labels, max(matrix.shape[1], 2)), matrix, weights
-        )
+        numbers = column_numbers(truth, labels, "y_proba", y_proba, max(matrix.shape[1], 2))
+        return _Predictions(numbers, matrix, weights)
     if labels is not None:
         raise ValueError("labels cannot be given when y_true is an indicator matrix")
     if binary is None and matrix.shape[1] == 1 and truth.shape[1] == 2:
         matrix = np.hstack([1 - matrix, matrix])
     check_same_shape("y_true", truth, "y_proba", matrix)
     return _Predictions(truth, matrix, weights)
-
-
-def _column_numbers(truth: Labels, labels: ArrayLike | None, columns: int) -> Array:
-    listed, in_order = sorted_labels(truth, labels)
-    if listed is not None and not in_order:
-        warn(f"labels is not sorted. The columns of y_proba are read as {describe(listed)}.")
-    classes, numbers = match_classes(truth, listed)
-    check_columns("y_proba", columns, classes, labels is not None)
-    return numbers
 
 
 def _positives(pos_label: Label | None) -> Callable[[Classes], BinaryTruth]:

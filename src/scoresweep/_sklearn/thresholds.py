@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from scoresweep._data.alignment import check_drop_in
 from scoresweep._data.arrays import as_column, check_not_empty
 from scoresweep._data.binary import BinaryRows, find_classes, read_rows
 from scoresweep._data.containers import as_array
@@ -79,6 +80,7 @@ def metric_at_thresholds(
         raise OptionError(f"metric_func must be a function, not {metric_func!r}")
     if not isinstance(metric_params, dict | None):
         raise OptionError(f"metric_params must be a dict, not {metric_params!r}")
+    check_drop_in(y_true, "y_score", y_score, sample_weight)
     truth = as_column("y_true", as_array("y_true", y_true))
     check_not_empty("y_true", len(truth))
     metric = functools.partial(metric_func, **(metric_params or {}))

@@ -19,8 +19,8 @@ from scoresweep._data.weights import check_total
 from scoresweep._lazy import lazy
 from scoresweep._messages import Message
 from scoresweep._sources.memory.multilabel import multilabel_title
-from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
-from scoresweep._sources.memory.scores import binary_classes, warn_of_row_sums
+from scoresweep._sources.memory.problem import Problem, ScoreRange
+from scoresweep._sources.memory.scores import binary_classes
 from scoresweep._sources.memory.single_label import binary_labels, task_title
 from scoresweep._sources.summary import Summary, join_cells, sums_of
 from scoresweep._summaries.counts import (
@@ -28,7 +28,6 @@ from scoresweep._summaries.counts import (
     Counts,
     CoveredCounts,
     LabelCounts,
-    cover,
     fold_cells,
 )
 from scoresweep._summaries.statistics import CurveValues, Statistics
@@ -54,7 +53,7 @@ class MergedBatches(Problem):
         self.total, self.mask = summary.total, summary.mask
         self.weights = np.empty(0) if summary.weighted else None
         self._listed = None if settings.labels is None else read_label_list(settings.labels, None)
-        self._is_scored = not self.schema.has_pred
+        self.has_pred, self._is_scored = self.schema.has_pred, not self.schema.has_pred
 
     def check(self, plan: Plan) -> None:
         """Refuse a plan that these rows do not fit."""
@@ -83,17 +82,19 @@ class MergedBatches(Problem):
                         "{y_score} spans {} to {}: {}{}", low, high, PROBABILITY_RULE, LOGITS_CURE
                     )
                 )
+        if score_range and (plan.of_curves or _uses_probabilities(plan)):
+            score_range.check_row_sums(self.settings.from_logits, _uses_probabilities(plan))
+        if Scope.POOLED in plan.statistics and self.ignored_columns is not None:
+            raise InputError(
+                Message(
+                    "{} cannot leave out the column of {ignore_label} in batches: use the macro "
+                    "or the weighted average",
+                    plan.of_curves[Scope.POOLED][0].name,
+                )
+            )
 
     def begin(self, plan: Plan) -> None:
         self._is_scored |= bool(plan.of_curves or plan.of_sums)
-        self.mask.warn_if_indicators()
-        score_range = self.summary.score_range
-        if (
-            score_range
-            and score_range.off_row is not None
-            and (plan.of_curves or _uses_probabilities(plan))
-        ):
-            warn_of_row_sums(score_range.off_row)
 
     @property
     def scores_are_binary(self) -> bool:
@@ -166,7 +167,7 @@ class MergedBatches(Problem):
             pos_label = self.summary.sides.positive if self.summary.sides else pos_label
         elif listed is None and schema.columns is not None:
             listed = union(found.labels, schema.columns)
-        return cover(found, listed, pos_label, self.settings.is_binary)
+        return self.cover(found, listed, pos_label)
 
     def scored_labels(self) -> Array:
         if self.schema.columns is not None:
@@ -183,16 +184,14 @@ class MergedBatches(Problem):
         classes = self.scored_labels()
         return binary_labels(classes, self._listed) if self.schema.scores == "vector" else classes
 
-    def describe(self) -> str:
+    def title(self) -> str:
         if self.summary.graded:
-            title = "graded"
-        elif self.schema.multilabel:
-            title = multilabel_title(len(self.scored_labels()))
-        elif self._is_scored:
-            title = task_title(self.scores_are_binary, len(self.scored_labels()))
-        else:
-            title = task_title(self.counts.positive is not None, len(self.counts.labels))
-        return describe_reading(title, self.mask, self.settings.from_logits)
+            return "graded"
+        if self.schema.multilabel:
+            return multilabel_title(len(self.scored_labels()))
+        if self._is_scored:
+            return task_title(self.scores_are_binary, len(self.scored_labels()))
+        return task_title(self.counts.positive is not None, len(self.counts.labels))
 
 
 class Question(NamedTuple):
@@ -263,7 +262,10 @@ class Summarised:
         return derive(self.merged.counts)
 
     def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
-        return self._sweep(scope, statistics)
+        found = self._sweep(scope, statistics)
+        if scope is not Scope.EACH_LABEL or (ignored := self.merged.ignored_columns) is None:
+            return found
+        return found._replace(negatives=found.negatives * ~ignored)  # so no average takes them in
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
         return self.merged.summary.sums[self._keys[formula]].rounded()

@@ -25,6 +25,9 @@ class PerLabel:
         self._columns = np.arange(len(self.labels))
         if is_scored and problem.inputs.scores == "vector":
             self._columns = positions(self.labels, problem.scored_labels())
+        if problem.settings.ignore_label is not None and not problem.inputs.multilabel:
+            shown = ~problem.settings.is_ignored(self.labels)
+            self.labels, self._columns = self.labels[shown], self._columns[shown]
         self._sizes: tuple[Array, Array] | None = None
 
     def label_counts(self) -> Counts:

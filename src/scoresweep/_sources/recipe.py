@@ -46,6 +46,8 @@ class Recipe(NamedTuple):
                 cut_of(value, settings.from_logits)
         listed = None if labels is None else read_label_list(labels, None)
         chosen = None if metrics is None else read_metrics(metrics)
+        if is_listed(settings.ignore_label):
+            settings = settings._replace(ignore_label=settings.ignored)
         return cls(settings._replace(threshold=threshold, labels=listed), chosen)
 
     def fields(self) -> dict[str, Any]:
@@ -123,6 +125,10 @@ def _refusal(blank: Problem, metric: Record, by_label: bool) -> ValueError | Non
 def _comparable(name: str, value: Any) -> Any:
     if name == "metrics":
         return value and set(value)
+    if name == "from_logits":  # None and False keep the same rows
+        return bool(value)
+    if name == "ignore_label":
+        return {x if x == x else None for x in Settings(ignore_label=value).ignored}
     if isinstance(value, (list, np.ndarray)):
         return [plain(item) for item in value]
     return "NaN" if value != value else plain(value)

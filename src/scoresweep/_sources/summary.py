@@ -7,6 +7,7 @@ import numpy as np
 
 from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.plan import Plan
+from scoresweep._data.alignment import check_same_order
 from scoresweep._data.arrays import concatenate_exactly
 from scoresweep._data.binary import BinaryClasses
 from scoresweep._data.labels import describe, union
@@ -69,6 +70,7 @@ class Schema(NamedTuple):
     columns: Array | None = None  # the label of each column, if there is a matrix
     has_positive: bool = True  # whether the scores have a positive class
     has_groups: bool = False
+    names: list[Any] | None = None  # what the first batch called the columns of multiclass scores
 
     @classmethod
     def of(cls, problem: Problem) -> "Schema":
@@ -76,11 +78,18 @@ class Schema(NamedTuple):
         has_columns = inputs.multilabel or inputs.scores in ("pair", "matrix")
         columns = problem.scored_labels() if has_columns else None
         return cls(
-            inputs.scores, problem.has_pred, inputs.multilabel, columns, problem.scores_are_binary
+            inputs.scores,
+            problem.has_pred,
+            inputs.multilabel,
+            columns,
+            problem.scores_are_binary,
+            names=problem.column_names,
         )
 
     def check_like(self, other: "Schema") -> None:
         """`other` is that of the rows which are to be added."""
+        if self.names and other.names:
+            check_same_order("columns", "the earlier rows", self.names, "y_score", other.names)
         if self.has_groups != other.has_groups:
             these, earlier = ("", "none") if other.has_groups else (" no", "them")
             raise ValueError(f"these rows have{these} groups, but the earlier ones have {earlier}")

@@ -10,11 +10,19 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from scoresweep._data.binary import has_default_positive, needs_pos_label
-from scoresweep._data.labels import describe, label_array, plain, positions, union
+from scoresweep._data.labels import (
+    describe,
+    kind_of,
+    label_array,
+    plain,
+    positions,
+    spelling,
+    union,
+)
 from scoresweep._data.weights import check_countable
 from scoresweep._kernels.counts import counting
 from scoresweep._limits import check_dense_labels
-from scoresweep._messages import Message
+from scoresweep._messages import Keyword, Message
 from scoresweep._types import Array, Label
 from scoresweep.exceptions import InputError
 
@@ -148,9 +156,7 @@ def cover(
     labels, positive = found.labels if listed is None else union(found.labels, listed), None
     if len(labels) > 2:
         if binary:
-            raise ValueError(
-                f"task='binary', but there are {len(labels)} classes, {describe(labels)}"
-            )
+            raise too_many_classes(labels)
         if pos_label is not None and positions([pos_label], labels)[0] < 0:
             raise InputError(
                 Message("{pos_label=}{!r} is not among the labels, {}", pos_label, describe(labels))
@@ -166,6 +172,38 @@ def cover(
         return CoveredCounts(labels, found.counts, positive, np.ones(len(labels), bool))
     covered = positions(labels, found.labels if listed is None else listed) >= 0
     return CoveredCounts(labels, found.select(labels), positive, covered)
+
+
+def too_many_classes(labels: Array) -> ValueError:
+    return ValueError(f"task='binary', but there are {len(labels)} classes, {describe(labels)}")
+
+
+def check_twins(labels: Array, count: Callable[[], Counts], listed: Array | None) -> None:
+    """Refuse one class that the truth and the predictions write in two ways. `labels` is sorted."""
+    is_signed = len(labels) <= 3 and labels.tolist() in ([-1, 0], [-1, 0, 1])
+    if not is_signed and kind_of(labels) == "numbers":
+        return
+    counts, exempt = count(), set() if listed is None else set(listed.tolist())
+    true, predicted = (labels[side != 0].tolist() for side in (counts.support, counts.predicted))
+    if is_signed and ({-1, 0} <= set(true) or {-1, 0} <= set(predicted)):
+        return
+    key: Callable[[Label], Label] = (lambda label: max(label, 0)) if is_signed else spelling
+    sides = (true, predicted, "y_true", "y_pred"), (predicted, true, "y_pred", "y_true")
+    for side, other, name, other_name in sides:
+        lonely = sorted(set(side) - set(other))
+        twins = {key(label): label for label in other} if lonely else {}
+        for label in lonely:
+            if (twin := twins.get(key(label))) is not None and not {label, twin} <= exempt:
+                raise InputError(
+                    Message(
+                        "{} has {!r} where {} has {!r}. If they are one class, write them alike. "
+                        "If they are two, list both in {labels}",
+                        Keyword(name),
+                        label,
+                        Keyword(other_name),
+                        twin,
+                    )
+                )
 
 
 class Cells(NamedTuple):

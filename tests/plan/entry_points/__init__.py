@@ -7,8 +7,6 @@ from tests.plan.entry_points import accumulator, command, groups, partitioned, r
 # These also take `groups`, and the options of an interval.
 SOURCES = {"memory": whole.score, "batches": accumulator.score, "dask": partitioned.score}
 IN_GROUPS = {
-    f"groups in {name}": functools.partial(groups.score, source)
-    for name, source in SOURCES.items()
-    if name == "memory"
+    f"groups in {name}": functools.partial(groups.score, source) for name, source in SOURCES.items()
 }
 ENTRY_POINTS = SOURCES | IN_GROUPS | {"resampled": resampled.score, "command": command.score}

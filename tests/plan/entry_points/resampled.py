@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from scoresweep._api.reports import solve
+from scoresweep._api.reports import run_plan
 from scoresweep._data.settings import Settings
 from scoresweep._intervals.bootstrap import Resampler
 from scoresweep._intervals.model import Study
@@ -14,7 +14,7 @@ def score(case, names):
     """A resample that draws every unit once is the data itself."""
     settings, outputs = Settings(**case.all_options()), {"y_score": case.score}
     (model,) = read_models(case.y, outputs, names, settings, case.weights, "sampling", None)
-    want = solve(model.problem, model.plan, model)
+    want = run_plan(model.plan, model)
     resampler = Resampler(Study([model], [want]), model.plan.metrics)
     design = resampler.design(None)
     once = np.ones(design.units) if design.expected is None else design.expected

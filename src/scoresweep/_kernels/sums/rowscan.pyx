@@ -53,7 +53,8 @@ cdef enum Goal:
     TOPS  # a survey that need only find the highest columns, and any NaN
     SHORT_SURVEY  # of short, adjacent rows, all of them kept, with no highest columns wanted
     SOFTMAX
-    RANKS
+    RANKS  # of tied classes, the earlier is ahead
+    RANKS_LATER_FIRST
     SQUARED_ERRORS
 
 cdef struct Scan:
@@ -125,13 +126,14 @@ def softmax(
         _run(&scan, matrix, start, stop, None)
 
 
-def classes_ahead(Matrix matrix not None, Column classes not None):
+def classes_ahead(Matrix matrix not None, Column classes not None, bint later_first=False):
     """Return how many classes outrank each row's true one, float64 (rows,), or NaN if a score is.
 
-    matrix: in, Matrix (rows, width); of tied classes, the later is ahead
+    matrix: in, Matrix (rows, width)
     classes: in, Column (rows,) of column numbers, which are clamped
+    later_first: in, whether the later of two tied classes is ahead, and not the earlier
     """
-    return _of_each_row(RANKS, matrix, classes)
+    return _of_each_row(RANKS_LATER_FIRST if later_first else RANKS, matrix, classes)
 
 
 def squared_errors(Matrix matrix not None, Column classes not None):
@@ -296,8 +298,8 @@ cdef inline void _scan(
                 _note_row(scan, low, high, total)
         elif scan.goal == SOFTMAX:
             _softmax(scan, values, row)
-        elif scan.goal == RANKS:
-            scan.out[0][row] = _ahead(values, width, scan.classes[row - first])
+        elif scan.goal == RANKS or scan.goal == RANKS_LATER_FIRST:
+            scan.out[0][row] = _ahead(values, width, scan.classes[row - first], scan.goal == RANKS)
         else:
             _widen(values, width, scan.scratch)
             scan.scratch[scan.classes[row - first]] -= 1
@@ -417,15 +419,19 @@ cdef inline void _widen(const real_t* values, Py_ssize_t count, double* out) noe
         out[i] = values[i]
 
 
-cdef inline double _ahead(const real_t* values, int32_t count, int32_t actual) noexcept nogil:
+cdef inline double _ahead(
+    const real_t* values, int32_t count, int32_t actual, bint earlier_first
+) noexcept nogil:
     cdef real_t score = values[actual]
     cdef int32_t ahead = 0, numbers = 0, start = 0, stop, i
+    cdef int32_t first = 0 if earlier_first else actual + 1  # the columns that win a tie
+    cdef int32_t last = actual if earlier_first else count
     while start < count:
         stop = start + min(8 * PARTS, count - start)
         for i in range(8):
             _fetch(values + min(start + i * PARTS, count))
         for i in range(start, stop):
-            ahead += (values[i] > score) | ((values[i] == score) & (i > actual))
+            ahead += (values[i] > score) | ((values[i] == score) & (i >= first) & (i < last))
             numbers += values[i] == values[i]
         start = stop
     return ahead if numbers == count else NAN

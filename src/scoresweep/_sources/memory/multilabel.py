@@ -7,7 +7,7 @@ import numpy as np
 
 from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.plan import Inputs
-from scoresweep._data.alignment import warn_if_reordered
+from scoresweep._data.alignment import check_same_order
 from scoresweep._data.arrays import first_place
 from scoresweep._data.containers import is_from
 from scoresweep._data.indicators import MISSING, Indicator
@@ -24,17 +24,21 @@ from scoresweep._data.settings import LOGITS_CURE, Settings, cut_of, is_listed, 
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
 from scoresweep._messages import Keyword, Message
-from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
-from scoresweep._sources.memory.terms import Terms, pool_labels, terms_of_entries
+from scoresweep._sources.memory.problem import Problem, ScoreRange
+from scoresweep._sources.memory.terms import (
+    Terms,
+    of_kept_rows,
+    pool_labels,
+    terms_of_entries,
+    terms_of_sweeps,
+)
 from scoresweep._summaries.counts import Counts, CoveredCounts
 from scoresweep._summaries.curves import Scale
-from scoresweep._summaries.grouping import Derive, Grouping, sweep_each_row
+from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.losses import Forecasts
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.multilabel import count_by_label, count_by_row
 from scoresweep._summaries.rowwise import RowTerms
-from scoresweep._summaries.sums import spread_terms
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import InputError
@@ -59,7 +63,7 @@ class Multilabel(Problem):
         self._measure(truth.shape[0], self._kept())
         self.threshold, self._cuts = self._read_threshold()
         has_predictions = pred is not None or self.threshold is not None
-        scale = Scale.of(settings.from_logits)
+        scale = Scale.of(bool(settings.from_logits))
         self.inputs = Inputs(
             None if scores is None else "matrix", has_predictions, multilabel=True, scale=scale
         )
@@ -99,9 +103,8 @@ class Multilabel(Problem):
                 f"threshold has {len(listed)} values, but there are {len(self.labels)} labels"
             )
         if is_from("pandas", "Series", threshold):
-            warn_if_reordered(
-                "labels", "y_true", self.labels.tolist(), "threshold", threshold.index
-            )
+            names = list(threshold.index)
+            check_same_order("labels", "y_true", self.labels.tolist(), "threshold", names)
         cuts = [cut_of(value, logits) for value in listed]
         dtype = self._scores.dtype_of_numbers
         if dtype.kind == "f":
@@ -159,22 +162,16 @@ class Multilabel(Problem):
     def terms(self, formula: OfSums, by_label: bool = False) -> RowTerms:
         if formula.takes in (Takes.PROBABILITIES, Takes.SCORES):
             return self._terms_of_entries(formula, by_label)
-        of_counts, kept = formula.takes is Takes.COUNTS, self.kept
-        counts, _ = (self._row_counts, None) if of_counts else (None, self._range)
+        if formula.takes is Takes.CURVES:
+            _ = self._range  # names any NaN
+            return terms_of_sweeps(formula, self.ranked, self.kept)
+        counts = self._row_counts
 
         def block(rows: slice) -> Terms:
-            if counts is not None:
-                terms = formula.terms(counts.map(lambda values: values[rows]))
-            else:
-                entries = self.ranked.part(rows).pooled()
-                terms = formula.terms(lambda statistics: sweep_each_row(entries, statistics))
-            return (
-                (terms, None)
-                if kept is None
-                else ([t * kept[rows] for t in spread_terms(terms)], kept[rows])
-            )
+            terms = formula.terms(counts.map(lambda values: values[rows]))
+            return of_kept_rows(terms, self.kept, rows)
 
-        return RowTerms(block, (self.rows,) if of_counts else self._truth.shape, self.weights)
+        return RowTerms(block, (self.rows,), self.weights)
 
     def _terms_of_entries(self, formula: OfSums, by_label: bool) -> RowTerms:
         matrix, logits, (low, high) = self.ranked, self.settings.from_logits, self._range
@@ -186,7 +183,7 @@ class Multilabel(Problem):
         def block(rows: slice) -> Terms:
             marks, scores, *_ = matrix.part(rows)
             kept = marks != MISSING if matrix.ignores else None
-            return terms_of_entries(formula, Forecasts(marks, scores, logits), kept)
+            return terms_of_entries(formula, Forecasts(marks, scores, bool(logits)), kept)
 
         if by_label:
             return RowTerms(block, matrix.shape, self.weights)
@@ -203,9 +200,8 @@ class Multilabel(Problem):
     def positives_of_rows(self) -> Array:
         return self._count_marks(1)
 
-    def describe(self) -> str:
-        title = multilabel_title(len(self.labels))
-        return describe_reading(title, Mask.NONE, self.settings.from_logits)
+    def title(self) -> str:
+        return multilabel_title(len(self.labels))
 
 
 def multilabel_title(labels: int) -> str:

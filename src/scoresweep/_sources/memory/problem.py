@@ -11,13 +11,16 @@ from scoresweep._data.arrays import check_not_empty
 from scoresweep._data.binary import BinaryRows
 from scoresweep._data.settings import Settings
 from scoresweep._data.weights import check_countable, check_total, read_element_weights
+from scoresweep._display import counted
 from scoresweep._lazy import lazy
+from scoresweep._messages import Message, Place
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._summaries.counts import CoveredCounts
+from scoresweep._summaries.counts import CoveredCounts, LabelCounts, check_twins, cover
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.rowwise import RowTerms
-from scoresweep._types import Array, ArrayLike
+from scoresweep._types import Array, ArrayLike, Label
+from scoresweep.exceptions import InputError
 
 
 class ScoreRange(NamedTuple):
@@ -32,6 +35,20 @@ class ScoreRange(NamedTuple):
     def are_probabilities(self) -> bool:
         """Whether the losses count among the headline metrics of such scores."""
         return self.is_float and self.low >= 0 and self.high <= 1 and self.off_row is None
+
+    def check_row_sums(self, from_logits: bool | None, as_probabilities: bool) -> None:
+        """For a metric that ranks the columns, or else takes the scores `as_probabilities`."""
+        if self.off_row is None or (from_logits is not None and not as_probabilities):
+            return
+        cure = Message(". To rank each column as it stands, pass {from_logits=False}")
+        raise InputError(
+            Message(
+                "{The rows of y_score do not sum to one}{}. If they are logits, pass "
+                "{from_logits=True}{}",
+                Place((self.off_row,), ", the first being "),
+                ". If not, divide each row by its sum" if as_probabilities else cure,
+            )
+        )
 
     def after(self, rows: int) -> "ScoreRange":
         return self if self.off_row is None else self._replace(off_row=rows + self.off_row)
@@ -49,6 +66,8 @@ class Problem:
     threshold: Any
     mask = Mask.NONE
     has_pred = False  # whether y_pred was given
+    column_names: list[Any] | None = None  # of multiclass scores, which all batches must agree on
+    independent_items: int | None = None  # if intervals take those of the first axis as their units
 
     def __init__(
         self, settings: Settings, shape: tuple[int, ...], sample_weight: ArrayLike | None
@@ -81,10 +100,28 @@ class Problem:
             inputs,
             scores_binary=by_label or self.scores_are_binary,
             probabilities=bool(inputs.scores)
-            and (self.settings.from_logits or self.score_range.are_probabilities),
+            and bool(self.settings.from_logits or self.score_range.are_probabilities),
             predictions_binary=by_label or (inputs.predictions and self.predictions_are_binary),
         )
         return make_plan(defaults, inputs, self.settings.zero_division)
+
+    def cover(self, found: LabelCounts, listed: Array | None, pos_label: Label) -> CoveredCounts:
+        """The counts of a single-label task, with the classes that its averages cover."""
+        settings = self.settings
+        if self.has_pred and not settings.in_batches:
+            check_twins(found.labels, lambda: found.counts, listed)
+        table = cover(found, listed, pos_label, settings.is_binary)
+        if settings.ignore_label is None:
+            return table
+        return table._replace(covered=table.covered & ~settings.is_ignored(table.labels))
+
+    @lazy
+    def ignored_columns(self) -> Array | None:
+        """Marks of the columns of multiclass scores whose class is ignored, if there are any."""
+        if self.settings.ignore_label is None or self.inputs.multilabel:
+            return None
+        marks = self.settings.is_ignored(self.scored_labels())
+        return marks if marks.any() and self.inputs.scores != "vector" else None
 
     def rows_of(self, scope: Scope) -> BinaryRows:
         """The rows of one sweep. For each label's, see `ranked`."""
@@ -134,10 +171,12 @@ class Problem:
 
     def describe(self) -> str:
         """How the input was read."""
+        parts = [self.title(), "element by element" if self.mask else ""]
+        parts.append("from logits" if self.settings.from_logits else "")
+        if self.independent_items:
+            parts.append(f"{counted(self.independent_items, 'item')} as the units")
+        return ", ".join(filter(None, parts))
+
+    def title(self) -> str:
+        """The task."""
         raise NotImplementedError
-
-
-def describe_reading(task: str, mask: Mask, from_logits: bool) -> str:
-    return (
-        task + (", element by element" if mask else "") + (", from logits" if from_logits else "")
-    )

@@ -1,30 +1,30 @@
 """Decide from the settings and the shapes what kind of problem the arguments are."""
 
+import itertools
 import math
 from typing import Any
 
 import numpy as np
 
 from scoresweep._data.alignment import (
+    UNNAMED,
+    check_aligned,
+    check_class_axis,
     check_column_order,
+    check_same_order,
+    class_names,
     names_along,
-    warn_if_classes_elsewhere,
-    warn_if_misaligned,
 )
 from scoresweep._data.arrays import ONE_COLUMN, as_matrix, check_not_empty, flatten_like
 from scoresweep._data.containers import is_sparse
 from scoresweep._data.indicators import Indicator, dense_indicator, sparse_indicator
 from scoresweep._data.labels import (
-    Labels,
-    check_label_kind,
     read_label_list,
-    read_labels,
-    read_labels_like,
 )
 from scoresweep._data.numbers import Scores, read_scores
 from scoresweep._data.settings import Settings
+from scoresweep._data.truth import read_ignoring, read_truth
 from scoresweep._messages import Keyword, Local, Message
-from scoresweep._sources.memory.masks import Mask
 from scoresweep._sources.memory.multilabel import Multilabel
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.single_label import SingleLabel
@@ -54,8 +54,10 @@ def read_problem(
         )
     if settings.from_logits and y_score is None:
         raise ValueError("from_logits describes scores, but only predicted labels are given")
-    given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
-    warn_if_misaligned(**given, sample_weight=sample_weight, **keys)
+    given = y_score, y_pred, sample_weight, *keys.values()
+    if not UNNAMED.issuperset(map(type, given)):
+        names = "y_score", "y_pred", "sample_weight", *keys
+        check_aligned({"y_true": y_true} | dict(zip(names, given, strict=True)))
     return read_aligned(y_true, y_score, y_pred, sample_weight, settings)
 
 
@@ -67,47 +69,35 @@ def read_aligned(
     settings: Settings,
     name: str | None = None,
 ) -> Problem:
-    """Once the settings and the order of the rows are checked. See `read_single_label`."""
-    is_multilabel = settings.task == "multilabel" or (settings.task is None and is_sparse(y_true))
-    read = _read_multilabel if is_multilabel else read_single_label
-    return read(y_true, y_score, y_pred, sample_weight, settings, name)
+    """Once the settings and the order of the rows are checked.
 
-
-def read_single_label(
-    y_true: ArrayLike,
-    y_score: ArrayLike | None,
-    y_pred: ArrayLike | None,
-    sample_weight: ArrayLike | None,
-    settings: Settings,
-    name: str | None = None,
-) -> SingleLabel:
-    """`name` is what errors call the scores or the predictions, if not y_score and y_pred."""
-    truth, scores = read_labels("y_true", y_true), None
-    shape = truth.values.shape
-    if y_score is not None:
-        scores = _lay_out(read_scores(name or "y_score", y_score), shape, settings)
-    is_matrix = scores is not None and scores.values.ndim > 1
-    if is_matrix and settings.threshold is not None:
-        raise ValueError(f"threshold needs one score per row: {ONE_COLUMN}")
-    pred = None if y_pred is None else read_labels_like(name or "y_pred", y_pred, shape)
-    if is_matrix:
-        warn_if_classes_elsewhere(y_true, y_score, settings.axis)
-    elif scores is None and settings.class_axis is not None and settings.task is None:
+    `name` is what errors call the scores or the predictions, if not y_score and y_pred.
+    """
+    if settings.task == "multilabel" or (settings.task is None and is_sparse(y_true)):
+        return _read_multilabel(y_true, y_score, y_pred, sample_weight, settings, name)
+    scores = None if y_score is None else read_scores(name or "y_score", y_score)
+    truth = read_truth(y_true, settings, scores and scores.values.shape, y_pred, name or "y_pred")
+    if scores is not None:
+        scores = _lay_out(scores, truth.shape, settings)
+        if scores.values.ndim > 1:
+            if settings.threshold is not None:
+                raise ValueError(f"threshold needs one score per row: {ONE_COLUMN}")
+            check_class_axis(y_true, y_score, settings.axis)
+    elif settings.class_axis is not None and settings.task is None:
         raise InputError(
             Message(
                 "class_axis is given, but there are no scores: pass {task='multilabel'} if that "
                 "axis of {y_true} holds labels, or else leave class_axis out"
             )
         )
-    mask = Mask.of(y_true, truth.values, "binary" if is_matrix else settings.task)
-    if not settings.in_batches:
-        mask.warn_if_indicators()
-    return SingleLabel(settings, truth, scores, y_score, pred, sample_weight, mask)
+    return SingleLabel(settings, truth, scores, sample_weight, y_true, y_score)
 
 
 def _lay_out(scores: Scores, truth: Shape, settings: Settings) -> Scores:
     """As a vector, or as a matrix with a column for each class."""
     name, shape, task = scores.name, scores.values.shape, settings.task
+    if shape == truth and task != "multiclass" and settings.class_axis is None:
+        return scores if len(shape) == 1 else scores.with_values(scores.values.reshape(-1))
     axis = _axis(settings, name, shape)
     rows = _without(shape, axis)
     if len(truth) == len(shape) > 1 and truth[axis] == 1 and truth != shape:
@@ -150,15 +140,7 @@ def _lay_out(scores: Scores, truth: Shape, settings: Settings) -> Scores:
             )
         )
     if hint := _hint(shape, truth, axis):
-        raise InputError(
-            Message(
-                "{} has shape {}, but {y_true} has {}{}",
-                Keyword(name),
-                Local(shape),
-                Local(truth),
-                hint,
-            )
-        )
+        raise _other_shape(name, shape, truth, hint)
     return scores.with_values(flatten_like(name, scores.values, truth))
 
 
@@ -181,7 +163,9 @@ def _without(shape: Shape, axis: int) -> Shape:
 
 
 def _hint(shape: Shape, truth: Shape, axis: int) -> str:
-    fits = [own for own in range(len(shape)) if own != axis and _without(shape, own) == truth]
+    fits = [
+        other for other in range(len(shape)) if other != axis and _without(shape, other) == truth
+    ]
     return f". If axis {fits[0]} holds the classes, pass class_axis={fits[0]}" if fits else ""
 
 
@@ -201,8 +185,8 @@ def _read_multilabel(
         _check_shape(scores.name, scores.values.shape, shape)
         scores = scores.with_values(as_matrix(scores.values, axis))
     if y_pred is not None:
-        pred, own = _read_indicator(name or "y_pred", y_pred, settings)
-        _check_shape(pred.name, own, shape)
+        pred, pred_shape = _read_indicator(name or "y_pred", y_pred, settings)
+        _check_shape(pred.name, pred_shape, shape)
     given = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
     labels = _name_columns(settings.labels, given, axis, shape[axis])
     return Multilabel(settings, _without(shape, axis), truth, scores, pred, sample_weight, labels)
@@ -210,8 +194,9 @@ def _read_multilabel(
 
 def _read_indicator(name: str, value: Any, settings: Settings) -> tuple[Indicator, Shape]:
     """With the shape that it was given in."""
-    labels = None if is_sparse(value) else read_labels(name, value)
-    shape, ignored = value.shape if labels is None else labels.values.shape, settings.ignore_label
+    ignored = settings.ignored
+    labels, marker = (None, None) if is_sparse(value) else read_ignoring(name, value, ignored)
+    shape = value.shape if labels is None else labels.values.shape
     if len(shape) < 2:
         raise InputError(
             Message(
@@ -223,30 +208,20 @@ def _read_indicator(name: str, value: Any, settings: Settings) -> tuple[Indicato
         )
     axis = _axis(settings, name, shape)
     check_not_empty(name, math.prod(shape))
-    if ignored is not None:
-        check_label_kind("ignore_label", ignored, labels or Labels(name, np.zeros(1)))
     if labels is None:
         return sparse_indicator(name, value if axis else value.T, ignored), shape
-    return dense_indicator(labels.with_values(as_matrix(labels.values, axis)), ignored), shape
+    return dense_indicator(labels.with_values(as_matrix(labels.values, axis)), marker), shape
 
 
 def _check_shape(name: str, shape: Shape, truth: Shape) -> None:
-    if shape == truth:
-        return
-    hint = (
-        ". If it lists each label's predict_proba, pass np.stack(proba, axis=1)[:, :, 1]"
-        if shape == (*truth[::-1], 2)
-        else ""
-    )
-    raise InputError(
-        Message(
-            "{} has shape {}, but {y_true} has {}{}",
-            Keyword(name),
-            Local(shape),
-            Local(truth),
-            hint,
-        )
-    )
+    if shape != truth:
+        hint = ". If it lists each label's predict_proba, pass np.stack(proba, axis=1)[:, :, 1]"
+        raise _other_shape(name, shape, truth, hint if shape == (*truth[::-1], 2) else "")
+
+
+def _other_shape(name: str, shape: Shape, truth: Shape, hint: str) -> InputError:
+    template = "{} has shape {}, but {y_true} has {}{}"
+    return InputError(Message(template, Keyword(name), Local(shape), Local(truth), hint))
 
 
 def _name_columns(labels: ArrayLike | None, given: dict[str, Any], axis: int, width: int) -> Array:
@@ -255,9 +230,12 @@ def _name_columns(labels: ArrayLike | None, given: dict[str, Any], axis: int, wi
         if len(listed) != width:
             raise ValueError(f"labels must name each of the {width} columns, but has {len(listed)}")
         for name, value in given.items():
-            check_column_order(name, value, axis, listed)
+            check_column_order(name, class_names(value, axis), listed)
         return listed
-    names = next(filter(None, (names_along(value, axis) for value in given.values())), [])
+    named = [(name, names) for name, value in given.items() if (names := names_along(value, axis))]
+    for first, second in itertools.combinations(named, 2):
+        check_same_order("columns", *first, *second)
+    names = named[0][1] if named else []
     if len(set(names)) == width and len({type(name) for name in names}) == 1:
         return np.array(names) if type(names[0]) is int else np.fromiter(names, object)
     return np.arange(width)

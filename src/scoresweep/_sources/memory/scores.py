@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.metric import Record
-from scoresweep._data.alignment import check_column_order
+from scoresweep._data.alignment import check_column_order, class_names
 from scoresweep._data.binary import (
     BinaryClasses,
     BinaryRows,
@@ -27,43 +28,48 @@ from scoresweep._data.numbers import (
     value_range,
 )
 from scoresweep._data.settings import LOGITS_CURE, Settings
+from scoresweep._data.truth import check_one_order, infer_columns
 from scoresweep._lazy import lazy
-from scoresweep._messages import Message, Place
+from scoresweep._messages import Message
 from scoresweep._sources.memory.problem import ScoreRange
-from scoresweep._sources.memory.terms import Terms, terms_of, terms_of_entries
+from scoresweep._sources.memory.terms import Terms, terms_of, terms_of_entries, terms_of_sweeps
+from scoresweep._summaries.counting import class_numbers, count_classes
 from scoresweep._summaries.counts import positive_label
 from scoresweep._summaries.losses import Forecasts, Softmax
-from scoresweep._summaries.matrices import NOT_LISTED, ScoreMatrix, check_columns, match_classes
+from scoresweep._summaries.matrices import ScoreMatrix, check_columns, match_classes
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._summaries.sums import rearrange
 from scoresweep._summaries.surveys import softmax_of, survey_scores
-from scoresweep._types import Array, ArrayLike
-from scoresweep._warnings import warn
+from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import InputError
+
+# Probabilities that were rounded for a file, or computed in a narrower dtype, miss 1 by a little.
+ROW_SUM_TOLERANCE = 0.01
+
+
+class ScoredRows(NamedTuple):
+    truth: Labels
+    ignored: Label | None  # the label of the rows that `kept` does not mark
+    scores: Scores
+    weights: Array | None
+    kept: Array | None
 
 
 class BinaryScores:
     has_positive = True
 
     def __init__(
-        self,
-        settings: Settings,
-        truth: Labels,
-        scores: Scores,
-        weights: Array | None,
-        kept: Array | None,
-        other_labels: Callable[[], Array | None],
+        self, settings: Settings, rows: ScoredRows, other_labels: Callable[[], Array | None]
     ) -> None:
         """`other_labels` may name the negative class, if no row of the truth has it."""
-        self._settings, self._truth, self._scores = settings, truth, scores
-        self._weights, self._kept, self._cut = weights, kept, settings.cut()
+        self._truth, self._ignored, self._scores, self._weights, self._kept = rows
+        self._settings, self._cut = settings, settings.cut()
         self._other_labels = other_labels
         self.graded: GradedRows | None = None
 
     def read_grades(self, metrics: tuple[Record, ...]) -> None:
-        """Take the truth as grades if a metric can, and it is not plainly binary."""
-        taking = [metric.name for metric in metrics if metric.takes_grades]
-        if not taking or self._settings.pos_label is not None:
+        """Some metrics take grades, so read the truth as those, unless it is plainly binary."""
+        if self._settings.pos_label is not None:
             return
         rows = read_graded(self._truth, self._scores, self._weights, self._kept)
         if rows and (others := [metric.name for metric in metrics if not metric.takes_grades]):
@@ -71,7 +77,7 @@ class BinaryScores:
                 Message(
                     "{y_true} holds grades. {} takes those, but {} needs two classes: score it in "
                     "a call of its own, with {y_true} > 0",
-                    taking[0],
+                    next(metric.name for metric in metrics if metric.takes_grades),
                     others[0],
                 )
             )
@@ -84,10 +90,7 @@ class BinaryScores:
 
     @lazy
     def _read(self) -> tuple[BinaryRows, BinaryClasses]:
-        settings = self._settings
-        truth, sides = find_binary_classes(self._truth, settings.pos_label, settings.ignore_label)
-        if self._kept is None:
-            truth = truth._replace(ignored=None)
+        truth, sides = find_binary_classes(self._truth, self._settings.pos_label, self._ignored)
         return BinaryRows(truth, self._scores, self._weights), sides
 
     @property
@@ -126,12 +129,8 @@ class BinaryScores:
         return actual, self._scores.at_least(self._cut).view(np.uint8)
 
     def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
-        truth, scores, kept, logits = (
-            self.positives,
-            self._scores,
-            self._kept,
-            self._settings.from_logits,
-        )
+        truth, scores, kept = self.positives, self._scores, self._kept
+        logits = bool(self._settings.from_logits)
         is_checked = formula.takes is Takes.PROBABILITIES and not logits
         if is_checked and not (self._range[0] >= 0 and self._range[1] <= 1):
             reject_improbable(
@@ -165,15 +164,19 @@ class ClassScores:
     def __init__(
         self,
         settings: Settings,
-        truth: Labels,
-        scores: Scores,
-        weights: Array | None,
-        kept: Array | None,
+        rows: ScoredRows,
         labels: Array | None,
-        given: ArrayLike,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
     ) -> None:
-        self._settings, self._truth, self._scores = settings, truth, scores
-        self._weights, self._kept, self._labels, self._given = weights, kept, labels, given
+        self._truth, self._ignored, self._scores, self._weights, self._kept = rows
+        self._settings, self._labels, self._y_true, self._y_score = (
+            settings,
+            labels,
+            y_true,
+            y_score,
+        )
+        self.names = class_names(y_score, settings.axis)
 
     @property
     def is_read(self) -> bool:
@@ -181,18 +184,25 @@ class ClassScores:
 
     @lazy
     def _read(self) -> tuple[ScoreMatrix, Array]:
-        ignores = self._kept is not None
-        ignore_label = self._settings.ignore_label if ignores else None
-        labels, width, rule = self._labels, self._scores.values.shape[-1], NOT_LISTED
-        if labels is None and self._settings.in_batches:
-            labels = np.arange(width)
+        truth, ignored, labels = self._truth, self._ignored, self._labels
+        name, width, present = self._scores.name, self._scores.values.shape[-1], None
+        if labels is not None:
+            classes, numbers = match_classes(truth, labels, ignored)
+        elif self._settings.in_batches:
             rule = Message(
-                "without labels, the columns of {y_score} are the classes 0 to {}", width - 1
+                "without {labels}, the columns of {y_score} are the classes 0 to {}. To leave "
+                "such rows out, pass {ignore_label}",
+                width - 1,
             )
-        classes, numbers = match_classes(self._truth, labels, ignore_label, rule)
-        check_columns("y_score", width, classes, labels is not None)
-        check_column_order("y_score", self._given, self._settings.axis, classes)
-        return ScoreMatrix(numbers, self._scores, self._weights, ignores), classes
+            classes, numbers = match_classes(truth, np.arange(width), ignored, rule)
+        else:
+            present = count_classes(truth, None, ignored)[0]
+            classes = infer_columns(present, width, self._settings.ignored)
+            numbers = class_numbers(truth, classes, ignored)
+        check_columns(name, width, classes, labels is not None)
+        if not check_column_order(name, self.names, classes, present) and labels is None:
+            check_one_order(self._y_true, classes)
+        return ScoreMatrix(numbers, self._scores, self._weights, ignored is not None), classes
 
     @property
     def classes(self) -> Array:
@@ -231,7 +241,8 @@ class ClassScores:
         found = self._scan[0]
         if isinstance(found, Softmax):
             return ScoreRange(-math.inf, math.inf, True)
-        off_row, tolerance = None, row_sum_tolerance(self._given, self._scores.values)
+        off_row = None
+        tolerance = ROW_SUM_TOLERANCE + row_sum_tolerance(self._y_score, self._scores.values)
         if found.furthest > tolerance:
             off_row = first_row_off_one(self._scores.numbers(), tolerance, self._kept)
         return ScoreRange(found.low, found.high, self._scores.dtype_of_numbers.kind == "f", off_row)
@@ -242,9 +253,12 @@ class ClassScores:
         if isinstance(found, Softmax):
             logits = Scores(self._scores.name, self._scores.numbers())
             return matrix._replace(scores=logits, softmax=found)
-        if self.score_range.off_row is not None and not self._settings.in_batches:
-            warn_of_row_sums(self.score_range.off_row)
+        self._check_row_sums(as_probabilities=False)
         return matrix
+
+    def _check_row_sums(self, as_probabilities: bool) -> None:
+        if not self._settings.in_batches:
+            self.score_range.check_row_sums(self._settings.from_logits, as_probabilities)
 
     def predictions(self) -> tuple[Array, Array]:
         matrix = self._read[0]
@@ -258,9 +272,11 @@ class ClassScores:
             if isinstance(found, Survey) and not found.is_probable:
                 among = True if kept is None else kept[:, None]
                 reject_improbable("y_score", self._scores.numbers(), among, LOGITS_CURE)
+            self._check_row_sums(as_probabilities=True)
+        if formula.takes is not Takes.MATRIX and isinstance(found, Softmax):
             matrix = self.ranked
-        elif formula.takes is Takes.SCORES and isinstance(found, Softmax):
-            matrix = self.ranked
+        if formula.takes is Takes.CURVES:
+            return terms_of_sweeps(formula, matrix, kept)
         positive = self._positive_column if self.has_positive else None
 
         def block(rows: slice) -> Terms:
@@ -278,14 +294,3 @@ class ClassScores:
             return terms_of_entries(formula, entries, None if kept is None else marks != MISSING)
 
         return RowTerms(each_class if by_label else block, matrix.shape, self._weights)
-
-
-def warn_of_row_sums(first: int) -> None:
-    warn(
-        Message(
-            "{The rows of y_score do not sum to one}{}. If they are logits, pass "
-            "{from_logits=True}. To score each column as it stands, pass one-hot truth with "
-            "{task='multilabel'}.",
-            Place((first,), ", the first being "),
-        )
-    )

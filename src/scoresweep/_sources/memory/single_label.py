@@ -9,6 +9,7 @@ from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Inputs, Plan, Scope
 from scoresweep._data.binary import BinaryRows, holds
+from scoresweep._data.indicators import MISSING
 from scoresweep._data.labels import (
     Labels,
     check_label_kind,
@@ -20,14 +21,15 @@ from scoresweep._data.labels import (
 from scoresweep._data.numbers import Scores
 from scoresweep._data.pairs import LabelPair, pair_up
 from scoresweep._data.settings import Settings
+from scoresweep._data.truth import Truth
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
 from scoresweep._messages import Message
 from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Problem, ScoreRange, describe_reading
-from scoresweep._sources.memory.scores import BinaryScores, ClassScores
+from scoresweep._sources.memory.problem import Problem, ScoreRange
+from scoresweep._sources.memory.scores import BinaryScores, ClassScores, ScoredRows
 from scoresweep._summaries.counting import class_numbers, count_classes, count_labels
-from scoresweep._summaries.counts import CoveredCounts, LabelCounts, cover
+from scoresweep._summaries.counts import CoveredCounts, LabelCounts
 from scoresweep._summaries.curves import Scale
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.matrices import ScoreMatrix
@@ -37,56 +39,47 @@ from scoresweep.exceptions import InputError
 
 
 class SingleLabel(Problem):
-    """`scores` is a vector or a matrix, and `given` is what the caller passed for it."""
+    """`scores` is a vector or a matrix. `y_true` and `y_score` are as the caller passed them."""
 
     def __init__(
         self,
         settings: Settings,
-        truth: Labels,
+        truth: Truth,
         scores: Scores | None,
-        given: ArrayLike,
-        pred: Labels | None,
         sample_weight: ArrayLike | None,
-        mask: Mask,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
     ) -> None:
-        super().__init__(settings, truth.values.shape, sample_weight)
-        self.truth, self.pred, self.mask = truth.flat(), pred, mask
-        self.threshold, self.has_pred = settings.threshold, pred is not None
+        super().__init__(settings, truth.shape, sample_weight)
+        self.truth, self.pred, self.mask = truth.labels, truth.pred, Mask.of(truth.shape)
+        self.threshold, self.has_pred = settings.threshold, truth.pred is not None
         if settings.pos_label is not None:
             check_label_kind("pos_label", settings.pos_label, self.truth)
-        self._measure(len(self.truth.values), self._kept())
+        self._measure(len(self.truth.values), None if truth.ignored is None else _kept(truth))
+        self._ignored = None if self.kept is None else truth.ignored
         labels = settings.labels
         self.labels = None if labels is None else read_label_list(labels, self.truth.kind)
         self._scores: BinaryScores | ClassScores | None = None
-        self.inputs = Inputs(None, True)
-        if scores is not None and scores.values.ndim == 1:
-            others = functools.partial(_other_labels, self.labels, pred)
-            self._scores = BinaryScores(
-                settings, self.truth, scores, self.weights, self.kept, others
-            )
-            predicts = pred is not None or self.threshold is not None
-            self.inputs = Inputs("vector", predicts, scale=Scale.of(settings.from_logits))
-        elif scores is not None:
-            rows = self.truth, scores, self.weights, self.kept
-            self._scores = ClassScores(settings, *rows, self.labels, given)
+        if scores is None:
+            self.inputs = Inputs(None, True)
+            return
+        rows = ScoredRows(self.truth, self._ignored, scores, self.weights, self.kept)
+        if scores.values.ndim == 1:
+            others = functools.partial(_other_labels, self.labels, self.pred)
+            self._scores = BinaryScores(settings, rows, others)
+            predicts = self.has_pred or self.threshold is not None
+            self.inputs = Inputs("vector", predicts, scale=Scale.of(bool(settings.from_logits)))
+        else:
+            self._scores = ClassScores(settings, rows, self.labels, y_true, y_score)
+            self.column_names = self._scores.names and list(map(str, self._scores.names))
             is_pair = scores.values.shape[-1] == 2 and settings.task != "multiclass"
             scale = Scale.RANKS if settings.from_logits else Scale.GIVEN
             self.inputs = Inputs("pair" if is_pair else "matrix", True, scale=scale)
 
-    def _kept(self) -> Array | None:
-        if (ignore_label := self.settings.ignore_label) is None:
-            return None
-        check_label_kind("ignore_label", ignore_label, self.truth)
-        if (ignored := self.truth.code_of(ignore_label)) is None:
-            return None
-        for labels in filter(None, (self.truth, self.pred)):
-            labels.check_whole()
-        kept = ~holds(self.truth, ignored)
-        return None if kept.all() else kept
-
     def plan(self, metrics: Metrics | None, by_label: bool = False) -> Plan:
         plan = super().plan(metrics, by_label)
-        if isinstance(self._scores, BinaryScores) and not by_label:
+        takes_grades = any(statistics.tops for statistics in plan.statistics.values())
+        if takes_grades and isinstance(self._scores, BinaryScores) and not by_label:
             self._scores.read_grades(plan.metrics)
         return plan
 
@@ -112,7 +105,12 @@ class SingleLabel(Problem):
     @lazy
     def ranked(self) -> ScoreMatrix:
         assert isinstance(self.scores, ClassScores)
-        return self.scores.ranked
+        matrix = self.scores.ranked
+        if self.ignored_columns is None or self.settings.in_batches:
+            return matrix
+        marks = matrix.marks()
+        marks[:, self.ignored_columns] = MISSING
+        return matrix._replace(truth=marks, ignores=True)
 
     def rows_of(self, scope: Scope) -> BinaryRows:
         return self.scores.binary if scope is Scope.POSITIVE else self.ranked.pooled()
@@ -137,9 +135,7 @@ class SingleLabel(Problem):
         ignoring = self.kept is not None
         if self.pred is not None:
             pair = pair_up(self.truth, self.pred, self.weights, all_zero=self.settings.in_batches)
-            return pair._replace(
-                ignore_label=self.settings.ignore_label if ignoring else None
-            ), None
+            return pair._replace(ignore_label=self._ignored), None
         classes, (actual, called) = self.scores.classes, self.scores.predictions()
         hide = self.weights is not None and not self.weights.all()
         sides = Labels("y_true", actual), Labels("y_score", called)
@@ -152,12 +148,14 @@ class SingleLabel(Problem):
     @lazy
     def counts(self) -> CoveredCounts:
         found, classes = self.count_as_given(), self._predictions[1]
-        pos_label = self.settings.pos_label
+        pos_label, listed = self.settings.pos_label, self.labels
         if classes is not None:
             found = LabelCounts(classes[found.labels.astype(np.intp)], found.counts).sorted()
             if isinstance(self.scores, BinaryScores):
                 pos_label = self.scores.sides.positive
-        return cover(found, self.labels, pos_label, self.settings.is_binary)
+            elif listed is None and len(found.labels) < len(classes):
+                listed = classes
+        return self.cover(found, listed, pos_label)
 
     @lazy
     def class_numbers(self) -> tuple[Array, Array]:
@@ -182,15 +180,22 @@ class SingleLabel(Problem):
         positive = self.counts.positive
         return None if positive is None else np.asarray(self.class_numbers[0] == positive)
 
-    def describe(self) -> str:
+    def title(self) -> str:
         if isinstance(self._scores, BinaryScores) and self._scores.graded:
-            return describe_reading("graded", self.mask, self.settings.from_logits)
-        if self._scores is not None and (self.pred is None or self._scores.is_read):
-            binary = self.scores_are_binary
-            classes = 2 if binary else len(self.scores.classes)
-        else:
-            binary, classes = self.counts.positive is not None, len(self.counts.labels)
-        return describe_reading(task_title(binary, classes), self.mask, self.settings.from_logits)
+            return "graded"
+        if self._scores is None or (self.pred is not None and not self._scores.is_read):
+            return task_title(self.counts.positive is not None, len(self.counts.labels))
+        return "binary" if self.scores_are_binary else task_title(False, len(self.scores.classes))
+
+
+def _kept(truth: Truth) -> Array | None:
+    """Marks of the rows that are not ignored, or None if that is all of them."""
+    if (code := truth.labels.code_of(truth.ignored)) is None:
+        return None
+    for labels in filter(None, (truth.labels, truth.pred)):
+        labels.check_whole()
+    kept = ~holds(truth.labels, code)
+    return None if kept.all() else kept
 
 
 def _other_labels(listed: Array | None, pred: Labels | None) -> Array | None:

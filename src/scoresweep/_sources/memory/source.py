@@ -30,7 +30,7 @@ class InMemory:
         is_listed = self._problem.settings.labels is not None
 
         def of_groups(counts: Counts, occurs: Array) -> Array:
-            covered = table.covered if is_listed else occurs
+            covered = table.covered if is_listed else table.covered & occurs
             return derive(table._replace(counts=counts, covered=covered))
 
         return self._problem.count_groups(self._grouping, of_groups)

@@ -6,12 +6,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from scoresweep._catalogue.plan import Plan, Scope
-from scoresweep._data.alignment import warn_if_misaligned
-from scoresweep._data.binary import BinaryClasses, BinaryRows, find_binary_classes
-from scoresweep._data.labels import read_labels
-from scoresweep._data.numbers import read_scores
+from scoresweep._data.binary import BinaryClasses, BinaryRows
 from scoresweep._data.settings import Settings
-from scoresweep._data.weights import read_element_weights
+from scoresweep._data.truth import read_binary
 from scoresweep._sources.memory.masks import Mask
 from scoresweep._sources.merged import Sweeper
 from scoresweep._sources.spill.buffer import Buffer
@@ -40,15 +37,14 @@ def read_plain_batch(
     y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, settings: Settings
 ) -> VectorBatch | None:
     """The usual case of `read_problem`, at a fraction of its cost. None for any other."""
-    truth, scores = read_labels("y_true", y_true), read_scores("y_score", y_score)
-    shape = truth.values.shape
-    if scores.values.shape != shape or settings.class_axis is not None or not truth.values.size:
+    shape = getattr(y_true, "shape", (0,))
+    if (
+        shape != getattr(y_score, "shape", None)
+        or settings.class_axis is not None
+        or not all(shape)
+    ):
         return None
-    warn_if_misaligned(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
-    weights = read_element_weights(sample_weight, shape)
-    codes, sides = find_binary_classes(truth.flat(), settings.pos_label, settings.ignore_label)
-    rows = BinaryRows(codes, scores.with_values(scores.values.reshape(-1)), weights)
-    return VectorBatch(rows, sides, Mask.of(y_true, truth.values, settings.task))
+    return VectorBatch(*read_binary(y_true, y_score, sample_weight, settings), Mask.of(shape))
 
 
 class VectorContents(NamedTuple):

@@ -9,7 +9,7 @@ from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.numbers import Scores, read_numbers
 from scoresweep._data.settings import Settings
 from scoresweep._sources.memory.problem import ScoreRange
-from scoresweep._sources.memory.scores import BinaryScores
+from scoresweep._sources.memory.scores import BinaryScores, ScoredRows
 from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent, Seen
 from scoresweep._sources.summary import Schema, SumKey, Summary, sum_terms, sums_of
@@ -77,7 +77,9 @@ class RangeTask(NamedTuple):
             return {}
         truth, scores, amounts = ScoreCounts.of(curve).rows()
         settings = VECTOR.numbered(self.settings)
-        rows = BinaryScores(settings, truth.labels, scores, amounts, None, lambda: None)
+        rows = BinaryScores(
+            settings, ScoredRows(truth.labels, None, scores, amounts, None), lambda: None
+        )
         return {
             key: sum_terms(
                 rows.terms(formula, key[1])._replace(repeats=not curve.weighted), formula, self.plan
