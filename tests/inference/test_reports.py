@@ -289,3 +289,16 @@ def test_the_band_covers_the_true_curve():
         roc_band(ss.Sweep(y, score, sample_weight=y + 1)._curve, 0.95)
     with pytest.raises(ValueError, match="has 1 and 2"):
         roc_band(ss.Sweep([0, 1, 0], [1, 2, 3])._curve, 0.95)
+
+
+@pytest.mark.parametrize("entry", [ss.evaluate, ss.evaluate_groups, ss.evaluate_labels])
+def test_the_limits_follow_from_the_seed_and_the_resamples_alone(entry):
+    given = {"groups": np.arange(300) % 2} if entry is ss.evaluate_groups else {}
+
+    def table(**options):
+        return entry(Y, A, metrics="ks", level=0.9, **given, **options).to_markdown()
+
+    assert table() == table(n_resamples=2000)
+    assert table(rng=1) != table() != table(n_resamples=50)
+    with pytest.raises(ValueError, match="n_resamples must be"):
+        table(n_resamples=1)

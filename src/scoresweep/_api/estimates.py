@@ -7,7 +7,6 @@ import numpy as np
 
 from scoresweep._display import counted
 from scoresweep._intervals.estimate import (
-    RESAMPLES,
     Estimate,
     Request,
     check_weights_are,
@@ -27,11 +26,11 @@ def optional_request(
     clusters: ArrayLike | None,
     weights_are: str,
     rng: Any,
-    n_resamples: int = RESAMPLES,
+    n_resamples: int,
 ) -> Request | None:
-    """For a report, which without a seed gives the same limits each time. None without a level."""
+    """None without a level."""
     if level is not None:
-        return read_request(level, weights_are, 0 if rng is None else rng, "auto", n_resamples)
+        return read_request(level, weights_are, rng, "auto", n_resamples)
     check_weights_are(weights_are)
     if clusters is not None:
         raise ValueError("clusters changes only the intervals, so it needs a level, such as 0.95")

@@ -7,7 +7,7 @@ from scoresweep._api.reports import make_group_report, run_plan
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.keys import read_keys
 from scoresweep._data.settings import Settings, Task
-from scoresweep._intervals.estimate import WeightsAre
+from scoresweep._intervals.estimate import RESAMPLES, WeightsAre
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.units import Units, read_sampling
 from scoresweep._public import public
@@ -38,6 +38,7 @@ def evaluate_groups(
     level: float | None = None,
     clusters: ArrayLike | None = None,
     weights_are: WeightsAre = "sampling",
+    n_resamples: int = RESAMPLES,
     rng: Any = None,
 ) -> GroupReport:
     """Compute many metrics per group of rows, such as a user, a segment or a fold.
@@ -52,7 +53,7 @@ def evaluate_groups(
         `GroupReport.high`. A group that cannot support one gets NaN, with a warning that says why.
     y_true, y_score, y_pred, metrics, threshold, labels, pos_label, sample_weight, ignore_label
         As in `evaluate`.
-    task, class_axis, from_logits, zero_division, clusters, weights_are, rng
+    task, class_axis, from_logits, zero_division, clusters, weights_are, n_resamples, rng
         As in `evaluate`.
 
     Returns
@@ -74,7 +75,7 @@ def evaluate_groups(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    request = optional_request(level, clusters, weights_are, rng)
+    request = optional_request(level, clusters, weights_are, rng, n_resamples)
     problem = read_problem(
         y_true, y_score, y_pred, sample_weight, settings, groups=groups, clusters=clusters
     )

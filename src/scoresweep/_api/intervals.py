@@ -69,11 +69,9 @@ def confidence_interval(
         "roc_auc", which are too narrow when a class has few rows.
     level : float in (0, 1), default 0.95
         The confidence level.
-    n_resamples : int, default 2000
-        How many resamples the bootstrap draws.
     threshold, labels, pos_label, sample_weight, weights_are, clusters, rng, ignore_label, task
         As in `evaluate`.
-    class_axis, from_logits, zero_division
+    class_axis, from_logits, zero_division, n_resamples
         As in `evaluate`.
 
     Returns

@@ -6,7 +6,7 @@ from scoresweep._api.estimates import estimate_labels, optional_request, warn_of
 from scoresweep._api.reports import make_group_report, run_plan
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.settings import Settings, Task
-from scoresweep._intervals.estimate import WeightsAre
+from scoresweep._intervals.estimate import RESAMPLES, WeightsAre
 from scoresweep._intervals.labels import LabelModels
 from scoresweep._intervals.units import read_sampling
 from scoresweep._public import public
@@ -36,6 +36,7 @@ def evaluate_labels(
     level: float | None = None,
     clusters: ArrayLike | None = None,
     weights_are: WeightsAre = "sampling",
+    n_resamples: int = RESAMPLES,
     rng: Any = None,
 ) -> GroupReport:
     """Compute binary metrics per class or label, scoring each one against the rest.
@@ -49,7 +50,7 @@ def evaluate_labels(
         `GroupReport.high`. A label that cannot support one gets NaN, with a warning that says why.
     y_true, y_score, y_pred, metrics, threshold, labels, pos_label, sample_weight, ignore_label
         As in `evaluate`.
-    task, class_axis, from_logits, zero_division, clusters, weights_are, rng
+    task, class_axis, from_logits, zero_division, clusters, weights_are, n_resamples, rng
         As in `evaluate`.
 
     Returns
@@ -75,7 +76,7 @@ def evaluate_labels(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    request = optional_request(level, clusters, weights_are, rng)
+    request = optional_request(level, clusters, weights_are, rng, n_resamples)
     problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, clusters=clusters)
     plan = problem.plan(metrics, by_label=True)
     source = PerLabel(problem, InMemory(problem), plan)

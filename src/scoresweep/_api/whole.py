@@ -7,7 +7,7 @@ from scoresweep._api.reports import make_report, run_plan
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan
 from scoresweep._data.settings import Settings, Task
-from scoresweep._intervals.estimate import Request, WeightsAre
+from scoresweep._intervals.estimate import RESAMPLES, Request, WeightsAre
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.units import Units, read_sampling
 from scoresweep._public import public
@@ -38,6 +38,7 @@ def evaluate(
     level: float | None = None,
     clusters: ArrayLike | None = None,
     weights_are: WeightsAre = "sampling",
+    n_resamples: int = RESAMPLES,
     rng: Any = None,
 ) -> Report:
     """Compute many metrics at once, for a binary, multiclass or multilabel task.
@@ -99,8 +100,10 @@ def evaluate(
         What the weights mean, which only the intervals need to know. "sampling" weights make up for
         unequal sampling, and their scale does not matter. A "frequency" weight is a whole number of
         identical rows.
+    n_resamples : int, default 2000
+        How many resamples the bootstrap draws, for the metrics whose interval has no formula.
     rng : int or numpy.random.Generator, optional
-        The seed of the bootstrap, for the metrics whose interval has no formula.
+        The seed of the bootstrap. Without one, the same data gets the same limits each time.
 
     Returns
     -------
@@ -125,7 +128,7 @@ def evaluate(
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
-    request = optional_request(level, clusters, weights_are, rng)
+    request = optional_request(level, clusters, weights_are, rng, n_resamples)
     problem = read_problem(y_true, y_score, y_pred, sample_weight, settings, clusters=clusters)
     plan = problem.plan(metrics)
     if request is None:

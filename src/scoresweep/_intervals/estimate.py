@@ -44,11 +44,14 @@ def check_alternative(alternative: str) -> None:
 
 
 class Seed:
-    """Drawn from `rng` at the first use, so that all the resamples of a call agree."""
+    """Drawn from `rng` at the first use, so that all the resamples of a call agree.
+
+    Without one it is fixed, so that the same data gets the same limits each time.
+    """
 
     def __init__(self, rng: Any) -> None:
         try:
-            self._generator = np.random.default_rng(rng)
+            self._generator = np.random.default_rng(0 if rng is None else rng)
         except (TypeError, ValueError):
             raise OptionError(
                 f"rng must be a seed of 0 or more, or a Generator, not {rng!r}"
