@@ -162,10 +162,14 @@ def test_the_caller_does_the_work_if_no_thread_can_start(many_cores, monkeypatch
         ("0::/", {"cpu.max": "max 100000\n"}, np.inf),
         ("0::/a/b", {"a/b/cpu.max": "800000 100000", "a/cpu.max": "20000 100000"}, 1),
         ("0::/not/mounted/here", {"cpu.max": "300000 100000"}, 3),
-        (
-            "5:memory:/x\n4:cpu,cpuacct:/x",
-            {"cpu,cpuacct/cpu.cfs_quota_us": "400\n", "cpu,cpuacct/cpu.cfs_period_us": "100\n"},
-            4,
+        *(
+            (
+                f"5:memory:/x\n4:{listed}:/x",
+                {f"{mount}/cpu.cfs_quota_us": "400\n", f"{mount}/cpu.cfs_period_us": "100\n"},
+                4,
+            )
+            for listed in ("cpu,cpuacct", "cpuacct,cpu")
+            for mount in ("cpu,cpuacct", "cpu")
         ),
         ("4:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, np.inf),
         (None, {}, np.inf),

@@ -35,7 +35,9 @@ def _control_groups(root: Path) -> Iterator[Path]:
     with suppress(OSError, ValueError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, name = line.split(":", 2)
-            if not controllers or "cpu" in controllers.split(","):
-                own = Path(name.lstrip("/"))
-                for group in own, *own.parents:
-                    yield root / "sys/fs/cgroup" / controllers / group
+            names, path = controllers.split(","), Path(name.lstrip("/"))
+            if not controllers or "cpu" in names:
+                # The kernel may list "cpuacct,cpu" for a folder that is called "cpu,cpuacct".
+                for mount in {controllers, ",".join(sorted(names)), controllers and "cpu"}:
+                    for group in path, *path.parents:
+                        yield root / "sys/fs/cgroup" / mount / group
