@@ -190,7 +190,7 @@ def _from_polars(name: str, column: Any) -> Array:
     _reject_null_rows(name, column)
     if dtype == polars.Struct:
         return _side_by_side(name, column.struct.unnest().get_columns())
-    lengths = (column.list if dtype == polars.List else column.arr).len()
+    lengths = column.list.len() if dtype == polars.List else np.full(len(column), dtype.size)
     return _as_rows(name, _from_polars(name, column.explode()), np.asarray(lengths))
 
 
