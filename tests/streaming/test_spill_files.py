@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -198,3 +199,31 @@ def test_ranges_that_another_thread_reads(threads, monkeypatch):
         assert acc.evaluate("ks") == want
     assert len(asked) > 5
     assert not any(thread.is_alive() for thread in asked)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_beside_a_busy_thread():
+    inside, leave = threading.Event(), threading.Event()
+
+    def slow(y_true, y_score):
+        inside.set()
+        leave.wait(30)
+        return y_score
+
+    acc = ss.Accumulator()
+    acc.update([1, 1], [0.2, 0.9])
+    metric = ss.Metric.from_rows(slow, higher_is_better=True)
+    (thread := threading.Thread(target=acc.evaluate, args=[metric])).start()
+    assert inside.wait(30)
+    if not (child := os.fork()):
+        fine = False
+        try:
+            signal.alarm(20)
+            acc.update([0], [0.5])
+            fine = acc.evaluate("roc_auc")["roc_auc"] == 0.5
+        finally:
+            os._exit(not fine)
+    leave.set()
+    thread.join()
+    assert os.waitpid(child, 0)[1] == 0

@@ -117,7 +117,15 @@ class Accumulator:
         self._recipe, self._limit, self._disk = recipe, limit, Disk(folder)
         self._held: Storage | None = None
         self._closed = False
-        self._lock = threading.Lock()
+        self._locks: dict[int, threading.Lock] = {}
+
+    @property
+    def _lock(self) -> threading.Lock:
+        """One for each process, since a forked child may find its parent's lock held for ever.
+
+        The child's rows are whole even so, because a step replaces them all at once.
+        """
+        return self._locks.setdefault(os.getpid(), threading.Lock())
 
     def update(
         self,
