@@ -53,3 +53,9 @@ def route(request, monkeypatch, instruction_set):
     watch("ties", "TieTable")
     yield request.param
     assert taken - ({"buckets"} if request.param == "ties" else set()) == {request.param}
+
+
+@pytest.fixture
+def tiny_limits(monkeypatch):
+    """So that a few hundred rows spill, as many millions would."""
+    monkeypatch.setattr("scoresweep._limits.LEAST_MEMORY", 1)

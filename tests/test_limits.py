@@ -44,7 +44,7 @@ def test_metrics_of_each_label_need_no_dense_table():
 def test_the_docs_state_every_limit():
     page = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
     limits = [value for value in vars(_limits).values() if isinstance(value, int)]
-    assert len(limits) == 5
+    assert len(limits) == 6
     assert [limit for limit in limits if f"| {limit:,} |" not in page] == []
 
 
@@ -57,3 +57,9 @@ def test_the_largest_weights_that_count_exactly():
     assert ss.Sweep([1, 1, 0], [3, 2, 1], sample_weight=weights).at(2).tp[1] == 2**53 - 2
     by = ss.evaluate_groups([1, 1, 0], y_pred=[1, 0, 0], groups=[0, 0, 0], sample_weight=weights)
     assert by.sizes[0] == 2**53 - 1
+
+
+@pytest.mark.parametrize("limit", [0, 512, "99kB"])
+def test_a_memory_limit_too_small_to_work(limit):
+    with pytest.raises(ValueError, match=r"memory_limit is [\d,]+ bytes.*100kB.*'512MB'"):
+        ss.Accumulator(limit)

@@ -118,7 +118,7 @@ def test_best_of_each_group(monkeypatch, weights, large_group):
 
 
 @undefined_is_fine
-def test_best_of_spilled_batches(weights):
+def test_best_of_spilled_batches(weights, tiny_limits):
     y, score = scored(12_000)
     score, weights = score.round(3), weights(12_000)
     with ss.Accumulator("8kB", metrics=OPTIMA) as acc:

@@ -10,6 +10,8 @@ import scoresweep as ss
 from tests.shapes import SHAPES, scored
 from tests.streaming.batches import KINDS, fed, open_files
 
+pytestmark = pytest.mark.usefixtures("tiny_limits")
+
 
 def assert_equal_reports(got, want, exact=True):
     assert list(got) == list(want)

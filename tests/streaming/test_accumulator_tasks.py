@@ -13,6 +13,7 @@ import scoresweep as ss
 from tests.shapes import as_probabilities, softmax, tagged, wide
 from tests.streaming.batches import KINDS, Rows, assert_same, fed, heard
 
+pytestmark = pytest.mark.usefixtures("tiny_limits")
 OF_SCORES = (
     "roc_auc average_precision_micro roc_auc_weighted@fpr=0.2 best_f1 threshold:best_f1 "
     "threshold:best_f1_micro miscalibration lift@10% roc_auc_samples ndcg_samples"

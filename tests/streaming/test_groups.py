@@ -12,6 +12,7 @@ import pytest
 import scoresweep as ss
 from tests.streaming.batches import KINDS, Rows, assert_same, heard
 
+pytestmark = pytest.mark.usefixtures("tiny_limits")
 TOPS = ["ndcg@10", "ndcg", "mrr", "precision@5", "recall@20", "average_precision@9", "hit_rate@2"]
 
 

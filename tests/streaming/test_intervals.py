@@ -8,6 +8,7 @@ import pytest
 import scoresweep as ss
 from tests.streaming.batches import KINDS, assert_same, fed, heard
 
+pytestmark = pytest.mark.usefixtures("tiny_limits")
 AREAS = ["roc_auc", "average_precision", "pr_auc", "roc_auc@fpr=0.3"]
 OF_TABLE = ["accuracy", "balanced_accuracy", "mcc", "kappa", "f1_macro", "recall_weighted"]
 METRICS = {

@@ -16,6 +16,7 @@ import scoresweep as ss
 from tests.shapes import scored, softmax
 from tests.streaming.batches import Rows, fed, open_files
 
+pytestmark = pytest.mark.usefixtures("tiny_limits")
 ROWS = {"vector": Rows(*scored(4000)), "matrix": Rows(*softmax(1000, 4))}
 LIMIT = "40kB"
 each_kind = pytest.mark.parametrize("rows", ROWS.values(), ids=ROWS)
@@ -47,7 +48,7 @@ def test_merged_runs_give_their_space_back(tmp_path):
 SCRIPT = """
 import atexit, sys, numpy as np, scoresweep as ss
 atexit.register(lambda: print(acc.evaluate("roc_auc")))
-acc = ss.Accumulator("40kB", sys.argv[1])
+acc = ss.Accumulator("100kB", sys.argv[1])
 acc.update(np.arange(5000) % 2, np.arange(5000.0))
 print("spilled", flush=True)
 sys.stdin.read()

@@ -13,6 +13,7 @@ import pytest
 import scoresweep as ss
 from tests.streaming.batches import KINDS, assert_same, fed, heard
 
+pytestmark = pytest.mark.usefixtures("tiny_limits")
 STORED = Path(__file__).parents[1] / "stored"
 
 

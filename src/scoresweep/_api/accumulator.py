@@ -17,6 +17,7 @@ from scoresweep._catalogue.plan import Plan
 from scoresweep._data.options import read_size
 from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.estimate import RESAMPLES, Request, WeightsAre
+from scoresweep._limits import check_memory_limit
 from scoresweep._messages import Message
 from scoresweep._public import public
 from scoresweep._results.group_report import GroupReport
@@ -44,7 +45,8 @@ class Accumulator:
     Parameters
     ----------
     memory_limit : int or str, default "1GB"
-        Bytes, or text such as "256MB" or "2GiB". It does not cover the batches themselves.
+        Text such as "256MB" or "2GiB", or a number of bytes, and at least 100 kB. It does not cover
+        the batches themselves.
     spill_dir : path, optional
         Where the temporary files go. By default, the system's folder for them.
     pos_label : label, optional
@@ -105,8 +107,7 @@ class Accumulator:
             task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
         )
         recipe, limit = Recipe.of(settings, metrics), read_size("memory_limit", memory_limit)
-        if limit <= 0:
-            raise ValueError(f"memory_limit must be more than 0 bytes, not {memory_limit!r}")
+        check_memory_limit(limit)
         if spill_dir is not None and not os.path.isdir(spill_dir):
             raise NotADirectoryError(
                 Message("{spill_dir} is not a folder: {!r}", os.fspath(spill_dir))
