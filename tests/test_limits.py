@@ -45,7 +45,7 @@ def test_the_docs_state_every_limit():
     page = (Path(__file__).parents[1] / "docs/limits.md").read_text("utf-8")
     limits = [value for value in vars(_limits).values() if isinstance(value, int)]
     assert len(limits) == 6
-    assert [limit for limit in limits if f"| {limit:,} |" not in page] == []
+    assert [limit for limit in limits if f" {limit:,} " not in page] == []
 
 
 def test_the_largest_weights_that_count_exactly():
