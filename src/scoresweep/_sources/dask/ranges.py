@@ -133,9 +133,12 @@ class Ranges(NamedTuple):
         scores = records["score"].astype(self.floors[0].dtype, copy=False)
         entries, found = ScoreCounts(scores, records["positives"], records["negatives"]), []
         for number, start, stop in zip(numbers, starts, starts[1:], strict=False):
-            own = statistics[int(self.firsts.searchsorted(number, "right")) - 1]
+            following = int(self.firsts.searchsorted(number, "right"))
+            is_last = number + 1 == self.firsts[following]
+            before = bounds[number, :2].tolist()
+            after = (bounds[number, 2:] if is_last else bounds[number + 1, :2]).tolist()
             curve, extent = entries.part(start, stop).curve(), self._extent(bounds[number])
-            found.append(RangeSweep.of(curve, bounds[number, :2].tolist(), extent, own))
+            found.append(RangeSweep.of(curve, before, extent, statistics[following - 1], after))
         return found
 
     def join(

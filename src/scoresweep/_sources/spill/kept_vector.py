@@ -23,6 +23,7 @@ from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labe
 from scoresweep._types import ArrayLike
 
 T = TypeVar("T")
+ReadRanges = Callable[[], Iterable[Curves]]  # the sweep of each range of scores, falling
 
 
 class VectorBatch(NamedTuple):
@@ -110,7 +111,8 @@ class KeptVector(NamedTuple):
         """The summary with all that the plan needs of it, and the sweeps."""
         assert self.seen is not None
         store, task = self.store, RangeTask(plan, settings, self.store.extent, self.seen)
-        ranges = _map_ranges(store, task.sum_range)
+        task = task._replace(extent=_as_swept(store.ranges, store.extent, task.statistics))
+        ranges = _map_ranges(store.ranges(), task.sum_range)
         found = task.summary(ranges)
 
         def sweep(scope: Scope, statistics: Statistics) -> CurveValues:
@@ -137,17 +139,25 @@ def sweep_in_parts(
 
 
 def sweep_store(store: Store, statistics: Statistics) -> CurveValues:
-    extent = store.extent
+    extent = _as_swept(store.ranges, store.extent, statistics)
     parts = _map_ranges(
-        store, lambda curve, *before: RangeSweep.of(curve, before, extent, statistics)
+        store.ranges(), lambda curve, *before: RangeSweep.of(curve, before, extent, statistics)
     )
     return join_sweeps(parts, extent, statistics)
 
 
-def _map_ranges(store: Store, use: Callable[[Curves, float, float], T]) -> list[T]:
+def _as_swept(ranges: ReadRanges, extent: Extent, statistics: Statistics) -> Extent:
+    """With weights added up in the order of the sweep, if a fold could tell the difference."""
+    if not (extent.weighted and statistics.folds):
+        return extent
+    ends = _map_ranges(ranges(), lambda curve, tp, fp: (tp + curve.positives, fp + curve.negatives))
+    return extent._replace(positives=ends[-1][0], negatives=ends[-1][1])
+
+
+def _map_ranges(ranges: Iterable[Curves], use: Callable[[Curves, float, float], T]) -> list[T]:
     """`use` gets each range's sweep, with TP and FP above it. No rows make one empty range."""
     found, tp, fp = [], 0.0, 0.0
-    for curve in store.ranges():
+    for curve in ranges:
         after = tp + curve.positives, fp + curve.negatives
         found.append(use(curve, tp, fp))
         tp, fp = after

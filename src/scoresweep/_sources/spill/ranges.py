@@ -30,11 +30,23 @@ class RangeSweep(NamedTuple):
 
     @classmethod
     def of(
-        cls, curve: Curves, before: Sequence[float], extent: Extent, statistics: Statistics
+        cls,
+        curve: Curves,
+        before: Sequence[float],
+        extent: Extent,
+        statistics: Statistics,
+        after: Sequence[float] | None = None,
     ) -> "RangeSweep":
-        """`curve` is the range's own sweep, which is used up. `before` is TP and FP above it."""
-        np.add(curve.tp, before[0], out=curve.tp)
-        np.add(curve.fp, before[1], out=curve.fp)
+        """`curve` is the range's own sweep, which is used up. `before` is TP and FP above it.
+
+        The last range must end exactly at the totals of `extent`, or a rounding residue would stand
+        where 0 / 0 is due. If weights were added in another order, `after` says where it ends.
+        """
+        for side, counts in enumerate((curve.tp, curve.fp)):
+            last = counts.searchsorted(counts[-1])
+            counts += before[side]
+            if after is not None and extent.weighted:
+                counts[min(last, counts.searchsorted(after[side])) :] = after[side]
         curve = curve._replace(weighted=extent.weighted, totals=extent[:2])
         return cls(curve.area_sums(statistics.wanted), statistics.parts(curve))
 
