@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,10 +23,10 @@ class Printout(NamedTuple):
 
     def text(self) -> str:
         grid = [[printable(entry) for entry in row] for row in (self.header, *self.rows) if row]
-        widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+        widths = [max(map(_width, column)) for column in zip(*grid, strict=True)]
         lines = [
             "  ".join(
-                entry.ljust(width) if place < self.left else entry.rjust(width)
+                _padded(entry, width, place < self.left)
                 for place, (entry, width) in enumerate(zip(row, widths, strict=True))
             ).rstrip()
             for row in grid
@@ -57,6 +58,22 @@ class Printout(NamedTuple):
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}{tagged("p", self.notes)}</div>'
 
 
+def _width(text: str) -> int:
+    """The cells that a terminal gives it: two for a Chinese character, and none for an accent."""
+    if text.isascii():
+        return len(text)
+    composed = unicodedata.normalize(
+        "NFC", text
+    )  # the letters of a Korean syllable share its cells
+    spacing = (char for char in composed if unicodedata.category(char) not in ("Mn", "Me"))
+    return sum(1 + (unicodedata.east_asian_width(char) in ("W", "F")) for char in spacing)
+
+
+def _padded(text: str, width: int, is_left: bool) -> str:
+    spaces = " " * (width - _width(text))
+    return text + spaces if is_left else spaces + text
+
+
 def _literal(text: str) -> str:
     """With whatever Markdown would act on escaped."""
     return _MARKUP.sub(r"\\\g<0>", printable(text))
@@ -78,7 +95,7 @@ def number(value: float) -> str:
 
 def with_limits(value: float, low: float, high: float, spec: str = "") -> str:
     """A metric and its interval, each number in the format `spec` if there is one."""
-    value_text, *limits = (format(own, spec) if spec else number(own) for own in (value, low, high))
+    value_text, *limits = (format(x, spec) if spec else number(x) for x in (value, low, high))
     if math.isnan(value):
         return number(value)
     return f"{value_text} [{'undefined' if math.isnan(low) else ', '.join(limits)}]"

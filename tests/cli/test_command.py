@@ -205,3 +205,15 @@ def test_rounded_probabilities_are_explained_with_no_row_number(run):
         "y,a,b\n,0,1\na,0.5,0.25\nb,0,1\n", *["--truth", "y", "--proba", "a", "b", "--drop-missing"]
     )
     assert "If rounding is the cause, name them in --metrics. If" in said[2]
+
+
+def test_tables_line_up_in_a_terminal():
+    keys = [
+        "abcd",
+        "中文",
+        "e\u0301te\u0301s",
+        "\u1112\u1161\u11ab\u1100\u1173\u11af",
+    ]  # 4 cells each
+    by = ss.evaluate_groups([1] * 4, y_pred=[1] * 4, groups=keys, metrics="accuracy")
+    lines = str(by).splitlines()[2:6]
+    assert len({line.removeprefix(key) for line, key in zip(lines, sorted(keys), strict=True)}) == 1
