@@ -24,4 +24,7 @@ print(sweep.table(thresholds=[0.5, 0.2, 0.1, 0.05]), end="\n\n")
 # In use, one threshold serves all the channels, so their false positive rates differ.
 threshold = sweep.best("recall", max_fpr=0.01).threshold
 rates = ["recall", "precision", "fpr"]
-print(ss.evaluate_groups(fraud, probability, groups=channel, threshold=threshold, metrics=rates))
+by = ss.evaluate_groups(
+    fraud, probability, groups=channel, threshold=threshold, metrics=rates, level=0.95
+)
+print(by, by.gaps(), sep="\n\n")

@@ -15,7 +15,4 @@ appeal = popularity[item] + (tastes[user] * traits[item]).sum(axis=1)
 grade = np.digitize(appeal + rng.normal(size=len(user)), [3, 4.5, 6])
 
 models = {"most popular": popularity[item], "personal": appeal + rng.normal(size=len(user))}
-for model, score in models.items():
-    by = ss.evaluate_groups(grade, score, groups=user, metrics=["ndcg@10", "mrr", "recall@10"])
-    print(f"{model:14}", *(f"{name} {by.mean(name):.3f} " for name in by))
-print(f"Users with no relevant item, who are left out: {np.count_nonzero(by.positives == 0)}")
+print(ss.compare_models(grade, models, groups=user, metrics=["ndcg@10", "mrr", "recall@10"]))

@@ -43,6 +43,20 @@ def test_segmentation():
     assert "10,321,920 rows" in run("segmentation.py")
 
 
+def test_the_personal_recommender_is_better():
+    *_, difference, p_values, _ = run("recommender.py").splitlines()
+    assert float(difference.split()[4]) > 0.1
+    assert float(p_values.split()[1].lstrip("<")) < 1e-10
+
+
+def test_the_fraud_model_raises_more_false_alarms_in_the_app():
+    gaps = run("fraud_by_segment.py").partition("Each group against shop")[2]
+    rows = {tuple(line.split()[:2]): line.split()[2:] for line in gaps.splitlines()}
+    _, ratio, low, _ = map(float, rows["app", "fpr"])
+    assert ratio > 2
+    assert low > 0
+
+
 def test_demo():
     assert "roc_auc_score            0.921" in run("demo.py")
 

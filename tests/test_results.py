@@ -4,6 +4,7 @@ import copy
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import scoresweep as ss
@@ -11,7 +12,7 @@ from scoresweep._results import result as base
 
 MARKUP = "<b>\x1b[2J&"
 Y, SCORE = ["ham", MARKUP, "ham", MARKUP, MARKUP, "ham"], [0.1, 0.8, 0.6, 0.4, 0.8, 0.3]
-SPAM = {"pos_label": MARKUP}
+SPAM, SIZES = {"pos_label": MARKUP}, ["small", "unused", "large"]
 
 
 def samples():
@@ -49,6 +50,23 @@ def samples():
             {MARKUP: Y[::-1], "right": Y, "ham": ["ham"] * 6},
             metrics="accuracy",
             alternative="greater",
+            **SPAM,
+        ),
+        "gaps": ss.evaluate_groups(
+            Y,
+            SCORE,
+            groups={
+                "day": pd.to_datetime(["2026-01-05"] * 6).tz_localize("Europe/Berlin"),
+                "size": pd.Categorical.from_codes([0] * 4 + [2] * 2, SIZES, ordered=True),
+            },
+            metrics="roc_auc",
+            **SPAM,
+        ).gaps(),
+        "means": ss.compare_models(
+            Y,
+            {"ham": ["ham"] * 6, "right": Y},
+            groups=[0, 1, 0, 1, 2, 2],
+            metrics="accuracy",
             **SPAM,
         ),
     }
@@ -119,7 +137,7 @@ def test_markdown_keeps_labels_as_text():
         r"| \`\$1\$\`\\n | 1 | 1 | 1.0000 |",
         r"| a\|b | 1 | 1 | 1.0000 |",
         "| snake_case | 1 | 1 | 1.0000 |",
-        "| (mean) |  |  | 1.0000 |",
+        "| (mean of groups) |  |  | 1.0000 |",
     ]
 
 

@@ -94,6 +94,29 @@ def test_what_format_2_added():
     )
 
 
+def test_conclusions_about_groups(stored):
+    by = stored["groups"]
+    assert by.gaps().to_pandas()["difference"].tolist()[-1] == approx(0.09 - 0.1925)
+    assert (by.mean_interval("brier").low, by.mean_interval("brier").n_groups) == (0, 3)
+    assert stored["interval"].n_groups is stored["comparison"].n_groups is None
+
+
+def test_older_reports_do_not_say_whether_their_groups_share_clusters():
+    old, new = (load(f"format-{version}")["groups with intervals"].gaps() for version in (2, 3))
+    assert old["low"][1] < new["low"][1] < 0.5 < new["high"][1] <= old["high"][1]
+
+
+def test_what_format_3_added():
+    stored = load("format-3")
+    gaps, means = stored["gaps"].to_pandas(), stored["means"]
+    assert list(map(str, gaps["day"])) == ["2026-01-05 00:00:00+01:00"] * 2
+    assert gaps["size"].cat.categories.tolist() == ["small", "unused", "large"]
+    assert gaps["difference"].tolist() == [0, 0.25]
+    test = means.comparisons["right"]["accuracy"]
+    assert (test.difference, test.n_groups, test.method) == (0.5, 3, "student")
+    assert means.reports["ham"].intervals["accuracy"].n_groups == 3
+
+
 def test_results_from_before_there_were_intervals_have_none(stored):
     assert stored["report"].intervals == stored["groups"].low == stored["groups"].high == {}
     test = stored["comparison"]

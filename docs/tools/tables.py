@@ -26,7 +26,8 @@ def members(name):
     owner = find(name)
     if not inspect.isclass(owner) or issubclass(owner, tuple):
         return []
-    return [f"{name}.{member}" for member in vars(owner) if member[0] != "_"]
+    methods = (member for member in vars(owner) if member not in inspect.get_annotations(owner))
+    return [f"{name}.{method}" for method in methods if method[0] != "_"]
 
 
 def signature(name):

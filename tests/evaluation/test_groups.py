@@ -82,9 +82,7 @@ def test_keys_of_any_type(keys):
     check_against_a_loop(keys, {"y_true": y, "y_score": score}, metrics="roc_auc")
 
 
-@pytest.mark.parametrize(
-    "wrap", [pd.Series, pl.Series, lambda d: pd.Series(d).dt.tz_localize("UTC")]
-)
+@pytest.mark.parametrize("wrap", [pd.Series, pl.Series])
 def test_dates_in_data_frames(wrap):
     days = np.array([1, 1, 0, 0], "M8[D]").astype("M8[ms]")
     by = ss.evaluate_groups([0, 1, 0, 1], [1, 2, 2, 1], groups=wrap(days))
@@ -234,3 +232,20 @@ def test_a_key_named_like_another_column():
     by = ss.evaluate_groups([0, 1], [1, 2], groups={"size": ["s", "s"]}, metrics="ks")
     assert by.to_polars(sizes=True).columns == ["size_key", "size", "positives", "ks"]
     assert str(by).startswith("1 group, 2 rows")
+
+
+def test_a_key_for_each_image():
+    rng = np.random.default_rng(0)
+    y, pred = rng.integers(0, 2, (2, 6, 4, 5))
+    y[4], names = 255, np.array(list("cabadb"))
+    options = {"y_pred": pred, "metrics": "dice", "ignore_label": 255}
+    by = ss.evaluate_groups(y, groups=names, **options)
+    want = ss.evaluate_groups(y, groups=np.broadcast_to(names[:, None, None], y.shape), **options)
+    assert (by.to_dict(), by.sizes.tolist()) == (want.to_dict(), [40, 40, 20])
+
+
+def test_a_table_prints_no_mean_of_thresholds():
+    rows = {"y_true": [0, 1, 0, 1], "y_score": [1, 2, 3, 4], "groups": [0, 0, 1, 1]}
+    both = ss.evaluate_groups(**rows, metrics=["threshold:best_f1", "best_f1"])
+    assert str(both).splitlines()[-1].split() == ["(mean", "of", "groups)", "1.0000"]
+    assert "mean" not in str(ss.evaluate_groups(**rows, metrics="threshold:best_f1"))

@@ -43,7 +43,7 @@ def label_report_of_batches(source: Summarised, request: Request | None) -> Grou
     if request:
         warn_of(estimates := estimate_merged(source, labels, found, request), request, "label")
         intervals = request.level, estimates
-    return make_group_report(source.merged, found, "label", keys, *sizes, *intervals)
+    return make_group_report(source.merged, source.plan, found, "label", keys, *sizes, *intervals)
 
 
 class _Scored(NamedTuple):
@@ -81,7 +81,9 @@ def group_report_of_batches(
         for name, estimate in estimates.items()
     }
     level = request and request.level
-    return make_group_report(whole, found, "group", keys, sizes, positives, level, estimates)
+    return make_group_report(
+        whole, plan, found, "group", keys, sizes, positives, level, estimates, types=types
+    )
 
 
 def _score_span(

@@ -129,7 +129,12 @@ def make_interval(name: str, found: Estimate, level: float) -> Interval:
 
 
 def make_comparison(
-    name: str, found: Estimate, level: float, alternative: str, p_adjusted: float | None = None
+    name: str,
+    found: Estimate,
+    level: float,
+    alternative: str,
+    p_adjusted: float | None = None,
+    n_groups: int | None = None,
 ) -> Comparison:
     p_value = found.test.p_value(alternative)
     return Comparison._of(
@@ -138,6 +143,7 @@ def make_comparison(
         p_value=p_value,
         p_adjusted=p_value if p_adjusted is None else p_adjusted,
         alternative=alternative,
+        n_groups=n_groups,
         **_shared(name, found, level),
     )
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_comparison, make_interval, warn_of
+from scoresweep._api.means import ModelsByGroup
 from scoresweep._api.reports import run_plan
 from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import read_metric
@@ -25,6 +26,7 @@ from scoresweep._intervals.reading import read_models
 from scoresweep._public import public
 from scoresweep._results.intervals import Comparison, Interval
 from scoresweep._types import ArrayLike, Label, ZeroDivision
+from scoresweep.exceptions import OptionError
 
 
 @public
@@ -139,6 +141,7 @@ def compare(
     method: Literal["auto", "influence", "delong", "mcnemar", "bootstrap"] = "auto",
     alternative: Alternative = "two-sided",
     level: float = 0.95,
+    groups: ArrayLike | None = None,
     threshold: float | ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
@@ -161,7 +164,7 @@ def compare(
         Each model's scores, shaped as for `evaluate`. For a metric of predicted labels, pass those
         labels, or scores and a `threshold`, or multiclass scores.
     metric : str or Metric, default "roc_auc"
-        A name that `evaluate` knows, other than a metric of the top rows such as "ndcg@10".
+        A name that `evaluate` knows. A metric of the top rows, such as "ndcg@10", needs `groups`.
     method : {"auto", "influence", "delong", "mcnemar", "bootstrap"}
         "auto" takes the first of these three that fits. "mcnemar" [1]_ [2]_ [8]_ fits accuracy,
         sensitivity, specificity and their complements, without clusters or sampling weights.
@@ -171,6 +174,10 @@ def compare(
     alternative : {"two-sided", "greater", "less"}
         Test for any difference, or only for the first model's metric being greater, or less. For
         a loss, the better model's is less. The interval has two ends in each case.
+    groups : array-like with one key per row, or a dict or data frame of such columns, optional
+        Compare the models' means over these groups, such as queries, by a paired t test on the
+        groups where both values are defined. `groups` changes what is compared, whereas `clusters`
+        changes only the uncertainty of the metric of all the rows together.
     y_true, level, n_resamples
         As in `confidence_interval`.
     threshold, labels, pos_label, sample_weight, weights_are, clusters, rng, ignore_label, task
@@ -226,6 +233,15 @@ def compare(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
     name, outputs = read_metric(metric).name, {"y_score": y_score, "y_score_b": y_score_b}
+    if groups is not None:
+        if method != "auto":
+            raise OptionError(f"groups are compared by a paired t test, so drop method={method!r}")
+        by_group = ModelsByGroup(y_true, outputs, metric, settings, sample_weight, groups, clusters)
+        found, n_groups = by_group.differences(0, 1, request.level)[name]
+        if found.lack:
+            raise ValueError(f"{name} has no test: {found.lack}")
+        warn_of({name: found}, request)
+        return make_comparison(name, found, request.level, alternative, n_groups=n_groups)
     models = read_models(y_true, outputs, metric, settings, sample_weight, weights_are, clusters)
     return make_comparison(name, _estimate(models, name, request), request.level, alternative)
 

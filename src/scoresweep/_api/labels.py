@@ -67,11 +67,11 @@ def evaluate_labels(
     --------
     >>> ss.evaluate_labels(["a", "b", "c", "c"], y_pred=["a", "c", "c", "c"], metrics="recall")
     4 rows, multiclass, 3 classes
-    label   rows  positives  recall
-    a          4          1  1.0000
-    b          4          1  0.0000
-    c          4          2  1.0000
-    (mean)                   0.6667
+    label             rows  positives  recall
+    a                    4          1  1.0000
+    b                    4          1  0.0000
+    c                    4          2  1.0000
+    (mean of labels)                   0.6667
     """
     settings = Settings(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
@@ -83,11 +83,11 @@ def evaluate_labels(
     found, keys = run_plan(plan, source), {"label": source.labels}
     sizes, positives = source.sizes()
     if request is None:
-        return make_group_report(problem, found, "label", keys, sizes, positives)
+        return make_group_report(problem, plan, found, "label", keys, sizes, positives)
     sampling = read_sampling(problem, weights_are, clusters)
     models = LabelModels(problem, plan, source.labels, sampling)
     estimates = estimate_labels(models, found, sizes, request)
     warn_of(estimates, request, "label")
     return make_group_report(
-        problem, found, "label", keys, sizes, positives, request.level, estimates
+        problem, plan, found, "label", keys, sizes, positives, request.level, estimates
     )

@@ -1,11 +1,12 @@
 """Several models against a baseline, on several metrics."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_comparison, warn_of
+from scoresweep._api.means import ModelsByGroup
 from scoresweep._api.whole import report_with_intervals
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.containers import frame_columns, is_frame
@@ -13,16 +14,23 @@ from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.estimate import (
     RESAMPLES,
     Alternative,
+    Estimate,
+    Request,
     WeightsAre,
     check_alternative,
     read_request,
 )
+from scoresweep._intervals.model import Model
 from scoresweep._intervals.reading import read_models
 from scoresweep._public import public
 from scoresweep._results.intervals import Comparison
 from scoresweep._results.model_comparison import ModelComparison
+from scoresweep._results.report import Report
 from scoresweep._types import Array, ArrayLike, Label, ZeroDivision
 from scoresweep.exceptions import OptionError
+
+# By the place of each model but the baseline: each metric's test, and its number of groups.
+_Tests: TypeAlias = dict[int, Mapping[str, tuple[Estimate, int | None]]]
 
 
 @public
@@ -34,6 +42,7 @@ def compare_models(
     baseline: Any = None,
     alternative: Alternative = "two-sided",
     level: float = 0.95,
+    groups: ArrayLike | None = None,
     threshold: float | ArrayLike | None = None,
     labels: ArrayLike | None = None,
     pos_label: Label | None = None,
@@ -73,6 +82,9 @@ def compare_models(
         or less. For a loss, the better model's is less.
     level : float in (0, 1), default 0.95
         The confidence level.
+    groups : array-like with one key per row, or a dict or data frame of such columns, optional
+        As in `compare`. Each report then holds the model's means over the groups, with the
+        intervals of `GroupReport.mean_interval`.
     n_resamples : int, default 2000
         How many resamples the bootstrap draws.
     threshold, labels, pos_label, sample_weight, weights_are, clusters, rng, ignore_label, task
@@ -111,24 +123,46 @@ def compare_models(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
     titled = {f"models[{name!r}]": output for name, output in outputs.items()}
-    read = read_models(y_true, titled, metrics, settings, sample_weight, weights_are, clusters)
-    named = dict(zip(outputs, read, strict=True))
-    reports = {name: report_with_intervals(model, request) for name, model in named.items()}
-    tests = {}
-    for name in (name for name in named if name != baseline):
-        values = [reports[name].to_dict(), reports[baseline].to_dict()]
-        tests[name] = estimate_all([named[name], named[baseline]], values, request)
-        warn_of(tests[name], request)
-    comparisons: dict[Any, dict[str, Comparison]] = {name: {} for name in tests}
-    for metric in reports[baseline]:
-        adjusted = holm(
-            np.array([test[metric].test.p_value(alternative) for test in tests.values()])
-        )
-        for (name, test), p_adjusted in zip(tests.items(), adjusted.tolist(), strict=True):
+    rows, names = (y_true, titled, metrics, settings, sample_weight), list(outputs)
+    place = names.index(baseline)
+    if groups is None:
+        reports, tests = _of_all_rows(read_models(*rows, weights_are, clusters), place, request)
+    else:
+        reports, tests = _of_groups(ModelsByGroup(*rows, groups, clusters), place, request)
+    comparisons: dict[Any, dict[str, Comparison]] = {names[model]: {} for model in tests}
+    for metric in reports[place]:
+        each = [by_metric[metric] for by_metric in tests.values()]
+        adjusted = holm(np.array([found.test.p_value(alternative) for found, _ in each])).tolist()
+        for name, (found, n_groups), p_adjusted in zip(comparisons, each, adjusted, strict=True):
             comparisons[name][metric] = make_comparison(
-                metric, test[metric], request.level, alternative, p_adjusted
+                metric, found, request.level, alternative, p_adjusted, n_groups
             )
-    return ModelComparison._of(baseline=baseline, _reports=reports, _comparisons=comparisons)
+    named = dict(zip(names, reports, strict=True))
+    return ModelComparison._of(baseline=baseline, _reports=named, _comparisons=comparisons)
+
+
+def _of_all_rows(
+    models: list[Model], baseline: int, request: Request
+) -> tuple[list[Report], _Tests]:
+    reports, tests = [report_with_intervals(model, request) for model in models], _Tests()
+    for place in (place for place in range(len(models)) if place != baseline):
+        values = [reports[place].to_dict(), reports[baseline].to_dict()]
+        estimates = estimate_all([models[place], models[baseline]], values, request)
+        warn_of(estimates, request)
+        tests[place] = {name: (found, None) for name, found in estimates.items()}
+    return reports, tests
+
+
+def _of_groups(
+    models: ModelsByGroup, baseline: int, request: Request
+) -> tuple[list[Report], _Tests]:
+    reports, tests = [], _Tests()
+    for place in range(len(models)):
+        reports.append(models.report(place, request))
+        if place != baseline:
+            tests[place] = models.differences(place, baseline, request.level)
+            warn_of({name: found for name, (found, _) in tests[place].items()}, request)
+    return reports, tests
 
 
 def _read_outputs(models: Any) -> dict[Any, ArrayLike]:

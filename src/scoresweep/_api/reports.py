@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from scoresweep._catalogue.plan import Plan, Scope, Source
+from scoresweep._data.keys import KeyType
 from scoresweep._intervals.estimate import Estimate
 from scoresweep._messages import Message
-from scoresweep._results.group_report import GroupReport
+from scoresweep._results.group_report import GroupReport, Traits
 from scoresweep._results.intervals import Interval
 from scoresweep._results.report import Report
+from scoresweep._results.typed_keys import TypedKeys
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._types import Array
 from scoresweep._warnings import warn_undefined
@@ -65,6 +67,7 @@ def make_report(
 
 def make_group_report(
     problem: Problem,
+    plan: Plan,
     found: dict[str, Any],
     unit: str,
     keys: dict[Any, Array],
@@ -72,13 +75,21 @@ def make_group_report(
     positives: Array | None,
     level: float | None = None,
     estimates: dict[str, Estimate] | None = None,
+    *,
+    types: dict[Any, KeyType] | None = None,
+    shares_clusters: bool = False,
 ) -> GroupReport:
     def counted(amounts: Array) -> Array:
         return np.array(amounts, np.int64 if problem.weights is None else np.float64)
 
     return GroupReport._of(
         threshold=problem.threshold,
-        _keys={name: column.copy() for name, column in keys.items()},
+        _keys={
+            title: TypedKeys.stored(column, types[title] if types else KeyType())
+            for title, column in keys.items()
+        },
+        _independent=unit == "group" and not shares_clusters,
+        _traits={metric.name: tuple(Traits.of(metric)) for metric in plan.metrics},
         _unit=unit,
         _values={name: np.where(sizes > 0, values, np.nan) for name, values in found.items()},
         _level=level,

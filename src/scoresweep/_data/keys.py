@@ -1,6 +1,7 @@
 """Keys that sort rows into groups or clusters."""
 
 import datetime
+import math
 import sys
 from collections.abc import Mapping, Sequence
 from numbers import Number
@@ -34,6 +35,7 @@ from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import InputError, OptionError
 
 _NEEDED = "every row needs a key"
+_NAMED = ("pandas", "Series"), ("pandas", "Index"), ("polars", "Series"), ("xarray", "DataArray")
 
 
 class Encoded(NamedTuple):
@@ -57,7 +59,7 @@ class KeyType(NamedTuple):
     """What NumPy cannot hold of a column's type."""
 
     zone: str | None = None  # of times, which are held in UTC
-    categories: Array | None = None
+    categories: Array | None = None  # empty if they are just the keys that occur
     ordered: bool = False
 
     def join(self, other: "KeyType") -> "KeyType":
@@ -66,8 +68,10 @@ class KeyType(NamedTuple):
             raise InputError(Message("{groups} has times both with a time zone and without one"))
         zone, first, second = self.zone, self.categories, other.categories
         zone = zone if zone == other.zone else "UTC"
-        if first is None or second is None or not np.array_equal(first, second):
+        if first is None or second is None:
             return KeyType(zone)
+        if not np.array_equal(first, second):
+            return KeyType(zone, np.empty(0))
         return KeyType(zone, first, self.ordered and other.ordered)
 
 
@@ -185,7 +189,10 @@ def _type_of(name: str, column: Any) -> KeyType:
         return KeyType(None, as_array(name, ordered[1]), True)
     if is_from("pandas", "CategoricalDtype", dtype):
         return KeyType(None, as_array(name, cast(Any, dtype).categories))
-    return KeyType(_zone_of(getattr(dtype, "pyarrow_dtype", getattr(column, "type", dtype))))
+    dtype = getattr(dtype, "pyarrow_dtype", getattr(column, "type", dtype))
+    if is_from("polars", "Categorical", dtype) or is_from("pyarrow", "DictionaryType", dtype):
+        return KeyType(None, np.empty(0))
+    return KeyType(_zone_of(dtype))
 
 
 def _zone_of(dtype: Any) -> str | None:
@@ -207,11 +214,12 @@ def _columns(name: str, value: Any, shape: tuple[int, ...]) -> list[tuple[Any, A
             )
         return list(value.items())
     if not is_frame(value) or (tuple(value.shape) == shape and shape[1] > 1) or not value.shape[1]:
-        return [("group", value)]
+        title = value.name if any(is_from(*kind, value) for kind in _NAMED) else None
+        return [("group" if title is None or title == "" else title, value)]
     columns = frame_columns(value)
     if len(dict(columns)) < len(columns):
         raise InputError(Message("{} has two columns of the same name: rename one", Keyword(name)))
-    return columns if len(columns) > 1 else [("group", columns[0][1])]
+    return columns
 
 
 def _read_column(
@@ -227,6 +235,9 @@ def _read_column(
                     Local(labels.values.shape),
                 )
             )
+        if labels.values.shape == shape[:1] and (per_item := math.prod(shape[1:])) > 1:
+            distinct, places = _number(labels, None)  # a key for each image, or each sentence
+            return _number(Labels(name, places.repeat(per_item), distinct), kept)
         return _number(labels.with_values(flatten_like(name, labels.values, shape)), kept)
 
     if ordered := _ordered_categories(value):

@@ -6,6 +6,7 @@ import numpy as np
 
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import Metrics, read_metrics
+from scoresweep._catalogue.plan import Plan
 from scoresweep._data.alignment import check_aligned
 from scoresweep._data.containers import as_array, shape_of
 from scoresweep._data.settings import Settings
@@ -26,15 +27,29 @@ def read_models(
     weights_are: str,
     clusters: ArrayLike | None,
 ) -> list[Model]:
+    read = read_outputs(y_true, outputs, metrics, settings, sample_weight, clusters=clusters)
+    first = read[0][0]
+    units = Units(first, read_sampling(first, weights_are, clusters))
+    for problem, _ in read[1:]:
+        problem.independent_items = first.independent_items
+    return [Model(problem, plan, InMemory(problem), units) for problem, plan in read]
+
+
+def read_outputs(
+    y_true: ArrayLike,
+    outputs: dict[str, ArrayLike],
+    metrics: Metrics | None,
+    settings: Settings,
+    sample_weight: ArrayLike | None,
+    **keys: ArrayLike | None,
+) -> list[tuple[Problem, Plan]]:
     """`outputs` maps what errors call each model to its scores or its predicted labels.
 
     Without `metrics`, the models get the headline metrics that all of them have.
     """
     chosen = None if metrics is None else read_metrics(metrics)
     settings.check()
-    check_aligned(
-        {"y_true": y_true, **outputs, "sample_weight": sample_weight, "clusters": clusters}
-    )
+    check_aligned({"y_true": y_true, **outputs, "sample_weight": sample_weight, **keys})
     problems = [
         _read(y_true, title, output, chosen, settings, sample_weight)
         for title, output in outputs.items()
@@ -42,10 +57,7 @@ def read_models(
     if chosen is None:
         first, *others = (problem.plan(None).metrics for problem in problems)
         chosen = tuple(metric for metric in first if all(metric in other for other in others))
-    units = Units(problems[0], read_sampling(problems[0], weights_are, clusters))
-    for problem in problems[1:]:
-        problem.independent_items = problems[0].independent_items
-    return [Model(problem, problem.plan(chosen), InMemory(problem), units) for problem in problems]
+    return [(problem, problem.plan(chosen)) for problem in problems]
 
 
 def _read(

@@ -3,13 +3,12 @@
 Results are for one or more *parts*: all the rows, or each group. They are arrays over the parts.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from scoresweep._data.arrays import reject
-from scoresweep._data.containers import is_frame, shape_of
 from scoresweep._data.keys import read_keys
 from scoresweep._lazy import lazy
 from scoresweep._messages import Message
@@ -58,17 +57,8 @@ def read_sampling(problem: Problem, weights_are: str, clusters: ArrayLike | None
             return Sampling(are_frequencies, None)
         # The pixels of one image, or the words of one sentence, are not independent.
         problem.independent_items, clusters = items, np.arange(items)
-    if per_item > 1 and _has_key_per_item(clusters, problem.shape):
-        numbers = read_keys("clusters", clusters, (items,), None).numbers
-        clusters = np.repeat(numbers, per_item).reshape(problem.shape)
     keys = read_keys("clusters", clusters, problem.shape, problem.kept)
     return Sampling(are_frequencies, Grouping(keys.size, keys.numbers))
-
-
-def _has_key_per_item(clusters: ArrayLike, shape: tuple[int, ...]) -> bool:
-    column = next(iter(clusters.values()), ()) if isinstance(clusters, Mapping) else clusters
-    given = shape_of("clusters", column)
-    return given == shape[:1] or (is_frame(column) and given != shape and given[0] == shape[0])
 
 
 class Units:

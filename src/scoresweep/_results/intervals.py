@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from scoresweep._display import Printout, number, p_number, percent, with_limits
+from scoresweep._display import Printout, counted, number, p_number, percent, with_limits
+from scoresweep._intervals.groups import GroupMean
 from scoresweep._public import public
 from scoresweep._results.result import Result
 
@@ -21,11 +22,13 @@ class Interval(Result):
     stderr : float
         The standard error. The interval need not be symmetric about the value.
     metric : str
-    method : {"influence", "delong", "wilson", "bootstrap"}
+    method : {"influence", "delong", "wilson", "bootstrap", "student"}
         The method that ran.
     level : float
     n_undefined : int
         How many bootstrap resamples were left out because the metric was undefined in them.
+    n_groups : int or None
+        For a mean over groups, the number of groups in which the metric is defined.
     """
 
     value: float
@@ -36,6 +39,18 @@ class Interval(Result):
     method: str
     level: float
     n_undefined: int
+    n_groups: int | None = None
+
+    @staticmethod
+    def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
+        return {"n_groups": None} | state
+
+    @classmethod
+    def _of_mean(cls, metric: str, mean: GroupMean, level: float) -> "Interval":
+        found, n_groups = mean
+        numbers = {name: getattr(found, name).item() for name in ("value", "low", "high", "stderr")}
+        facts = {"metric": metric, "method": found.method, "level": level}
+        return cls._of(**numbers, **facts, n_undefined=0, n_groups=n_groups)
 
     def __format__(self, spec: str) -> str:
         return with_limits(self.value, self.low, self.high, spec) if spec else str(self)
@@ -69,11 +84,13 @@ class Comparison(Result):
     alternative : {"two-sided", "greater", "less"}
         What the test looks for: any difference, one above 0, or one below 0.
     metric : str
-    method : {"influence", "delong", "mcnemar", "bootstrap"}
+    method : {"influence", "delong", "mcnemar", "bootstrap", "student"}
         The method that ran.
     level : float
     n_undefined : int
         How many bootstrap resamples were left out because the metric was undefined in them.
+    n_groups : int or None
+        For means over groups, the number of groups in which both models' values are defined.
     """
 
     difference: float
@@ -87,11 +104,12 @@ class Comparison(Result):
     method: str
     level: float
     n_undefined: int
+    n_groups: int | None = None
 
     @staticmethod
     def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
-        added = {"p_adjusted": state["p_value"], "alternative": "two-sided"}
-        return state | added if version == 1 else state
+        added = {"p_adjusted": state["p_value"], "alternative": "two-sided", "n_groups": None}
+        return added | state
 
     def __format__(self, spec: str) -> str:
         if not spec:
@@ -123,6 +141,8 @@ def _fields(result: Interval | Comparison) -> dict[str, Any]:
 
 def _printout(result: Interval | Comparison, subject: str, fields: list[str]) -> Printout:
     undefined = result.n_undefined
+    if result.n_groups is not None:
+        subject += f", mean over {counted(result.n_groups, 'group')}"
     return Printout(
         f"{subject}: {percent(result.level)} interval by {result.method}",
         [],

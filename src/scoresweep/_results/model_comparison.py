@@ -51,7 +51,7 @@ class ModelComparison(Result):
     def comparisons(self) -> Mapping[Any, Mapping[str, Comparison]]:
         """For each model but the baseline, each metric less the baseline's."""
         return MappingProxyType(
-            {model: MappingProxyType(own) for model, own in self._comparisons.items()}
+            {model: MappingProxyType(tests) for model, tests in self._comparisons.items()}
         )
 
     def to_dict(self) -> dict[Any, dict[str, dict[str, float]]]:
@@ -82,7 +82,7 @@ class ModelComparison(Result):
         test = self._comparisons.get(model, {}).get(metric)
         numbers = {"value": interval.value, "low": interval.low, "high": interval.high}
         return numbers | {
-            name: getattr(test, own, math.nan) for name, own in _OF_COMPARISON.items()
+            name: getattr(test, field, math.nan) for name, field in _OF_COMPARISON.items()
         }
 
     def _records(self) -> list[dict[str, Any]]:
@@ -96,17 +96,19 @@ class ModelComparison(Result):
         rows = [
             [
                 str(model),
-                *(with_limits(own.value, own.low, own.high) for own in report.intervals.values()),
+                *(with_limits(ci.value, ci.low, ci.high) for ci in report.intervals.values()),
             ]
             for model, report in self._reports.items()
         ]
         is_adjusted, notes = len(self._comparisons) > 1, []
         for model, by_metric in self._comparisons.items():
             tests = list(by_metric.values())
-            differences = [with_limits(own.difference, own.low, own.high) for own in tests]
+            differences = [with_limits(test.difference, test.low, test.high) for test in tests]
             rows.append([f"{model} less {self.baseline}", *differences])
             title = "  p, Holm-adjusted" if is_adjusted else "  p"
-            rows.append([title, *(p_number(own.p_adjusted) for own in tests)])
+            rows.append([title, *(p_number(test.p_adjusted) for test in tests)])
+            if tests[0].n_groups is not None:
+                rows.append(["  groups paired", *(f"{test.n_groups:,}" for test in tests)])
             notes = one_sided_note(tests[0].alternative)
         report = self._reports[self.baseline]
         return Printout(report._heading(), ["model", *report], rows, notes)

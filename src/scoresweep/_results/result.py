@@ -11,7 +11,7 @@ import numpy as np
 
 from scoresweep._display import Printout
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _HOLDERS = dict, tuple
 
 
@@ -41,7 +41,7 @@ class Result:
 
     def __reduce__(self) -> tuple[Any, ...]:
         kind = self._kind()
-        state = {name.lstrip("_"): self.__dict__[name] for name in kind.__annotations__}
+        state = {name.lstrip("_"): getattr(self, name) for name in kind.__annotations__}
         return object.__new__, (kind,), (FORMAT_VERSION, state)
 
     def __setstate__(self, stored: tuple[int, dict[str, Any]]) -> None:
