@@ -6,6 +6,7 @@ The models are cheap and the validation sets large, so that the metric's share o
 import functools
 
 import lightgbm
+import numpy as np
 import pytest
 import xgboost
 from sklearn.datasets import make_classification
@@ -77,6 +78,6 @@ def test_xgboost(measure, contender):
             evals_result=history,
             verbose_eval=False,
         )
-        return history["valid"]["roc_auc" if ours else "auc"]
+        return np.abs(history["valid"]["neg_roc_auc" if ours else "auc"])
 
     compare(measure, f"{ROUNDS} rounds of XGBoost", contender, fit)

@@ -13,15 +13,16 @@ import sklearn
 from pytest import approx
 from sklearn import metrics as theirs
 from sklearn.datasets import make_classification, make_multilabel_classification
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, cross_validate
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import scoresweep as ss
-from scoresweep import adapters
 from scoresweep._catalogue.names import read_metric
 from scoresweep.adapters import lightgbm_metric, sklearn_scorer, xgboost_metric
 
@@ -77,8 +78,8 @@ MULTICLASS = (
 def test_scorers_equal_those_of_scikit_learn(task, model, names, weights):
     arguments = model.fit(*rows(task)), *rows(task)
     want = {
-        name: theirs.get_scorer(own)(*arguments, sample_weight=weights)
-        for name, own in names.items()
+        name: theirs.get_scorer(built_in)(*arguments, sample_weight=weights)
+        for name, built_in in names.items()
     }
     assert {name: sklearn_scorer(name)(*arguments, weights) for name in names} == approx(want)
     assert sklearn_scorer(names)(*arguments, sample_weight=weights) == approx(want)
@@ -94,17 +95,13 @@ def test_every_name_in_its_direction(name):
     want = ss.evaluate(y, scores, metrics=name, **options)[name]
     sign = -1 if metric.higher_is_better is False else 1
     assert sklearn_scorer([name])(model, X, y) == {name: sign * want}
-    assert xgboost_metric(name)(y, scores) == want
     if metric.higher_is_better is None:
-        for make in (
-            sklearn_scorer,
-            lightgbm_metric,
-            lambda own: adapters.xgboost_early_stopping(own, 3),
-        ):
+        for make in sklearn_scorer, lightgbm_metric, lambda name: xgboost_metric(name)(y, scores):
             with pytest.raises(ValueError, match="neither higher nor lower"):
                 make(name)
     else:
-        assert lightgbm_metric(name)(y, scores) == (name, want, sign > 0)
+        assert lightgbm_metric(name)(y, scores)[1:] == (want, sign > 0)
+        assert xgboost_metric(name)(y, scores) == -sign * want
     if metric.symmetric:
         assert ss.evaluate(y, 1 - scores, metrics=name, pos_label=0)[name] == approx(want)
 
@@ -182,11 +179,11 @@ def test_a_weighted_grid_search(form, routing):
         ]
 
     with sklearn.config_context(enable_metadata_routing=routing):
-        own = theirs.get_scorer("neg_log_loss")
-        own = own.set_score_request(sample_weight=True) if routing else own
+        built_in = theirs.get_scorer("neg_log_loss")
+        built_in = built_in.set_score_request(sample_weight=True) if routing else built_in
         ours = sklearn_scorer(["ks", "log_loss"] if form == "list" else "log_loss")
         got = search({"log_loss": ours} if form == "dict" else ours)
-        assert got == approx(search(own if form == "name" else {"log_loss": own}))
+        assert got == approx(search(built_in if form == "name" else {"log_loss": built_in}))
 
 
 def test_weights_routed_under_another_name_or_not_at_all():
@@ -241,7 +238,7 @@ def test_stored_adapters():
     assert several(Model(), scores, y) == approx({"f1": 0.8, "brier": -0.225})
     assert several.get_metadata_routing().score.requests == {"sample_weight": "cost"}
     assert lightgbm(y, 0 * scores) == [("ks", 0, True), ("log_loss", approx(np.log(2)), False)]
-    assert xgboost(y, scores) == 0.8
+    assert xgboost(y, scores) == -0.8
 
 
 @pytest.mark.parametrize(
@@ -253,8 +250,8 @@ def test_stored_adapters():
         (lambda: sklearn_scorer("f1_macro", zero_division=2), "zero_division"),
         (lambda: lightgbm_metric("f1", from_logits="yes"), "from_logits"),
         (lambda: xgboost_metric(["ks", "f1"]), "named by a string"),
-        (lambda: adapters.xgboost_early_stopping("ks", 0), "rounds"),
-        (lambda: lightgbm_metric("f1")([0, 1], [-0.2, 0.3]), "raw margins.*from_logits=True"),
+        (lambda: lightgbm_metric("roc_auc")([1, 2], [0.2, 0.3]), "truth holds 2"),
+        (lambda: lightgbm_metric("f1")([0, 1], [-0.2, 0.3]), "logits, pass from_logits=True"),
     ],
 )
 def test_mistakes(call, message):
@@ -310,3 +307,62 @@ def test_a_lambda_scores_on_other_processes():
     scoring = {"ours": sklearn_scorer(hits), "theirs": "recall"}
     found = cross_validate(GaussianNB(), *rows("binary"), scoring=scoring, cv=2, n_jobs=2)
     assert found["test_ours"] == approx(found["test_theirs"])
+
+
+@pytest.mark.filterwarnings("ignore:.*ill-defined")
+@pytest.mark.parametrize("name", [name for name in NAMES if read_metric(name).higher_is_better])
+def test_a_model_that_predicts_nothing_gets_a_number(name):
+    X, y = rows("multiclass" if name == "accuracy@5" else "binary")
+    nothing = DummyClassifier(strategy="constant", constant=0).fit(X, y)
+    assert np.isfinite(sklearn_scorer(name)(nothing, X, y))
+
+
+def false_discoveries(tp, fp, fn, tn):
+    return fp / (tp + fp)
+
+
+FDR = ss.Metric.from_counts(false_discoveries, higher_is_better=False)
+
+
+@pytest.mark.parametrize(
+    ("metric", "want"),
+    [
+        ("precision", 0),
+        ("mcc", 0),
+        ("best_mcc", 0),
+        ("recall@precision=0.9", 0),
+        ("precision_macro", 0.25),
+        (FDR, -np.inf),
+        (FDR.average("macro"), -np.inf),
+    ],
+    ids=str,
+)
+def test_what_the_model_leaves_undefined_is_no_better_than_guessing(metric, want):
+    X, y = np.zeros((4, 1)), [0, 0, 1, 1]
+    with pytest.warns(ss.exceptions.UndefinedMetricWarning):
+        assert sklearn_scorer(metric)(DummyClassifier().fit(X, y), X, y) == want
+
+
+def test_a_label_that_misses_a_limit_does_not_hide_the_others():
+    y, scores = np.array([[0, 1], [1, 0]]), np.array([[0.1, 0.1], [0.9, 0.9]])
+    with pytest.warns(ss.exceptions.UndefinedMetricWarning):
+        assert lightgbm_metric("recall_macro@precision=0.9")(y, scores)[1] == 0.5
+
+
+@pytest.mark.filterwarnings("ignore:.*ill-defined")
+@pytest.mark.parametrize("name", ["roc_auc", "recall@fpr=0.1"])
+def test_what_the_truth_leaves_undefined_gets_no_number(name):
+    X, y = rows("binary")
+    assert np.isnan(sklearn_scorer(name)(GaussianNB().fit(X, y), X, 0 * y))
+    with pytest.raises(ValueError, match="lack a class"):
+        lightgbm_metric(name)([0, 0], [0.2, 0.3])
+    assert lightgbm_metric(name, zero_division=0)([0, 0], [0.2, 0.3])[1] == 0
+
+
+def test_decision_values_of_pairs_are_not_those_of_classes():
+    (X, y), pairs = rows("multiclass"), SVC(decision_function_shape="ovo")
+    search = GridSearchCV(make_pipeline(SVC()), {"svc__decision_function_shape": ["ovo"]}, cv=2)
+    for model in pairs, search:
+        with pytest.raises(ValueError, match="each pair of classes"):
+            sklearn_scorer("roc_auc_macro")(model.fit(X, y), X, y)
+    assert sklearn_scorer("roc_auc_macro")(OneVsRestClassifier(pairs).fit(X, y), X, y) > 0.9

@@ -3,12 +3,14 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy.special import expit, softmax
 from sklearn import metrics as theirs
 
-from scoresweep.adapters import lightgbm_metric, xgboost_early_stopping, xgboost_metric
+import scoresweep as ss
+from scoresweep.adapters import lightgbm_metric, sklearn_scorer, xgboost_metric
 from tests.test_adapters import GAP, PROFIT, ROWS, WEIGHTS, distance, rows
 
 lightgbm, xgboost = pytest.importorskip("lightgbm"), pytest.importorskip("xgboost")
@@ -59,13 +61,13 @@ def test_lightgbm_train(task, params, names, weights):
     data = lightgbm.Dataset(*rows(task), weight=weights)
     params = params | {"objective": task, "metric": list(names.values())}
     history = lightgbm_history(params, data, lightgbm_metric(names))
-    for name, own in names.items():
-        assert history[name] == approx(history[own], rel=1e-6)
+    for name, built_in in names.items():
+        assert history[name] == approx(history[built_in], rel=1e-6)
 
 
 @weighted_or_not
 @pytest.mark.parametrize(
-    ("task", "objective", "name", "own"),
+    ("task", "objective", "name", "built_in"),
     [
         ("binary", "binary:logistic", "roc_auc", "auc"),
         ("binary", "binary:logistic", "log_loss", "logloss"),
@@ -77,13 +79,14 @@ def test_lightgbm_train(task, params, names, weights):
         ("multilabel", "binary:logistic", "hamming_loss", "error"),
     ],
 )
-def test_xgboost_train(task, objective, name, own, weights):
+def test_xgboost_train(task, objective, name, built_in, weights):
     X, y = rows(task)
-    params = {"objective": objective, "eval_metric": own, "max_depth": 2}
+    params = {"objective": objective, "eval_metric": built_in, "max_depth": 2}
     params |= {"num_class": 3} if task == "multiclass" else {}
     history = xgboost_history(params, xgboost.DMatrix(X, y, weight=weights), xgboost_metric(name))
     tolerance = 5e-3 if name == "roc_auc_weighted" else 2e-6  # XGBoost weighs classes otherwise
-    assert history[name] == approx(history[own], abs=tolerance)
+    found = history.get(name) or np.negative(history[f"neg_{name}"])
+    assert found == approx(history[built_in], abs=tolerance)
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -112,7 +115,8 @@ def test_scikit_learn_classes_with_weights_and_margins(task, library, raw, name,
         "f1_macro": theirs.f1_score(y, margins.argmax(1), average="macro", sample_weight=WEIGHTS),
     }
     (found,) = history.values()
-    assert found[name][-1] == approx(want[name], abs=2e-6)
+    value = found[name][-1] if name in found else -found[f"neg_{name}"][-1]
+    assert value == approx(want[name], abs=2e-6)
 
 
 @pytest.mark.parametrize(("name", "best"), [("ks", np.argmax), ("brier", np.argmin)])
@@ -128,11 +132,14 @@ def test_early_stopping_keeps_the_best_round(library, name, best):
         )
         values, kept = model.evals_result_["valid_0"][name], model.best_iteration_ - 1
     else:
-        stop = xgboost_early_stopping(name, rounds=8)
-        model = xgboost.XGBClassifier(eval_metric=xgboost_metric(name), callbacks=[stop], **options)
+        options["early_stopping_rounds"] = 8
+        model = xgboost.XGBClassifier(eval_metric=xgboost_metric(name), **options)
         model.fit(X[::2], y[::2], eval_set=[(X[1::2], y[1::2])], verbose=False)
         model = pickle.loads(pickle.dumps(model))
-        values, kept = model.evals_result()["validation_0"][name], model.best_iteration
+        rounds = range(1, model.get_booster().num_boosted_rounds() + 1)
+        each = (model.predict_proba(X[1::2], iteration_range=(0, n))[:, 1] for n in rounds)
+        values = [ss.evaluate(y[1::2], scores, metrics=name)[name] for scores in each]
+        kept = model.best_iteration
     assert 0 < kept == best(values) == len(values) - 9
 
 
@@ -147,18 +154,19 @@ def test_query_groups(weights):
     )
     by_row = None if weights is None else np.repeat(weights, SIZES)
     data = lightgbm.Dataset(X, grades, group=SIZES, weight=by_row, params=QUIET).construct()
-    assert lightgbm_metric("ndcg@5")(scores, data) == ("ndcg@5", approx(want), True)
+    assert lightgbm_metric("ndcg@5")(scores, data) == ("scoresweep_ndcg@5", approx(want), True)
     matrix = xgboost.DMatrix(X, grades, group=SIZES, weight=weights)
-    assert xgboost_metric("ndcg@5")(scores, matrix) == ("ndcg@5", approx(want))
+    assert xgboost_metric("ndcg@5")(scores, matrix) == ("neg_ndcg@5", approx(-want))
     history = lightgbm_history({"objective": "lambdarank"}, data, lightgbm_metric("ndcg@5"))
-    assert history["ndcg@5"][0] < history["ndcg@5"][-1]
+    assert len(history["ndcg@5"]) == len(history["scoresweep_ndcg@5"]) == 4
+    assert history["scoresweep_ndcg@5"][0] < history["scoresweep_ndcg@5"][-1]
 
 
 def test_a_probability_of_a_half_is_negative_as_in_predict():
     y, halves = np.array([0, 0, 1]), np.full(3, 0.5, np.float32)
-    assert xgboost_metric("accuracy")(y, halves) == 2 / 3
-    assert xgboost_metric("accuracy", from_logits=True)(y, 0 * halves) == 2 / 3
-    assert xgboost_metric("accuracy", threshold=0.5)(y, halves) == 1 / 3
+    assert xgboost_metric("accuracy")(y, halves) == -2 / 3
+    assert xgboost_metric("accuracy", from_logits=True)(y, 0 * halves) == -2 / 3
+    assert xgboost_metric("accuracy", threshold=0.5)(y, halves) == -1 / 3
 
 
 def test_two_classes_under_a_softmax():
@@ -169,10 +177,14 @@ def test_two_classes_under_a_softmax():
         assert got == [(name, approx(value), higher) for name, value, higher in want]
 
 
-def test_a_name_with_a_colon_survives_the_log_of_xgboost():
-    data, metric = xgboost.DMatrix(*rows("binary")), xgboost_metric("threshold:best_f1")
-    history = xgboost_history({"objective": "binary:logistic"}, data, metric)
-    assert 0.3 < history["threshold_best_f1"][-1] < 0.7
+@pytest.mark.parametrize(
+    ("name", "logged"), [("a: b", "a__b"), ("prediction_gap", "scoresweep_prediction_gap")]
+)
+def test_any_name_of_a_loss_is_a_loss_to_xgboost(name, logged):
+    metric = xgboost_metric(ss.Metric.from_rows(distance, name=name, higher_is_better=False))
+    data, params = xgboost.DMatrix(*rows("binary")), {"objective": "binary:logistic"}
+    history = xgboost_history(params, data, metric, early_stopping_rounds=1)
+    assert len(history[logged]) == 4
 
 
 @pytest.mark.parametrize("task", ["binary", "multiclass"])
@@ -187,14 +199,83 @@ def test_users_metrics(library, task):
         found = history["net profit_micro"][-1], history["gap"][-1]
     else:
         found = []
-        for metric, key in (profit, "net_profit_micro"), (GAP, "gap"):
+        for metric, key, sign in (profit, "neg_net_profit_micro", -1), (GAP, "gap", 1):
             adapter = pickle.loads(pickle.dumps(xgboost_metric(metric)))
-            options = {"eval_metric": adapter, "callbacks": [xgboost_early_stopping(metric, 1)]}
+            options = {"eval_metric": adapter, "early_stopping_rounds": 1}
             model = xgboost.XGBClassifier(n_estimators=3, n_jobs=1, **options)
             model.fit(X, y, eval_set=[(X, y)], verbose=False)
             assert model.best_iteration == 2
-            found.append(model.evals_result()["validation_0"][key][-1])
+            found.append(sign * model.evals_result()["validation_0"][key][-1])
         scores = model.predict_proba(X)
     right = np.sum((scores > 0.5 if scores.ndim == 1 else scores.argmax(axis=1)) == y)
     want = 9 * right - 4 * (ROWS - right), distance(y, scores).mean()
     assert found == approx(want, abs=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:.*ill-defined")
+def test_first_rounds_that_predict_nothing_are_not_kept():
+    X = rows("binary")[0]
+    data, mcc = lightgbm.Dataset(X, X[:, 0] > np.quantile(X[:, 0], 0.9)), lightgbm_metric("mcc")
+    history = lightgbm_history({"objective": "binary", "learning_rate": 0.03}, data, mcc, 30)
+    assert history["mcc"][0] == 0 and history["mcc"][-1] > 0.9
+
+
+def test_the_ranker_of_xgboost():
+    grades = np.array([[1, 2, 1, 2], [0, 3, 1, 0], [0, 0, 0, 0], [2, 2, 2, 2]] * 5)
+    X, y, qid = grades.reshape(-1, 1), grades.ravel(), np.arange(grades.size) // 4
+
+    def fit(name):
+        model = xgboost.XGBRanker(n_estimators=3, n_jobs=1, min_child_weight=0)
+        model.set_params(eval_metric=xgboost_metric(name))
+        return model.fit(X, y, qid=qid, eval_set=[(X, y)], eval_qid=[qid], verbose=False)
+
+    model = fit("ndcg@3")
+    assert model.evals_result()["validation_0"]["neg_ndcg@3"][-1] == -0.75
+    with pytest.raises(ValueError, match="a search would keep the worst"):
+        model.score(pd.DataFrame({"x": y, "qid": qid}), y)
+    with pytest.raises(ValueError, match="truth holds 2"):
+        fit("roc_auc")
+
+
+@pytest.mark.parametrize(
+    "params", [{"objective": "multi:softmax", "num_class": 2}, {"objective": "binary:hinge"}]
+)
+def test_classes_are_not_taken_for_scores(params):
+    data, params = xgboost.DMatrix(*rows("binary")), params | {"base_score": 0.5}
+    for metric in xgboost_metric("roc_auc"), xgboost_metric("f1", threshold=0.3):
+        with pytest.raises(ValueError, match="puts out classes"):
+            xgboost_history(params, data, metric)
+    assert xgboost_history(params, data, xgboost_metric("f1"))["neg_f1"][-1] < -0.6
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "xgboost"])
+@pytest.mark.parametrize(
+    ("task", "served", "refused"),
+    [("binary", "roc_auc", ["f1", "log_loss", GAP]), ("multiclass", "accuracy", ["roc_auc_macro"])],
+)
+def test_margins_between_0_and_1_are_not_taken_for_probabilities(library, task, served, refused):
+    (X, y), columns = rows(task), 1 if task == "binary" else 3
+    params = {"learning_rate": 0.01, "num_class": columns}
+
+    def history(metric, **options):
+        if library == "lightgbm":
+            data = lightgbm.Dataset(X, y, init_score=np.full(ROWS * columns, 0.5))
+            objective = {"objective": lambda margins, _: gradients(margins, y)}
+            return lightgbm_history(params | objective, data, lightgbm_metric(metric, **options))
+        data, metric = xgboost.DMatrix(X, y), xgboost_metric(metric, **options)
+        built_in = {"disable_default_eval_metric": True, "base_score": 0.5}
+        built_in |= {"objective": "multi:softprob"} if columns > 1 else {}
+        return xgboost_history(params | built_in, data, metric, obj=lambda m, _: gradients(m, y))
+
+    assert history(served) == history(served, from_logits=True)
+    for metric in refused:
+        with pytest.raises(ValueError, match=r"raw margins.*from_logits=True"):
+            history(metric)
+
+
+@pytest.mark.filterwarnings("ignore:Cannot compute class probabilities")
+def test_a_scorer_refuses_margins_from_predict_proba():
+    X, y = rows("multiclass")
+    model = lightgbm.LGBMClassifier(objective=lambda y, m: gradients(m, y), n_estimators=2, **QUIET)
+    with pytest.raises(ValueError, match="the output of predict_proba"):
+        sklearn_scorer("roc_auc_macro")(model.fit(X, y), X, y)

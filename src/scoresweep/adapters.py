@@ -3,19 +3,17 @@
 The catalogue says which of a model's outputs each metric needs, and whether higher is better.
 """
 
-import importlib
 from collections.abc import Callable
 from typing import Any
 
-from scoresweep._adapters.boosters import LightgbmMetric, XgboostMetric, xgboost_name
+from scoresweep._adapters.boosters import LightgbmMetric, XgboostMetric
 from scoresweep._adapters.outputs import AdapterCall
 from scoresweep._adapters.scorer import Scorer
 from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import Metrics, read_metric
-from scoresweep._data.options import check_count
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
-__all__ = ["lightgbm_metric", "sklearn_scorer", "xgboost_early_stopping", "xgboost_metric"]
+__all__ = ["lightgbm_metric", "sklearn_scorer", "xgboost_metric"]
 
 
 def sklearn_scorer(
@@ -43,7 +41,8 @@ def sklearn_scorer(
         The positive class. By default 1 or True, if the classes lie within {0, 1} or {-1, 1}.
         Metrics that treat both classes alike, such as "roc_auc", never need it.
     zero_division : "warn", 0, 1 or NaN
-        What one label's 0 / 0 counts as within an average, as in `scoresweep.evaluate`.
+        As in `scoresweep.evaluate`, but a value that the model leaves undefined is never NaN. By
+        default it is no better than guessing, which is 0 for precision or MCC.
 
     Returns
     -------
@@ -67,14 +66,15 @@ def lightgbm_metric(
     metrics: Metrics,
     *,
     threshold: float | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Callable[..., Any]:
     """Make an evaluation metric for LightGBM, which tells early stopping its direction.
 
     Pass it as ``feval`` to ``lightgbm.train`` or ``lightgbm.cv``, or as ``eval_metric`` to the
     ``fit`` of LightGBM's scikit-learn classes. It uses the data's weights. If the data has query
-    groups, a metric of the top rows, such as "ndcg@10", is the mean over the queries.
+    groups, a metric of the top rows, such as "ndcg@10", is the mean over the queries. A name that
+    LightGBM has too gets a prefix, as in "scoresweep_ndcg@10".
 
     Parameters
     ----------
@@ -83,10 +83,12 @@ def lightgbm_metric(
     threshold : float, optional
         Predict the positive class where the probability is at least this. By default it must be
         above 0.5, as in the model's own ``predict``.
-    from_logits : bool, default False
-        Whether LightGBM passes raw margins, as it does under a custom objective.
+    from_logits : bool, optional
+        Whether the model puts out logits, as under most custom objectives. By default its raw
+        margins serve only the metrics that need no more than their order.
     zero_division : "warn", 0, 1 or NaN
-        What one label's 0 / 0 counts as within an average, as in `scoresweep.evaluate`.
+        As in `scoresweep.evaluate`, but a value that the model leaves undefined is never NaN. By
+        default it is no better than guessing, which is 0 for precision or MCC.
 
     Returns
     -------
@@ -106,17 +108,17 @@ def xgboost_metric(
     metric: str | Metric,
     *,
     threshold: float | ArrayLike | None = None,
-    from_logits: bool = False,
+    from_logits: bool | None = None,
     zero_division: ZeroDivision = "warn",
 ) -> Callable[..., Any]:
-    """Make an evaluation metric for XGBoost. To stop early, add `xgboost_early_stopping`.
+    """Make an evaluation metric for XGBoost, as a loss, so that early stopping keeps the best.
 
     Pass it as ``custom_metric`` to ``xgboost.train`` or ``xgboost.cv``, or as ``eval_metric`` to
     XGBoost's scikit-learn classes. It uses the data's weights. If the data has query groups, a
     metric of the top rows, such as "ndcg@10", is the mean over the queries.
 
-    Do not use ``early_stopping_rounds`` with it. That option guesses the direction from the name,
-    and takes most of these metrics for losses.
+    A metric for which higher is better is negated, and named as "neg_roc_auc" is. So do not pass
+    ``maximize=True``.
 
     Parameters
     ----------
@@ -125,11 +127,12 @@ def xgboost_metric(
     threshold : float or list of float, optional
         Predict a positive where the probability is at least this. By default it must be above 0.5,
         as in the model's own ``predict``. A multilabel task may have one threshold per label.
-    from_logits : bool, default False
-        Whether XGBoost passes raw margins, as it does under a custom objective or
-        "binary:logitraw".
+    from_logits : bool, optional
+        Whether the model puts out logits, as under most custom objectives. By default its raw
+        margins serve only the metrics that need no more than their order.
     zero_division : "warn", 0, 1 or NaN
-        What one label's 0 / 0 counts as within an average, as in `scoresweep.evaluate`.
+        As in `scoresweep.evaluate`, but a value that the model leaves undefined is never NaN. By
+        default it is no better than guessing, which is 0 for precision or MCC.
 
     Returns
     -------
@@ -139,41 +142,7 @@ def xgboost_metric(
     --------
     >>> from scoresweep import adapters
     >>> adapters.xgboost_metric("roc_auc")([0, 1, 0, 1], [0.2, 0.3, 0.6, 0.9])
-    0.75
+    -0.75
     """
     options = {"threshold": threshold, "from_logits": from_logits, "zero_division": zero_division}
     return XgboostMetric(AdapterCall.of(xgboost_metric, read_metric(metric), options))
-
-
-def xgboost_early_stopping(metric: str | Metric, rounds: int, **options: Any) -> Any:
-    """Make XGBoost's ``EarlyStopping`` callback for an `xgboost_metric`, in the right direction.
-
-    Like every XGBoost callback it remembers its run, so make a new one for each fit.
-
-    Parameters
-    ----------
-    metric : str or Metric
-        The one that was given to `xgboost_metric`.
-    rounds : int
-        Stop after this many rounds without improvement.
-    **options
-        Passed on to ``xgboost.callback.EarlyStopping``: ``data_name``, ``save_best`` or
-        ``min_delta``.
-
-    Returns
-    -------
-    xgboost.callback.EarlyStopping
-
-    Examples
-    --------
-    >>> from scoresweep import adapters
-    >>> adapters.xgboost_early_stopping("ks", rounds=10).maximize
-    True
-    """
-    maximize, rounds = read_metric(metric).direction(), check_count("rounds", rounds, 1)
-    return importlib.import_module("xgboost.callback").EarlyStopping(
-        rounds=rounds,
-        metric_name=xgboost_name(read_metric(metric).name),
-        maximize=maximize,
-        **options,
-    )

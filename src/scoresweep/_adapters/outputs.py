@@ -1,4 +1,4 @@
-"""Score what a model puts out, with as few calls of `evaluate` as its metrics allow."""
+"""Score what a model puts out, in as few passes as its metrics allow."""
 
 import functools
 from collections.abc import Callable
@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._api.whole import evaluate
+from scoresweep._adapters.undefined import comparable_values
 from scoresweep._catalogue.metric import Metric, Record
 from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._data.labels import read_labels
 from scoresweep._data.options import check_threshold
 from scoresweep._data.settings import Settings, is_listed, listed_thresholds
+from scoresweep._sources.memory.reading import read_problem
 from scoresweep._summaries.counts import positive_label
 from scoresweep._summaries.matrices import match_classes
 from scoresweep._types import Array, ArrayLike
@@ -43,7 +44,10 @@ class Adapter:
         self._call, self._settings = call, Settings(**call.options)
         self._metrics = read_metrics(call.metrics)
         self._is_single = not isinstance(call.metrics, list)
-        self.__name__ = ", ".join(metric.name for metric in self._metrics)
+
+    @property
+    def __name__(self) -> str:
+        return ", ".join(metric.name for metric in self._metrics)
 
     def __reduce__(self) -> tuple[Any, ...]:
         maker, metrics, options = self._call
@@ -61,6 +65,7 @@ class Kind(Enum):
     PROBABILITIES = "probabilities"
     LOGITS = "log odds, or a softmax's input"
     DECISIONS = "any numbers, of which only the order means something"
+    CLASSES = "the predicted classes, in place of scores"
 
 
 class Outputs(NamedTuple):
@@ -84,17 +89,17 @@ class Outputs(NamedTuple):
         for metric in metrics:
             layouts.setdefault(self._layout(metric), []).append(metric)
         found: dict[str, float] = {}
+        shared = Settings(from_logits=settings.from_logits, zero_division=settings.zero_division)
         for layout, alike in layouts.items():
-            found |= evaluate(
-                metrics=alike,
-                sample_weight=weights,
-                from_logits=self.kind is Kind.LOGITS,
-                zero_division=settings.zero_division,
-                **layout(self, alike, y_true, settings),
-            )
+            truth, scores, options = layout(self, alike, y_true, settings)
+            y_score, y_pred = (None, scores) if self.kind is Kind.CLASSES else (scores, None)
+            problem = read_problem(truth, y_score, y_pred, weights, shared._replace(**options))
+            found |= comparable_values(problem, alike)
         return found
 
     def _layout(self, metric: Record) -> "_Layout":
+        if self.kind is Kind.CLASSES:
+            return _as_predictions
         if self.classes is None:
             return _as_labels
         ranks_classes = metric.ranks_classes
@@ -121,43 +126,48 @@ class Outputs(NamedTuple):
         return chosen if self.kind is Kind.PROBABILITIES else chosen - other
 
 
-# Each layout gives the arguments of `evaluate` that present the outputs in one way.
-_Layout = Callable[[Outputs, list[Record], ArrayLike, Settings], dict[str, Any]]
+# Each layout presents the outputs in one way: as truth, outputs and the options that read them.
+_Presented = tuple[ArrayLike, Array, dict[str, Any]]
+_Layout = Callable[[Outputs, list[Record], ArrayLike, Settings], _Presented]
+
+
+def _as_predictions(
+    outputs: Outputs, _: list[Record], y_true: ArrayLike, settings: Settings
+) -> _Presented:
+    task = "multilabel" if outputs.classes is None else None
+    return y_true, outputs.scores, {"task": task, "pos_label": settings.pos_label}
 
 
 def _as_labels(
     outputs: Outputs, _: list[Record], y_true: ArrayLike, settings: Settings
-) -> dict[str, Any]:
-    rows = {"y_true": y_true, "y_score": outputs.scores}
-    return rows | {"task": "multilabel", "threshold": settings.threshold}
+) -> _Presented:
+    return y_true, outputs.scores, {"task": "multilabel", "threshold": settings.threshold}
 
 
 def _as_vector(
     outputs: Outputs, metrics: list[Record], y_true: ArrayLike, settings: Settings
-) -> dict[str, Any]:
+) -> _Presented:
     classes = outputs.classes
     assert classes is not None
     positive = settings.pos_label
     if positive is None and all(metric.symmetric for metric in metrics):
         positive = classes[1]
     positive = positive_label(classes, positive)
-    rows = {"y_true": y_true, "y_score": outputs.vector(classes.tolist().index(positive))}
-    return rows | {"pos_label": positive, "threshold": settings.threshold}
+    scores = outputs.vector(classes.tolist().index(positive))
+    return y_true, scores, {"pos_label": positive, "threshold": settings.threshold}
 
 
 def _as_classes(
     outputs: Outputs, metrics: list[Record], y_true: ArrayLike, settings: Settings
-) -> dict[str, Any]:
+) -> _Presented:
     if settings.threshold is not None and any(metric.of_predictions for metric in metrics):
         raise ValueError("threshold needs a binary or a multilabel model, but this is multiclass")
-    rows = {"y_true": y_true, "y_score": outputs.matrix}
-    return rows | {"task": "multiclass", "labels": outputs.classes}
+    return y_true, outputs.matrix, {"task": "multiclass", "labels": outputs.classes}
 
 
 def _as_columns(
     outputs: Outputs, _: list[Record], y_true: ArrayLike, settings: Settings
-) -> dict[str, Any]:
+) -> _Presented:
     """Each class against the rest, for scores that are not meant to sum to one."""
     classes, numbers = match_classes(read_labels("y_true", y_true).column(), outputs.classes)
-    rows = {"y_true": numbers[:, None] == np.arange(len(classes)), "y_score": outputs.matrix}
-    return rows | {"task": "multilabel"}
+    return numbers[:, None] == np.arange(len(classes)), outputs.matrix, {"task": "multilabel"}
