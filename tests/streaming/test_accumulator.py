@@ -72,6 +72,16 @@ def test_masks_one_class_batches_and_later_changes():
             acc.update(["emu"], [1.0])
 
 
+@pytest.mark.parametrize("weights", [None, np.arange(70_000) % 3 / 7])
+def test_rows_that_fit_in_memory_are_never_merged(weights, monkeypatch):
+    monkeypatch.setattr("scoresweep._sources.spill.store.MOST_ROWS", 10_000)
+    monkeypatch.delattr("scoresweep._sources.spill.store.Store.plus_rows")
+    (y, score), acc = scored(70_000), ss.Accumulator("10MB", threshold=0.4)
+    feed(acc, (y, score) if weights is None else (y, score, weights))
+    want = ss.evaluate(y, score, sample_weight=weights, threshold=0.4)
+    assert_equal_reports(acc.evaluate(), want, exact=weights is None)
+
+
 def test_ties_are_folded_instead_of_spilled(tmp_path):
     with ss.Accumulator("2MB", tmp_path) as acc:
         feed(acc, scored(500_000, "many ties"), batches=200)

@@ -14,7 +14,7 @@ import pytest
 
 import scoresweep as ss
 from tests.shapes import scored, softmax
-from tests.streaming.batches import Rows, fed, open_files
+from tests.streaming.batches import Rows, assert_same, fed, open_files
 
 pytestmark = pytest.mark.usefixtures("tiny_limits")
 ROWS = {"vector": Rows(*scored(4000)), "matrix": Rows(*softmax(1000, 4))}
@@ -131,6 +131,29 @@ def test_a_full_disk_loses_nothing(rows, room, step, tmp_path, monkeypatch):
     assert acc.evaluate() == whole(first)
     getattr(acc, step)(*given)
     assert acc.evaluate() == whole(rows)
+
+
+@each_kind
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_rows_that_were_kept_come_out_of_a_full_disk(rows, weighted, monkeypatch):
+    rows = rows.weighed() if weighted else rows
+    acc, roomy, loaded = fed(rows, LIMIT, batches=60), ss.Accumulator(), ss.Accumulator()
+    options = {"sample_weight": rows.sample_weight}
+    want, names = ss.evaluate(*rows[:2], **options), ["roc_auc", "best_f1"]
+    fill_disk(monkeypatch, 0)
+    roomy.merge(acc)
+    loaded.load_state_dict(acc.state_dict())
+    for source in acc, roomy, loaded:
+        assert_same(source.evaluate(), want, exact=not weighted)
+    want = ss.evaluate_labels(*rows[:2], metrics=names, **options)
+    assert_same(acc.evaluate_labels(names), want, exact=not weighted)
+
+
+def test_groups_come_out_of_a_full_disk(monkeypatch):
+    (y, score), groups, acc = scored(2000), np.arange(2000) % 100, ss.Accumulator("100kB")
+    acc.update(y, score, groups=groups)
+    fill_disk(monkeypatch, 0)
+    assert_same(acc.evaluate_groups(), ss.evaluate_groups(y, score, groups=groups))
 
 
 def flip(file, place):

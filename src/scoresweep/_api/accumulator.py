@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 from scoresweep._api.batches import (
@@ -202,7 +202,11 @@ class Accumulator:
 
     def _settled(self) -> Storage | None:
         self._check_open()
-        return self._held and self._step(Storage.settled, self._held)
+        if self._held is None:
+            return None
+        with suppress(OSError):  # the rows that were kept must come out of a full disk too
+            return self._step(Storage.settled, self._held)
+        return self._held.settled_in_memory()
 
     def evaluate(
         self,
@@ -311,7 +315,7 @@ class Accumulator:
         if metrics is not None or threshold is not None:
             changed = {} if threshold is None else {"threshold": threshold}
             asked = Recipe.of(recipe.settings._replace(**changed), metrics)
-        held = self._settled()
+        held = self._held if self._held and self._held.is_all_buffered else self._settled()
         merged = MergedBatches(held and held.overview(), asked.settings)
         assert held is not None
         names = asked.metrics if metrics is not None else recipe.metrics

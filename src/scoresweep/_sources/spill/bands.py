@@ -67,7 +67,7 @@ class Bands:
     def sweep_column(self, number: int, statistics: Statistics) -> CurveValues:
         if self._band_width:
             return sweep_statistics(self._band(number, 1).column(0), statistics)
-        return sweep_in_parts(self._parts(number, number + 1), statistics, self._half, self._disk)
+        return self._sweep_in_parts(number, number + 1, statistics)
 
     def sweep_pooled(self, statistics: Statistics) -> CurveValues:
         if self._band_width >= self._width:
@@ -82,7 +82,10 @@ class Bands:
             del matrix
         if curve_values := self._sweep_one_ladder(statistics):
             return curve_values
-        return sweep_in_parts(self._parts(0, self._width), statistics, self._half, self._disk)
+        return self._sweep_in_parts(0, self._width, statistics)
+
+    def _sweep_in_parts(self, first: int, last: int, statistics: Statistics) -> CurveValues:
+        return sweep_in_parts(lambda: self._parts(first, last), statistics, self._half, self._disk)
 
     def _sweep_one_ladder(self, statistics: Statistics) -> CurveValues | None:
         """Count each batch against the positives of them all. None if no ladder fits or serves."""

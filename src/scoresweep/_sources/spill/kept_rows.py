@@ -1,5 +1,6 @@
 """Whole rows in bounded memory, as groups and grades need them."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
@@ -106,15 +107,33 @@ class KeptRows(NamedTuple):
             yield rows
             return
         cuts = np.linspace(0, count, min(count, FAN_OUT) + 1).astype(int)
-        file, offsets = SpillFile(self.disk), [list[int]() for _ in cuts[1:]]
+        try:
+            readers = self._send_to_disk(rows, spans, edges[cuts])
+        except OSError:  # it is full, so each stretch picks its rows from them all
+            readers = [
+                functools.partial(_pick, rows, spans, edges[cuts], i) for i in range(len(cuts) - 1)
+            ]
+        for (first, last), pieces in zip(itertools.pairwise(cuts), readers, strict=True):
+
+            def read(pieces: ReadAgain = pieces) -> Iterator[RowBatch]:
+                return regrouped(pieces(), self._block_size)
+
+            yield from self._deliver(read, spans, edges[first : last + 1])
+
+    def _send_to_disk(self, rows: ReadAgain, spans: Spans, edges: Any) -> list[ReadAgain]:
+        file, offsets = SpillFile(self.disk), [list[int]() for _ in edges[1:]]
         for batch in rows():
-            stretches, pieces = zip(*spans.split(batch, edges[cuts]), strict=True)
+            stretches, pieces = zip(*spans.split(batch, edges), strict=True)
             for stretch, offset in zip(stretches, file.append(pieces), strict=True):
                 offsets[stretch].append(offset)
             del batch, pieces  # before the next batch is read
-        for (first, last), found in zip(itertools.pairwise(cuts), offsets, strict=True):
+        return [functools.partial(_read_records, file, found) for found in offsets]
 
-            def read(found: list[int] = found) -> Iterator[RowBatch]:
-                return regrouped((file.read(offset)[0] for offset in found), self._block_size)
 
-            yield from self._deliver(read, spans, edges[first : last + 1])
+def _read_records(file: SpillFile, offsets: list[int]) -> Iterator[RowBatch]:
+    return (file.read(offset)[0] for offset in offsets)
+
+
+def _pick(rows: ReadAgain, spans: Spans, edges: Any, stretch: int) -> Iterator[RowBatch]:
+    for batch in rows():
+        yield from (piece for found, piece in spans.split(batch, edges) if found == stretch)

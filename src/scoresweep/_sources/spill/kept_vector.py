@@ -1,6 +1,6 @@
 """Binary scores in bounded memory: a buffer of the latest rows, and a store of the others."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -10,20 +10,22 @@ from scoresweep._data.binary import BinaryClasses, BinaryRows
 from scoresweep._data.settings import Settings
 from scoresweep._data.truth import read_binary
 from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.memory.reading import read_problem
+from scoresweep._sources.memory.source import InMemory
 from scoresweep._sources.merged import Sweeper
 from scoresweep._sources.spill.buffer import Buffer
 from scoresweep._sources.spill.disk import Disk
 from scoresweep._sources.spill.entries import ScoreCounts
 from scoresweep._sources.spill.extents import Extent, Seen
-from scoresweep._sources.spill.ranges import RangeSweep, RangeTask, join_sweeps
-from scoresweep._sources.spill.store import Budget, Store
+from scoresweep._sources.spill.ranges import VECTOR, RangeSweep, RangeTask, join_sweeps, summary_of
+from scoresweep._sources.spill.rereading import ReadParts, ReadRanges, reread_ranges
+from scoresweep._sources.spill.store import BYTES_A_ROW, Budget, Store
 from scoresweep._sources.summary import Summary
 from scoresweep._summaries.curves import Curves
 from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._types import ArrayLike
 
 T = TypeVar("T")
-ReadRanges = Callable[[], Iterable[Curves]]  # the sweep of each range of scores, falling
 
 
 class VectorBatch(NamedTuple):
@@ -100,8 +102,24 @@ class KeptVector(NamedTuple):
         return self.seen.join(seen) if self.seen and seen else self.seen or seen
 
     def settled(self) -> "KeptVector":
-        """Ready for the methods below."""
+        """With all the rows in the store, as `contents` needs them."""
         return self.emptied()
+
+    def settled_in_memory(self) -> "KeptVector":
+        """`settled` for a full disk. It must not be kept, or memory could grow without bound."""
+        if self.buffer is None:
+            return self
+        return KeptVector(self.store.with_rows_in_memory(self.buffer.rows()), None, self.seen)
+
+    @property
+    def is_all_buffered(self) -> bool:
+        """If so, `overview` and `answer` work as on rows in memory, and need no settling."""
+        return self.buffer is not None and not self.store.runs
+
+    def overview(self) -> Summary | None:
+        if self.buffer is None:
+            return summary_of(self.store.extent, self.seen)
+        return summary_of(self.buffer.extent(), self.seen)
 
     def contents(self) -> VectorContents:
         runs = (run.pieces() for run in self.store.runs)
@@ -110,40 +128,69 @@ class KeptVector(NamedTuple):
     def answer(self, summary: Summary, plan: Plan, settings: Settings) -> tuple[Summary, Sweeper]:
         """The summary with all that the plan needs of it, and the sweeps."""
         assert self.seen is not None
+        if self.buffer is not None:
+            # In memory the top rows take no weights, which grades travel as, and need more room.
+            if any(statistics.tops for statistics in plan.statistics.values()):
+                return self.settled_in_memory().answer(summary, plan, settings)
+            return _answer_from_rows(self.buffer.rows(), summary, plan, settings)
         store, task = self.store, RangeTask(plan, settings, self.store.extent, self.seen)
         task = task._replace(extent=_as_swept(store.ranges, store.extent, task.statistics))
         ranges = _map_ranges(store.ranges(), task.sum_range)
         found = task.summary(ranges)
 
+        def swapped_parts() -> Iterator[BinaryRows]:
+            return (ScoreCounts.of(curve).rows().swapped() for curve in store.ranges())
+
         def sweep(scope: Scope, statistics: Statistics) -> CurveValues:
             if scope is Scope.POSITIVE:
                 return task.curve_values(ranges)
-            return stack_labels(
-                [sweep_store(_swapped(store), statistics.swapped()), task.curve_values(ranges)]
+            limit = store.budget.rows * BYTES_A_ROW
+            swapped = sweep_in_parts(
+                swapped_parts, statistics.swapped(), limit, store.disk, task.extent.weighted
             )
+            return stack_labels([swapped, task.curve_values(ranges)])
 
         return summary._replace(counts=found.counts or summary.counts, sums=found.sums), sweep
 
 
+def _answer_from_rows(
+    rows: BinaryRows, summary: Summary, plan: Plan, settings: Settings
+) -> tuple[Summary, Sweeper]:
+    positive, scores = rows.truth.labels.values.view(bool), rows.scores.values
+    problem = read_problem(positive, scores, None, rows.weights, VECTOR.numbered(settings))
+    if plan.of_sums or settings.threshold is not None:
+        found = Summary.of(problem, [plan])
+        summary = summary._replace(counts=found.counts or summary.counts, sums=found.sums)
+    return summary, InMemory(problem).sweep
+
+
 def sweep_in_parts(
-    parts: Iterable[BinaryRows], statistics: Statistics, limit: int, disk: Disk
+    read: ReadParts, statistics: Statistics, limit: int, disk: Disk, weighted: bool | None = None
 ) -> CurveValues:
-    """`sweep_statistics` in bounded memory, for checked rows, in files beside those of `disk`."""
-    kept = KeptVector.empty(limit, Disk(disk.folder))
+    """`sweep_statistics` in bounded memory, for checked rows, in files beside those of `disk`.
+
+    `weighted` is False if the rows' weights are counts.
+    """
+    ranges: ReadRanges
+    try:
+        store = _sort(read(), KeptVector.empty(limit, Disk(disk.folder)))
+        ranges, extent = store.ranges, store.extent
+    except OSError:
+        ranges, extent = reread_ranges(read, Budget.of(limit).rows // 8)
+    extent = extent if weighted is None else extent._replace(weighted=weighted)
+    extent = _as_swept(ranges, extent, statistics)
+    parts = _map_ranges(
+        ranges(), lambda curve, *before: RangeSweep.of(curve, before, extent, statistics)
+    )
+    return join_sweeps(parts, extent, statistics)
+
+
+def _sort(parts: Iterable[BinaryRows], kept: KeptVector) -> Store:
     with kept.store.disk.attempt():
         for rows in parts:
             kept = kept if kept.takes_rows(rows) else kept.emptied()
             kept = kept.plus_rows(rows)
-        kept = kept.emptied()
-        return sweep_store(kept.store, statistics)
-
-
-def sweep_store(store: Store, statistics: Statistics) -> CurveValues:
-    extent = _as_swept(store.ranges, store.extent, statistics)
-    parts = _map_ranges(
-        store.ranges(), lambda curve, *before: RangeSweep.of(curve, before, extent, statistics)
-    )
-    return join_sweeps(parts, extent, statistics)
+        return kept.emptied().store
 
 
 def _as_swept(ranges: ReadRanges, extent: Extent, statistics: Statistics) -> Extent:
@@ -163,11 +210,3 @@ def _map_ranges(ranges: Iterable[Curves], use: Callable[[Curves, float, float], 
         tp, fp = after
         del curve  # before the next range is read
     return found or [use(Curves(np.empty(0), np.zeros(1), np.zeros(1), False), 0, 0)]
-
-
-def _swapped(store: Store) -> Store:
-    """With the negative class as the positive one, as `BinaryRows.swapped` has it."""
-    other = Store(store.budget, Disk(store.disk.folder))
-    for curve in store.ranges():
-        other = other.plus_rows(ScoreCounts.of(curve).rows().swapped())
-    return other._replace(extent=other.extent._replace(weighted=store.extent.weighted))

@@ -16,7 +16,6 @@ from scoresweep._sources.spill.kept_matrix import KeptMatrix
 from scoresweep._sources.spill.kept_rows import KeptRows, ReadAgain, RowContents
 from scoresweep._sources.spill.kept_vector import KeptVector, VectorBatch
 from scoresweep._sources.spill.matrix_batches import MatrixBatch
-from scoresweep._sources.spill.ranges import summary_of
 from scoresweep._sources.summary import SIZES, Schema, Summary, binary_scores, lacks_cells, sums_of
 from scoresweep._summaries.counts import cover
 from scoresweep._summaries.statistics import CurveValues, Statistics
@@ -104,13 +103,23 @@ class Storage(NamedTuple):
         """Ready for the methods below."""
         return self._replace(kept=self.kept and self.kept.settled())
 
+    def settled_in_memory(self) -> "Storage":
+        """`settled` for a full disk. Only binary scores must be moved before they are read."""
+        if isinstance(self.kept, KeptVector):
+            return self._replace(kept=self.kept.settled_in_memory())
+        return self
+
+    @property
+    def is_all_buffered(self) -> bool:
+        return isinstance(self.kept, KeptVector) and self.kept.is_all_buffered
+
     def contents(self) -> Contents:
         return Contents(self.schema, self.summary, self.kept and self.kept.contents())
 
     def overview(self) -> Summary | None:
         """Enough to make a plan from."""
         if isinstance(self.kept, KeptVector) and self.has_scores_alone:
-            return summary_of(self.kept.store.extent, self.kept.seen)
+            return self.kept.overview()
         return self.summary
 
     def answer(
@@ -195,7 +204,7 @@ def summarise_rows(kept: KeptRows, rows: ReadAgain, whole: MergedBatches, plan: 
             positives += weigh_positives(problem, reader)
             del batch, problem, contents  # before the next batch is read
         assert storage is not None
-        storage = storage.settled()
+        storage = storage if storage.is_all_buffered else storage.settled()
         summary = storage.overview()
         assert summary is not None
         return [Part(*storage.answer(summary, plan, reader.settings), positives)]

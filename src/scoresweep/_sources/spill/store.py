@@ -1,5 +1,6 @@
 """Binary rows that have been swept: runs, of which as many as fit stay in memory."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,20 +16,28 @@ from scoresweep._summaries.ordering import sweep_curve
 BYTES_A_ROW = 112
 MOST_ROWS = 1 << 22
 MOST_RUNS = 512
+# A limit beyond what merging needs lets more rows wait, so that they may never be merged at all.
+BYTES_A_WAITING_ROW, MOST_WAITING = 40, 1 << 27
 
 
 class Budget(NamedTuple):
     rows: int  # swept at a time
     fan_in: int  # runs of one level that are merged into one of the next
     run_bytes: int
+    waiting: int  # the rows of a buffer
 
     @classmethod
     def of(cls, memory_limit: int) -> "Budget":
         rows = min(max(memory_limit // BYTES_A_ROW, 64), MOST_ROWS)
-        return cls(rows, min(max(rows // 4096, 8), MOST_RUNS), memory_limit // 8)
+        spare = max(memory_limit - rows * BYTES_A_ROW, 0)
+        waiting = min(rows + spare // BYTES_A_WAITING_ROW, MOST_WAITING)
+        return cls(rows, min(max(rows // 4096, 8), MOST_RUNS), memory_limit // 8, waiting)
 
     def rows_for(self, weighted: bool) -> int:
         return self.rows // 2 if weighted else self.rows
+
+    def waiting_for(self, weighted: bool) -> int:
+        return self.waiting // 2 if weighted else self.waiting
 
     def piece_for(self, weighted: bool) -> int:
         return self.rows_for(weighted) // self.fan_in
@@ -48,6 +57,12 @@ class Store(NamedTuple):
         for start in range(0, len(rows.scores.values), step):
             store = store._plus_part(rows.part(slice(start, start + step)))
         return store
+
+    def with_rows_in_memory(self, rows: BinaryRows) -> "Store":
+        """`plus_rows` for a store that is only read, and whose disk is full."""
+        unbounded = self.budget._replace(run_bytes=sys.maxsize)
+        held = Store(unbounded, self.disk).plus_rows(rows)
+        return self._replace(runs=self.runs + held.runs, extent=self.extent.join(held.extent))
 
     def _plus_part(self, rows: BinaryRows) -> "Store":
         curve, size = sweep_curve(rows), len(rows.scores.values)
