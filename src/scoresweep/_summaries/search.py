@@ -66,6 +66,13 @@ class Goal(NamedTuple):
             values = np.where(limit.is_met(counts, slack), values, np.nan)
         return values
 
+    def selects_none(self, positives: Any, negatives: Any) -> Array:
+        """Whether there is no positive to find, and only a 0 / 0 keeps point 0 from winning."""
+        none = np.zeros(np.shape(positives) or 1)
+        return np.asarray(
+            (positives == 0) & np.isnan(self.values(none, none, none, negatives + none, 0))
+        )
+
     def lowest_equal(self, best: Any, weighted: bool) -> Any:
         size = np.where(np.isinf(best), 0, np.abs(best))
         return best - rounding(weighted) * np.maximum(size, self.unit)
@@ -84,7 +91,8 @@ class Goal(NamedTuple):
         if not len(values):
             return None
         (place,) = self.choose(values, fp, np.zeros(1, int), stretch.weighted)
-        return int(points[place]), float(values[place])
+        is_none = self.selects_none(stretch.positives, stretch.negatives)[0]
+        return 0 if is_none else int(points[place]), float(values[place])
 
     def candidates(self, stretch: Curves) -> Candidates:
         """The few points of a stretch that could win, whatever the others hold."""
@@ -197,4 +205,5 @@ class Best(Reducer):
         """`steps` lead to the points, and are -1 for point 0."""
         if not self.gives_threshold:
             return values
-        return np.where(steps < 0, math.inf, source.meaning.thresholds(source.thresholds[steps]))
+        is_none = (steps < 0) | self.goal.selects_none(source.positives, source.negatives)
+        return np.where(is_none, math.inf, source.meaning.thresholds(source.thresholds[steps]))
