@@ -51,6 +51,41 @@ def test_an_edge_belongs_to_the_bin_above_and_1_to_the_last(bins):
     )
 
 
+@pytest.mark.parametrize("bins", [10, 49, 10_000])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_an_edge_is_compared_as_a_threshold_is(dtype, bins):
+    edges = np.arange(0, bins, bins // 50 + 1) / bins
+    score = np.r_[edges.astype(dtype), np.nextafter(edges[1:].astype(dtype), 0)]
+    y, name = np.arange(len(score)) < len(edges), f"ece@{bins}"
+    places = sum((score >= edge / bins).astype(int) for edge in range(1, bins))
+    want = np.abs(np.bincount(places, y - score.astype(float))).sum() / len(y)
+    acc, tags = ss.Accumulator(), {"task": "multilabel", "metrics": [name, f"ece_macro@{bins}"]}
+    acc.update(y, score)
+    found = [
+        ss.evaluate(y, score, metrics=name)[name],
+        acc.evaluate(name)[name],
+        *ss.evaluate(np.c_[y, y], np.c_[score, score], **tags).values(),
+        *ss.evaluate_groups(y, score, groups=0 * y, metrics=name)[name],
+    ]
+    assert found == pytest.approx([want] * 5, rel=1e-12)
+    weights = ss.Sweep(y, score).calibration(bins)["weight"]
+    assert weights.tolist() == np.unique(places, return_counts=True)[1].tolist()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_the_net_benefit_treats_a_row_at_its_threshold(dtype):
+    found = ss.evaluate([1, 1, 0, 0], dtype([0.7, 0.6, 0.9, 0.1]), metrics="net_benefit@0.7")
+    assert found["net_benefit@0.7"] == pytest.approx((1 - 7 / 3) / 4)
+
+
+@pytest.mark.parametrize("tenths", range(1, 10))
+def test_a_calibrated_model_has_an_error_of_exactly_0(tenths):
+    y, score = np.arange(30) < 3 * tenths, np.full(30, tenths / 10)
+    names = ["ece", "ece_macro", "miscalibration"]
+    found = ss.evaluate(np.c_[y, y], np.c_[score, score], task="multilabel", metrics=names)
+    assert list(found.values()) == [0, 0, 0]
+
+
 def test_two_columns_are_scored_by_their_positive_one_unless_they_are_multiclass():
     y, pair = softmax(500, 2)
     names = ["ece", "calibration_ratio", "normalized_entropy", "miscalibration"]
@@ -86,8 +121,8 @@ def test_weights_too_small_for_the_sums_hide_no_corner():
 @pytest.mark.parametrize(
     "call",
     [
-        lambda v: calibration.bin_errors(Column(v), Column(v[:3]), 2),
-        lambda v: calibration.bin_errors(Column(v), Column(v), 0),
+        lambda v: calibration.bin_errors(Column(v), Column(v[:3]), v),
+        lambda v: calibration.bin_errors(Column(v), Column(v), v[:0]),
         lambda v: calibration.hull_points(v, v[:3], [4], v[:1]),
         lambda v: calibration.hull_points(v, v, [5, -1], v[:2]),
         lambda v: calibration.hull_points(v, v, [2, 2], v[:1]),
@@ -102,4 +137,6 @@ def test_kernels_refuse_lengths_that_do_not_fit(call):
 
 def test_no_probability_falls_outside_the_bins():
     values = Column(np.array([np.nan, -np.inf, -1, -1e-9, 2, 1e300, np.inf]))
-    assert set(calibration.bin_errors(values, values, 7)[0].tolist()) <= set(range(7))
+    assert set(calibration.bin_errors(values, values, np.arange(7) / 7)[0].tolist()) <= set(
+        range(7)
+    )

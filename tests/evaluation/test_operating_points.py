@@ -12,7 +12,7 @@ from tests.shapes import scored, softmax
 OF_COUNTS = [
     name
     for name, needs in zip(*list(ss.list_metrics().values())[:2], strict=True)
-    if needs == "predicted labels"
+    if needs == "predicted labels" and name != "selection_rate"
 ]
 POINTS = {f"best_{name}": (name, {}) for name in OF_COUNTS} | {
     "recall@fpr=0.2": ("recall", {"max_fpr": 0.2}),
@@ -21,6 +21,9 @@ POINTS = {f"best_{name}": (name, {}) for name in OF_COUNTS} | {
     "recall@precision=0.6": ("recall", {"min_precision": 0.6}),
     "precision@recall=0.8": ("precision", {"min_recall": 0.8}),
     "precision@recall=1": ("precision", {"min_recall": 1}),
+    "fpr@recall=0.9": ("fpr", {"min_recall": 0.9}),
+    "precision@fpr=0.001": ("precision", {"max_fpr": 0.001}),
+    "npv@precision=0.3": ("npv", {"min_precision": 0.3}),
     "specificity@recall=0.4": ("specificity", {"min_recall": 0.4}),
 }
 NAMES = [prefix + name for name in POINTS for prefix in ("", "threshold:")]
@@ -75,6 +78,15 @@ def test_two_forms_of_one_metric_break_ties_alike():
         sweep = ss.Sweep(y, score)
         assert sweep.best("balanced_accuracy").threshold == sweep.best("youden").threshold
         assert sweep.best("f1").threshold == sweep.best("jaccard").threshold
+
+
+def test_with_no_positive_to_find_it_is_best_to_select_nothing():
+    y, score = [0, 0, 0, 1], [0.2, 0.4, 0.6, 0.8]
+    names = ["threshold:best_f1", "threshold:best_precision", "threshold:precision@fpr=0.5"]
+    assert set(ss.evaluate(y[:3], score[:3], metrics=names).values()) == {math.inf}
+    by = ss.evaluate_groups(y, score, groups=[1, 1, 2, 2], metrics=names)
+    assert [by[name].tolist() for name in names] == [[math.inf, 0.8]] * 3
+    assert ss.Sweep(y[:3], score[:3]).best("f1").threshold == math.inf
 
 
 def test_a_limit_that_is_truly_missed_is_missed():

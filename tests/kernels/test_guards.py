@@ -83,8 +83,8 @@ def place(rows=ROWS, groups=FOUR, stop=4, grades=None):
 SIZE = buckets().size
 REFUSED = {
     "bin_errors": [
-        lambda: calibration.bin_errors(THREE, FOUR, 2),
-        lambda: calibration.bin_errors(FOUR, FOUR, 0),
+        lambda: calibration.bin_errors(THREE, FOUR, np.zeros(2)),
+        lambda: calibration.bin_errors(FOUR, FOUR, np.zeros(0)),
     ],
     "hull_points": [
         lambda: calibration.hull_points(reals(4), reals(3), [4], reals(1)),

@@ -33,12 +33,17 @@ OF_COUNTS = {
     "npv": lambda tp, fp, fn, tn: divide(tn, tn + fn),
     "fpr": lambda tp, fp, fn, tn: divide(fp, fp + tn),
     "fnr": lambda tp, fp, fn, tn: divide(fn, fn + tp),
+    "selection_rate": lambda tp, fp, fn, tn: divide(tp + fp, tp + fp + fn + tn),
+    "lr_plus": lambda tp, fp, fn, tn: divide(tp * (fp + tn), fp * (tp + fn)),
+    "lr_minus": lambda tp, fp, fn, tn: divide(fn * (fp + tn), tn * (tp + fn)),
     "jaccard": lambda tp, fp, fn, tn: divide(tp, tp + fp + fn),
     "f1": f_score(1),
     "f2": f_score(2),
     "profit": user_metrics.profit,
 }
 ALIASES = {"sensitivity": "recall", "ppv": "precision", "iou": "jaccard", "dice": "f1"}
+ALIASES |= {"tpr": "recall"}
+COSTS = {"fpr", "fnr", "selection_rate", "lr_minus"}
 
 
 def rates(y, score, weights):
@@ -73,17 +78,29 @@ def points(*rows):
     return [(math.inf, 0, 0), *_points(*map(tuple, rows))]
 
 
-def operating_point(raised, limited=None, is_met=None, gives="value"):
+def operating_point(name, limited=None, bound=0, gives="value"):
+    name, limited = (ALIASES.get(rate, rate) for rate in (name, limited))
+    sign, side = (-1 if rate in COSTS else 1 for rate in (name, limited))
+
     def formula(*rows):
         curve, found = points(*rows), []
         for threshold, tp, fp in curve:
             counts = Fraction(tp), Fraction(fp), curve[-1][1] - tp, curve[-1][2] - fp
-            value, level = (OF_COUNTS[name](*counts) for name in (raised, limited or raised))
-            if None not in (value, level) and (not limited or is_met(level)):
-                found.append((value, -fp, tp, threshold))
-        return max(found)[0 if gives == "value" else -1] if found else None
+            value, level = (OF_COUNTS[rate](*counts) for rate in (name, limited or name))
+            if None not in (value, level) and (not limited or side * (level - bound) >= 0):
+                found.append((sign * value, -fp, tp, threshold))
+        if not found:
+            return None
+        if gives == "value":
+            return sign * max(found)[0]
+        return max(found)[-1] if curve[-1][1] else math.inf
 
     return formula
+
+
+def limited_rate(name):
+    prefix, rate, limited, bound = re.fullmatch("(threshold:)?(.*)@(.*)=(.*)", name).groups()
+    return operating_point(rate, limited, Fraction(bound), "threshold" if prefix else "value")
 
 
 def top_share(share, y, score, weights):
@@ -168,11 +185,16 @@ OF_TOP_ROWS = {
     "mrr@10": of_top(10, lambda rank, hits, relevant: (hits == 1) / rank),
 }
 OF_POINTS = {
-    "recall@fpr=0.01": operating_point("recall", "fpr", lambda v: 100 * v <= 1),
-    "recall@specificity=0.9": operating_point("recall", "specificity", lambda v: 10 * v >= 9),
-    "recall@precision=0.9": operating_point("recall", "precision", lambda v: 10 * v >= 9),
-    "precision@recall=0.8": operating_point("precision", "recall", lambda v: 10 * v >= 8),
-    "specificity@recall=0.8": operating_point("specificity", "recall", lambda v: 10 * v >= 8),
+    **{
+        name: limited_rate(name)
+        for name in (
+            "recall@fpr=0.01",
+            "recall@precision=0.9",
+            "precision@recall=0.8",
+            "fpr@recall=0.95",
+            "sensitivity@specificity=0.9",
+        )
+    },
     "best_f1": operating_point("f1"),
     "threshold:best_f1": operating_point("f1", gives="threshold"),
     "best_profit": operating_point("profit"),
@@ -202,7 +224,7 @@ def _right(y, pred, weights):
 
 
 def _share(labels, label, weights):
-    return mean([own == label for own in labels], weights)
+    return mean([other == label for other in labels], weights)
 
 
 def _recalls(y, pred, weights):
@@ -247,6 +269,7 @@ OF_ROWS = {
     "brier": _brier,
     "gap": lambda label, row: 1 - row[label],
     "accuracy@5": _top_five,
+    "net_benefit@0.2": lambda label, row: (row[1] >= 0.2) * (1 if label else -0.2 / 0.8),
 }
 
 
@@ -254,9 +277,9 @@ def ece(bins):
     def formula(y, rows, weights):
         gaps = collections.Counter()
         for label, row, weight in zip(y, rows, weights, strict=True):
-            own = 1 if len(row) == 2 else row.index(max(row))
-            place = sum(row[own] >= edge / bins for edge in range(1, bins))
-            gaps[place] += weight * ((label == own) - row[own])
+            column = 1 if len(row) == 2 else row.index(max(row))
+            place = sum(row[column] >= edge / bins for edge in range(1, bins))
+            gaps[place] += weight * ((label == column) - row[column])
         return sum(map(abs, gaps.values())) / sum(weights)
 
     return formula
@@ -275,6 +298,8 @@ OF_FORECASTS = {
     "calibration_ratio": lambda y, rows, w: divide(mean([row[1] for row in rows], w), mean(y, w)),
     "normalized_entropy": _normalized_entropy,
 }
+
+SUMS_WITH_AVERAGES = ["ece", "ece@20"]
 
 
 def split(name):

@@ -15,6 +15,10 @@ DOCS = Path(__file__).parents[2] / "docs"
     ("name", "nearest"),
     [
         ("auroc", "roc_auc"),
+        ("auc", "roc_auc'"),
+        ("AP", "average_precision'"),
+        ("ap_macro", "average_precision_macro"),
+        ("macro_auc", "roc_auc_macro"),
         ("ROC_AUC", "roc_auc"),
         ("roc_auc_score", "roc_auc"),
         ("precison_macro", "precision_macro"),

@@ -7,6 +7,7 @@ entry_points/. What has no meaning is listed here, with the reason that the erro
 import functools
 import re
 import warnings
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -22,12 +23,13 @@ from tests.plan.user_metrics import USER_METRICS, as_metrics
 
 BARE = list(ss.list_metrics()["name"])
 NAMES = BARE + [read_metric(name).name_with(average) for name in BARE for average in AVERAGES]
+RATES = ["recall", "precision", "specificity", "npv", "fpr", "fnr", "selection_rate"]
 NAMES += USER_METRICS
 
 
-NOT_AN_AVERAGE = {
-    any_of([*definitions.OF_TABLE, *OF_SUMS], SUFFIX): "is not an average over labels"
-}
+NO_AVERAGES = {*definitions.OF_TABLE, *OF_SUMS, "lr_plus", "lr_minus"}
+NO_AVERAGES -= {*definitions.SUMS_WITH_AVERAGES}
+NOT_AN_AVERAGE = {any_of(NO_AVERAGES, SUFFIX): "is not an average over labels"}
 NO_ROW_AVERAGE = {".*_samples(@.*)?": "needs task='multilabel'"}
 NO_CLASS_RANKING = {"accuracy@5": "is multiclass only"}
 NO_MEAN = {"threshold:(?!.*_micro).*": "would be a mean over labels"}
@@ -38,12 +40,13 @@ MEANINGLESS = {
     "binary": NOT_AN_AVERAGE
     | NO_ROW_AVERAGE
     | NO_CLASS_RANKING
-    | {any_of(definitions.OF_SWEEP, SUFFIX): "needs a matrix"},
+    | {any_of([*definitions.OF_SWEEP, *OF_SUMS], SUFFIX): "needs a matrix"},
     "multiclass": NOT_AN_AVERAGE
     | {f"({RATIO})_samples": "needs task='multilabel'"}
     | NO_MEAN
     | NO_DIRECTION
-    | {f"{RATIO}|youden": "is binary, but", "calibration_ratio": "is binary, since"},
+    | {f"{RATIO}|youden": "is binary, but", "calibration_ratio": "is binary, since"}
+    | {"net_benefit@0.2": "is binary, so"},
     "multilabel": NOT_AN_AVERAGE
     | NO_MEAN
     | NO_DIRECTION
@@ -154,6 +157,20 @@ def test_each_label(task, twist):
         np.testing.assert_allclose(by[name], definition.each_label(name), rtol=1e-10, atol=1e-14)
         assert by.sizes.tolist() == [sum(entry[3] for entry in column) for column in columns]
         assert by.positives.tolist() == [sum(e[0] * e[3] for e in column) for column in columns]
+
+
+@pytest.mark.parametrize("twist", ["plain", "ties", "weights", "absent label"])
+@pytest.mark.parametrize("entry", ENTRY_POINTS)
+def test_any_rate_under_a_limit_on_any_other(entry, twist):
+    case = make_case("binary", twist)
+    case = case._replace(y=np.where(case.score == case.score.max(), 0, case.y))
+    limited = [f"{a}@{b}={bound}" for a, b in permutations(RATES, 2) for bound in (0.05, 0.75)]
+    names = [*limited, "ppv@tpr=0.5", *(f"threshold:{name}" for name in limited[1::2])]
+    y, score, _, weights = zip(*definitions.Definition(case).column(1), strict=True)
+    found, _ = heard(ENTRY_POINTS[entry], case, names)
+    want = np.array([definitions.limited_rate(name)(y, score, weights) for name in names], float)
+    want[np.isinf(want) & (entry == "command")] = np.nan
+    assert dict(found) == pytest.approx(dict(zip(names, want, strict=True)), nan_ok=True)
 
 
 def test_the_twists_reach_what_they_are_for():

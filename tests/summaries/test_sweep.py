@@ -145,7 +145,9 @@ def test_batches_of_one_class():
 
 
 OF_COUNTS = [
-    name for name, needs, *_ in zip(*ss.list_metrics().values(), strict=True) if "labels" in needs
+    name
+    for name, needs, _, direction, _ in zip(*ss.list_metrics().values(), strict=True)
+    if "labels" in needs and direction != "neither"
 ]
 OF_COUNTS += ["precision_macro", "npv_weighted", "f1_macro", "iou_micro"]
 

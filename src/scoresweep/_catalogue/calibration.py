@@ -6,6 +6,7 @@ The isotonic fit pools adjacent scores into blocks, which are the sides of the s
 import functools
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,15 @@ from scoresweep._kernels.curves import calibration, integrals
 from scoresweep._kernels.sums.transcendental import log
 from scoresweep._messages import Message
 from scoresweep._summaries.counts import Ratio
-from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, scale_of
-from scoresweep._summaries.losses import Forecasts, log_losses
+from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, Scale, scale_of
+from scoresweep._summaries.losses import Forecasts, log_losses, rounded_to
 from scoresweep._summaries.statistics import Reducer
 from scoresweep._summaries.sums import Binned, Term
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 from scoresweep.exceptions import InputError
+
+_RESIDUE = 2.0**-52
 
 
 def hull_of(tp: Array, fp: Array, scale: float) -> Array:
@@ -105,24 +108,77 @@ def check_probable(values: Array, cure: str = "") -> None:
 
 def _miscalibration(brier: Any, discrimination: Any, positives: Any, negatives: Any) -> Any:
     uncertainty = np.divide(positives * negatives, (positives + negatives) ** 2)
-    return np.maximum(brier - (uncertainty - discrimination), 0)
+    return _without_residue(brier - (uncertainty - discrimination))
 
 
 DISCRIMINATION = OfCurve((_Discrimination(),))
 MISCALIBRATION = OfCurve((_Brier(), *DISCRIMINATION.statistics), _miscalibration)
 
 
-def bin_errors(truth: Array, probabilities: Array, bins: int) -> Binned:
-    return Binned(*calibration.bin_errors(Column(truth), Column(probabilities), bins), bins)
+def bin_edges(bins: int) -> Array:
+    """The lower one of each."""
+    return np.arange(bins) / bins
+
+
+def bin_errors(truth: Array, probabilities: Array, edges: Array) -> Binned:
+    return Binned(*calibration.bin_errors(Column(truth), Column(probabilities), edges), len(edges))
 
 
 def binned_errors(rows: Forecasts, bins: int) -> list[Binned]:
     """Of the positive class's probability or, without one, of the highest probability."""
-    return [bin_errors(*(rows.of_positive() or rows.of_top_class()), bins)]
+    return [bin_errors(*(rows.of_positive() or rows.of_top_class()), rows.rounded(bin_edges(bins)))]
 
 
 def calibration_error(*sums: Array) -> Array:
-    return Ratio(np.abs(sums[:-1]).sum(axis=0), sums[-1]).value()
+    return _without_residue(Ratio(np.abs(sums[:-1]).sum(axis=0), sums[-1]).value())
+
+
+def _without_residue(error: Array) -> Array:
+    """A gap this small is only the rounding of the probabilities, as of 0.7 beside 7 in 10."""
+    return np.where(error < _RESIDUE, 0.0, error)[()]
+
+
+def bins_of_scores(curves: Curves, bins: int) -> tuple[Array, Array]:
+    """The bin of each threshold, and its probability."""
+    values, edges = _probabilities(curves, slice(None), curves.sizes is None), bin_edges(bins)
+    if curves.meaning.scale is Scale.GIVEN:
+        edges = rounded_to(curves.thresholds.dtype, edges)
+    return bin_errors(values, values, edges).places, values
+
+
+@dataclass(frozen=True)
+class _BinnedError(Reducer):
+    """The ECE of a curve. It meets only the bins that hold a score, however many the labels."""
+
+    bins: int
+    every_point = needs_probabilities = True
+
+    def _gaps(self, curves: Curves) -> tuple[Array, Array]:
+        """Each step's bin, and its positives less their expected number, as a share of all."""
+        steps, (places, values) = curves.steps(), bins_of_scores(curves, self.bins)
+        gaps = (steps.tp - steps.tp_before) * (1 - values) - (steps.fp - steps.fp_before) * values
+        return places, gaps / (steps.positives + steps.negatives)
+
+    def of_stretch(self, stretch: Curves) -> tuple[Array, Array]:
+        if not stretch.size:
+            return np.empty(0, np.int32), np.empty(0)
+        places, gaps = self._gaps(stretch)
+        firsts = np.flatnonzero(np.diff(places, prepend=-1))
+        return places[firsts], np.add.reduceat(gaps, firsts)
+
+    def combine(self, parts: Sequence[tuple[Array, Array]]) -> float:
+        if not any(len(places) for places, _ in parts):
+            return math.nan
+        places, gaps = map(np.concatenate, zip(*parts, strict=True))
+        return float(_without_residue(np.abs(np.bincount(places, gaps)).sum()))
+
+    def of_several(self, curves: Curves) -> Array:
+        places, gaps = self._gaps(curves)
+        begins = np.diff(places, prepend=-1) != 0
+        begins[curves.starts] = True
+        firsts = np.flatnonzero(begins)
+        errors = np.abs(np.add.reduceat(gaps, firsts))
+        return _without_residue(np.add.reduceat(errors, firsts.searchsorted(curves.starts)))
 
 
 def predicted_and_actual(rows: Forecasts) -> list[Array]:
@@ -150,7 +206,8 @@ def normalized_entropy(loss: Array, *sums: Array) -> Array:
 
 
 def _ece(bins: int) -> OfSums:
-    return OfSums(functools.partial(binned_errors, bins=bins), calibration_error)
+    terms = functools.partial(binned_errors, bins=bins)
+    return OfSums(terms, calibration_error, averaged=OfCurve((_BinnedError(bins),)))
 
 
 RECORDS: list[Record | Family] = [

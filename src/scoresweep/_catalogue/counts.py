@@ -4,7 +4,7 @@ import math
 
 from scoresweep._catalogue import ratios
 from scoresweep._catalogue.formulas import OfEachLabel, OfSums, OfTable, Takes
-from scoresweep._catalogue.metric import SIGNED, SMOOTH, Family, Parameter, Record
+from scoresweep._catalogue.metric import SIGNED, SMOOTH, UNBOUNDED, Family, Parameter, Record
 
 _SHARE = (*SMOOTH, "wilson")
 _SHARE_OF_TRUTH = (*_SHARE, "mcnemar")  # two models have the same rows in the denominator
@@ -16,6 +16,56 @@ F1 = Record(
     aliases=("dice",),
     closed_forms=SMOOTH,
 )
+RATES = [
+    Record(
+        "precision",
+        "TP / (TP + FP): the share of predicted positives that are right.",
+        OfEachLabel(ratios.PRECISION.ratio),
+        aliases=("ppv",),
+        closed_forms=_SHARE,
+    ),
+    Record(
+        "recall",
+        "TP / (TP + FN): the share of positives that are found.",
+        OfEachLabel(ratios.RECALL.ratio),
+        aliases=("sensitivity", "tpr"),
+        closed_forms=_SHARE_OF_TRUTH,
+    ),
+    Record(
+        "specificity",
+        "TN / (TN + FP): the share of negatives that are predicted negative.",
+        OfEachLabel(ratios.SPECIFICITY.ratio),
+        closed_forms=_SHARE_OF_TRUTH,
+    ),
+    Record(
+        "npv",
+        "TN / (TN + FN): the share of predicted negatives that are right.",
+        OfEachLabel(ratios.NEGATIVE_PREDICTIVE_VALUE.ratio),
+        closed_forms=_SHARE,
+    ),
+    Record(
+        "fpr",
+        "FP / (FP + TN): the share of negatives that are predicted positive.",
+        OfEachLabel(ratios.FALSE_POSITIVE_RATE.ratio),
+        higher_is_better=False,
+        closed_forms=_SHARE_OF_TRUTH,
+    ),
+    Record(
+        "fnr",
+        "FN / (FN + TP): the share of positives that are missed.",
+        OfEachLabel(ratios.MISS_RATE.ratio),
+        higher_is_better=False,
+        closed_forms=_SHARE_OF_TRUTH,
+    ),
+    Record(
+        "selection_rate",
+        "(TP + FP) / all: the share of rows that are predicted positive.",
+        OfEachLabel(ratios.selection_rate),
+        higher_is_better=None,
+        closed_forms=_SHARE_OF_TRUTH,
+        is_monotone=False,
+    ),
+]
 RECORDS: list[Record | Family] = [
     Record(
         "accuracy",
@@ -59,45 +109,25 @@ RECORDS: list[Record | Family] = [
         bounds=SIGNED,
         closed_forms=SMOOTH,
     ),
+    *RATES,
     Record(
-        "precision",
-        "TP / (TP + FP): the share of predicted positives that are right.",
-        OfEachLabel(ratios.PRECISION.ratio),
-        aliases=("ppv",),
-        closed_forms=_SHARE,
+        "lr_plus",
+        "The positive likelihood ratio: the true positive rate divided by the false positive rate.",
+        OfEachLabel(ratios.positive_likelihood_ratio),
+        bounds=UNBOUNDED,
+        closed_forms=SMOOTH,
+        takes_average=False,
+        is_monotone=False,
     ),
     Record(
-        "recall",
-        "TP / (TP + FN): the share of positives that are found.",
-        OfEachLabel(ratios.RECALL.ratio),
-        aliases=("sensitivity",),
-        closed_forms=_SHARE_OF_TRUTH,
-    ),
-    Record(
-        "specificity",
-        "TN / (TN + FP): the share of negatives that are predicted negative.",
-        OfEachLabel(ratios.SPECIFICITY.ratio),
-        closed_forms=_SHARE_OF_TRUTH,
-    ),
-    Record(
-        "npv",
-        "TN / (TN + FN): the share of predicted negatives that are right.",
-        OfEachLabel(ratios.NEGATIVE_PREDICTIVE_VALUE.ratio),
-        closed_forms=_SHARE,
-    ),
-    Record(
-        "fpr",
-        "FP / (FP + TN): the share of negatives that are predicted positive.",
-        OfEachLabel(ratios.FALSE_POSITIVE_RATE.ratio),
+        "lr_minus",
+        "The negative likelihood ratio: the false negative rate divided by the specificity.",
+        OfEachLabel(ratios.negative_likelihood_ratio),
+        bounds=UNBOUNDED,
         higher_is_better=False,
-        closed_forms=_SHARE_OF_TRUTH,
-    ),
-    Record(
-        "fnr",
-        "FN / (FN + TP): the share of positives that are missed.",
-        OfEachLabel(ratios.MISS_RATE.ratio),
-        higher_is_better=False,
-        closed_forms=_SHARE_OF_TRUTH,
+        closed_forms=SMOOTH,
+        takes_average=False,
+        is_monotone=False,
     ),
     F1,
     Family.of(

@@ -98,6 +98,7 @@ class OfSums(NamedTuple):
     terms: Callable[[Any], Sequence[Term]]
     finish: Callable[..., Array] = _mean
     takes: Takes = Takes.PROBABILITIES
+    averaged: OfCurve | None = None  # the same of one label's curve, if the name takes an average
 
 
 Formula: TypeAlias = OfEachLabel | OfTable | OfCurve | OfSums

@@ -174,6 +174,8 @@ class Record(Metric):
     multilabel: Formula | None = None  # if a multilabel task needs a formula of its own
     closed_forms: tuple[str, ...] = ()  # the methods for an interval, beside the bootstrap
     has_mean: bool = True  # whether a mean over labels makes sense
+    takes_average: bool = True  # not so if one label's undefined value could stand for infinity
+    is_monotone: bool = True  # as `Goal` has it, for a metric of counts
     symmetric: bool = False  # whether a metric of scores is the same for either positive class
     is_optimum: bool = False  # whether it is the best of all thresholds, which a sample flatters
     is_roc_point: bool = False  # whether it is one rate of the ROC curve, at a given other rate
@@ -217,7 +219,9 @@ class Record(Metric):
 
     @property
     def can_average(self) -> bool:
-        return isinstance(self.formula, (OfEachLabel, OfCurve))
+        if isinstance(self.formula, OfSums):
+            return self.formula.averaged is not None
+        return self.takes_average and isinstance(self.formula, (OfEachLabel, OfCurve))
 
     @property
     def statistics(self) -> Statistics:
@@ -297,7 +301,7 @@ class Record(Metric):
 
         if self.function is not None:
             return Goal(objective, is_monotone=False)
-        return Goal(objective, unit=max(-low, 0))
+        return Goal(objective, unit=max(-low, 0), is_monotone=self.is_monotone)
 
     def direction(self) -> bool:
         """Whether higher is better."""

@@ -27,6 +27,16 @@ CATALOGUE: list[Record | Family] = [entry for file in _FILES for entry in file.R
 _BRACES = re.compile(r"\{(\w+)\}")
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
+# Short names that are common elsewhere, and spelt nothing like ours.
+_SHORT_NAMES = {
+    "auc": "roc_auc",
+    "auroc": "roc_auc",
+    "ap": "average_precision",
+    "auprc": "average_precision",
+    "qwk": "kappa_quadratic",
+    "tnr": "specificity",
+}
+
 
 def read_metrics(metrics: Metrics) -> tuple[Record, ...]:
     """Each metric once, in order."""
@@ -81,7 +91,11 @@ def _look_up(name: str, bare: str) -> Record | None:
     for entry in CATALOGUE:
         if isinstance(entry, Record) and bare in (entry.name, *entry.aliases):
             return replace(entry, name=bare)
-    for example, formula, parameter in (entry for entry in CATALOGUE if isinstance(entry, Family)):
+    families = [entry for entry in CATALOGUE if isinstance(entry, Family)]
+    pair = bare.partition("=")[0].partition("@")[::2]
+    if len({operating_points.RATES.get(rate) for rate in pair} - {None}) == 2:
+        families = [operating_points.limited_rate(*pair)]
+    for example, formula, parameter in families:
         before, title, after = _BRACES.split(example.name)
         if found := re.fullmatch(f"{re.escape(before)}({_NUMBER}){re.escape(after)}", bare):
             value = _checked(parameter, f"{title} in {name!r}", float(found[1]))
@@ -104,13 +118,16 @@ def _suggestion(name: str) -> str:
 
     bare = [known for metric in examples() for known in (metric.name, *metric.aliases)]
     wanted = name.lower().removesuffix("_score")
+    if "roc_auc" not in wanted and "pr_auc" not in wanted:
+        wanted = re.sub("[a-z]+", lambda word: _SHORT_NAMES.get(word[0], word[0]), wanted)
     averages = [average for average in AVERAGES if average[:4] in wanted]
     metrics = [metric for metric in map(read_metric, bare) if metric.can_average]
     known = bare + [metric.name_with(average) for metric in metrics for average in averages]
 
     def likeness(other: str) -> float:
         """The better of two spellings, since people swap the words of a name."""
-        spellings = other, "".join(reversed(other.split("_")))
+        stem, _, last = other.rpartition("_")
+        spellings = other, f"{last}_{stem}"
         return max(difflib.SequenceMatcher(None, wanted, text).ratio() for text in spellings)
 
     nearest = sorted(known, key=likeness, reverse=True)[:3]

@@ -199,6 +199,8 @@ def default_metrics(
 
 def _fit(metric: Record, inputs: Inputs) -> Record:
     """The choice with its formula for these inputs. Raise if it has no meaning for them."""
+    if metric.averaging and isinstance(metric.formula, OfSums) and metric.formula.averaged:
+        metric = replace(metric, formula=metric.formula.averaged)
     if reason := _misfit(metric, inputs):
         raise InputError(Message("{} {}", metric.name, reason))
     if inputs.multilabel and metric.multilabel:
@@ -244,6 +246,8 @@ def _misfit(metric: Record, inputs: Inputs) -> str | None:
             return Message(
                 "needs one class in each row. For each label's own value, use {evaluate_labels}"
             )
+        if isinstance(formula, OfEachLabel) and not metric.can_average:
+            return Message("is binary, but the task is multilabel: use {evaluate_labels}")
         if isinstance(formula, OfEachLabel) and not metric.averaging:
             return f"is binary, but the task is multilabel: use {metric.name_with('macro')}"
     return None

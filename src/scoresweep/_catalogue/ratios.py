@@ -32,6 +32,18 @@ NEGATIVE_PREDICTIVE_VALUE = LabelRatio(
 MISS_RATE = LabelRatio("Miss rate", "true", lambda c: Ratio(c.fn, c.support))
 
 
+def selection_rate(counts: Counts) -> Ratio:
+    return Ratio(counts.predicted, counts.predicted + (counts.fn + counts.tn))
+
+
+def positive_likelihood_ratio(counts: Counts) -> Ratio:
+    return Ratio(RECALL.ratio(counts).value(), FALSE_POSITIVE_RATE.ratio(counts).value())
+
+
+def negative_likelihood_ratio(counts: Counts) -> Ratio:
+    return Ratio(MISS_RATE.ratio(counts).value(), SPECIFICITY.ratio(counts).value())
+
+
 def f_measure(precision_weight: float, recall_weight: float) -> LabelRatio:
     """The weighted harmonic mean of precision and recall, defined even if one of them is not."""
 

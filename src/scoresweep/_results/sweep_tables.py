@@ -49,7 +49,9 @@ def columns_at(curve: Curves, points: Array) -> dict[str, Array]:
     """The counts and the metrics at these points. A metric is NaN where it is undefined."""
     tp, fp = curve.tp[points], curve.fp[points]
     counts = Counts(tp, fp, curve.positives - tp, curve.negatives - fp)
-    columns = (counts if curve.weighted else counts.map(lambda own: own.astype(np.int64)))._asdict()
+    columns = (
+        counts if curve.weighted else counts.map(lambda count: count.astype(np.int64))
+    )._asdict()
     columns |= {name: formula.ratio(counts).value() for name, formula in RATIOS.items()}
     base = curve.positives / (curve.positives + curve.negatives) if curve.positives else math.nan
     return columns | {"lift": columns["precision"] / base}
@@ -66,10 +68,9 @@ def calibration_blocks(curve: Curves, bins: int | None) -> Array:
     if bins is None:
         return calibration.hull_of(curve.tp, curve.fp, scale_of(curve.positives, curve.negatives))
     check_count("bins", bins, 1, _limits.BINS)
-    scores = curve.thresholds.astype(np.float64, copy=False)
-    calibration.check_probable(scores[[0, -1]])
-    places = calibration.bin_errors(scores, scores, bins).places
-    return np.concatenate([[0], np.flatnonzero(np.diff(places)) + 1, [len(scores)]])
+    calibration.check_probable(curve.thresholds[[0, -1]].astype(np.float64))
+    places, _ = calibration.bins_of_scores(curve, bins)
+    return np.concatenate([[0], np.flatnonzero(np.diff(places)) + 1, [curve.size]])
 
 
 def calibration_table(curve: Curves, bins: int | None) -> Table:

@@ -1,7 +1,7 @@
 """Log loss and squared error of predicted probabilities, one value per row."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,11 @@ from scoresweep._kernels.sums.transcendental import exp, expm1, log, softplus
 from scoresweep._types import Array
 
 _EPSILONS = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
+
+
+def rounded_to(dtype: np.dtype[Any], cuts: float | Array) -> Array:
+    """As NumPy rounds a Python float that it compares with such scores. The result is float64."""
+    return np.asarray(cuts, dtype if dtype.kind == "f" else np.float64).astype(np.float64)
 
 
 class Softmax(NamedTuple):
@@ -95,6 +100,10 @@ class Forecasts(NamedTuple):
             return 1 - values if self.swapped else values
         odds = exp(-np.abs(values))
         return np.asarray(np.where((values >= 0) != self.swapped, 1, odds) / (1 + odds))
+
+    def rounded(self, cuts: float | Array) -> Array:
+        """Thresholds or the edges of bins, as `probabilities` are to be compared with them."""
+        return rounded_to(np.dtype(float) if self.logits else self.scores.dtype_of_numbers, cuts)
 
     def of_positive(self) -> tuple[Array, Array] | None:
         """Marks of the positive class and its probabilities, if there is such a class."""

@@ -12,20 +12,21 @@ cdef enum:
     MOST_BINS = 1 << 30
 
 
-def bin_errors(Column truth not None, Column probabilities not None, Py_ssize_t bins):
+def bin_errors(Column truth not None, Column probabilities not None, lower_edges):
     """Return each row's bin, int32 (n,), and its truth less its probability, float64 (n,).
 
     truth: in, Column (n,) of 0 and 1
     probabilities: in, Column (n,); what lies outside [0, 1] gets some bin too
-    bins: in, how many; bin b runs from b / bins, rounded to float64, up to the next
+    lower_edges: in, float64 (bins,); edge b is b / bins, rounded as the probabilities were
     """
     cdef double buffers[2][BLOCK]
     cdef const double* actual
     cdef const double* values
     cdef Py_ssize_t size = probabilities.size, start = 0, count
+    cdef const double[::1] edges = np.append(lower_edges, [np.nan, np.nan])
+    cdef Py_ssize_t bins = edges.shape[0] - 2
     if truth.size != size or not 1 <= bins <= MOST_BINS:
         raise ValueError("the truth or the bins do not fit the probabilities")
-    cdef const double[::1] edges = np.append(np.arange(bins) / <double>bins, np.inf)
     out = np.empty(size, np.int32), np.empty(size)
     cdef int32_t[::1] places = out[0]
     cdef double[::1] errors = out[1]
@@ -43,7 +44,7 @@ cdef inline void _bin_block(
     const double* actual, const double* values, Py_ssize_t count, const double* edges,
     uint64_t bins, int32_t* places, double* errors,
 ) noexcept nogil:
-    """Find the nearest edge, and then the side of it."""
+    """Find the nearest edge, and then the side of it. No value passes the NaNs after the edges."""
     cdef double value, grid = whole_grid(), scale = bins
     cdef uint64_t edge
     cdef Py_ssize_t i
@@ -51,6 +52,8 @@ cdef inline void _bin_block(
         value = values[i]
         errors[i] = actual[i] - value
         edge = min(<uint64_t>bits_of(value * scale + grid) - <uint64_t>bits_of(grid), bins)
+        while value >= edges[edge + 1]:  # in a narrow dtype, several edges round to one
+            edge += 1
         places[i] = <int32_t>min(edge - (value < edges[edge]), bins - 1)
 
 
