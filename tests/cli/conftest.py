@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from scoresweep._cli import scoring
 from scoresweep._cli.formats import delimited
 from scoresweep._cli.main import main
 from tests.shapes import scored
@@ -33,4 +34,5 @@ def frame():
 def small_blocks(monkeypatch):
     """Flags under which a small file is read in many blocks, and streamed."""
     monkeypatch.setattr(delimited, "_THREAD_BYTES", 4096)
-    return ["--memory-limit", "20kB"]
+    monkeypatch.setattr(scoring, "_HELD_SHARE", 1e-6)
+    return ["--memory-limit", "100kB"]

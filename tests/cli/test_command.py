@@ -19,9 +19,9 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("name", WRITERS)
-def test_formats_equal_the_library(run, frame, name):
+def test_formats_equal_the_library(run, frame, name, small_blocks):
     WRITERS[name](frame, name)
-    flags = ["--pos-label", "spam", "--weight", "w", "--json", "--memory-limit", "20kB"]
+    flags = ["--pos-label", "spam", "--weight", "w", "--json", *small_blocks]
     options = {"pos_label": "spam", "sample_weight": frame.w}
     got = as_json(run(None, *COLUMNS, "--threshold", "0.4", *flags, name=name))
     assert got == pytest.approx(ss.evaluate(frame.truth, frame.score, threshold=0.4, **options))
@@ -52,8 +52,8 @@ def test_groups_and_models_side_by_side(run, frame):
 
 @pytest.mark.parametrize("flags", [["--score", "score", "b"], ["--pred", "pred"]])
 @pytest.mark.parametrize("by", [[], ["--by", "g"]])
-def test_plots(run, frame, flags, by, tmp_path):
-    flags = ["--truth", "truth", *flags, *by, "--pos-label", "spam", "--memory-limit", "20kB"]
+def test_plots(run, frame, flags, by, tmp_path, small_blocks):
+    flags = ["--truth", "truth", *flags, *by, "--pos-label", "spam", *small_blocks]
     assert run(frame.to_csv(), *flags, "--plot", "out.png")[0] == 0
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
 
@@ -104,6 +104,10 @@ def test_files_may_follow_a_flag_of_columns(run, capsys):
 
 MISTAKES = {
     "--weight a --weight b": "--weight takes one value",
+    "--threshold 0.1 --threshold 0.2": "--threshold takes one value",
+    "--decimal . --decimal ,": "--decimal takes one value",
+    "--from-logits --no-from-logits": "not allowed with",
+    "--memory-limit 512": "at least 100kB, with a unit",
     "--on id": "go together",
     "--level 95": "between 0 and 1",
     "--require roc_auc>0.8": "must be like",
@@ -132,11 +136,11 @@ def test_several_columns_of_groups(run, frame):
     assert list(got["22"]) == ["0", "1", "2"]
 
 
-@pytest.mark.parametrize("limit", ["1GB", "1"])
-def test_requirements(run, limit):
+@pytest.mark.parametrize("streamed", [False, True])
+def test_requirements(run, streamed, small_blocks):
     def gate(*texts, content=CLEAN, more=()):
         flags = [word for text in texts for word in ("--require", text)]
-        return run(content, *COLUMNS, *flags, *more, "--json", "--memory-limit", limit)
+        return run(content, *COLUMNS, *flags, *more, "--json", *small_blocks * streamed)
 
     assert gate("roc_auc>=0.6", f"roc_auc <= {2 / 3!r}")[::2] == (0, "")
     code, out, err = gate("roc_auc>=0.7", "brier<=1", "gini<=0.3")
@@ -171,8 +175,8 @@ def test_graded_truth_by_query(run):
     assert got == want.to_dict()
 
 
-@pytest.mark.parametrize("more", ["", "--level 0.9", "--report a.md", "--memory-limit 1"])
-def test_probabilities_beside_other_scores(run, more):
+@pytest.mark.parametrize("more", ["", "--level 0.9", "--report a.md", "--memory-limit 100kB"])
+def test_probabilities_beside_other_scores(run, more, small_blocks):
     content = "truth,p,rank\n0,0.1,1\n1,0.9,4\n0,0.4,2\n1,0.6,3\n"
     flags = ["--truth", "truth", "--score", "p", "rank", "--json", *more.split()]
     want = as_json(run(content, *flags))
@@ -185,14 +189,14 @@ def test_an_infinite_threshold_is_null_but_is_judged_as_infinite(run):
     assert as_json(outcome) == {"threshold:best_accuracy": None}
 
 
-def test_the_top_rows_are_held_whatever_the_limit(run):
-    flags = [*COLUMNS, "--metrics", "mrr", "--json", "--memory-limit", "1"]
+def test_the_top_rows_stream(run, small_blocks):
+    flags = [*COLUMNS, "--metrics", "mrr", "--json", *small_blocks]
     assert as_json(run(CLEAN, *flags)) == {"mrr": 1}
     assert refusal(run(CLEAN, *flags, "--level", "0.9")).count("have no intervals")
 
 
-@pytest.mark.parametrize("more", ["", "--memory-limit 1", "--memory-limit 1 --plot a.png"])
-def test_a_score_that_is_no_probability_is_placed_in_its_file(run, more):
+@pytest.mark.parametrize("more", ["", "--memory-limit 100kB", "--memory-limit 100kB --plot a.png"])
+def test_a_score_that_is_no_probability_is_placed_in_its_file(run, more, small_blocks):
     content = "truth,a,b\n0,0.1,0.1\n1,0.2,\n1,0.3,0.3\n0,0.5,7\n"
     flags = ["--truth", "truth", "--score", "a", "b", "--drop-missing", "--metrics", "brier"]
     said = refusal(run(content, *flags, *more.split()))
@@ -200,11 +204,16 @@ def test_a_score_that_is_no_probability_is_placed_in_its_file(run, more):
     assert "--from-logits" in said
 
 
-def test_rounded_probabilities_are_explained_with_no_row_number(run):
-    said = run(
-        "y,a,b\n,0,1\na,0.5,0.25\nb,0,1\n", *["--truth", "y", "--proba", "a", "b", "--drop-missing"]
-    )
-    assert "If rounding is the cause, name them in --metrics. If" in said[2]
+def test_rows_that_do_not_sum_to_one_need_a_flag(run):
+    content = "y,a,b,c\na,5,1,0\nb,6,7,0\nc,0,0,1\n"
+    flags = ["--truth", "y", "--proba", *"abc", "--metrics", "roc_auc_macro", "--json"]
+    said = refusal(run(content, *flags))
+    assert "do not sum to one. If they are logits, pass --from-logits. To" in said
+    assert said.endswith("pass --no-from-logits\n")
+    assert as_json(run(content, *flags, "--no-from-logits")) == {
+        "roc_auc_macro": pytest.approx(5 / 6)
+    }
+    assert as_json(run(content, *flags, "--from-logits")) == {"roc_auc_macro": 1}
 
 
 def test_tables_line_up_in_a_terminal():

@@ -5,10 +5,13 @@ import codecs
 import glob
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from scoresweep import __version__
 from scoresweep._cli.gate import read_requirement
+from scoresweep._cli.workspace import LEAST_MEMORY_LIMIT
+from scoresweep._data.options import read_size
 from scoresweep._display import printable
 
 
@@ -20,9 +23,12 @@ class _Parser(argparse.ArgumentParser):
 class _Once(argparse.Action):
     """argparse would keep the last of a repeated flag, and drop the others without a word."""
 
+    is_given = False
+
     def __call__(self, parser: Any, options: Any, value: Any, flag: str | None = None) -> None:
-        if getattr(options, self.dest) is not None:
+        if self.is_given and value != getattr(options, self.dest):
             parser.error(f"{flag} takes one value, but is given twice")
+        self.is_given = True
         setattr(options, self.dest, value)
 
 
@@ -42,6 +48,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "as ndcg, hold the needed columns in memory.",
         allow_abbrev=False,  # or a new flag could break a script that shortens an old one
     )
+    parser.register("action", None, _Once)
     add = parser.add_argument
     add("files", nargs="*", metavar="FILE", help="a file, a folder, a glob pattern, or - for stdin")
     add("--version", action="version", version=f"scoresweep {__version__}")
@@ -79,20 +86,24 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
     output("--score", help="binary scores, one column per model", **_COLUMNS)
     output("--proba", help="one column per class or label, or one column of lists", **_COLUMNS)
     output("--pred", help="predicted labels, one column per --truth column", **_COLUMNS)
-    add("--weight", metavar="COL", action=_Once, help="the weight of each row")
+    add("--weight", metavar="COL", help="the weight of each row")
     add("--by", help="score each group of these columns", **_COLUMNS)
-    add("--truth-file", metavar="FILE", action=_Once, help="where the --truth columns are")
+    add("--truth-file", metavar="FILE", help="where the --truth columns are")
     add("--on", metavar="KEY", help="the columns that pair its rows with the predictions", **_MANY)
 
 
 def _add_scoring(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("scoring").add_argument
+    group = parser.add_argument_group("scoring")
+    add = group.add_argument
     add("--metrics", metavar="NAME", help="such as roc_auc, or module:name for yours", **_MANY)
     add("--threshold", type=float, metavar="T", help="predict positive where score >= T")
     add("--pos-label", metavar="X", help="the positive class (default: 1 or true)")
     add("--labels", metavar="X", help="the class of each --proba column, in order", **_MANY)
     add("--ignore-label", metavar="X", help="leave out the rows, or entries, with this truth")
-    add("--from-logits", action="store_true", default=None, help="the scores are logits")
+    scale = group.add_mutually_exclusive_group().add_argument
+    says: dict[str, Any] = {"dest": "from_logits", "action": "store_const"}
+    scale("--from-logits", const=True, help="the scores are logits", **says)
+    scale("--no-from-logits", const=False, help="rank --proba columns as they stand", **says)
     add("--per-label", action="store_true", help="score each label against the rest")
     add("--level", type=_level, metavar="P", help="add confidence intervals, such as at 0.95")
     add("--drop-missing", action="store_true", help="leave out incomplete rows, and count them")
@@ -102,7 +113,7 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
         default="warn",
         help="what one label's 0 / 0 counts as in an average; nan leaves the label out",
     )
-    add("--memory-limit", default="1GB", metavar="SIZE", help="spill beyond this (default: 1GB)")
+    add("--memory-limit", type=_size, default="1GB", metavar="SIZE", help="(default: 1GB)")
 
 
 def _add_output(parser: argparse.ArgumentParser) -> None:
@@ -132,12 +143,19 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
 
 
 def _level(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if 0 < float(text) < 1:
             return float(text)
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"must lie between 0 and 1, as 0.95 does, not {text!r}")
+
+
+def _size(text: str) -> int:
+    with suppress(ValueError):
+        if (size := read_size("--memory-limit", text)) >= LEAST_MEMORY_LIMIT:
+            return size
+    raise argparse.ArgumentTypeError(
+        f"must be a size of at least 100kB, with a unit as in 256MB or 2GiB, not {text!r}"
+    )
 
 
 def _delimiter(text: str) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from scoresweep._cli import arguments
 from scoresweep._cli.messages import collected_warnings, say, worded
 from scoresweep._cli.workspace import Workspace
-from scoresweep._data.options import read_size
 from scoresweep._extras import load
 
 BAD_INPUT, NOT_MET = 1, 3
@@ -17,7 +16,7 @@ BAD_INPUT, NOT_MET = 1, 3
 def main(argv: Sequence[str] | None = None) -> int:
     options = arguments.parse(argv)
     try:
-        with Workspace(read_size("--memory-limit", options.memory_limit)) as workspace:
+        with Workspace(options.memory_limit) as workspace:
             return _run(options, workspace)
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         say(worded(error))

@@ -18,8 +18,10 @@ _FLAGS = {
     "ignore_label=": "--ignore-label ",
     "ignore_label": "--ignore-label",
     "from_logits=True": "--from-logits",
-    "The rows of y_score do not sum to one": "the scores of a row do not sum to one, so the "
-    "default metrics may lack log_loss and brier. If rounding is the cause, name them in --metrics",
+    "from_logits=False": "--no-from-logits",
+    "The rows of y_score do not sum to one": "the scores of a row do not sum to one",
+    "labels": "--labels",
+    "groups": "the --by column",
     "y_true": "the --truth column",
     "y_pred": "the --pred column",
     "needs y_score": "needs --score or --proba",

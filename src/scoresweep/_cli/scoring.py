@@ -9,7 +9,7 @@ import scoresweep as ss
 from scoresweep._cli.batches import Batch, Input, gathered
 from scoresweep._cli.labels import IGNORED
 from scoresweep._cli.user_metrics import metrics_named
-from scoresweep._cli.workspace import Workspace
+from scoresweep._cli.workspace import LEAST_MEMORY_LIMIT, Workspace
 
 # Joining the held batches copies them, and scoring them takes about as much again.
 _HELD_SHARE = 1 / 4
@@ -143,7 +143,9 @@ class Streamed:
         workspace: Workspace,
     ) -> None:
         # The system may not get back the memory of the batches that were held at first.
-        share = max(int(workspace.scoring_bytes * (1 - _HELD_SHARE)) // len(models), 1)
+        share = max(
+            int(workspace.scoring_bytes * (1 - _HELD_SHARE)) // len(models), LEAST_MEMORY_LIMIT
+        )
         if options.metrics and not options.plot:  # it then keeps only what these need
             required = [requirement.metric for requirement in options.require]
             settings = settings | {"metrics": metrics_named(options.metrics + required, options)}

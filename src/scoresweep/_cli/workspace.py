@@ -11,6 +11,7 @@ from typing import IO, Any, Self
 from scoresweep._extras import load
 from scoresweep._threads import thread_count
 
+LEAST_MEMORY_LIMIT = 100_000  # an Accumulator's
 _DUCKDB_BYTES_PER_THREAD = 1 << 27  # a JSON reader's buffers, or a join's partitions
 _DUCKDB_LEAST_BYTES = 1 << 28
 
