@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 
 import dask
 import dask.array as da
@@ -112,7 +113,7 @@ def test_shuffled_rows_do_not_match_rows_that_were_not(method):
 def test_columns_that_were_persisted_in_different_orders(scheduler):
     lazy = dd.from_pandas(table(), 2)
     y, score = lazy.y.persist(), lazy.s.map_partitions(lambda part: part.iloc[::-1]).persist()
-    with pytest.raises(ValueError, match=r"y_score has the same index as y_true.*one by one"):
+    with pytest.raises(ValueError, match=r"y_score shares index labels with y_true.*one by one"):
         ss.dask.evaluate(y, score)
 
 
@@ -135,6 +136,52 @@ def test_a_unique_index_settles_the_order_of_two_frames():
         ss.dask.evaluate(first.set_index("key").y, second.set_index("key").s)
 
 
+def test_a_default_index_is_not_taken_for_ids():
+    whole = table()
+    lazy, want = dd.from_pandas(whole, 4), ss.evaluate(whole.y, whole.s)
+    with pytest.raises(ValueError, match="y_score and y_true do not come from the same shuffle"):
+        ss.dask.evaluate(lazy.y, lazy.set_index("id").s)
+    by_id = dd.from_pandas(whole.set_index("id"), 3)
+    assert_equal_reports(ss.dask.evaluate(by_id.y, lazy.set_index("id").s), want)
+
+
+REINDEXED = {
+    "whole partitions swapped": (np.arange(3000), np.roll(np.arange(3000), 1000), True),
+    "each lost another row": (np.delete(range(3001), 5), np.delete(range(3001), 2990), True),
+    "ids in another order": (np.arange(3000).astype(str), np.arange(3000)[::-1].astype(str), True),
+    "a split beside a count": (np.arange(6000)[::-2], np.arange(3000), False),
+    "a count in each partition": (np.arange(3000) * 2, np.arange(3000) % 1000, False),
+    "two counts": (np.arange(3000), np.arange(3000) % 1000, False),
+    "nothing in common": (np.arange(3000) + 1, np.arange(3000) + 5000, False),
+}
+
+
+@pytest.mark.parametrize(("first", "second", "refused"), REINDEXED.values(), ids=REINDEXED)
+def test_indexes_are_compared_across_partitions(first, second, refused):
+    whole = table()
+    y, score = (
+        dd.from_map(lambda at, rows=rows: rows.iloc[at : at + 1000], [0, 1000, 2000])
+        for rows in (whole.y.set_axis(first), whole.s.set_axis(second))
+    )
+    with pytest.raises(ValueError, match="in other places") if refused else nullcontext():
+        assert_equal_reports(ss.dask.evaluate(y, score), ss.evaluate(whole.y, whole.s))
+
+
+def test_steps_that_keep_the_order_are_no_shuffle():
+    whole, order = table(), np.random.default_rng(0).permutation(3000)
+    y, score = da.from_array(whole.y.to_numpy(), 700), da.from_array(whole.s.to_numpy(), 500)
+    lazy = dd.from_pandas(whole, 4)
+    for pair in [
+        (y[order], score[order]),
+        (y, score.rechunk(-1).rechunk(400)),
+        (y, lazy.s / 2 ** lazy.y.max()),
+        (y, lazy.repartition(npartitions=1).repartition(npartitions=5).s),
+        (lazy.y, lazy.repartition(npartitions=7).s.rolling(1).max()),
+    ]:
+        found = ss.dask.evaluate(*pair, metrics="roc_auc")
+        assert found["roc_auc"] == ss.roc_auc_score(whole.y, whole.s)
+
+
 def parquet_files(whole, folder):
     """Each in a directory of its own, so that their order is ours to choose."""
     folders = [str(folder / f"part{number}") for number in range(4)]
@@ -148,13 +195,10 @@ def test_files_that_are_not_read_in_the_order_of_their_names(tmp_path):
     whole = table(2000)
     lazy = dd.read_parquet(parquet_files(whole, tmp_path)[::-1], filesystem=LocalFileSystem())
     want = ss.roc_auc_score(whole.y, whole.s)
-    for score in lazy.s, lazy.s.to_dask_array():
-        assert ss.dask.evaluate(lazy.y, score, metrics="roc_auc")["roc_auc"] == want
-    with pytest.warns(UserWarning, match="files of y_true in the order in which their directory"):
-        got = ss.dask.evaluate(
-            lazy.y, da.from_array(lazy.s.compute().to_numpy()), metrics="roc_auc"
-        )
-    assert got["roc_auc"] == want
+    assert ss.dask.evaluate(lazy.y, scores_of(lazy), metrics="roc_auc")["roc_auc"] == want
+    for score in da.from_array(whole.s.to_numpy()), dd.read_parquet(tmp_path).s:
+        with pytest.raises(ValueError, match="files of y_true in the order in which their dir"):
+            ss.dask.evaluate(lazy.y, score)
 
 
 @pytest.mark.parametrize("filesystem", [LocalFileSystem(), "fsspec"], ids=["arrow", "fsspec"])

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from scoresweep._data.alignment import is_reordered
 from scoresweep._data.arrays import check_not_empty, check_same_rows
 from scoresweep._data.containers import is_from
 from scoresweep._data.settings import Settings
 from scoresweep._messages import Local, Message, parts_of
 from scoresweep._sources.dask.graph import Graph, Key
+from scoresweep._sources.dask.indexes import IndexPairs, check_pairs, compare_indexes, join_pairs
 from scoresweep._sources.dask.inputs import PERSIST, Partitions, is_array, is_frame, read_sources
 
 T = TypeVar("T")
@@ -32,6 +32,7 @@ class Block(NamedTuple):
     inputs: dict[str, Any]
     number: int
     place: str  # where the rows lie, in the caller's terms
+    indexes: IndexPairs
 
     @property
     def groups(self) -> Any:
@@ -122,14 +123,21 @@ def with_blocks(
         name: _Input(source, _row_axes(source, class_axes.get(name)))
         for name, source in sources.items()
     }
+
+    def checked(blocks: list[Key]) -> T:
+        if sum(map(is_frame, given.values())) > 1:
+            pairs = graph.join(join_pairs, [graph.add(_indexes, block) for block in blocks])
+            graph.run_with_next(graph.add(check_pairs, pairs))
+        return compute(graph, blocks)
+
     if any(math.isnan(sum(sizes)) for own in inputs.values() for sizes in own.rows):
         if len({own.keys.shape for own in inputs.values()}) == 1:
             try:
-                return compute(graph, _as_partitioned(graph, inputs))
+                return checked(_as_partitioned(graph, inputs))
             except _Misaligned:
                 pass
         inputs = _measured(graph, inputs)
-    return compute(graph, _cut_alike(graph, inputs))
+    return checked(_cut_alike(graph, inputs))
 
 
 def _whole_rows(value: Any, class_axis: int) -> Any:
@@ -229,14 +237,7 @@ class _Layout(NamedTuple):
     by_index: bool
     slices: tuple[slice, ...] | None = None
 
-    def take(self, name: str, partition: Any) -> Any:
-        if self.by_index and not (
-            partition.index.is_unique and partition.index.is_monotonic_increasing
-        ):
-            raise ValueError(
-                f"{name} was shuffled on its own, and its index does not settle the order of its "
-                f"rows. {PERSIST}"
-            )
+    def take(self, partition: Any) -> Any:
         if self.slices is None:
             return partition
         where = dict(zip(self.row_axes, self.slices, strict=True))
@@ -246,7 +247,7 @@ class _Layout(NamedTuple):
 
 def _block(*partitions: Any, layouts: dict[str, _Layout], number: int, place: str) -> Block:
     parts = zip(layouts.items(), partitions, strict=True)
-    inputs = {name: layout.take(name, partition) for (name, layout), partition in parts}
+    inputs = {name: layout.take(partition) for (name, layout), partition in parts}
     shapes = {tuple(inputs[name].shape[axis] for axis in layouts[name].row_axes) for name in inputs}
     if len(shapes) > 1:
         if layouts["y_true"].slices is None:
@@ -254,16 +255,25 @@ def _block(*partitions: Any, layouts: dict[str, _Layout], number: int, place: st
         raise ValueError(
             f"in {place}: the inputs' partitions lack the sizes that Dask has for them"
         )
-    _check_indexes(inputs)
-    return Block(inputs, number, place)
+    if layouts["y_true"].by_index:
+        _check_index_settles(inputs)
+    # Whether the indexes agree is decided over all the blocks, since one alone can mislead.
+    bare = {
+        name: rows.set_axis(range(len(rows))) if hasattr(rows, "iloc") else rows
+        for name, rows in inputs.items()
+    }
+    return Block(bare, number, place, compare_indexes(inputs))
 
 
-def _check_indexes(inputs: dict[str, Any]) -> None:
-    """In memory this is a warning, but a worker's warning would not reach the caller."""
-    indexes = [(name, own.index) for name, own in inputs.items() if hasattr(own, "iloc")]
-    for (first_name, first), (name, index) in itertools.pairwise(indexes):
-        if is_reordered(first, index):
+def _indexes(block: Block) -> IndexPairs:
+    return block.indexes
+
+
+def _check_index_settles(inputs: dict[str, Any]) -> None:
+    first = inputs["y_true"].index
+    for name, rows in inputs.items():
+        if not (rows.index.is_unique and rows.index.equals(first)):
             raise ValueError(
-                f"{name} has the same index as {first_name}, but in another order, as when the "
-                f"columns of a shuffled frame are persisted one by one. {PERSIST}"
+                f"{name} was shuffled apart from the other inputs, and its index does not settle "
+                f"the order of its rows. {PERSIST}"
             )

@@ -25,6 +25,7 @@ class Graph:
     def __init__(self, collections: Sequence[Any]) -> None:
         self._collections, self._token = collections, uuid.uuid4().hex
         self._tasks: dict[Any, Any] = {}
+        self._waiting: list[Key] = []
 
     def add(self, function: Callable[..., Any], /, *needs: Any, **constants: Any) -> Key:
         """A task that calls `function` on the results of the keys it `needs`, and on constants."""
@@ -43,6 +44,10 @@ class Graph:
             keys = [self.add(_join, *keys[start : start + FAN_IN], join=join) for start in starts]
         return keys[0]
 
+    def run_with_next(self, key: Key) -> None:
+        """A check that is run by the next `compute`, and so costs no pass of its own."""
+        self._waiting = [key]
+
     def adopt(self, frame: Any) -> list[Key]:
         """Take in the tasks of a Dask frame that was made from this graph's keys."""
         lowered = frame.optimize()
@@ -55,11 +60,13 @@ class Graph:
         `quietly` is for later passes. Their shared constants make the graph large, and the first
         pass has warned of the caller's own part.
         """
-        last = self.add(_gather, *keys)
+        checks, self._waiting = self._waiting, []
+        last = self.add(_gather, *checks, *keys)
         layered = load("dask.highlevelgraph", "dask").HighLevelGraph
         graph = layered.from_collections(last[0], dict(self._tasks), self._collections)
         with dask.config.set({_LARGE_GRAPH: "1TB"} if quietly else {}):
-            return list(load("dask.delayed", "dask").Delayed(last, graph, layer=last[0]).compute())
+            results = load("dask.delayed", "dask").Delayed(last, graph, layer=last[0]).compute()
+        return list(results[len(checks) :])
 
 
 def _run(function: Callable[..., Any], constants: dict[str, Any], *needed: Any) -> Any:

@@ -1,8 +1,7 @@
 """Dask arrays and frames as the keys of their partitions, with their rows in one order.
 
-A shuffle, which lies behind `set_index`, `sort_values`, `merge` and `groupby`, delivers rows in no
-fixed order. Two inputs therefore agree only if the very same tasks shuffled both. Dask's optimiser
-does not promise that: it may give each selection of columns a shuffle of its own.
+Dask's optimiser may give each selection of columns a shuffle of its own, so it is used only as far
+as it leaves all the inputs with the same shuffles.
 """
 
 import itertools
@@ -14,18 +13,9 @@ import numpy as np
 from scoresweep._data.containers import is_from
 from scoresweep._extras import load
 from scoresweep._sources.dask.graph import dask
+from scoresweep._sources.dask.shuffles import find_shuffles
 from scoresweep._types import Array
-from scoresweep._warnings import warn
 
-# How the names begin of the tasks that deliver a shuffle's or a join's rows.
-SHUFFLES = {
-    "broadcastjoin",
-    "diskshuffle",
-    "hashjoinp2p",
-    "p2pshuffle",
-    "simpleshuffle",
-    "taskshuffle",
-}
 PERSIST = (
     "Dask shuffles rows in no fixed order, so they cannot be matched by position. Put the inputs "
     "in one frame, call persist() on it after the shuffle, and then select its columns"
@@ -38,7 +28,7 @@ class Partitions(NamedTuple):
     collection: Any  # whose graph holds the keys
     keys: Array
     chunks: tuple[tuple[float, ...], ...]
-    by_index: bool = False  # whether only a rising index vouches for the order of its rows
+    by_index: bool = False  # whether only its index vouches for the order of its rows
 
 
 def is_array(value: Any) -> bool:
@@ -50,19 +40,30 @@ def is_frame(value: Any) -> bool:
 
 
 def read_sources(given: dict[str, Any]) -> dict[str, Partitions]:
-    _warn_if_files_unsorted(given)
+    _check_order_of_files(given)
     for read in _simplified, _as_written:
         sources = {name: _source(value) for name, value in read(given).items()}
-        shuffles = {name: _shuffles(source) for name, source in sources.items()}
+        shuffles = {
+            name: find_shuffles(source.collection, not math.isnan(sum(source.chunks[0])))
+            for name, source in sources.items()
+        }
         if not any(shuffles.values()):
             return sources | _fused_arrays(given)
         if len(set(shuffles.values())) == 1:
             return sources
-    for name in filter(shuffles.get, given):
-        if is_array(given[name]) or not given[name].known_divisions:
-            other = next(other for other in given if shuffles[other] != shuffles[name])
-            raise ValueError(f"{name} and {other} do not come from the same shuffle. {PERSIST}")
-    return {name: own._replace(by_index=bool(shuffles[name])) for name, own in sources.items()}
+    if not _share_an_index(list(given.values())):
+        name = next(filter(shuffles.get, given))
+        other = next(other for other in given if shuffles[other] != shuffles[name])
+        raise ValueError(f"{name} and {other} do not come from the same shuffle. {PERSIST}")
+    return {name: source._replace(by_index=True) for name, source in sources.items()}
+
+
+def _share_an_index(inputs: list[Any]) -> bool:
+    """A default index may hold the same numbers as a column of ids, but does not mean them."""
+    if not all(is_frame(value) and value.known_divisions for value in inputs):
+        return False
+    names = {value.index.name for value in inputs}
+    return len(names) == 1 and None not in names
 
 
 def _simplified(given: dict[str, Any]) -> dict[str, Any]:
@@ -116,48 +117,32 @@ def _with_sizes_measured(frame: Any) -> Any:
 
     It would drop rows if it then cut any others, so its part of the frame is optimised in full.
     """
+    expression = frame.expr
     for step in frame.expr.walk():
-        if type(step).__name__ == "Repartition" and step.partition_size is not None:
-            measured = frame.expr.substitute(step, step.optimize(fuse=False))
-            return _with_sizes_measured(type(frame)(measured))
-    return frame
+        if isinstance(getattr(step, "partition_size", None), (int, float, str)):
+            expression = expression.substitute(step, step.optimize(fuse=False))
+    return type(frame)(expression)
 
 
-def _shuffles(source: Partitions) -> frozenset[str]:
-    """The names of the shuffles that are yet to run. A persisted one has no tasks behind it."""
-    graph, found = source.collection.__dask_graph__(), set()
-    for key in graph:
-        name = key[0] if isinstance(key, tuple) else key
-        if (kind := _kind(name)) in SHUFFLES and name not in found:
-            needs = dask.core.get_dependencies(graph, key)
-            if any(_kind(need[0] if isinstance(need, tuple) else need) != kind for need in needs):
-                found.add(name)
-    return frozenset(found)
-
-
-def _warn_if_files_unsorted(given: dict[str, Any]) -> None:
+def _check_order_of_files(given: dict[str, Any]) -> None:
     """Parquet files that are read with filesystem="arrow" come as the directory lists them."""
     files = {name: _unsorted_files(value) for name, value in given.items() if is_frame(value)}
     for name, other in itertools.product(filter(files.get, files), given):
-        # An array does not show which files it came from.
-        from_parquet = other not in files and any("parq" in str(key) for key in given[other].dask)
-        if files.get(other) != files[name] and not from_parquet:
-            warn(
+        if files.get(other) != files[name]:
+            raise ValueError(
                 f"Dask reads the files of {name} in the order in which their directory lists them, "
-                f"not by name, and {other} is matched to that order. If it follows the names, "
-                "read the files without filesystem='arrow'."
+                f"not by name, and nothing shows that {other} has that order. Read them without "
+                "filesystem='arrow', or pass both as columns of that one frame"
             )
-            return
 
 
 def _unsorted_files(frame: Any) -> set[tuple[str, ...]]:
-    statistics = (own for own in frame.expr.walk() if type(own).__name__ == "ReadParquetPyarrowFS")
+    """The paths of each list of PyArrow's fragments that the frame reads out of order."""
     listed = (
-        tuple(file.path for file in own.fragments) for own in statistics if not own.known_divisions
+        tuple(fragment.path for fragment in fragments)
+        for step in frame.expr.walk()
+        if isinstance(fragments := getattr(step, "fragments", None), np.ndarray)
+        and not step.known_divisions
     )
     by_name = dask.utils.natural_sort_key
     return {paths for paths in listed if list(paths) != sorted(paths, key=by_name)}
-
-
-def _kind(name: object) -> str:
-    return str(name).rpartition("-")[0]
