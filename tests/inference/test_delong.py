@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import scoresweep as ss
+from scoresweep._intervals import areas
 from tests.published import hanley_mcneil
 from tests.shapes import scored
 
@@ -114,3 +115,28 @@ def test_perfect_separation_warns(weights, sign):
 
 def test_the_interval_is_clipped():
     assert interval([0, 0, 1, 0, 1, 1], range(6)).high == 1
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i8"])
+@pytest.mark.parametrize("shape", ["spread", "tied", "crowded", "extreme"])
+def test_placements_are_the_midranks_of_the_other_class(shape, dtype, many_cores, monkeypatch):
+    """Without weights, paired slopes come from placements. With them, they come from a sort."""
+    monkeypatch.setattr(areas, "TASK_ROWS", 700)
+    monkeypatch.setattr(areas, "_order_by_part", None)
+    rng = np.random.default_rng(0)
+    y = rng.random(5000) < 0.3
+    a, b = 1000 * (y + rng.normal(size=(2, 5000)))
+    if shape == "tied":
+        a = a.round(-2)
+    elif shape == "crowded":
+        a = np.where(np.arange(5000) % 50, a.round(-3) + a / 1e3, a * 1e9)
+    a = a.astype(dtype)
+    if shape == "extreme":
+        a[:40], a[40:80] = (-(2**63), 2**63 - 1) if dtype == "i8" else (-np.inf, np.inf)
+    variance = 0
+    for side in y, ~y:
+        first, second = (stats.rankdata(s)[side] - stats.rankdata(s[side]) for s in (a, b))
+        variance += np.var((first - second) / np.count_nonzero(~side), ddof=1) / side.sum()
+    for method in "delong", "influence":
+        test = ss.compare(y, a, b, method=method)
+        assert test.difference / test.statistic == pytest.approx(variance**0.5, rel=1e-10)

@@ -1,23 +1,27 @@
 """The slopes of the areas under the ROC and PR curves, and of their averages over labels."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from scoresweep._catalogue.formulas import OfCurve, Smooth
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
+from scoresweep._data.arrays import changed_while_read
 from scoresweep._data.binary import BinaryRows
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.limits import bessel
 from scoresweep._intervals.model import Model, rank
 from scoresweep._intervals.slopes import Slopes
 from scoresweep._intervals.units import Powers, Units
+from scoresweep._kernels.intervals.placements import MOST_ROWS, Placements
 from scoresweep._kernels.intervals.resampling import join_ranked, split_ranked
 from scoresweep._kernels.intervals.slopes import add_slopes, sum_slopes
-from scoresweep._summaries.curves import AREA_COUNT
+from scoresweep._kernels.ordering.partition import BucketMap
+from scoresweep._summaries.curves import AREA_COUNT, ROC_AUC
 from scoresweep._summaries.matrices import COLUMN_TASK_ROWS
-from scoresweep._summaries.ordering import sweep_curve
+from scoresweep._summaries.ordering import TASK_ROWS, sweep_curve
 from scoresweep._summaries.segments import for_stretches_of_groups, gather
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -27,11 +31,11 @@ MOST_TASKS = 8  # each has a slope for every row
 
 
 def of_areas(metrics: Sequence[Record], scope: Scope, model: Model, alone: bool) -> list[Slopes]:
-    """The rows are ordered once for all the choices."""
+    """The rows are ordered once for all the metrics."""
     areas = [smooth_of(metric) for metric in metrics]
     factors = bessel(model.class_units(scope))
     if not (alone and model.units.are_alike and scope is Scope.POSITIVE):
-        return _of_rows(metrics, scope, model, factors)
+        return of_each_row(metrics, scope, model, factors)
     (rows,) = model.columns(scope)
     found = []
     for area, sums in zip(areas, _sum_slopes(rows, model.units, areas), strict=True):
@@ -75,21 +79,33 @@ def _sum_slopes(rows: BinaryRows, units: Units, areas: list[Smooth]) -> Array:
     return sums
 
 
-def _of_rows(metrics: Sequence[Record], scope: Scope, model: Model, factors: Array) -> list[Slopes]:
+def of_each_row(
+    metrics: Sequence[Record], scope: Scope, model: Model, factors: Array
+) -> list[Slopes]:
+    """`factors` are for the negatives and the positives, by parts by columns."""
     units, width = model.units, factors.shape[-1]
+    is_plain = scope is Scope.POSITIVE and units.groups is None and units.weights is None
+    if (
+        is_plain
+        and units.rows <= MOST_ROWS
+        and all(smooth_of(m)[:2] == (ROC_AUC, 1) for m in metrics)
+    ):
+        return _of_placements(
+            [smooth_of(metric).scale for metric in metrics], model, factors.ravel()
+        )
     shares = [shares_of_sweeps(metric, scope, model) for metric in metrics]
 
     def add_columns(start: int, stop: int) -> tuple[Array, Array]:
         slopes, biases = np.zeros((len(metrics), units.rows)), np.zeros((len(metrics), units.parts))
         for column, rows in enumerate(model.columns(scope, start, stop), start):
-            (order, ends), times = order_by_part(rows, units), model.times(rows)
+            (order, ends), times = _order_by_part(rows, units), model.times(rows)
             weights = np.column_stack(list(map(units.mean_weight, times)))
             for metric, share, out, bias in zip(metrics, shares, slopes, biases, strict=True):
                 area, max_fpr, scale = smooth_of(metric)
                 scales = scale * share.of_value[:, column]
-                own = np.ascontiguousarray((factors[..., column] * scales).T)
+                by_class = np.ascontiguousarray((factors[..., column] * scales).T)
                 sums = add_slopes(
-                    order, units.weights, ends, weights[:, 0], area, max_fpr, own, out
+                    order, units.weights, ends, weights[:, 0], area, max_fpr, by_class, out
                 )
                 bias += scales * (sums[:, BIAS] * weights).sum(axis=1)
                 if metric.averaging == "weighted":
@@ -103,10 +119,38 @@ def _of_rows(metrics: Sequence[Record], scope: Scope, model: Model, factors: Arr
     for more_slopes, more_biases in others:
         slopes += more_slopes
         biases += more_biases
-    return [Slopes(own.__getitem__, bias) for own, bias in zip(slopes, biases, strict=True)]
+    return [Slopes(row.__getitem__, bias) for row, bias in zip(slopes, biases, strict=True)]
 
 
-def order_by_part(rows: BinaryRows, units: Units) -> tuple[Array, Array]:
+def _of_placements(scales: list[float], model: Model, factors: Array) -> list[Slopes]:
+    """A row's slope is the share of its pairs that are in order, less the mean of that share."""
+    (rows,), (values, positives, negatives) = (
+        model.columns(Scope.POSITIVE),
+        model.curve_values(Scope.POSITIVE),
+    )
+    auc, source = np.float64(values[ROC_AUC]), rows.for_kernel()
+    lines = np.array([[-auc * positives, 1], [(1 - auc) * negatives, -1]]) * factors[:, None]
+    lines /= positives * negatives
+    # The square root balances the streams of the scatter against the size of a bucket.
+    sample = np.empty(2 * math.isqrt(source.size), np.int64)
+    buckets = BucketMap(np.sort(sample[: source.sample(sample)]), len(sample) // 8)
+    placements, chunks = Placements(source, buckets, TASK_ROWS), -(-source.size // TASK_ROWS)
+
+    def read_rows(stage: Callable[[int], bool]) -> None:
+        if not all(map_chunks(lambda chunk, _: stage(chunk), chunks, 1)):
+            raise changed_while_read()
+
+    read_rows(placements.count)
+    placements.lay_out()
+    read_rows(placements.scatter)
+    map_chunks(placements.place, buckets.size, -(-buckets.size // chunks))
+    found = np.empty((len(scales), source.size))
+    for scale, out in zip(scales, found, strict=True):
+        map_chunks(lambda chunk, _: placements.replay(chunk, lines * scale, out), chunks, 1)  # noqa: B023
+    return [Slopes(slopes.__getitem__) for slopes in found]
+
+
+def _order_by_part(rows: BinaryRows, units: Units) -> tuple[Array, Array]:
     """Ranked rows, part after part, and where each part ends."""
     order, width = rank(rows, units.rows)
     if units.groups is None and width == 1:

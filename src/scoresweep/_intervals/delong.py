@@ -9,12 +9,11 @@ import numpy as np
 
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
-from scoresweep._intervals.areas import order_by_part
+from scoresweep._intervals.areas import of_each_row
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Test, ratio_to_error
 from scoresweep._intervals.evidence import too_few
 from scoresweep._intervals.model import Model, Study, sides_of
 from scoresweep._intervals.student import normal_quantile, normal_tail
-from scoresweep._kernels.intervals.slopes import add_slopes
 from scoresweep._summaries.curves import NEGATIVE_SPREAD, POSITIVE_SPREAD, ROC_AUC
 from scoresweep._summaries.statistics import Statistics
 from scoresweep._threads import map_chunks
@@ -32,7 +31,7 @@ def sweep_ahead(model: Model) -> None:
 def delong(study: Study, metric: Record, level: float) -> Estimate:
     paired, value = study.is_paired, study.value(metric)
     by_row = paired or not study.units.are_alike
-    variance = _from_rows(study) if by_row else _from_sweep(study.models[0])
+    variance = _from_rows(study, metric) if by_row else _from_sweep(study.models[0])
     # Perfect separation leaves no variance, whatever trace of it rounded weights may leave.
     separated = abs(value) == 1 or (value == 0 and not paired)
     stderr = 0.0 if separated else math.sqrt(max(variance, 0))
@@ -51,13 +50,15 @@ def _from_sweep(model: Model) -> float:
     )
 
 
-def _from_rows(study: Study) -> float:
-    rows, units = [model.problem.rows_of(Scope.POSITIVE) for model in study.models], study.units
+def _from_rows(study: Study, metric: Record) -> float:
+    units = study.units
 
-    def slopes_of(model: int, _: int) -> Array:
-        (order, ends), out = order_by_part(rows[model], units), np.zeros(units.rows)
-        add_slopes(order, units.weights, ends, np.ones(1), ROC_AUC, 1, np.ones((1, 2)), out)
-        return out
+    def slopes_of(start: int, _: int) -> Array:
+        ((found, _bias),) = of_each_row(
+            [metric], Scope.POSITIVE, study.models[start], np.ones((2, 1, 1))
+        )
+        assert callable(found)
+        return found(slice(None))
 
     def correction(name: str, marks: Array) -> float:
         amounts = units.weigh(marks)
@@ -66,19 +67,21 @@ def _from_rows(study: Study) -> float:
         count = float(amounts.sum() if units.are_alike else np.count_nonzero(amounts))
         return count / _freedom(units.called(name), count)
 
-    negatives, positives = sides_of(rows[0])
+    negatives, positives = sides_of(study.models[0].problem.rows_of(Scope.POSITIVE))
     between = 0.0 if units.clusters is None else correction("rows", negatives | positives)
     of_positives = correction("positives", positives)
     of_negatives = correction("negatives", negatives)
-    slopes, *others = map_chunks(slopes_of, len(rows), 1)
+    slopes, *others = map_chunks(slopes_of, len(study.models), 1)
     for other in others:
         slopes -= other
     if units.clusters is None:
         factors = np.sqrt([of_negatives, of_positives])
-        squares, _ = units.powers(lambda own: slopes[own] * factors[positives[own].view(np.uint8)])
+        squares, _ = units.powers(
+            lambda rows: slopes[rows] * factors[positives[rows].view(np.uint8)]
+        )
         return float(squares.item())
     first, second = (
-        units.clusters.total(units.weigh(slopes * own)) for own in (positives, negatives)
+        units.clusters.total(units.weigh(slopes * side)) for side in (positives, negatives)
     )
     within = of_positives * (first**2).sum() + of_negatives * (second**2).sum()
     return float(within + 2 * between * (first * second).sum())
