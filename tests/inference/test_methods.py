@@ -2,13 +2,16 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import scoresweep as ss
+from scoresweep._catalogue.plan import Scope
 from scoresweep._data.settings import Settings
-from scoresweep._intervals import bootstrap
+from scoresweep._intervals import bootstrap, resampled
+from scoresweep._intervals.designs import design_of
 from scoresweep._intervals.model import Study
 from scoresweep._intervals.reading import read_models
+from scoresweep._kernels.intervals import resampling
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.published import liver_scans
 from tests.shapes import labelled, scored
@@ -109,9 +112,50 @@ def test_a_seed_gives_one_result_at_any_thread_count(metric, many_cores, monkeyp
 
 
 def test_the_draws_are_poisson():
-    bootstrap.poisson_draws(np.arange(2**16, dtype="u2"), draws := np.empty(2**16, "u1"))
+    resampling.poisson_draws(np.arange(2**16, dtype="u2"), draws := np.empty(2**16, "u1"))
     shares = np.bincount(draws) / 2**16
     np.testing.assert_allclose(shares, stats.poisson(1).pmf(range(len(shares))), atol=2**-16)
+
+
+@pytest.mark.parametrize("mean", [0, 1, 2.5, 50, resampling.LARGEST_TABLED_MEAN])
+def test_the_tabled_draws_are_poisson(mean):
+    bits = np.linspace(0, 2**32 - 1, 20_001).astype("u4")
+    draws = resampling.PoissonTables([3, mean]).draw(np.column_stack([bits, bits]))[:, 1]
+    want = stats.poisson(mean).ppf(bits[1:-1] / 2**32)
+    np.testing.assert_array_equal(draws[1:-1], want)
+    assert 0 <= draws[0] <= draws[1] <= draws[-2] <= draws[-1]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["ks", "eer", "lift@10%", "discrimination"],
+        ["best_mcc", "threshold:best_f1", "recall@fpr=0.1"],
+        ["best_f1", "recall@fpr=0.1", "recall@precision=0.01", "precision@recall=0.9", "best_npv"],
+    ],
+)
+def test_a_run_of_negatives_is_drawn_as_one(names, direction, weighted):
+    """Its draw stands for those of its rows together, however they are shared out."""
+    rng, y = np.random.default_rng(0), np.arange(3000) % 40 == 0
+    score = special.expit(direction * (3 * y + rng.normal(size=3000)).round(3))
+    weights = np.where(y, 1.0, 3.0) if weighted else None
+    resampler = resampler_of(y, {"y_score": score}, names, weights)
+    design = resampler.design(None)
+    assert design.units < 200
+    assert design.expected.sum() == 3000
+    codes = resampled.step_codes(
+        resampler._model_rows[0].columns[Scope.POSITIVE][0], 3000, design_of(resampler._study.units)
+    )
+    times = rng.poisson(1, (5, 3000))
+    draws = np.array([[row[codes == codes[unit]].sum() for unit in design.rows] for row in times])
+    (found,) = resampler.values(resampler.prepare(design, 0), draws.astype(float))
+    for row, values in zip(times, found.T, strict=True):
+        want = ss.evaluate(
+            y, score, metrics=names, sample_weight=row * (weights if weighted else 1)
+        )
+        np.testing.assert_allclose(values, list(want.values()), rtol=1e-11)
 
 
 def test_the_cells_are_resampled_whatever_the_rows():

@@ -8,7 +8,7 @@ from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import examples
 from scoresweep._catalogue.plan import Scope
 from scoresweep._data.grades import TOP_ROWS
-from scoresweep._intervals.bootstrap import bootstrap
+from scoresweep._intervals.bootstrap import bootstrap, sees_only_steps
 from scoresweep._intervals.delong import delong
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Request
 from scoresweep._intervals.evidence import Evidence, evidence_of
@@ -28,11 +28,12 @@ def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Es
     """For each metric of the plan. Where the data cannot support an interval, it is NaN."""
     if any(statistics.tops for statistics in study.plan.statistics.values()):
         raise ValueError(f"{TOP_ROWS} have no intervals")
-    # A user's metric is resampled apart, so that its limits do not depend on what is beside it.
+    # Only metrics that draw the same units share a run, so that no limit depends on the others.
     by_method: dict[tuple[str, object], list[Record]] = {}
     for metric in study.plan.metrics:
         method = _method_of(metric, study, request.method)
-        by_method.setdefault((method, metric.function and metric.name), []).append(metric)
+        units = metric.name if metric.function else sees_only_steps(metric, study)
+        by_method.setdefault((method, method == "bootstrap" and units), []).append(metric)
     found: dict[str, Estimate] = {}
     runs = sum(method == "bootstrap" for method, _ in by_method)
     with np.errstate(all="ignore"):  # some parts are undefined

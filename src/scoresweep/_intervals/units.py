@@ -105,6 +105,20 @@ class Units:
             return rows
         return "clusters" if rows == "rows" else f"clusters with {rows}"
 
+    def rows_in(self, first: int, last: int) -> Array | None:
+        """The numbers of the rows of these parts. None stands for all."""
+        if self.groups is None:
+            return None
+        order, bounds = self._by_part
+        return order[bounds[first] : bounds[last]]
+
+    @lazy
+    def _by_part(self) -> tuple[Array, Array]:
+        assert self.groups is not None
+        numbers = self.groups.numbers.astype(np.min_scalar_type(self.parts))  # for a radix sort
+        bounds = np.append(0, self.groups.total(None).cumsum()).astype(np.int64)
+        return np.argsort(numbers, kind="stable"), bounds
+
     def of_rows(self, values: Array, rows: slice) -> Array:
         """For each of these rows, its part's value, from the last axis."""
         return values if self.groups is None else values[..., self.groups.numbers[rows]]

@@ -6,7 +6,7 @@ A row of `draws` is one resample.
 import numpy as np
 
 from libc.math cimport exp
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport UINT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from scoresweep._kernels.curves.integrals cimport (
@@ -34,6 +34,10 @@ cdef enum:
     MOST_TIMES = 8  # more is rarer than 16 bits can tell
     STRETCH = 1024  # entries whose points are held at a time
     MOST_PACKED = 1 << 24  # entries whose counts fit in 32 bits
+    GUIDE_BITS = 8
+    MOST_MEAN = 1 << 12  # beyond it, a table is slower than NumPy
+
+LARGEST_TABLED_MEAN = MOST_MEAN
 
 cdef uint64_t ONE_OF_CLASS[2]
 ONE_OF_CLASS[:] = [1, <uint64_t>1 << 32]
@@ -79,6 +83,76 @@ cdef inline int _count_passed "ss_count_passed"(
             passed += bits[i] > limits[limit]
         out[i] = <uint8_t>passed
     return 0
+
+
+cdef class PoissonTables:
+    """Poisson numbers of many means, by inversion, which takes a tenth of NumPy's time.
+
+    Each distinct mean has its cumulative chances in 32 bits, and a guide from the top bits of a
+    draw to where the search among them begins. A table's last item is the largest uint32, so no
+    search leaves it.
+
+    means: in, float64 (units,), each from 0 to LARGEST_TABLED_MEAN
+    """
+
+    cdef const int64_t[::1] tables  # of the units
+    cdef int64_t[::1] origins  # for each table, the place in `limits` that stands for 0
+    cdef uint32_t[::1] limits
+    cdef uint32_t[:, ::1] guides
+
+    def __cinit__(self, means):
+        distinct, tables = np.unique(np.array(means, np.float64).ravel(), return_inverse=True)
+        if not ((distinct >= 0) & (distinct <= MOST_MEAN)).all():
+            raise ValueError("a mean does not fit a table")
+        # Less than one draw in 2 ** 32 lies further out.
+        firsts = np.maximum(distinct - 7 * np.sqrt(distinct), 0).astype(np.int64)
+        sizes = (distinct + 7 * np.sqrt(distinct)).astype(np.int64) + 8 - firsts
+        starts = sizes.cumsum() - sizes
+        self.tables, self.origins = tables.astype(np.int64), starts - firsts
+        self.limits = np.empty(sizes.sum(), np.uint32)
+        self.guides = np.empty((len(distinct), 1 << GUIDE_BITS), np.uint32)
+        cdef Py_ssize_t table
+        for table in range(len(distinct)):
+            self.fill(table, distinct[table], starts[table], sizes[table])
+
+    cdef void fill(self, Py_ssize_t table, double mean, Py_ssize_t start, Py_ssize_t size) noexcept:
+        cdef double mass = 1, total = 0, reached = 0
+        cdef Py_ssize_t at, guide
+        for at in range(start, start + size):
+            total += mass
+            mass *= mean / (at - self.origins[table] + 1)
+        mass = 1 / total
+        for at in range(start, start + size):
+            reached += mass
+            mass *= mean / (at - self.origins[table] + 1)
+            self.limits[at] = <uint32_t>(min(reached, 1.0) * UINT32_MAX)
+        self.limits[start + size - 1], at = UINT32_MAX, start
+        for guide in range(1 << GUIDE_BITS):
+            while self.limits[at] < guide << (32 - GUIDE_BITS):
+                at += 1
+            self.guides[table, guide] = at
+
+    def draw(self, const uint32_t[:, ::1] bits):
+        """Return a number for each 32 random bits, float64 (resamples, units).
+
+        bits: in, uint32 (resamples, units)
+        """
+        if bits.shape[1] != self.tables.shape[0]:
+            raise ValueError("the bits do not fit the means")
+        out = np.empty((bits.shape[0], bits.shape[1]))
+        cdef double[:, ::1] draws = out
+        cdef Py_ssize_t resample, unit, table, at
+        cdef uint32_t chance
+        with nogil:
+            for resample in range(bits.shape[0]):
+                for unit in range(bits.shape[1]):
+                    chance, table = bits[resample, unit], self.tables[unit]
+                    at = self.guides[table, chance >> (32 - GUIDE_BITS)]
+                    at += chance > self.limits[at]  # the usual step, without a branch
+                    while chance > self.limits[at]:
+                        at += 1
+                    draws[resample, unit] = at - self.origins[table]
+        return out
 
 
 def split_ranked(const int64_t[::1] ranked):
@@ -168,7 +242,8 @@ def sweep_resamples(
 
 
 def resampled_points(
-    const draw_t[:, ::1] draws, const int64_t[::1] entries, const double[::1] weights
+    const draw_t[:, ::1] draws, const int64_t[::1] entries, const double[::1] weights,
+    bint only_corners,
 ):
     """Return the resamples' curves, without the points that no row was drawn for.
 
@@ -176,29 +251,32 @@ def resampled_points(
     (points,), an entry at each point, int64 (points,), and their sizes, int64 (resamples,).
 
     draws, entries, weights: in, as for `sweep_resamples`
+    only_corners: in, whether to leave out the inner points that add no positive
     """
     cdef Ranked rows = _read(draws.shape[1], entries, weights)
     cdef Py_ssize_t resample, i, at = 1, first
     cdef const draw_t* drawn
     cdef Point sum
-    cdef int begins
-    cdef int is_open  # whether a row has been drawn for the point at `at`
-    cdef double[:, ::1] points = np.empty((2, rows.size * draws.shape[0] + 2))
-    cdef int64_t[::1] places = np.empty(points.shape[1], np.int64)
+    cdef int begins, is_drawn
+    cdef int is_open  # whether the point at `at` is to be kept
+    cdef double[::1] tp = np.empty(rows.size * draws.shape[0] + 2), fp = np.empty(len(tp))
+    cdef int64_t[::1] places = np.empty(len(tp), np.int64)
     cdef int64_t[::1] sizes = np.empty(draws.shape[0], np.int64)
-    points[0, 0] = points[1, 0] = places[0] = 0
+    tp[0] = fp[0] = places[0] = 0
     with nogil:
         for resample in range(draws.shape[0]):
             drawn, sum, is_open, first = &draws[resample, 0], Point(0, 0), 0, at
             for i in range(rows.size):
-                begins = begins_point(rows.ranked[i])
+                begins, is_drawn = begins_point(rows.ranked[i]), _times(drawn, rows, i) > 0
                 at += is_open & begins
-                is_open = is_open & ~begins | (_times(drawn, rows, i) > 0)
+                is_open = is_open & ~begins | is_drawn & (
+                    is_positive(rows.ranked[i]) | (at == first) | (not only_corners)
+                )
                 _add(drawn, rows, i, &sum)
-                points[0, at], points[1, at], places[at] = sum.tp, sum.fp, i
-            at += is_open
+                tp[at], fp[at], places[at] = sum.tp, sum.fp, i
+            at += is_open | ((at > first) & (sum.fp > fp[at - 1]))
             sizes[resample] = at - first
-    return *np.asarray(points)[:, :at], np.asarray(places)[:at], np.asarray(sizes)
+    return np.asarray(tp)[:at], np.asarray(fp)[:at], np.asarray(places)[:at], np.asarray(sizes)
 
 
 cdef Ranked _read(Py_ssize_t units, const int64_t[::1] ranked, const double[::1] weights) except *:
