@@ -110,6 +110,7 @@ __all__ = [
     "specificity_score",
     "threads",
     "top_k_accuracy_score",
+    "write_report",
     "zero_one_loss",
 ]
 
@@ -133,6 +134,7 @@ if _typing.TYPE_CHECKING:
         evaluate_groups,
         evaluate_labels,
         list_metrics,
+        write_report,
     )
 else:
 

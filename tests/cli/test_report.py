@@ -1,8 +1,6 @@
 """--level and --report."""
 
-import base64
 import re
-from html.parser import HTMLParser
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +10,7 @@ import pytest
 import scoresweep as ss
 from scoresweep._cli.views import outline
 from tests.cli.samples import COLUMNS, as_json
+from tests.pages import MARKUP, PLAIN, Page
 from tests.shapes import scored
 
 NAMES = ["roc_auc", "average_precision"]
@@ -39,42 +38,18 @@ def test_intervals_by_group_and_differences_from_the_first_model(run, frame):
     assert run(None, *flags)[1].count("\n\n") == 2
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.texts, self.plots = set(), [], {}
-        self.feed(Path(path).read_text("utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        if tag == "img":
-            own = dict(attributes)
-            data = own["src"].removeprefix("data:image/svg+xml;base64,")
-            self.plots[own["alt"]] = base64.b64decode(data, validate=True).decode()
-
-    def handle_data(self, text):
-        self.texts.append(text)
-
-
-MARKUP = '<script src="x"></script>|*$\\a$'
-
-
 def test_a_page_on_two_models(run, frame):
     frame = frame.rename(columns={"b": MARKUP}).assign(g=frame.w.replace(0, MARKUP))
     frame[["score", MARKUP]] = frame[["score", MARKUP]].rank(pct=True)
     flags = [*COLUMNS, MARKUP, *FLAGS, "--by", "g", "--threshold", "0.5", "--require", "roc_auc>=1"]
     assert run(frame.to_csv(), *flags, "--report", "a.html")[0] == 3
     page = Page("a.html")
-    plain = (
-        "html meta title style section h1 h2 p div table thead tbody tr th td small wbr img footer"
-    )
-    assert page.tags == set(plain.split())
+    assert page.tags == set(PLAIN.split())
     assert {"in.csv", "5,000", MARKUP, "Groups", "Thresholds", "roc_auc>=1"} <= set(page.texts)
     assert "A requirement is not met" in page.texts
     interval = ss.confidence_interval(frame.truth, frame.score, pos_label="spam")
     assert any(f"{interval.low:.4f}" in text for text in page.texts)
-    confusions = [f"Confusion of {model} at 0.5" for model in ("score", MARKUP)]
-    assert list(page.plots) == ["ROC", "Precision and recall", "Calibration", *confusions]
+    assert list(page.plots)[:4] == [*CURVES, "Confusion of score at 0.5"]
 
     run(None, *flags, "--report", "a.md")
     text = Path("a.md").read_text("utf-8")
@@ -85,7 +60,7 @@ def test_a_page_on_two_models(run, frame):
 
 CURVES = ["ROC", "Precision and recall", "Calibration"]
 PLOTS = {
-    "--truth y --pred y --metrics accuracy": ["Confusion of y"],
+    "--truth y --pred y --metrics accuracy": ["Confusion"],
     "--truth a --score 1 --metrics roc_auc": CURVES[:2],
     "--truth y --proba 0 1 2 --from-logits --metrics roc_auc --per-label": [*CURVES, "Confusion"],
     "--truth a b --score 1 2 --from-logits --metrics roc_auc_macro": CURVES,
@@ -101,10 +76,18 @@ def test_the_plots_that_apply(run, flags):
     assert list(Page("a.html").plots) == PLOTS[flags]
 
 
-def test_a_page_of_metrics_that_have_no_interval(run, frame):
+def test_a_page_of_the_top_rows(run, frame):
     flags = [*COLUMNS, "--pos-label", "spam", "--metrics", "mrr", "--by", "g", "--report", "a.md"]
     assert run(frame.to_csv(), *flags)[0] == 0
-    assert "the report has no intervals" in Path("a.md").read_text("utf-8")
+    assert "## Means over the groups" in Path("a.md").read_text("utf-8")
+
+
+def test_the_page_is_that_of_write_report(run, frame):
+    assert run(frame.to_csv(), *COLUMNS, "b", *FLAGS, "--by", "w", "--report", "a.md")[0] == 0
+    models, options = {"score": frame.score, "b": frame.b}, OPTIONS | {"level": 0.95}
+    ss.write_report("b.md", frame.truth, models, groups=frame.w, **options)
+    sections = Path("b.md").read_text("utf-8").removeprefix("# Model evaluation")
+    assert Path("a.md").read_text("utf-8").endswith(sections)
 
 
 def test_the_outline_of_a_streamed_sweep_keeps_to_its_points():

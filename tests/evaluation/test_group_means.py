@@ -118,6 +118,8 @@ def test_refusals():
     with pytest.warns(UndefinedMetricWarning, match="defined in 1 group"):
         found = ss.compare_models(y, {"a": score, "b": score}, groups=groups, metrics="roc_auc")
     assert np.isnan(found.comparisons["b"]["roc_auc"].p_value)
+    with pytest.raises(ValueError, match="a mean of thresholds"):
+        ss.compare_models(y, {"a": score, "b": score}, groups=groups, metrics="threshold:best_f1")
     with pytest.raises(ValueError, match="labels share their rows"):
         ss.evaluate_labels(y, y_pred=y).mean_interval("f1")
     options = {"y_pred": [0, 0, 1, 0], "groups": groups, "metrics": "accuracy", "level": 0.9}

@@ -6,6 +6,7 @@ from scoresweep._api.intervals import compare, confidence_interval
 from scoresweep._api.labels import evaluate_labels
 from scoresweep._api.listing import list_metrics
 from scoresweep._api.models import compare_models
+from scoresweep._api.page import write_report
 from scoresweep._api.whole import evaluate
 from scoresweep._catalogue.metric import Metric
 from scoresweep._results.confusion import Confusion
@@ -36,4 +37,5 @@ __all__ = [
     "evaluate_groups",
     "evaluate_labels",
     "list_metrics",
+    "write_report",
 ]

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_comparison, make_interval, warn_of
-from scoresweep._api.means import ModelsByGroup
+from scoresweep._api.means import difference_of_means, reports_by_group
 from scoresweep._api.reports import run_plan
 from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import read_metric
@@ -236,8 +236,8 @@ def compare(
     if groups is not None:
         if method != "auto":
             raise OptionError(f"groups are compared by a paired t test, so drop method={method!r}")
-        by_group = ModelsByGroup(y_true, outputs, metric, settings, sample_weight, groups, clusters)
-        found, n_groups = by_group.differences(0, 1, request.level)[name]
+        a, b = reports_by_group(y_true, outputs, metric, settings, sample_weight, groups, clusters)
+        found, n_groups = difference_of_means(a, b, name, request.level)
         if found.lack:
             raise ValueError(f"{name} has no test: {found.lack}")
         warn_of({name: found}, request)

@@ -1,8 +1,7 @@
-"""Several models' means over groups, and the paired tests between them."""
+"""Models' means over groups, and the paired tests between them."""
 
 from scoresweep._api.estimates import warn_of
 from scoresweep._api.groups import report_by_group
-from scoresweep._api.reports import make_report
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.keys import read_keys
 from scoresweep._data.settings import Settings
@@ -10,57 +9,49 @@ from scoresweep._display import counted
 from scoresweep._intervals.estimate import Request
 from scoresweep._intervals.groups import GroupMean, mean_of_groups, paired_groups
 from scoresweep._intervals.reading import read_outputs
+from scoresweep._results.group_report import GroupReport
 from scoresweep._results.intervals import Interval
 from scoresweep._results.report import Report
 from scoresweep._types import ArrayLike
 from scoresweep.exceptions import OptionError
 
 
-class ModelsByGroup:
-    """Each model's values in the same groups. A model is known by its place among the outputs."""
-
-    def __init__(
-        self,
-        y_true: ArrayLike,
-        outputs: dict[str, ArrayLike],
-        metrics: Metrics | None,
-        settings: Settings,
-        sample_weight: ArrayLike | None,
-        groups: ArrayLike,
-        clusters: ArrayLike | None,
-    ) -> None:
-        if clusters is not None:
-            raise OptionError(
-                "pass groups or clusters, not both: groups compares the means of a value for each "
-                "group, and clusters compares the values of all the rows together"
-            )
-        self._read = read_outputs(y_true, outputs, metrics, settings, sample_weight, groups=groups)
-        first, plan = self._read[0]
-        keys = read_keys("groups", groups, first.shape, first.kept)
-        self._reports = [report_by_group(problem, plan, keys) for problem, plan in self._read]
-        self._bounds = {metric.name: metric.bounds for metric in plan.metrics}
-
-    def __len__(self) -> int:
-        return len(self._reports)
-
-    def differences(self, model: int, baseline: int, level: float) -> dict[str, GroupMean]:
-        first, second = self._reports[model], self._reports[baseline]
-        return {
-            name: paired_groups(first[name], second[name], self._bounds[name], level)
-            for name in first
-        }
-
-    def report(self, model: int, request: Request) -> Report:
-        (problem, plan), by, level = self._read[model], self._reports[model], request.level
-        means = {name: mean_of_groups(by[name], self._bounds[name], level) for name in by}
-        warn_of({name: mean.estimate for name, mean in means.items()}, request)
-        intervals = {name: Interval._of_mean(name, mean, level) for name, mean in means.items()}
-        values = {name: interval.value for name, interval in intervals.items()}
-        groups = counted(len(by.sizes), "group")
-        reading, weighted = (
-            f"{problem.describe()}, means over {groups}",
-            problem.weights is not None,
+def reports_by_group(
+    y_true: ArrayLike,
+    outputs: dict[str, ArrayLike],
+    metrics: Metrics | None,
+    settings: Settings,
+    sample_weight: ArrayLike | None,
+    groups: ArrayLike,
+    clusters: ArrayLike | None,
+) -> list[GroupReport]:
+    """Each model's values in the same groups."""
+    if clusters is not None:
+        raise OptionError(
+            "pass groups or clusters, not both: groups compares the means of a value for each "
+            "group, and clusters compares the values of all the rows together"
         )
-        return make_report(
-            plan, values, problem.total, weighted, reading, problem.threshold, intervals
-        )
+    read = read_outputs(y_true, outputs, metrics, settings, sample_weight, groups=groups)
+    keys = read_keys("groups", groups, read[0][0].shape, read[0][0].kept)
+    return [report_by_group(problem, plan, keys) for problem, plan in read]
+
+
+def report_of_means(by: GroupReport, names: list[str], request: Request) -> Report:
+    level = request.level
+    means = {name: mean_of_groups(by[name], by._bounds_of_mean(name), level) for name in names}
+    warn_of({name: mean.estimate for name, mean in means.items()}, request)
+    intervals = {name: Interval._of_mean(name, mean, level) for name, mean in means.items()}
+    return Report._of(
+        threshold=by.threshold,
+        _values={name: interval.value for name, interval in intervals.items()},
+        _intervals=intervals,
+        _total=by._total,
+        _weighted=by._weighted,
+        _reading=f"{by._reading}, means over {counted(len(by.sizes), 'group')}",
+    )
+
+
+def difference_of_means(
+    first: GroupReport, second: GroupReport, name: str, level: float
+) -> GroupMean:
+    return paired_groups(first[name], second[name], first._bounds_of_mean(name), level)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_comparison, warn_of
-from scoresweep._api.means import ModelsByGroup
+from scoresweep._api.means import difference_of_means, report_of_means, reports_by_group
 from scoresweep._api.whole import report_with_intervals
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.containers import frame_columns, is_frame
@@ -20,17 +20,17 @@ from scoresweep._intervals.estimate import (
     check_alternative,
     read_request,
 )
-from scoresweep._intervals.model import Model
 from scoresweep._intervals.reading import read_models
 from scoresweep._public import public
+from scoresweep._results.group_report import GroupReport
 from scoresweep._results.intervals import Comparison
 from scoresweep._results.model_comparison import ModelComparison
 from scoresweep._results.report import Report
 from scoresweep._types import Array, ArrayLike, Label, ZeroDivision
 from scoresweep.exceptions import OptionError
 
-# By the place of each model but the baseline: each metric's test, and its number of groups.
-_Tests: TypeAlias = dict[int, Mapping[str, tuple[Estimate, int | None]]]
+# For each model but the baseline: each metric's test, and its number of groups.
+_Tests: TypeAlias = dict[Any, Mapping[str, tuple[Estimate, int | None]]]
 
 
 @public
@@ -123,46 +123,51 @@ def compare_models(
         task, class_axis, from_logits, threshold, labels, pos_label, ignore_label, zero_division
     )
     titled = {f"models[{name!r}]": output for name, output in outputs.items()}
-    rows, names = (y_true, titled, metrics, settings, sample_weight), list(outputs)
-    place = names.index(baseline)
-    if groups is None:
-        reports, tests = _of_all_rows(read_models(*rows, weights_are, clusters), place, request)
-    else:
-        reports, tests = _of_groups(ModelsByGroup(*rows, groups, clusters), place, request)
-    comparisons: dict[Any, dict[str, Comparison]] = {names[model]: {} for model in tests}
-    for metric in reports[place]:
+    rows = y_true, titled, metrics, settings, sample_weight
+    if groups is not None:
+        by_group = dict(zip(outputs, reports_by_group(*rows, groups, clusters), strict=True))
+        return compare_means(by_group, list(by_group[baseline]), baseline, alternative, request)
+    named = dict(zip(outputs, read_models(*rows, weights_are, clusters), strict=True))
+    reports = {name: report_with_intervals(model, request) for name, model in named.items()}
+    tests = _Tests()
+    for name in (name for name in named if name != baseline):
+        values = [reports[name].to_dict(), reports[baseline].to_dict()]
+        estimates = estimate_all([named[name], named[baseline]], values, request)
+        tests[name] = {metric: (found, None) for metric, found in estimates.items()}
+    return _comparison(reports, tests, baseline, alternative, request)
+
+
+def compare_means(
+    by_group: Mapping[Any, GroupReport],
+    names: list[str],
+    baseline: Any,
+    alternative: str,
+    request: Request,
+) -> ModelComparison:
+    """`by_group` has each model's report on the same groups."""
+    reports = {model: report_of_means(by, names, request) for model, by in by_group.items()}
+    tests: _Tests = {
+        model: {n: difference_of_means(by, by_group[baseline], n, request.level) for n in names}
+        for model, by in by_group.items()
+        if model != baseline
+    }
+    return _comparison(reports, tests, baseline, alternative, request)
+
+
+def _comparison(
+    reports: dict[Any, Report], tests: _Tests, baseline: Any, alternative: str, request: Request
+) -> ModelComparison:
+    for by_metric in tests.values():
+        warn_of({metric: found for metric, (found, _) in by_metric.items()}, request)
+    comparisons: dict[Any, dict[str, Comparison]] = {name: {} for name in tests}
+    for metric in reports[baseline]:
         each = [by_metric[metric] for by_metric in tests.values()]
         adjusted = holm(np.array([found.test.p_value(alternative) for found, _ in each])).tolist()
-        for name, (found, n_groups), p_adjusted in zip(comparisons, each, adjusted, strict=True):
+        for name, (found, n_groups), p_adjusted in zip(tests, each, adjusted, strict=True):
             comparisons[name][metric] = make_comparison(
                 metric, found, request.level, alternative, p_adjusted, n_groups
             )
-    named = dict(zip(names, reports, strict=True))
-    return ModelComparison._of(baseline=baseline, _reports=named, _comparisons=comparisons)
-
-
-def _of_all_rows(
-    models: list[Model], baseline: int, request: Request
-) -> tuple[list[Report], _Tests]:
-    reports, tests = [report_with_intervals(model, request) for model in models], _Tests()
-    for place in (place for place in range(len(models)) if place != baseline):
-        values = [reports[place].to_dict(), reports[baseline].to_dict()]
-        estimates = estimate_all([models[place], models[baseline]], values, request)
-        warn_of(estimates, request)
-        tests[place] = {name: (found, None) for name, found in estimates.items()}
-    return reports, tests
-
-
-def _of_groups(
-    models: ModelsByGroup, baseline: int, request: Request
-) -> tuple[list[Report], _Tests]:
-    reports, tests = [], _Tests()
-    for place in range(len(models)):
-        reports.append(models.report(place, request))
-        if place != baseline:
-            tests[place] = models.differences(place, baseline, request.level)
-            warn_of({name: found for name, (found, _) in tests[place].items()}, request)
-    return reports, tests
+    return ModelComparison._of(baseline=baseline, _reports=reports, _comparisons=comparisons)
 
 
 def _read_outputs(models: Any) -> dict[Any, ArrayLike]:

@@ -197,6 +197,11 @@ def default_metrics(
     return tuple(map(read_metric, names.split()))
 
 
+def shared_metrics(plans: list[Plan]) -> tuple[Record, ...]:
+    """Of several models, whose headline metrics differ if only some give probabilities."""
+    return tuple(metric for metric in plans[0].given if all(metric in p.given for p in plans))
+
+
 def _fit(metric: Record, inputs: Inputs) -> Record:
     """The choice with its formula for these inputs. Raise if it has no meaning for them."""
     if metric.averaging and isinstance(metric.formula, OfSums) and metric.formula.averaged:

@@ -6,38 +6,25 @@ import math
 from typing import Any
 
 from scoresweep._cli.scoring import Results
-from scoresweep._display import Printout, number
+from scoresweep._display import Printout
 from scoresweep._results.group_report import GroupReport
+from scoresweep._results.report import side_by_side
 
 
-def tables(reports: dict[str, Any], most_groups: int | None = None) -> list[Printout]:
+def tables(reports: dict[str, Any]) -> list[Printout]:
     """One table of the models side by side or, if they have groups, one for each model."""
     first, *others = reports.values()
     if isinstance(first, GroupReport):
-        own = {model: report._printout(most_groups) for model, report in reports.items()}
-        return [t._replace(title=f"{model}: " * bool(others) + t.title) for model, t in own.items()]
-    if not others:
-        return [first._printout()]
-    metrics = dict.fromkeys(metric for report in reports.values() for metric in report)
-    rows = [
-        [metric, *(number(r[metric]) if metric in r else "-" for r in reports.values())]
-        for metric in metrics
-    ]
-    return [Printout(first._printout().title, ["", *reports], rows)]
-
-
-def compared(comparison: Any) -> Printout:
-    """With a row per metric, as models without intervals have, so that it stays narrow."""
-    table: Printout = comparison._printout()
-    header, *rows = zip(table.header, *table.rows, strict=True)
-    return table._replace(header=["metric", *map(str.strip, header[1:])], rows=rows)
+        each = {model: report._printout(None) for model, report in reports.items()}
+        return [t._replace(title=f"{m}: " * bool(others) + t.title) for m, t in each.items()]
+    return [side_by_side(reports)]
 
 
 def as_text(results: Results) -> str:
     has_groups = isinstance(next(iter(results.reports.values())), GroupReport)
     own = tables(results.reports) if has_groups or results.comparison is None else []
     if results.comparison is not None:
-        own.append(compared(results.comparison))
+        own.append(results.comparison._by_metric())
     return "\n\n".join(table.text() for table in own)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from scoresweep._catalogue.names import read_metrics
 from scoresweep._catalogue.plan import Inputs, make_plan
-from scoresweep._cli import figures, output, page
+from scoresweep._cli import figures, output, report
 from scoresweep._cli.batches import Input
 from scoresweep._cli.gate import judge
 from scoresweep._cli.messages import Refusal, in_flags, listed, notify
@@ -17,6 +17,7 @@ from scoresweep._cli.workspace import Workspace
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._display import counted
 from scoresweep._messages import parts_of
+from scoresweep._results.page import Page
 
 
 def run(
@@ -41,7 +42,7 @@ def run(
     if options.plot:
         figures.save_plot(results.rows, options)
     if options.report:
-        page.write(source, results, verdicts, options, heard)
+        report.write(source, results, verdicts, options, heard)
     several = len(results.reports) > 1
     failures = [
         f"{verdict.requirement} is not met{f' by {verdict.model}' * several}: {verdict.failure}"
@@ -79,10 +80,11 @@ def _check_ahead(options: argparse.Namespace) -> None:
     if names or options.metrics is not None:
         plan = make_plan(read_metrics(metrics_named(names, options) or []), _inputs(options))
         options.graded = any(metric.takes_grades for metric in plan.metrics)
-    for path in filter(None, [options.plot, options.report]):
-        if not os.path.isdir(os.path.dirname(path) or "."):
-            raise Refusal(f"{path} cannot be written, because its folder does not exist")
-    if options.plot or (options.report and not options.report.lower().endswith(".md")):
+    if options.report:
+        Page(options.report)
+    if options.plot:
+        if not os.path.isdir(os.path.dirname(options.plot) or "."):
+            raise Refusal(f"{options.plot} cannot be written, because its folder does not exist")
         figures.new_figure()
 
 

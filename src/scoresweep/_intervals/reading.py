@@ -6,7 +6,7 @@ import numpy as np
 
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import Metrics, read_metrics
-from scoresweep._catalogue.plan import Plan
+from scoresweep._catalogue.plan import Plan, shared_metrics
 from scoresweep._data.alignment import check_aligned
 from scoresweep._data.containers import as_array, shape_of
 from scoresweep._data.settings import Settings
@@ -54,9 +54,7 @@ def read_outputs(
         _read(y_true, title, output, chosen, settings, sample_weight)
         for title, output in outputs.items()
     ]
-    if chosen is None:
-        first, *others = (problem.plan(None).metrics for problem in problems)
-        chosen = tuple(metric for metric in first if all(metric in other for other in others))
+    chosen = chosen or shared_metrics([problem.plan(None) for problem in problems])
     return [(problem, problem.plan(chosen)) for problem in problems]
 
 

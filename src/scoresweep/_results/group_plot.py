@@ -7,7 +7,7 @@ import numpy as np
 from scoresweep._results.drawing import axes, literal
 from scoresweep._types import Array
 
-MOST_DRAWN, LONGEST_NAME = 20, 32
+MOST_DRAWN, LONGEST_NAME = 20, 26
 
 
 def worst_groups(values: Array, sizes: Array, higher_is_better: bool | None) -> Array:
@@ -41,13 +41,13 @@ def draw_groups(ax: Any, names: list[str], values: Array, ends: list[Array], mea
             ax.plot([edge] * beyond.sum(), heights[beyond], arrow, color=dots.get_color())
     if np.isfinite(mean):
         ax.axvline(mean, linestyle=":", linewidth=1, color="dimgrey", zorder=1)
-    ax.set_yticks(heights, [literal(_shortened(name)) for name in names], size="small")
+    ax.set_yticks(heights, [literal(shortened(name, LONGEST_NAME)) for name in names], size="small")
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.grid(axis="y", alpha=0.25)
     return ax
 
 
-def _shortened(name: str) -> str:
-    """Long keys, such as paths, often differ only at one end or the other."""
-    half = LONGEST_NAME // 2
-    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+def shortened(name: str, longest: int) -> str:
+    """Long names, such as paths, often differ only at one end or the other."""
+    half = longest // 2
+    return name if len(name) <= longest else f"{name[: half - 1]}…{name[-half:]}"

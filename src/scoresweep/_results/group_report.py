@@ -209,7 +209,7 @@ class GroupReport(Result, Mapping[str, Array]):
                 else "some clusters have rows in several groups, so the groups are no independent "
                 "sample. Pass the clusters as the groups"
             )
-        mean = mean_of_groups(self._values[name], Traits(*self._traits[name]).bounds, level)
+        mean = mean_of_groups(self._values[name], self._bounds_of_mean(name), level)
         if mean.estimate.lack:
             raise ValueError(f"the mean of {name} has no interval: {mean.estimate.lack}")
         interval = Interval._of_mean(name, mean, level)
@@ -369,6 +369,14 @@ class GroupReport(Result, Mapping[str, Array]):
     def _name_of(self, metric: str | Metric) -> str:
         return look_up({name: name for name in self}, metric)
 
+    def _has_mean(self, name: str) -> bool:
+        return Traits(*self._traits[name]).has_mean
+
+    def _bounds_of_mean(self, name: str) -> tuple[float, float]:
+        if not self._has_mean(name):
+            raise OptionError(f"{name} is a threshold, and a mean of thresholds has no meaning")
+        return Traits(*self._traits[name]).bounds
+
     def _titled_keys(self, others: Mapping[str, Array]) -> dict[str, TypedKeys]:
         """Under titles that none of these other columns has."""
         titled: dict[str, TypedKeys] = {}
@@ -429,7 +437,7 @@ class GroupReport(Result, Mapping[str, Array]):
         ]
         hidden, gap = count - len(rows), [""] * (len(keys) + len(amounts) - 1)
         means = [
-            number(_mean(values, None)) if Traits(*self._traits[name]).has_mean else ""
+            number(_mean(values, None)) if self._has_mean(name) else ""
             for name, values in self._values.items()
         ]
         if any(means):

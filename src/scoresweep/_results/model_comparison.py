@@ -92,6 +92,12 @@ class ModelComparison(Result):
             for metric, numbers in metrics.items()
         ]
 
+    def _by_metric(self) -> Printout:
+        """With a row for each metric, which stays narrow however many there are."""
+        table = self._printout()
+        header, *rows = zip(table.header, *table.rows, strict=True)
+        return table._replace(header=["metric", *map(str.strip, header[1:])], rows=rows)
+
     def _printout(self) -> Printout:
         rows = [
             [

@@ -97,6 +97,19 @@ class Report(Result, Mapping[str, float]):
         return Printout(self._heading(), list(columns) if self._intervals else [], rows)
 
 
+def side_by_side(reports: Mapping[Any, Report]) -> Printout:
+    """With a column for each model, if there are several."""
+    first, *others = reports.values()
+    if not others:
+        return first._printout()
+    metrics = dict.fromkeys(metric for report in reports.values() for metric in report)
+    rows = [
+        [metric, *(number(r[metric]) if metric in r else "-" for r in reports.values())]
+        for metric in metrics
+    ]
+    return Printout(first._heading(), ["", *map(str, reports)], rows)
+
+
 def heading(
     total: float, weighted: bool, reading: str, threshold: Any, level: float | None = None
 ) -> str:

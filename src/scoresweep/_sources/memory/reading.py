@@ -40,6 +40,7 @@ def read_problem(
     y_pred: ArrayLike | None,
     sample_weight: ArrayLike | None,
     settings: Settings,
+    name: str | None = None,
     **keys: ArrayLike,
 ) -> Problem:
     """`keys` are other arguments with an entry for each row, whose order is checked too."""
@@ -58,7 +59,7 @@ def read_problem(
     if not UNNAMED.issuperset(map(type, given)):
         names = "y_score", "y_pred", "sample_weight", *keys
         check_aligned({"y_true": y_true} | dict(zip(names, given, strict=True)))
-    return read_aligned(y_true, y_score, y_pred, sample_weight, settings)
+    return read_aligned(y_true, y_score, y_pred, sample_weight, settings, name)
 
 
 def read_aligned(
