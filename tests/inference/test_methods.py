@@ -133,7 +133,7 @@ def test_the_tabled_draws_are_poisson(mean):
     [
         ["ks", "eer", "lift@10%", "discrimination"],
         ["best_mcc", "threshold:best_f1", "recall@fpr=0.1"],
-        ["best_f1", "recall@fpr=0.1", "recall@precision=0.01", "precision@recall=0.9", "best_npv"],
+        ["best_f1", "recall@fpr=0.1", "recall@precision=0.005", "precision@recall=0.9", "best_npv"],
     ],
 )
 def test_a_run_of_negatives_is_drawn_as_one(names, direction, weighted):
