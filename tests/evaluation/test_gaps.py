@@ -51,6 +51,24 @@ def test_the_largest_group_is_the_reference():
     assert len(gaps["group"]) == 6
 
 
+def test_parity_and_equalized_odds_equal_fairlearns():
+    theirs, pred = pytest.importorskip("fairlearn.metrics"), (SCORE > 0.5).astype(int)
+    weights, names = np.arange(900) % 4 + 0.5, ["selection_rate", "tpr", "fpr"]
+    by = ss.evaluate_groups(Y, y_pred=pred, groups=SITE, sample_weight=weights, metrics=names)
+    # fairlearn gives the widest gap between any two groups.
+    gaps = by.gaps().to_pandas().groupby("metric")
+    widest = gaps["difference"].max() - gaps["difference"].min()
+    least = gaps["ratio"].min() / gaps["ratio"].max()
+    found = {
+        theirs.demographic_parity_difference: widest["selection_rate"],
+        theirs.demographic_parity_ratio: least["selection_rate"],
+        theirs.equalized_odds_difference: widest[["tpr", "fpr"]].max(),
+        theirs.equalized_odds_ratio: least[["tpr", "fpr"]].min(),
+    }
+    for function, value in found.items():
+        assert value == approx(function(Y, pred, sensitive_features=SITE, sample_weight=weights))
+
+
 def test_undefined_gaps():
     assert np.isnan(of_hits((1, 0), (2, 3)).gaps()["ratio"]).all()
     by = ss.evaluate_groups([0, 1, 0, 1, 1], [1, 2, 3, 4, 5], groups=[0, 0, 0, 0, 1], metrics="ks")

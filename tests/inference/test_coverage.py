@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.coverage import DESIGNS, rates
+from benchmarks.coverage import DESIGNS, GAP_DESIGNS, gap_rates, rates
 
 
 @pytest.mark.parametrize(
@@ -20,3 +20,9 @@ def test_intervals_cover_and_tests_keep_their_level(design, metric, method):
     # About three standard errors of 300 trials on each side of 95% and 5%.
     assert 0.915 <= coverage <= 0.99
     assert 0.01 <= false_alarms <= 0.085
+
+
+def test_gaps_cover_for_a_small_group_beside_a_large_one():
+    designs = GAP_DESIGNS["a weak small group"]
+    coverage = gap_rates(designs, ["tpr", "roc_auc"], 300, population_rows=200_000)
+    assert ((coverage >= 0.915) & (coverage <= 0.99)).all()
