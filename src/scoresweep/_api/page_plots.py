@@ -111,19 +111,19 @@ def _confusion(problem: SingleLabel, whose: str) -> Iterator[Plot]:
 
 def draw_groups(reports: Mapping[Any, GroupReport]) -> list[Plot]:
     """By each model's first few metrics. The plots of one metric have the same range."""
+    drawn = {
+        (model, name): by.plot(name, _axes(1.3 + 0.2 * min(len(by.sizes), MOST_DRAWN)))
+        for model, by in reports.items()
+        for name in itertools.islice(by, MOST_METRICS)
+        if np.count_nonzero(~np.isnan(by[name])) > 1
+    }
     plots = []
-    first = next(iter(reports.values()), None)
-    for name in itertools.islice(first if first and len(first.sizes) > 1 else (), MOST_METRICS):
-        drawn = {
-            model: by.plot(name, _axes(1.3 + 0.2 * min(len(by.sizes), MOST_DRAWN)))
-            for model, by in reports.items()
-            if name in by and not np.isnan(by[name]).all()
-        }
-        ends = [end for ax in drawn.values() for end in ax.get_xlim()]
-        for model, ax in drawn.items():
-            ax.set_xlim(min(ends), max(ends))
-            title = f"{name} of {model}" if len(reports) > 1 else name
-            plots.append(_finished(ax, title, ax.get_title()))
+    for (model, name), ax in drawn.items():
+        ends = [other.get_xlim() for (_, metric), other in drawn.items() if metric == name]
+        ax.set_xlim(np.min(ends), np.max(ends))
+        plots.append(
+            _finished(ax, f"{name} of {model}" if len(reports) > 1 else name, ax.get_title())
+        )
     return plots
 
 

@@ -51,6 +51,8 @@ def sections_of(findings: Findings, has_plots: bool) -> list[Section]:
 
 def _metrics(findings: Findings, has_plots: bool) -> Section:
     tables = [_of_models(results) for results in (findings.overall, findings.top_rows) if results]
+    if (positive := findings.settings.pos_label) is not None and tables:
+        tables.append(paragraph(f"The positive class is {positive}."))
     return Section("The models side by side" if findings.models[1:] else "Metrics", tables)
 
 

@@ -71,7 +71,6 @@ def _inputs(source: Input, options: argparse.Namespace) -> Printout:
         "Truth file": files([options.truth_file], source.truth_files),
         "Paired on": some(options.on),
         "Truth": some(options.truth),
-        "Positive class": "" if options.pos_label is None else str(options.pos_label),
         "Predicted labels" if options.pred else "Scores": some(
             options.score or options.proba or options.pred
         ),
