@@ -22,7 +22,17 @@ def averaged(names, *averages):
 TABLES = ["accuracy", "balanced_accuracy", "mcc", "kappa"]
 OVER_LABELS = averaged([*AREAS, *RATIOS], "macro", "weighted", "micro")
 SMOOTH = {
-    "binary": [*AREAS, *LOSSES, *RATIOS, *TABLES, "youden", *averaged(RATIOS, "macro", "micro")],
+    "binary": [
+        *AREAS,
+        *LOSSES,
+        "calibration_ratio",
+        "lr_plus",
+        "net_benefit@0.3",
+        *RATIOS,
+        *TABLES,
+        "youden",
+        *averaged(RATIOS, "macro", "micro"),
+    ],
     "multiclass": [*OVER_LABELS, *LOSSES, *TABLES, "accuracy@2"],
     "multilabel": [*OVER_LABELS, *LOSSES, "accuracy", "hamming_loss", "f1_samples", "ks_samples"],
 }

@@ -238,7 +238,7 @@ def test_mcnemar(only_a, only_b, tolerance):
         ("accuracy", "clusters", ["influence"] * 2),
         ("roc_auc", "plain", ["influence"] * 2),
         ("ks", "plain", ["bootstrap"] * 2),
-        ("ece", "clusters", ["bootstrap"] * 2),
+        ("ece", "clusters", ["influence"] * 2),
     ],
 )
 def test_auto_takes_the_first_method_that_fits(metric, design, methods):

@@ -21,6 +21,7 @@ NAMES = {
         "roc_auc_weighted",
         "pr_auc_micro",
         "ks_macro",
+        "ece_weighted",
         "log_loss",
         "accuracy",
         "f1_macro",
@@ -28,6 +29,7 @@ NAMES = {
     "multilabel": [
         "roc_auc@fpr=0.3",
         "ks_micro",
+        "ece",
         "brier",
         "hamming_loss",
         "f1_macro",

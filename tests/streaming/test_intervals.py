@@ -10,20 +10,21 @@ from tests.streaming.batches import KINDS, assert_same, fed, heard
 
 pytestmark = pytest.mark.usefixtures("tiny_limits")
 AREAS = ["roc_auc", "average_precision", "pr_auc", "roc_auc@fpr=0.3"]
+OF_SUMS = ["brier", "ece", "calibration_ratio", "net_benefit@0.3"]
 OF_TABLE = ["accuracy", "balanced_accuracy", "mcc", "kappa", "f1_macro", "recall_weighted"]
 METRICS = {
-    "binary": [*AREAS, "log_loss", "brier", "precision", "f1", *OF_TABLE],
+    "binary": [*AREAS, *OF_SUMS, "log_loss", "precision", "f1", *OF_TABLE],
     "tied binary": AREAS,
     "binary logits": ["roc_auc", "log_loss", "recall"],
     "binary and predictions": ["roc_auc", "specificity", "mcc"],
     "pair": ["roc_auc", "brier", "f1"],
-    "classes": ["log_loss", "accuracy@2", *OF_TABLE],
+    "classes": ["log_loss", "ece@4", "accuracy@2", *OF_TABLE],
     "named classes": OF_TABLE,
     "classes and predictions": ["brier", *OF_TABLE],
     "logits": ["log_loss", "f1_macro"],
     "hard labels": OF_TABLE,
     "multilabel": ["log_loss", "f1_samples", "roc_auc_samples"],
-    "multilabel with gaps": ["brier", "precision_samples"],
+    "multilabel with gaps": ["brier", "calibration_ratio", "precision_samples"],
 }
 
 
@@ -56,7 +57,7 @@ def test_all_the_rows(kind, frequencies, monkeypatch):
 @pytest.mark.parametrize("frequencies", [False, True])
 @pytest.mark.parametrize("kind", ["binary", "pair", "logits", "multilabel with gaps"])
 def test_each_label(kind, frequencies):
-    (rows, options, asked), metrics = case(kind, frequencies), [*AREAS, "brier", "recall", "mcc"]
+    (rows, options, asked), metrics = case(kind, frequencies), [*AREAS, *OF_SUMS, "recall", "mcc"]
     asked |= {"metrics": metrics}
     want = heard(ss.evaluate_labels, **rows._asdict(), **options, **asked)[0]
     assert_same(heard(fed(rows, "8kB", **options).evaluate_labels, **asked)[0], want, exact=False)
@@ -70,6 +71,7 @@ def test_each_label(kind, frequencies):
         ("binary", "ndcg@3", "a metric of the top rows has none"),
         ("classes", "roc_auc_macro", "the curves of the labels share their rows"),
         ("multilabel", "f1_macro", "the labels of one row go together"),
+        ("multilabel", "ece", "the labels of one row go together"),
         ("pixels", "accuracy", "batches do not keep the items apart"),
     ],
 )
@@ -79,6 +81,15 @@ def test_what_needs_the_rows_is_refused_with_the_reason(kind, metric, reason):
         fed(rows, **options).evaluate(metric, level=0.95)
     with pytest.raises(ValueError, match=reason):
         on_dask("evaluate", rows, metrics=metric, level=0.95, **options)
+
+
+def test_a_ratio_counts_the_batches_that_have_no_positive():
+    y, score = np.arange(300) >= 280, np.linspace(0, 0.3, 300)
+    acc = ss.Accumulator(metrics="calibration_ratio")
+    for rows in np.split(np.arange(300), 10):
+        acc.update(y[rows], score[rows])
+    want = ss.evaluate(y, score, metrics="calibration_ratio", level=0.95)
+    assert_same(acc.evaluate(level=0.95), want, exact=False)
 
 
 def test_weights_must_be_frequencies():

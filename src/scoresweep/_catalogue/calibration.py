@@ -13,7 +13,7 @@ import numpy as np
 
 from scoresweep import _limits
 from scoresweep._catalogue.formulas import OfCurve, OfSums
-from scoresweep._catalogue.metric import UNBOUNDED, Family, Parameter, Record
+from scoresweep._catalogue.metric import SMOOTH, UNBOUNDED, Family, Parameter, Record
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._data.settings import LOGITS_CURE
 from scoresweep._kernels.arrays.columns import Column
@@ -23,6 +23,7 @@ from scoresweep._messages import Message
 from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, Scale, scale_of
 from scoresweep._summaries.losses import Forecasts, log_losses, rounded_to
+from scoresweep._summaries.rowwise import quotient
 from scoresweep._summaries.statistics import Reducer
 from scoresweep._summaries.sums import Binned, Term
 from scoresweep._threads import CACHED_ITEMS, map_chunks
@@ -216,6 +217,7 @@ RECORDS: list[Record | Family] = [
         "Expected calibration error: the mean gap between predicted and observed rates in 15 bins.",
         _ece(15),
         higher_is_better=False,
+        closed_forms=SMOOTH,
     ),
     Family.of(
         "ece@{bins}",
@@ -223,16 +225,15 @@ RECORDS: list[Record | Family] = [
         _ece,
         Parameter(1, _limits.BINS, "[]", example=20, whole=True),
         higher_is_better=False,
+        closed_forms=SMOOTH,
     ),
     Record(
         "calibration_ratio",
         "The sum of the probabilities, divided by the number of positives. It is best at 1.",
-        OfSums(
-            predicted_and_actual,
-            lambda predicted, actual, weight: Ratio(predicted, actual).value(),
-        ),
+        OfSums(predicted_and_actual, quotient),
         bounds=UNBOUNDED,
         higher_is_better=None,
+        closed_forms=SMOOTH,
     ),
     Record(
         "normalized_entropy",

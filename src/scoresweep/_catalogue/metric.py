@@ -249,11 +249,6 @@ class Record(Metric):
         return self.formula.smooth if isinstance(self.formula, OfCurve) else None
 
     @property
-    def is_mean_of_rows(self) -> bool:
-        is_smooth_sum = isinstance(self.formula, OfSums) and "influence" in self.closed_forms
-        return is_smooth_sum or self.averaging == "samples"
-
-    @property
     def search(self) -> Best | None:
         """For an operating point."""
         return next((fold for fold in self.statistics.folds if isinstance(fold, Best)), None)

@@ -102,13 +102,14 @@ class Plan:
 
     def needs_rows_for_interval(self, metric: Record) -> str | None:
         """Why its interval follows from no summary, if so."""
-        if metric.is_mean_of_rows:
-            return None
-        if metric in self.of_counts:
+        formula = dict(self.of_sums).get(metric)
+        if metric in self.of_counts or (formula and formula.averaged):  # which has a sum per bin
             return "the labels of one row go together" if self.inputs.multilabel else None
+        if formula and ("influence" in metric.closed_forms or metric.averaging == "samples"):
+            return None
         if metric.takes_grades:
             return "a metric of the top rows has none"
-        if not metric.smooth:
+        if "influence" not in metric.closed_forms:
             return "it comes from the bootstrap"
         is_binary = metric in self.of_curves.get(Scope.POSITIVE, ())
         return None if is_binary else "the curves of the labels share their rows"

@@ -110,3 +110,22 @@ def t_test(
     if math.isinf(t):  # all that is known is that every unit points the same way
         tails = [max(own, 0.5 ** spread.trials.item()) for own in tails]
     return low, high, Test(t, *tails)
+
+
+def biased_test(
+    difference: Array,
+    spread: Spread,
+    bounds: tuple[float, float],
+    level: float,
+    over: Array,
+    under: Array,
+) -> tuple[Array, Array, Test]:
+    """`t_test` of a difference that the sample may overstate or understate by so much."""
+    low, _, greater = t_test(difference - over, spread, bounds, level)
+    _, high, less = t_test(difference + under, spread, bounds, level)
+    width, statistic = (
+        bounds[1] - bounds[0],
+        ratio_to_error(difference.item(), spread.stderr.item()),
+    )
+    ends = holding(difference, low, high, (-width, width))
+    return *ends, Test(statistic, greater.p_greater, less.p_less)

@@ -8,10 +8,11 @@ from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Plan, Scope, Source, make_plan
 from scoresweep._data.labels import positions
+from scoresweep._intervals.calibration import ece_limits, noise_of_bins, plain_ece
 from scoresweep._intervals.estimate import Estimate, Request
 from scoresweep._intervals.evidence import Evidence, evidence_of_classes, evidence_of_rows
 from scoresweep._intervals.influence import spread_of
-from scoresweep._intervals.limits import limits
+from scoresweep._intervals.limits import bessel, limits
 from scoresweep._intervals.methods import estimate, where_enough
 from scoresweep._intervals.model import Model, Study
 from scoresweep._intervals.predictions import ClassPairs
@@ -36,8 +37,7 @@ def estimate_merged(
             spread = _of_area(metric, plan, source)
             found[metric.name] = _limits(metric, values, *spread, request.level)
         for metric, formula in plan.of_sums:
-            spread = _of_mean(formula, batches, labels)
-            found[metric.name] = _limits(metric, values, *spread, request.level)
+            found[metric.name] = _of_sums(metric, formula, batches, labels, values, request.level)
     return {name: found[name] for name in plan.names}
 
 
@@ -50,15 +50,28 @@ def _of_area(metric: Record, plan: Plan, source: Source) -> tuple[Powers, Any, E
     return Powers(variance * metric.smooth.scale**2), sum(bias), evidence
 
 
-def _of_mean(
-    formula: OfSums, batches: Summarised, labels: PerLabel | None
-) -> tuple[Powers, Any, Evidence]:
-    moments, merged = batches.moments(formula), batches.merged
-    squares, fourths, rows = *moments.powers(), moments.total if labels else merged.total
+def _of_sums(
+    metric: Record,
+    formula: OfSums,
+    batches: Summarised,
+    labels: PerLabel | None,
+    values: dict[str, Any],
+    level: float,
+) -> Estimate:
+    moments, sums, merged = batches.moments(formula), batches.sums(formula), batches.merged
     columns = [0] if labels is None else positions(labels.labels, merged.scored_labels())
-    squares, fourths, rows = (np.reshape(sums, -1)[columns] for sums in (squares, fourths, rows))
-    factor = rows / np.maximum(rows - 1, 0.5)  # Bessel's
-    return Powers(squares * factor, fourths * factor**2), 0.0, evidence_of_rows(rows)
+
+    def by_part(arrays: Any) -> Array:
+        return np.reshape(arrays, (len(arrays), -1))[:, columns]
+
+    rows = by_part(sums)[-1] if labels else np.array([merged.total], np.float64)
+    if plain_ece(metric, batches.plan):
+        noise = noise_of_bins(by_part(sums[:-1]), by_part(moments.second[-1]), rows, 1.0)
+        found = ece_limits(np.reshape(values[metric.name], -1), noise, rows, level)
+        return where_enough(found, evidence_of_rows(rows))
+    (squares, fourths), factor = by_part(moments.powers(formula.finish(*sums))), bessel(rows) ** 2
+    powers = Powers(squares * factor, fourths * factor**2)
+    return _limits(metric, values, powers, 0.0, evidence_of_rows(rows), level)
 
 
 def _limits(

@@ -9,6 +9,7 @@ from scoresweep._catalogue.names import examples
 from scoresweep._catalogue.plan import Scope
 from scoresweep._data.grades import TOP_ROWS
 from scoresweep._intervals.bootstrap import bootstrap, sees_only_steps
+from scoresweep._intervals.calibration import estimate_ece, plain_ece
 from scoresweep._intervals.delong import delong
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Request
 from scoresweep._intervals.evidence import Evidence, evidence_of
@@ -42,11 +43,16 @@ def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Es
                 found |= {metric.name: run(study, metric, request.level) for metric in metrics}
                 continue
             evidence = {metric.name: evidence_of(metric, study.models) for metric in metrics}
+            eces = [metric for metric in metrics if plain_ece(metric, study.plan)]
             if method == "influence":
-                estimates = influence(study, metrics, evidence, request.level)
+                others = [metric for metric in metrics if metric not in eces]
+                estimates = dict(influence(study, others, evidence, request.level))
             else:
-                estimates = bootstrap(study, metrics, evidence, request, progress, 1 / runs)
-            found |= {name: where_enough(other, evidence[name]) for name, other in estimates}
+                estimates = dict(bootstrap(study, metrics, evidence, request, progress, 1 / runs))
+            for metric in eces:
+                name, drawn = metric.name, estimates.get(metric.name)
+                estimates[name] = estimate_ece(study, metric, evidence[name], request.level, drawn)
+            found |= {name: where_enough(estimates[name], evidence[name]) for name in evidence}
     return {name: found[name] for name in study.plan.names}
 
 

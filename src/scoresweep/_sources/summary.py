@@ -154,7 +154,8 @@ def lacks_cells(summary: "Summary", plan: Plan) -> bool:
 
 def sum_terms(terms: RowTerms, formula: OfSums, plan: Plan) -> Sums:
     has_moments = plan.inputs.variances and any(
-        summed is formula and metric.is_mean_of_rows for metric, summed in plan.of_sums
+        summed is formula and not plan.needs_rows_for_interval(metric)
+        for metric, summed in plan.of_sums
     )
     return terms.sums(formula.finish if has_moments else None)
 

@@ -47,7 +47,7 @@ class RowTerms(NamedTuple):
     def sums(self, mean: Callable[..., Array] | None = None) -> Sums:
         """`total` before it is rounded, so that the sums of other rows can join it.
 
-        If the metric is a mean over rows, `mean` is its formula, and the sums get its moments.
+        With the metric's formula as `mean`, the sums get the moments that its interval needs.
         """
         weigh = self._repeated if self.repeats and self.weights is not None else self._weighed
 
@@ -55,13 +55,8 @@ class RowTerms(NamedTuple):
             rows, moments = slice(start, stop), None
             terms, times = self.block(rows)
             if mean is not None:
-                plain = spread_terms(terms)
-                values = plain[0] * 1.0
-                if len(plain) > 1 or times is not None:
-                    values = mean(*plain, np.ones(values.shape) * (1 if times is None else times))
-                moments = Moments.of(
-                    values, times, None if self.weights is None else self.weights[rows]
-                )
+                repeats = None if self.weights is None else self.weights[rows]
+                moments = _moments(mean, terms, times, repeats)
             terms, times = weigh(rows, terms, times)
             if times is None:
                 times = np.full((1,) * values_of(terms[0]).ndim, stop - start)
@@ -136,6 +131,25 @@ class RowTerms(NamedTuple):
             return Binned(places, np.concatenate(products), term.bins)
 
         return list(map(repeat, terms)), counts if times is None else times * counts
+
+
+def quotient(top: Array, bottom: Array, weight: Array) -> Array:
+    """The formula of a metric that is one term's sum over another's."""
+    return Ratio(top, bottom).value()
+
+
+def _moments(
+    mean: Callable[..., Array], terms: Sequence[Term], times: Array | None, repeats: Array | None
+) -> Moments:
+    if isinstance(terms[0], Binned):
+        return Moments.of_bins(*terms[0], repeats)
+    plain = list(map(values_of, terms))
+    if mean is quotient:
+        return Moments.of_quotient(plain[0], plain[1], repeats)
+    values = plain[0] * 1.0
+    if len(plain) > 1 or times is not None:
+        values = mean(*plain, np.ones(values.shape) * (1 if times is None else times))
+    return Moments.of(values, times, repeats)
 
 
 def _sum_term(term: Term) -> Array:

@@ -37,16 +37,31 @@ class Moments(NamedTuple):
             is_known = ~np.isnan(values)
             if times is None and repeats is None and is_known.all():
                 return cls._of_plain(values)
-            repeats = np.ones(len(values)) if repeats is None else repeats.astype(np.float64)
-            repeats = repeats.reshape(-1, *[1] * (values.ndim - 1))
-            times = (is_known & (repeats > 0)) * (1.0 if times is None else times * 1.0)
-            values, weights = np.where(times > 0, values, 0), times * repeats
-            mean = Ratio((values * weights).sum(axis=0), weights.sum(axis=0)).value(0.0)
-            gaps = times * (values - mean)
+            times = is_known * (1.0 if times is None else times * 1.0)
+            return cls.of_quotient(np.where(times > 0, values * times, 0), times, repeats)
+
+    @classmethod
+    def of_quotient(cls, tops: Array, times: Array, repeats: Array | None) -> "Moments":
+        """Of a quotient of sums, where a row's top stands for n * v even if its n is 0."""
+        repeats = _along_rows(repeats, tops)
+        tops, total = np.where(repeats > 0, tops, 0), (times * repeats).sum(axis=0)
+        with np.errstate(all="ignore"):
+            mean = Ratio((tops * repeats).sum(axis=0), total).value(0.0)
+            gaps = tops - times * mean
             pairs = np.array([times * times, gaps * times, gaps * gaps])
             products = np.einsum("ar...,br...->ab...", pairs * repeats, pairs)
-            fourth = products[[0, 0, 0, 1, 2], [0, 1, 2, 2, 2]]
-            return cls(mean, weights.sum(axis=0), (pairs * repeats).sum(axis=1), fourth)
+        fourth = products[[0, 0, 0, 1, 2], [0, 1, 2, 2, 2]]
+        return cls(mean, total, (pairs * repeats).sum(axis=1), fourth)
+
+    @classmethod
+    def of_bins(cls, places: Array, values: Array, bins: int, repeats: Array | None) -> "Moments":
+        """With an axis for the bins. Each is a top with n = 0, and has no fourth powers."""
+        labels = math.prod(values.shape[1:])
+        cells = places.reshape(len(places), labels).astype(np.int64) * labels + np.arange(labels)
+        squares = np.square(values) * _along_rows(repeats, values)
+        second = np.zeros((3, bins, *values.shape[1:]))
+        second[2].flat = np.bincount(cells.ravel(), squares.ravel(), bins * labels)
+        return cls(second[0], second[0], second, np.zeros(0))
 
     @classmethod
     def _of_plain(cls, values: Array) -> "Moments":
@@ -67,9 +82,18 @@ class Moments(NamedTuple):
             ]
         return Moments(mean, total, *sums)
 
-    def powers(self) -> tuple[Array, Array]:
-        """The sums of the squares and of the fourth powers of the rows' influences."""
-        return self.second[-1] / self.total**2, self.fourth[-1] / self.total**4
+    def powers(self, value: Array) -> tuple[Array, Array]:
+        """The sums of the squares and of the fourth powers of the rows' influences.
+
+        `value` is the metric. `mean` misses the tops of the batches that had no n at all.
+        """
+        second, fourth = (_shifted(sums, self.mean - value)[-1] for sums in self[2:])
+        return second / self.total**2, fourth / self.total**4
+
+
+def _along_rows(repeats: Array | None, values: Array) -> Array:
+    repeats = np.ones(len(values)) if repeats is None else repeats.astype(np.float64)
+    return repeats.reshape(-1, *[1] * (values.ndim - 1))
 
 
 def _shifted(sums: Array, by: Array) -> Array:
