@@ -234,3 +234,12 @@ def test_a_pickle_opens_before_anything_is_imported():
     for version in range(1, FORMAT_VERSION + 1):
         command = [sys.executable, "-c", script, STORED / f"format-{version}.pickle"]
         assert float(subprocess.check_output(command)) == approx(0.15)
+
+
+def test_the_curves_of_labels():
+    curves = load("format-3-label-curves")
+    assert curves.labels.tolist() == ["ant", "bee", "cat", "dog"]
+    want = [[0, 0, 1 / 4, 1 / 4, 1], [0, 1 / 2, 1 / 2, 1, 1], [math.inf, 0.5, 0.4, 0.3, 0.1]]
+    assert_allclose(curves.roc_curve("bee"), want)
+    assert ss.auc(*curves.roc_curve(average="macro")[:2]) == approx((1 + 7 / 8 + 1) / 3)
+    assert_allclose(curves.pr_curve(average="micro").thresholds[-2:], [0.5, 0.7])

@@ -162,7 +162,9 @@ REFUSED = {
     "Ladders.count": [
         lambda: LADDERS.count(0, 5, 8, reals(LADDERS.places)),
         lambda: LADDERS.count(0, 4, 8, reals(LADDERS.places - 1)),
+        lambda: LADDERS.count(0, 4, 8, reals(LADDERS.places), ints(LADDERS.places - 1)),
     ],
+    "Ladders.thresholds": [lambda: LADDERS.thresholds(reals(LADDERS.places), ints(1), float)],
     "Ladders.count_wrong_pairs": [lambda: LADDERS.count_wrong_pairs(0, 4, 8, ints(3, 2))],
     "Ladders.sweep": [lambda: LADDERS.sweep(reals(LADDERS.places), 1, reals(3, 3))],
     "Lane": [lambda: lane(capacity=-1)],

@@ -12,6 +12,7 @@ from scoresweep._catalogue.metric import Metric
 from scoresweep._results.confusion import Confusion
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.intervals import Comparison, Interval
+from scoresweep._results.label_curves import LabelCurves
 from scoresweep._results.model_comparison import ModelComparison
 from scoresweep._results.operating import OperatingPoint
 from scoresweep._results.report import Report
@@ -24,6 +25,7 @@ __all__ = [
     "Confusion",
     "GroupReport",
     "Interval",
+    "LabelCurves",
     "Metric",
     "ModelComparison",
     "OperatingPoint",

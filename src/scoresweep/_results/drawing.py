@@ -18,10 +18,16 @@ def literal(text: str) -> str:
     return printable(text).replace("$", r"\$")
 
 
+def legend_text(text: str) -> str:
+    """A legend skips entries that begin with an underscore."""
+    return ("\N{ZERO WIDTH SPACE}" if text.startswith("_") else "") + literal(text)
+
+
 CURVE_POINTS = 4000
 DASHES = ["-", "--", "-.", (0, (7, 1.5, 1, 1.5, 1, 1.5)), (0, (9, 3)), (0, (2, 1))]
 MARKERS = "osD^vP"
 UNIT, LEGEND = (-0.01, 1.01), {"handlelength": 3, "fontsize": "small"}
+MOST_IN_A_COLUMN, LONG_LEGEND = 8, {"ncols": 2, "columnspacing": 1, "fontsize": "x-small"}
 
 
 class Line(NamedTuple):
@@ -37,7 +43,7 @@ class Pen:
 
     def __init__(self, line: Line) -> None:
         self.ax, self._label = axes(line.ax), line.label
-        self._number = sum(getattr(own, "begins_model", False) for own in self.ax.lines)
+        self._number = sum(getattr(drawn, "begins_model", False) for drawn in self.ax.lines)
         self._style = load("matplotlib.cbook", "plot").normalize_kwargs(
             line.style, load("matplotlib.lines", "plot").Line2D
         )
@@ -82,7 +88,8 @@ class Pen:
     def finish(self, xlabel: str, ylabel: str, legend_place: str) -> Any:
         """For a plot within the unit square."""
         self.ax.set(xlabel=xlabel, ylabel=ylabel, xlim=UNIT, ylim=UNIT, aspect="equal")
-        self.ax.legend(loc=legend_place, **LEGEND)
+        is_long = len(self.ax.get_legend_handles_labels()[1]) > MOST_IN_A_COLUMN
+        self.ax.legend(loc=legend_place, **(LONG_LEGEND if is_long else LEGEND))
         return self.ax
 
     def finish_beside(self, xlabel: str, ylabel: str) -> Any:
@@ -95,11 +102,7 @@ class Pen:
         return self._entry(f"score \N{GREATER-THAN OR EQUAL TO} {float(threshold):.4g}")
 
     def _entry(self, title: str) -> str:
-        if self._label is None:
-            return title
-        # A legend skips entries that begin with an underscore.
-        shield = "\N{ZERO WIDTH SPACE}" if str(self._label).startswith("_") else ""
-        return f"{shield}{literal(str(self._label))} ({title})"
+        return title if self._label is None else legend_text(f"{self._label} ({title})")
 
 
 MOST_ANNOTATED, MOST_NAMED, MOST_SQUARES = 15, 50, 500

@@ -17,7 +17,7 @@ from scoresweep._catalogue.plan import (
 )
 from scoresweep._data.binary import BinaryClasses
 from scoresweep._data.labels import plain
-from scoresweep._data.options import check_choice, check_count, check_real, check_threshold
+from scoresweep._data.options import check_choice, check_real, check_threshold
 from scoresweep._data.settings import Settings
 from scoresweep._data.truth import read_binary
 from scoresweep._data.weights import check_total
@@ -174,10 +174,7 @@ class Sweep(Result):
             threshold of infinity.
         """
         shape = curve_shapes.roc_curve(self._curve, curve_shapes.all_points(self._curve))
-        if max_points is None:
-            return shape
-        kept = curve_shapes.spaced_points(*shape[:2], check_count("max_points", max_points, 2))
-        return RocCurve(*(array[kept] for array in shape))
+        return curve_shapes.thinned(shape, max_points)
 
     def pr_curve(self, max_points: int | None = None) -> "PrCurve":
         """Compute the precision-recall curve, which has one point per distinct score.
@@ -194,11 +191,7 @@ class Sweep(Result):
             The points run from the lowest threshold to the highest. The last one, precision 1 at
             recall 0, has no threshold.
         """
-        shape = curve_shapes.pr_curve(self._curve)
-        if max_points is None:
-            return shape
-        kept = curve_shapes.spaced_points(*shape[:2], check_count("max_points", max_points, 2))
-        return PrCurve(shape.precision[kept], shape.recall[kept], shape.thresholds[kept[:-1]])
+        return curve_shapes.thinned(curve_shapes.pr_curve(self._curve), max_points)
 
     def at(self, threshold: float) -> Confusion:
         """Make the table of counts that a threshold gives.

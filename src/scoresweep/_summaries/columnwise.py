@@ -52,7 +52,7 @@ def sweep_columns(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
         return stack_labels(
             matrix.map_columns(numbers, lambda own: sweep_statistics(own, statistics))
         )
-    positives, entries, (rows, width) = _positives(matrix), entries_of(matrix), matrix.shape
+    positives, entries, (rows, width) = positives_of(matrix), entries_of(matrix), matrix.shape
     out, folded = np.empty((AREA_COUNT + 2, width)), np.empty((len(statistics.folds), width))
     most = _most_rungs(rows)
     bands = list(cut_bands(matrix, positives, most))
@@ -78,9 +78,9 @@ def sweep_columns(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
 def count_band(matrix: ScoreMatrix, ladders: Ladders, band: Band) -> Array:
     """The weight of the entries at each place on a band's ladders."""
     counts = np.zeros(ladders.places)
-    for start, stop in _stretches(0, matrix.shape[0], band.last - band.first, band.tile_rows):
+    for start, stop in stretches(0, matrix.shape[0], band.last - band.first, band.tile_rows):
         if not ladders.count(start, stop, band.tile_rows, counts):
-            _explain(matrix)
+            explain(matrix)
     return counts
 
 
@@ -92,9 +92,9 @@ def sweep_pooled(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
 
     def count(first: int, last: int) -> Array:
         counts = np.zeros(ladder.places)
-        for start, stop in _stretches(first, last, width, TILE_ROWS):
+        for start, stop in stretches(first, last, width, TILE_ROWS):
             if not ladder.count(start, stop, TILE_ROWS, counts):
-                _explain(matrix)
+                explain(matrix)
         return counts
 
     grain = max(-(-rows // POOLED_TASKS), (BAND_ENTRIES + 8 * ladder.places) // width)
@@ -107,7 +107,7 @@ def sweep_pooled(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
 
 def pooled_rungs(matrix: ScoreMatrix, statistics: Statistics) -> int | None:
     """How many positives `sweep_pooled` puts on its ladder; None if it orders all the entries."""
-    positives, (rows, width) = int(_positives(matrix).sum()), matrix.shape
+    positives, (rows, width) = int(positives_of(matrix).sum()), matrix.shape
     # Logits always get a ladder, since buckets would copy them.
     crowded = positives > _most_rungs(rows * width) and matrix.softmax is None
     return None if crowded or not ladders_serve(matrix, statistics) else positives
@@ -126,7 +126,7 @@ def ladders_serve(matrix: ScoreMatrix, statistics: Statistics) -> bool:
 def pairwise_roc_auc(matrix: ScoreMatrix) -> tuple[Array, Array]:
     """After Hand and Till (2001): the AUC of each pair of classes that occur, and its rows."""
     check_dense_labels(matrix.shape[1], "If not, use multi_class='ovr'")
-    sizes = _positives(matrix)
+    sizes = positives_of(matrix)
     count = _wrong_by_sorting if sizes.mean() > CACHED_RUNGS else _wrong_by_ladders
     wrong = count(matrix, sizes)
     a, b = np.nonzero(np.triu(np.outer(sizes > 0, sizes > 0), 1))
@@ -143,9 +143,9 @@ def _wrong_by_ladders(matrix: ScoreMatrix, sizes: Array) -> Array:
     def count_band(index: int, _: int) -> None:
         first, last, tile_rows = bands[index]
         ladders = Ladders(entries, first, last, sizes[first:last])
-        for start, stop in _stretches(0, rows, last - first, tile_rows):
+        for start, stop in stretches(0, rows, last - first, tile_rows):
             if not ladders.count_wrong_pairs(start, stop, tile_rows, wrong[first:last]):
-                _explain(matrix)
+                explain(matrix)
 
     map_chunks(count_band, len(bands), 1)
     return wrong
@@ -163,7 +163,7 @@ def _wrong_by_sorting(matrix: ScoreMatrix, sizes: Array) -> Array:
         for start in range(0, len(members), step):
             block = values.take(members[start : start + step], axis=0)
             if (found := score_keys(Column(block))) is None:
-                _explain(matrix)
+                explain(matrix)
             keys[:, start : start + step] = found.reshape(block.shape).T
         keys.sort()
         return keys
@@ -189,7 +189,7 @@ def entries_of(matrix: ScoreMatrix) -> Entries:
     return Entries(scores.values, truth, weights, softmax and softmax.table, ignores)
 
 
-def _positives(matrix: ScoreMatrix) -> Array:
+def positives_of(matrix: ScoreMatrix) -> Array:
     """How many each column has, whatever they weigh."""
     if matrix.truth.ndim == 2:
         marks = Indicator("y_true", matrix.truth)
@@ -220,7 +220,7 @@ def cut_bands(matrix: ScoreMatrix, positives: Array, most_rungs: int) -> Iterato
         first = max(last, first + 1)
 
 
-def _stretches(start: int, stop: int, columns: int, tile_rows: int) -> Iterator[tuple[int, int]]:
+def stretches(start: int, stop: int, columns: int, tile_rows: int) -> Iterator[tuple[int, int]]:
     step = max(1, TASK_ENTRIES // columns)
     step -= step % tile_rows if step > tile_rows else 0
     return ((at, min(at + step, stop)) for at in range(start, stop, step))
@@ -234,7 +234,7 @@ def finish(
     return out, statistics.of_several(*points, weighted=weighted)
 
 
-def _explain(matrix: ScoreMatrix) -> NoReturn:
+def explain(matrix: ScoreMatrix) -> NoReturn:
     truth = matrix.truth
     matrix.scores.reject_nan(
         truth != MISSING if truth.ndim == 2 else truth[:, None] != matrix.shape[1]

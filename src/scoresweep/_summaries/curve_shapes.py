@@ -3,9 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 
+from scoresweep._data.options import check_count
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.curves import points as kernels
 from scoresweep._messages import Message
@@ -16,6 +18,7 @@ from scoresweep._warnings import warn, warn_undefined
 
 # Runs of rising point numbers, which threads fill in side by side. The first begins with 0.
 Points = Sequence[Array | range]
+Shape = TypeVar("Shape", RocCurve, PrCurve)
 
 
 def all_points(curve: Curves) -> Points:
@@ -51,6 +54,14 @@ def spaced_points(x: Array, y: Array, most: int) -> Array:
     after = lengths.searchsorted(marks).clip(1, len(x) - 1)
     inner = np.concatenate([after, after - 1])[: most - 2]
     return np.unique(np.concatenate([[0, len(x) - 1], inner]))
+
+
+def thinned(shape: Shape, max_points: int | None) -> Shape:
+    if max_points is None:
+        return shape
+    kept = spaced_points(shape[0], shape[1], check_count("max_points", max_points, 2))
+    with_threshold = kept[kept < len(shape.thresholds)]
+    return type(shape)(shape[0][kept], shape[1][kept], shape.thresholds[with_threshold])
 
 
 def roc_curve(curve: Curves, points: Points) -> RocCurve:

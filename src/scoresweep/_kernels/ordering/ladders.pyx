@@ -164,16 +164,25 @@ cdef class Ladders:
             ladder.size += (ladder.size < ladder.room) & (not weighted or found.weights[i] > 0)
         return fine
 
-    def count(self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t tile_rows, double[::1] out):
+    def count(
+        self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t tile_rows, double[::1] out,
+        int64_t[::1] floors=None,
+    ):
         """Add the weight of these rows' entries to their places. Return False at a NaN.
 
         start, stop: in, the rows
         tile_rows: in, how many are read at a time
         out: in and out, float64 (places,)
+        floors: in and out, int64 (places,), the key of the lowest negative at each place; or None.
+            They begin at the least key, and need `masked` ladders.
         """
         if out.shape[0] != self.places:
             raise ValueError("out does not fit the places")
-        return self.run(PLACES, start, stop, tile_rows, &out[0])
+        if floors is None:
+            return self.run(PLACES, start, stop, tile_rows, &out[0], NULL)
+        if floors.shape[0] != self.places or not self.masked:
+            raise ValueError("floors does not fit the places")
+        return self.run(PLACES, start, stop, tile_rows, &out[0], &floors[0])
 
     def count_wrong_pairs(
         self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t tile_rows, int64_t[:, ::1] out
@@ -187,10 +196,11 @@ cdef class Ladders:
             raise ValueError("out does not fit the classes")
         if self.entries.multilabel or self.entries.weighted:
             raise ValueError("pairs of classes do not fit weights or a multilabel matrix")
-        return self.run(WRONG_PAIRS, start, stop, tile_rows, &out[0, 0])
+        return self.run(WRONG_PAIRS, start, stop, tile_rows, &out[0, 0], NULL)
 
     cdef int run(
-        self, Goal goal, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t tile_rows, void* out
+        self, Goal goal, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t tile_rows, void* out,
+        int64_t* floors,
     ) except -1:
         cdef Matrix scores = self.entries.scores
         scores.check_rows(start, stop)
@@ -234,7 +244,7 @@ cdef class Ladders:
                         )
                     else:
                         fine &= self.place_column(
-                            goal, column, tile + column % wide * pitch, rows, count, out
+                            goal, column, tile + column % wide * pitch, rows, count, out, floors
                         )
                 start += tile_rows
             for column in range(self.size if by_slot else 0):
@@ -243,7 +253,7 @@ cdef class Ladders:
 
     cdef bint place_column(
         self, Goal goal, Py_ssize_t column, const char* items, RowFacts rows, Py_ssize_t size,
-        void* out,
+        void* out, int64_t* floors,
     ) noexcept nogil:
         """Find the place of each of a column's items that lies on the ladder."""
         cdef const Ladder* ladder = self.ladders + self.step * column
@@ -270,10 +280,16 @@ cdef class Ladders:
                 fine &= _weigh_negatives(
                     self.entries, self.first + column, rows, at, count, keys, no_nan, amounts
                 )
+                if floors:
+                    _lower_floor(
+                        keys, amounts, count, floors + ladder.first_place + 2 * ladder.size
+                    )
                 kept = _keep_weighed(keys, amounts, count, ladder.last, counts + 2 * ladder.size)
                 _find_places(ladder, keys, kept, counts, places)
                 for i in range(kept):
                     counts[places[i]] += amounts[i]
+                if floors:
+                    _lower_floors(keys, amounts, places, kept, floors + ladder.first_place)
             items += count * self.entries.scores.entries.itemsize
             at += count
         return fine
@@ -312,6 +328,29 @@ cdef class Ladders:
                 tp[0], fp[0], sizes[i] = tp_before, fp_before, points
                 at += points
         return *np.asarray(kept)[:, 1:at + 1], np.asarray(sizes)
+
+    def thresholds(self, const double[::1] counts, const int64_t[::1] floors, dtype):
+        """Return the score of each point of `sweep`, (points,).
+
+        counts, floors: in, float64 and int64 (places,), from `count`
+        dtype: in, that of the scores, or float64 for the ranks of logits
+        """
+        cdef int64_t[::1] keys = np.empty(self.places + 1, np.int64)
+        cdef Py_ssize_t i, rung, place = 0, points = 0
+        if counts.shape[0] != self.places or floors.shape[0] != self.places:
+            raise ValueError("counts or floors does not fit the places")
+        with nogil:
+            for i in range(self.size):
+                for rung in range(self.ladders[i].size + 1):
+                    keys[points] = floors[place]
+                    points += counts[place] > 0
+                    keys[points] = self.ladders[i].keys[rung]
+                    points += rung < self.ladders[i].size
+                    place += 1 + (rung < self.ladders[i].size)
+        scores = np.empty(points + 1, dtype)
+        cdef uint8_t[::1] out = scores.view(np.uint8)
+        Column(scores).store_scores(&keys[0], points, <char*>&out[0])
+        return scores[:points]
 
 
 cdef bint _are_alike(Entries entries, Entries rungs) noexcept:
@@ -523,6 +562,28 @@ cdef inline Py_ssize_t _keep_weighed(
             sums[j] += dropped[i + j]
     rest[0] += (sums[0] + sums[1]) + (sums[2] + sums[3])
     return kept
+
+
+cdef inline void _lower_floor(
+    const int64_t* keys, const double* amounts, Py_ssize_t count, int64_t* floor
+) noexcept nogil:
+    """Down to the lowest score that weighs anything, which has the largest key."""
+    cdef int64_t key = floor[0]
+    cdef Py_ssize_t i
+    for i in range(count):
+        if unlikely(keys[i] > key) and amounts[i] > 0:
+            key = keys[i]
+    floor[0] = key
+
+
+cdef inline void _lower_floors(
+    const int64_t* keys, const double* amounts, const uint64_t* places, Py_ssize_t count,
+    int64_t* floors,
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        if amounts[i] > 0:
+            floors[places[i]] = max(floors[places[i]], keys[i])
 
 
 cdef inline void _find_places(

@@ -1,0 +1,109 @@
+"""The corners of a curve: its points without those inside a run of negatives.
+
+They give the ROC and the PR curve exactly, and there are at most two for each positive.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from scoresweep._kernels.ordering.ladders import Ladders
+from scoresweep._summaries import columnwise
+from scoresweep._summaries.curves import AREA_COUNT, NO_THRESHOLDS, Curves
+from scoresweep._summaries.matrices import ScoreMatrix
+from scoresweep._summaries.statistics import Reducer
+from scoresweep._threads import map_chunks
+from scoresweep._types import Array
+
+POOLED_TASKS = 4
+
+
+@dataclass(frozen=True)
+class Corners:
+    """The points of one curve from 1 on. It is no tuple, so an array holds it as one item."""
+
+    thresholds: Array
+    tp: Array
+    fp: Array
+
+    def thinned(self, tp_before: float = 0) -> "Corners":
+        rises = np.diff(self.tp, prepend=tp_before) > 0
+        kept = np.flatnonzero(rises | np.append(rises[1:], True))
+        return Corners(self.thresholds[kept], self.tp[kept], self.fp[kept])
+
+
+def end_to_end(parts: Sequence[Corners]) -> Corners:
+    filled = [(part.thresholds, part.tp, part.fp) for part in parts if len(part.tp)]
+    return Corners(*map(np.concatenate, zip(*filled or [(NO_THRESHOLDS,) * 3], strict=True)))
+
+
+class _KeepCorners(Reducer):
+    """For the sources that see a curve a stretch at a time."""
+
+    every_point = True
+
+    def of_stretch(self, stretch: Curves) -> Corners:
+        points = Corners(stretch.thresholds, stretch.tp[1:], stretch.fp[1:])
+        return points.thinned(stretch.tp[0])
+
+    def combine(self, parts: Sequence[Corners]) -> Any:
+        return end_to_end(parts).thinned()
+
+    def of_several(self, curves: Curves) -> Array:
+        raise NotImplementedError("groups have no curves")
+
+
+CORNERS = _KeepCorners()
+
+
+def corners_of_columns(matrix: ScoreMatrix) -> list[Corners]:
+    """In memory, only the positives are sorted."""
+    positives, entries = columnwise.positives_of(matrix), columnwise.entries_of(matrix)
+    bands = list(columnwise.cut_bands(matrix, positives, matrix.shape[0]))
+
+    def sweep_band(index: int, _: int) -> list[Corners]:
+        first, last, _ = band = bands[index]
+        ladders = Ladders(entries, first, last, positives[first:last], masked=True)
+        counted = _count(matrix, ladders, band, 0, matrix.shape[0])
+        return _corners(matrix, ladders, last - first, *counted)
+
+    return [corners for band in map_chunks(sweep_band, len(bands), 1) for corners in band]
+
+
+def corners_of_entries(matrix: ScoreMatrix) -> Corners:
+    (rows, width), positives = matrix.shape, columnwise.positives_of(matrix).sum()
+    ladder = Ladders(columnwise.entries_of(matrix), 0, width, [positives], masked=True)
+    band = columnwise.Band(0, width, columnwise.TILE_ROWS)
+    grain = max(-(-rows // POOLED_TASKS), (columnwise.BAND_ENTRIES + 8 * ladder.places) // width, 1)
+    (counts, floors), *others = map_chunks(
+        lambda start, stop: _count(matrix, ladder, band, start, stop), rows, grain
+    )
+    for other_counts, other_floors in others:
+        counts += other_counts
+        np.maximum(floors, other_floors, out=floors)
+    return _corners(matrix, ladder, 1, counts, floors)[0]
+
+
+def _count(
+    matrix: ScoreMatrix, ladders: Ladders, band: columnwise.Band, start: int, stop: int
+) -> tuple[Array, Array]:
+    counts, floors = np.zeros(ladders.places), np.full(ladders.places, np.iinfo(np.int64).min)
+    for rows in columnwise.stretches(start, stop, band.last - band.first, band.tile_rows):
+        if not ladders.count(*rows, band.tile_rows, counts, floors):
+            columnwise.explain(matrix)
+    return counts, floors
+
+
+def _corners(
+    matrix: ScoreMatrix, ladders: Ladders, size: int, counts: Array, floors: Array
+) -> list[Corners]:
+    tp, fp, sizes = ladders.sweep(counts, 0, np.empty((AREA_COUNT + 2, size)))
+    dtype = matrix.scores.values.dtype.type if matrix.softmax is None else np.float64
+    scores = matrix.scores.with_values(ladders.thresholds(counts, floors, dtype)).exact()
+    ends = sizes.cumsum().tolist()
+    return [
+        Corners(scores[start:stop], tp[start:stop], fp[start:stop])
+        for start, stop in zip([0, *ends], ends, strict=False)
+    ]
