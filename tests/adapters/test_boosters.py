@@ -11,7 +11,7 @@ from sklearn import metrics as theirs
 
 import scoresweep as ss
 from scoresweep.adapters import lightgbm_metric, sklearn_scorer, xgboost_metric
-from tests.test_adapters import GAP, PROFIT, ROWS, WEIGHTS, distance, rows
+from tests.adapters.test_scorer import GAP, PROFIT, ROWS, WEIGHTS, distance, rows
 
 lightgbm, xgboost = pytest.importorskip("lightgbm"), pytest.importorskip("xgboost")
 QUIET = {"verbose": -1, "num_threads": 1}

@@ -224,7 +224,7 @@ def test_copies_and_pickles_name_nothing_private():
 
 
 def test_stored_adapters():
-    stored = (Path(__file__).parent / "stored/format-2-adapters.pickle").read_bytes()
+    stored = (Path(__file__).parents[1] / "stored/format-2-adapters.pickle").read_bytes()
     single, several, lightgbm, xgboost = pickle.loads(stored)
 
     class Model:
