@@ -2,6 +2,7 @@
 
 import ast
 import doctest
+import importlib.util
 import inspect
 import pickle
 import re
@@ -36,6 +37,12 @@ DOCUMENTED = PUBLIC | METHODS
 RESULTS = {name for name, v in PUBLIC.items() if inspect.isclass(v) and "__init__" not in vars(v)}
 
 
+def lacks_libraries(examples):
+    """PyTorch, and what builds on it, is not among the test dependencies."""
+    needed = "torchmetrics", *re.findall(r"\b(?:import|from) (lightning|transformers)", examples)
+    return "import torch" in examples and not all(map(importlib.util.find_spec, needed))
+
+
 def run_examples(text, name, names):
     test = doctest.DocTestParser().get_doctest(text, names, name, name, 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
@@ -47,6 +54,8 @@ def run_examples(text, name, names):
 def test_docstrings(name):
     value = DOCUMENTED[name]
     text = inspect.getdoc(value)
+    if lacks_libraries(text):
+        pytest.skip("needs PyTorch")
     examples = run_examples(text, name, {"ss": ss})
     if name in RESULTS:
         return
@@ -56,12 +65,14 @@ def test_docstrings(name):
         assert set(inspect.signature(value).parameters) - {"self"} <= set(described)
 
 
+@pytest.mark.filterwarnings("ignore:::(lightning|torch)")  # advice on the machine and its versions
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_pages(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
     text = page.read_text("utf-8")
     blocks = re.findall(r"```pycon\n(.*?)```", text, re.DOTALL)
+    blocks = [block for block in blocks if not lacks_libraries(block)]
     assert run_examples("\n".join(blocks), page.name, {}) >= len(blocks)
     plt.close("all")
     assert "```python" not in text, "write examples as pycon, so that they are run"
@@ -123,7 +134,7 @@ def test_numbers_are_typed(name):
     function = DOCUMENTED[name]
     signature = inspect.signature(function)
     assert signature.return_annotation is not typing.Any or re.search(
-        "plot|pandas|polars|stopping", name
+        "plot|pandas|polars|torch", name
     )
     if signature.return_annotation == float | Array:
         forms = list(map(inspect.signature, typing.get_overloads(function)))

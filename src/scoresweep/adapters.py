@@ -1,4 +1,4 @@
-"""Any metric as a scorer for scikit-learn, or as an evaluation metric for a booster.
+"""Our metrics inside scikit-learn, LightGBM, XGBoost and PyTorch.
 
 The catalogue says which of a model's outputs each metric needs, and whether higher is better.
 """
@@ -8,12 +8,42 @@ from typing import Any
 
 from scoresweep._adapters.boosters import LightgbmMetric, XgboostMetric
 from scoresweep._adapters.outputs import AdapterCall
+from scoresweep._adapters.patch import SklearnPatch
 from scoresweep._adapters.scorer import Scorer
 from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import Metrics, read_metric
 from scoresweep._types import ArrayLike, Label, ZeroDivision
 
-__all__ = ["lightgbm_metric", "sklearn_scorer", "xgboost_metric"]
+__all__ = ["lightgbm_metric", "patch_sklearn", "sklearn_scorer", "torch_metric", "xgboost_metric"]
+
+
+def patch_sklearn() -> "SklearnPatch":
+    """Make scikit-learn compute its classification and ranking metrics with our functions.
+
+    It reaches `sklearn.metrics` however it was imported, and so every scorer, display and library
+    that uses it, and the workers of ``n_jobs``. Calls under array API dispatch stay with
+    scikit-learn. So does input that scoresweep refuses, with a warning that gives the reason.
+
+    Returns
+    -------
+    object
+        Its ``undo()`` restores scikit-learn, however often it was patched. In a ``with`` block it
+        ends with the block, unless another patch is still active. Print it to see what it replaced.
+
+    Raises
+    ------
+    RuntimeError
+        If this scikit-learn differs from version 1.9 in what the patch needs. Nothing is changed.
+
+    Examples
+    --------
+    >>> from sklearn.metrics import roc_auc_score
+    >>> from scoresweep import adapters
+    >>> with adapters.patch_sklearn():
+    ...     roc_auc_score([0, 1, 0, 1], [0.2, 0.3, 0.6, 0.9])
+    0.75
+    """
+    return SklearnPatch()
 
 
 def sklearn_scorer(
@@ -146,3 +176,37 @@ def xgboost_metric(
     """
     options = {"threshold": threshold, "from_logits": from_logits, "zero_division": zero_division}
     return XgboostMetric(AdapterCall.of(xgboost_metric, read_metric(metric), options))
+
+
+def torch_metric(metrics: Metrics, **options: Any) -> Any:
+    """Make a ``torchmetrics.Metric`` that gives the exact value of all the rows of all processes.
+
+    It needs the ``torch`` extra. Its ``update`` and ``forward`` take ``(preds, target,
+    sample_weight=None)``. `preds` holds scores or, for metrics of hard labels, integer classes.
+    As in torchmetrics, a checkpoint holds the rows only after ``persistent(True)``.
+
+    Parameters
+    ----------
+    metrics : str, Metric or list of them
+        Names such as "roc_auc" or "f1_macro". One computes a float64 tensor on the CPU, and a list
+        computes a dict of them. What the model leaves undefined is no better than guessing.
+    **options
+        Those of `scoresweep.Accumulator`, such as ``from_logits``, ``threshold``, ``class_axis``
+        and ``ignore_label``, and torchmetrics' ``sync_on_compute`` and ``process_group``.
+
+    Returns
+    -------
+    torchmetrics.Metric
+
+    Examples
+    --------
+    >>> import torch
+    >>> from scoresweep import adapters
+    >>> metric = adapters.torch_metric("roc_auc")
+    >>> metric.update(torch.tensor([0.2, 0.3, 0.6, 0.9]), torch.tensor([0, 1, 0, 1]))
+    >>> metric.compute()
+    tensor(0.7500, dtype=torch.float64)
+    """
+    from scoresweep._adapters.torch_metric import make_torch_metric  # which imports PyTorch
+
+    return make_torch_metric(AdapterCall.of(torch_metric, metrics, options))

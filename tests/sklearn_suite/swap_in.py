@@ -1,7 +1,8 @@
 """A pytest plugin that runs scikit-learn's own tests on our functions.
 
-It swaps them in before collection, drops the checks on message wording, and writes the outcome of
-every test that entered our code to the file that SWAP_IN_REPORT names.
+It swaps them in before collection, by hand or with `patch_sklearn` if SWAP_IN_BY says "patch". It
+drops the checks on the wording of our messages, and writes the outcome of every test that entered
+our code to the file that SWAP_IN_REPORT names.
 """
 
 import functools
@@ -14,6 +15,7 @@ import sklearn.metrics
 from sklearn.metrics import _classification, _ranking
 
 import scoresweep
+from scoresweep import adapters
 
 calls, outcomes = [], {}
 
@@ -32,11 +34,17 @@ def without_wording(check):
 
 
 def pytest_configure():
-    for name in scoresweep.__all__:
-        for module in sklearn.metrics, _classification, _ranking:
-            if hasattr(sklearn.metrics, name) and hasattr(module, name):
-                setattr(module, name, recorded(getattr(scoresweep, name)))
-    pytest.raises, pytest.warns = without_wording(pytest.raises), without_wording(pytest.warns)
+    names = set(scoresweep.__all__) & set(sklearn.metrics.__all__)
+    pytest.warns = without_wording(pytest.warns)
+    for name in names:
+        setattr(scoresweep, name, recorded(getattr(scoresweep, name)))
+    if os.environ["SWAP_IN_BY"] == "patch":
+        adapters.patch_sklearn()
+        return
+    pytest.raises = without_wording(pytest.raises)
+    for module in sklearn.metrics, _classification, _ranking:
+        for name in names & set(vars(module)):
+            setattr(module, name, getattr(scoresweep, name))
 
 
 def pytest_runtest_logreport(report):

@@ -1,4 +1,4 @@
-"""scikit-learn's tests of the 35 functions, run on ours."""
+"""scikit-learn's tests of the 35 functions, run on ours, and of their callers, under the patch."""
 
 import json
 import os
@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-import sklearn.metrics
+import sklearn
 
 # Each test that we do not pass, with the reason: wording, or a row of docs/differences.md.
 EXPECTED_FAILURES = {
@@ -24,15 +24,16 @@ EXPECTED_FAILURES = {
 }
 
 
-def test_only_the_listed_tests_fail(tmp_path):
-    theirs = Path(sklearn.metrics.__file__).parent / "tests"
-    files = [str(theirs / name) for name in ("test_classification.py", "test_ranking.py")]
+def run_their_tests(tmp_path, swap_in_by, *files):
+    """The exit status, the names of the tests that failed in our code, and how many passed."""
+    files = [str(Path(sklearn.__file__).parent / name) for name in files]
     report = tmp_path / "outcomes.json"
     options = ["-q", "--tb=short", "-c", os.devnull, "-p", "swap_in", "-p", "no:cacheprovider"]
     paths = [str(Path(__file__).parent), *filter(None, [os.environ.get("PYTHONPATH")])]
+    settings = {"SWAP_IN_REPORT": str(report), "SWAP_IN_BY": swap_in_by, "MPLBACKEND": "agg"}
     run = subprocess.run(
         [sys.executable, "-m", "pytest", *options, *files],
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), "SWAP_IN_REPORT": str(report)},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(paths), **settings},
         cwd=tmp_path,
         capture_output=True,
         text=True,
@@ -43,5 +44,18 @@ def test_only_the_listed_tests_fail(tmp_path):
     failed = {name.partition("[")[0] for name, outcome in outcomes.items() if outcome == "failed"}
     passed = list(outcomes.values()).count("passed")
     print(f"{passed} of {len(outcomes)} that entered our code passed")
+    return run.returncode, failed, passed
+
+
+def test_only_the_listed_tests_fail(tmp_path):
+    files = "metrics/tests/test_classification.py", "metrics/tests/test_ranking.py"
+    _, failed, passed = run_their_tests(tmp_path, "hand", *files)
     assert failed == set(EXPECTED_FAILURES)
+    assert passed > 400
+
+
+def test_scorers_and_displays_under_the_patch(tmp_path):
+    files = "metrics/tests/test_score_objects.py", "metrics/_plot/tests"
+    status, failed, passed = run_their_tests(tmp_path, "patch", *files)
+    assert (status, failed) == (0, set())
     assert passed > 400

@@ -13,7 +13,9 @@ from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._data.labels import read_labels
 from scoresweep._data.options import check_threshold
 from scoresweep._data.settings import Settings, is_listed, listed_thresholds
+from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.reading import read_problem
+from scoresweep._sources.memory.source import InMemory
 from scoresweep._summaries.counts import positive_label
 from scoresweep._summaries.matrices import match_classes
 from scoresweep._types import Array, ArrayLike
@@ -30,18 +32,21 @@ class AdapterCall(NamedTuple):
     def of(
         cls, maker: Callable[..., Any], metrics: Metrics, options: dict[str, Any]
     ) -> "AdapterCall":
-        """Mistakes are raised here, since scikit-learn turns a scorer's errors into NaN."""
-        Settings(**options).check()
-        if (threshold := options["threshold"]) is not None:
-            for value in listed_thresholds(threshold) if is_listed(threshold) else [threshold]:
-                check_threshold(value)
         given = [metric if metric.function else metric.name for metric in read_metrics(metrics)]
         return cls(maker, given[0] if isinstance(metrics, (str, Metric)) else [*given], options)
+
+    def reduced(self) -> tuple[Any, ...]:
+        return functools.partial(self.maker, **self.options), (self.metrics,)
 
 
 class Adapter:
     def __init__(self, call: AdapterCall) -> None:
+        """Mistakes are raised here, since scikit-learn turns a scorer's errors into NaN."""
         self._call, self._settings = call, Settings(**call.options)
+        self._settings.check()
+        if (threshold := self._settings.threshold) is not None:
+            for value in listed_thresholds(threshold) if is_listed(threshold) else [threshold]:
+                check_threshold(value)
         self._metrics = read_metrics(call.metrics)
         self._is_single = not isinstance(call.metrics, list)
 
@@ -50,8 +55,7 @@ class Adapter:
         return ", ".join(metric.name for metric in self._metrics)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        maker, metrics, options = self._call
-        return functools.partial(maker, **options), (metrics,)
+        return self._call.reduced()
 
     def __repr__(self) -> str:
         maker, metrics, options = self._call
@@ -94,7 +98,7 @@ class Outputs(NamedTuple):
             truth, scores, options = layout(self, alike, y_true, settings)
             y_score, y_pred = (None, scores) if self.kind is Kind.CLASSES else (scores, None)
             problem = read_problem(truth, y_score, y_pred, weights, shared._replace(**options))
-            found |= comparable_values(problem, alike)
+            found |= _values_of(problem, alike)
         return found
 
     def _layout(self, metric: Record) -> "_Layout":
@@ -124,6 +128,10 @@ class Outputs(NamedTuple):
             return self.scores
         chosen, other = self.matrix[:, column], self.matrix[:, 1 - column]
         return chosen if self.kind is Kind.PROBABILITIES else chosen - other
+
+
+def _values_of(problem: Problem, metrics: list[Record]) -> dict[str, float]:
+    return comparable_values(problem.plan(metrics), lambda _: InMemory(problem))
 
 
 # Each layout presents the outputs in one way: as truth, outputs and the options that read them.
