@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from scoresweep._cli import scoring
-from scoresweep._cli.formats import delimited
+from scoresweep._cli.formats.source import ColumnRequest
 from scoresweep._cli.main import main
 from tests.shapes import scored
 
@@ -33,6 +33,6 @@ def frame():
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Flags under which a small file is read in many blocks, and streamed."""
-    monkeypatch.setattr(delimited, "_THREAD_BYTES", 4096)
+    monkeypatch.setattr(ColumnRequest, "block_bytes", 1 << 14)
     monkeypatch.setattr(scoring, "_HELD_SHARE", 1e-6)
     return ["--memory-limit", "100kB"]

@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import scoresweep as ss
+from scoresweep._cli import scoring
 from scoresweep._cli.main import main
 from tests.cli.samples import CLEAN, COLUMNS, as_json, refusal
 
@@ -226,3 +227,29 @@ def test_tables_line_up_in_a_terminal():
     by = ss.evaluate_groups([1] * 4, y_pred=[1] * 4, groups=keys, metrics="accuracy")
     lines = str(by).splitlines()[2:6]
     assert len({line.removeprefix(key) for line, key in zip(lines, sorted(keys), strict=True)}) == 1
+
+
+@pytest.mark.parametrize("split", ["--by g", "--by truth pred", "--per-label", ""])
+@pytest.mark.parametrize(
+    ("more", "streams"),
+    [
+        ("--metrics ks f1", True),
+        ("--metrics roc_auc f1 --level 0.9", True),
+        ("--metrics ks --level 0.9", False),
+        ("--metrics roc_auc --level 0.9 --weight w", False),
+    ],
+)
+def test_groups_and_intervals_keep_the_memory_limit(
+    run, frame, small_blocks, monkeypatch, split, more, streams
+):
+    content = frame[:1000].assign(g=frame.g % 3).to_csv()
+    flags = [*COLUMNS, "--pos-label", "spam", "--threshold", "0.5", "--json"]
+    flags += f"{split} {more}".split()
+    with monkeypatch.context() as patch:
+        patch.setattr(scoring, "_HELD_SHARE", 1)
+        want = pd.json_normalize(as_json(run(content, *flags)))
+    if streams:
+        monkeypatch.delattr(scoring, "gathered")
+    pd.testing.assert_frame_equal(
+        pd.json_normalize(as_json(run(None, *flags, *small_blocks))), want
+    )

@@ -50,6 +50,8 @@ FORMS = {
     "gzip in two members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
     "bzip2": bz2.compress(CLEAN.encode(), 1),
     "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zstd after a skippable frame": b"\x5a\x2a\x4d\x18\1\0\0\0x"
+    + pa.compress(CLEAN.encode(), "zstd", asbytes=True),
     "json": JSON_LINES.encode(),
     "gzipped json": gzip.compress(JSON_LINES.encode()),
     "parquet": FRAME.to_parquet(),
@@ -83,6 +85,8 @@ def test_a_folder_as_spark_writes_it(run):
             "out/land=a%2Fb/part-0.csv": CLEAN,
             "out/land=a%2Fb/part-1.csv": "",
             "out/land=a%2Fb/part-2.csv.gz": gzip.compress(b""),
+            "out/land=a%2Fb/part-2.csv.bz2": bz2.compress(b""),
+            "out/land=a%2Fb/part-2.csv.zst": pa.compress(b"", "zstd", asbytes=True),
             "out/land=a%2Fb/part-3.csv": "truth,score\n",
             "out/land=a%2Fb/part-4.json": "\n",
             "out/land=fr/part-0.snappy.parquet": parquet(truth=[0, 1], score=[1, 2]),
@@ -96,9 +100,33 @@ def test_a_folder_as_spark_writes_it(run):
         assert (as_json(outcome), outcome[2]) == (want, "")
     write({"out/notes.md": "x", "out/land=__HIVE_DEFAULT_PARTITION__/part-0.csv": CLEAN})
     assert "column 'land' is empty" in refusal(run(None, *AUC, "--by", "land", name="out"))
-    assert "left out 'notes.md'" in run(None, *AUC, name="out")[2]
-    write({"out/_delta_log/0.json": "{}"})
-    assert "Delta table" in refusal(run(None, *AUC, name="out"))
+    write({"out/more.csv.xz": "x"})
+    assert "more.csv.xz is not named like" in refusal(run(None, *AUC, name="out"))
+
+
+@pytest.mark.parametrize("name", ["t", "t/day=1", "t/*/*.csv", "t/day=1/a.csv"])
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/0", "metadata/v1.metadata.json"])
+def test_a_table_that_keeps_deleted_rows(run, name, log):
+    write({"t/day=1/a.csv": CLEAN, f"t/{log}": "{}"})
+    assert "also hold deleted rows" in refusal(run(None, *AUC, name=name))
+
+
+@pytest.mark.parametrize("name", ["t", "t/*", "t/**", "t/**/*.csv"])
+def test_a_pattern_takes_files_and_folders_but_no_unfinished_parts(run, name):
+    write({"t/a.csv": CLEAN, "t/more/b.csv": CLEAN, "t/_temporary/0/c.csv": CLEAN})
+    assert run(None, *COLUMNS, name=name)[1].startswith("14 rows")
+
+
+def test_files_joined_end_to_end(run):
+    assert run(FORMS["arrow stream"] * 3, *COLUMNS)[1].startswith("21 rows")
+    for form in "arrow file", "parquet":
+        assert "joins several files" in refusal(run(FORMS[form] * 2, *COLUMNS))
+
+
+@pytest.mark.parametrize("flag", ["--report", "--plot"])
+def test_an_input_is_not_overwritten(run, flag):
+    assert "would be overwritten" in refusal(run(CLEAN, *COLUMNS, flag, "./in.md", name="in.md"))
+    assert Path("in.md").read_text() == CLEAN
 
 
 def test_markers_that_the_shell_has_listed(run):
@@ -162,7 +190,7 @@ JSON = {
     ),
     "many keys": lines(*({"truth": y, "score": y} | dict.fromkeys(range(900), 1) for y in (0, 1))),
     "sparse keys": lines(*({"truth": i % 2, "score": i % 2, f"k{i}": 1} for i in range(900))),
-    "mixed types": lines({"truth": True, "score": "0.9"}, {"truth": "0", "score": 0}),
+    "mixed types": lines({"truth": True, "score": "0.9"}, {"truth": 0, "score": 0}),
     "a BOM": "\ufeff" + lines({"truth": 1, "score": 1}, {"truth": 0, "score": 0}),
     "close numbers": lines({"truth": 1, "score": 0.1 + 0.2}, {"truth": 0, "score": 0.3}),
 }
@@ -180,6 +208,9 @@ def test_a_json_key_that_first_appears_late(run):
 
 def test_bad_json(run):
     assert "malformed" in refusal(run(JSON_LINES + '{"truth": 1, "sc\n', *AUC, name="a.jsonl"))
+    array = FRAME.to_json(orient="records")
+    for cut in array[:-1], array[: array.index("},") + 2]:
+        assert "may be cut off" in refusal(run(cut, *AUC, name="a.json"))
     assert "orient='records'" in refusal(run(FRAME.to_json(), *AUC, name="a.json"))
 
 
@@ -214,13 +245,30 @@ def test_parquet_scores_are_not_rounded(run, kind):
     assert (as_json(outcome), outcome[2]) == ({"roc_auc": 1}, "")
 
 
-def test_decimals_beyond_float64_give_a_warning(run):
-    score = [Decimal("0.1"), Decimal("0.1000000000000000000001")]
-    assert "may tie" in run(parquet(truth=[0, 1], score=score), *AUC, name="a.pq")[2]
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("0.1", "0.1000000000000000000001"),
+        ("0.99999999999999998", "1"),
+        ("9007199254740992", "9007199254740993"),
+        ("1e-500", "1e-400"),
+    ],
+)
+def test_scores_that_float64_would_tie_are_refused(run, small_blocks, pair):
+    content = "truth,score\n0,{}\n{}1,{}\n".format(pair[0], "0,0.5\n" * 9000, pair[1])
+    assert "float64 cannot tell apart" in refusal(run(content, *AUC, *small_blocks))
+    if "e" not in pair[0]:
+        content = parquet(truth=[0, 1], score=[Decimal(f"{Decimal(x):.22f}") for x in pair])
+        assert "float64 cannot tell apart" in refusal(run(content, *AUC, name="a.pq"))
+
+
+def test_long_scores_that_stay_apart_are_read(run):
+    content = f"truth,score\n0,0.1\n1,{0.1:.18e}\n0,0.{'3' * 25}\n1,0.{'6' * 25}\n1,NA\n"
+    assert as_json(run(content, *AUC, "--drop-missing")) == {"roc_auc": 0.625}
 
 
 KEYS = [
-    (pa.array([0.1, 1.0], pa.float32()), ["0.1", "1.0"]),
+    (pa.array([0.1, 1.0], pa.float32()), ["0.1", "1"]),
     (pa.array([False, True]), ["false", "true"]),
     (pa.array([2**64 - 2, 2**64 - 1], pa.uint64()), [str(2**64 - 2), str(2**64 - 1)]),
     (pa.array([0, 1], pa.date32()), ["1970-01-01", "1970-01-02"]),

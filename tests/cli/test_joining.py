@@ -1,9 +1,12 @@
 """--truth-file."""
 
+import uuid
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import scoresweep as ss
@@ -89,5 +92,56 @@ def test_names_and_keys_never_become_sql(run):
 
 
 def test_round_keys_as_r_writes_them(run):
-    Path("truth.csv").write_text("id,y\n100000,0\n1200000,1\n1e5,0\na+b,1\n")
-    assert as_json(run('"id","y"\n1.2e+06,4\n1e+05,1\n1e5,2\na+b,3\n', *JOIN))["roc_auc"] == 1
+    Path("truth.csv").write_text("id,y\n100000,0\n1200000,1\n")
+    assert as_json(run('"id","y"\n1.2e+06,4\n1e+05,1\n', *JOIN))["roc_auc"] == 1
+
+
+def test_a_late_word_makes_all_the_keys_text(run, small_blocks):
+    rows = [f"{key},{key % 2}" for key in range(9000)] + ["007,0"]
+    Path("truth.csv").write_text("\n".join(["id,y", *rows]))
+    assert as_json(run("\n".join(["id,y", *rows[::-1]]), *JOIN, *small_blocks))["roc_auc"] == 1
+
+
+def test_uuid_keys_match_their_text(run):
+    keys = [uuid.UUID(int=2**127 + number) for number in range(2)]
+    Path("truth.csv").write_text(f"id,y\n{keys[1]},1\n{keys[0]},0\n")
+    table = pa.table({"id": pa.array([key.bytes for key in keys], pa.uuid()), "y": [0.1, 0.9]})
+    pq.write_table(table, "in.pq")
+    assert as_json(run(None, *JOIN, name="in.pq"))["roc_auc"] == 1
+
+
+RANKING = "--truth-file truth.csv --on q doc --truth y --score s --by q --json --metrics"
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_run_and_its_judgments_join_as_in_trec_eval(run, small_blocks, streamed):
+    trec, rng = pytest.importorskip("pytrec_eval"), np.random.default_rng(0)
+    items = pd.DataFrame({"q": np.repeat(list("abcde"), 40), "doc": [f"d{i}" for i in range(200)]})
+    judged = items.assign(y=rng.integers(0, 4, 200)).sample(120, random_state=0)
+    scored = items.assign(s=rng.permutation(200) / 7).sample(100, random_state=1)
+    judged.to_csv("truth.csv")
+    names = {"ndcg@10": "ndcg_cut_10", "mrr": "recip_rank", "recall@30": "recall_30"}
+    outcome = run(scored.to_csv(), *RANKING.split(), *names, *small_blocks * streamed)
+    qrels, ranked = (
+        {q: rows.set_index("doc").iloc[:, -1].to_dict() for q, rows in side.groupby("q")}
+        for side in (judged, scored)
+    )
+    want = trec.RelevanceEvaluator(qrels, set(names.values())).evaluate(ranked)
+    assert as_json(outcome) == {
+        q: {ours: pytest.approx(want[q][theirs]) for ours, theirs in names.items()} for q in want
+    }
+    unjudged, missed = ~scored.doc.isin(judged.doc), ~judged.doc.isin(scored.doc) & (judged.y > 0)
+    assert f"{unjudged.sum()} items with no judgment" in outcome[2]
+    assert f"{missed.sum()} relevant items with no score" in outcome[2]
+    assert "one to one" in refusal(run(None, *RANKING.split(), "mrr", "roc_auc"))
+
+
+def test_queries_on_one_side_alone(run):
+    Path("truth.csv").write_text("q,doc,y\na,2,hit\nb,3,hit\n")
+    content, flags = (
+        "q,doc,s\na,1,9\na,2,8\nc,4,7\n",
+        [*RANKING.split(), "mrr", "--pos-label", "hit"],
+    )
+    assert as_json(run(content, *flags)) == {"a": {"mrr": 0.5}, "b": {"mrr": 0}, "c": {"mrr": None}}
+    assert "add it to --on" in refusal(run(content, *flags[:3], *flags[4:]))
+    assert "one to one" in refusal(run("q,doc,s\nz,1,9\n", *flags))

@@ -39,7 +39,8 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_ctrl_c_stops_the_run_and_leaves_no_file(tmp_path):
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
+def test_a_signal_stops_the_run_and_leaves_no_file(tmp_path, name, status):
     process = subprocess.Popen(
         [sys.executable, "-m", "scoresweep", "-", *COLUMNS],
         stdin=subprocess.PIPE,
@@ -49,10 +50,9 @@ def test_ctrl_c_stops_the_run_and_leaves_no_file(tmp_path):
     )
     process.stdin.write(LONG.encode() * 10)  # more than a pipe holds, so the run has begun
     process.stdin.flush()
-    assert list(tmp_path.iterdir())
-    process.send_signal(signal.SIGINT)
+    process.send_signal(signal.Signals[name])
     assert process.communicate() == (None, b"")
-    assert process.returncode == 130
+    assert process.returncode == status
     assert not list(tmp_path.iterdir())
 
 

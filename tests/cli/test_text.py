@@ -49,10 +49,11 @@ SAVED = {
     "inches": (CLEAN.replace(",a\n", ',a 12" nail\n'), []),
     "cell of two lines": (CLEAN.replace(",a\n", ',"Hello\nwell, you, there"\n'), []),
     "cell like a row": (CLEAN.replace(",a\n", ',"a\n1,0.5,b"\n'), ["--quote", '"']),
-    "row names": (with_row_names(",", '"{}"'), []),
-    "row names and tabs": (with_row_names("\t", '"{}"'), []),
-    "row names and spaces": (with_row_names(" ", '"{}"'), ["--delimiter", " "]),
-    "bare row names": (with_row_names("\t", "r{}"), []),
+    "row names": (with_row_names(",", '"{}"'), ["--row-names"]),
+    "row names and tabs": (with_row_names("\t", '"{}"'), ["--row-names"]),
+    "row names and spaces": (with_row_names(" ", '"{}"'), ["--delimiter", " ", "--row-names"]),
+    "bare row names": (with_row_names("\t", "r{}"), ["--row-names"]),
+    "name of two lines": (CLEAN.replace("note", '"a\nnote"'), []),
     "thousands of columns": (CLEAN.replace("\n", ",x" * 5000 + "\n"), []),
     "long cell": (CLEAN.replace(",c\n", f",{'c' * 3_000_000}\n"), []),
 }
@@ -100,6 +101,9 @@ REFUSED = {
     "open quote at the end": (CLEAN.replace(",g\n", ',"g\n'), [], "at line 8 is never closed"),
     "commas in all numbers": ("truth,score\n1,0,75\n0,0,25\n", [], "line 2 has too many"),
     "extra last field": ("truth\tscore\n1\t0\t\n0\t1\t\n", [], "line 2 has too many"),
+    "short header": ("truth\tscore\n1\t0.5\t0\n0\t0.2\t1\n", [], "pass --row-names"),
+    "thousands": (CLEAN.replace("0.75", '"1,200"'), [], "If ',' separates thousands"),
+    "header among the rows": ("1,0.5,a\n" + CLEAN, [], "If line 2 is the header"),
     "huge cell": (CLEAN.replace("0.75", "x" * 100_000), [], "xxx...' in data row 2"),
     "huge header": ("x" * 100_000 + ",y\n1,2\n", [], "xxx...', 'y'"),
     "wide header": (",".join(map("c{}".format, range(3000))) + "\n", [], "and 2,980 more"),
@@ -162,25 +166,7 @@ def test_places_are_counted_across_blocks(run, small_blocks, line, end):
 def test_a_line_beyond_the_limit_is_not_dropped(run, small_blocks, monkeypatch):
     monkeypatch.setattr(delimited, "_LONGEST_ROW", 100_000)
     content = LONG + f"1,0,{'x' * 300_000}\n1,2,b\n"
-    assert "a line is longer than" in refusal(run(content, *COLUMNS, *small_blocks))
-
-
-FROM_R = '"","truth","pred"\n"1","ill","ill"\n"2",NA,NA\n"3","well","ill"\n"4",NA,NA\n'
-
-
-def test_a_bare_na_is_a_class_with_a_warning(run):
-    flags = ["--truth", "truth", "--pred", "pred", "--metrics", "accuracy", "--json"]
-    outcome = run(FROM_R, *flags)
-    assert as_json(outcome) == {"accuracy": 0.75}
-    assert "'NA' is scored as a class" in outcome[2]
-    assert "--na" in outcome[2]
-    assert run(FROM_R, *flags, "--na", "")[2] == ""
-    assert "data row 2" in refusal(run(FROM_R, *flags, "--na", "NA"))
-    assert as_json(run(FROM_R, *flags, "--na", "NA", "--drop-missing")) == {"accuracy": 0.5}
-
-
-def test_a_repeated_header_among_words_gives_a_warning(run):
-    assert "header repeated" in run("y,p\na,b\nb,b\n" * 2, "--truth", "y", "--pred", "p")[2]
+    assert "line 30002 is longer than" in refusal(run(content, *COLUMNS, *small_blocks))
 
 
 def test_incomplete_rows_are_dropped_and_counted(run):

@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 from scoresweep import __version__
 from scoresweep._cli.gate import read_requirement
-from scoresweep._cli.workspace import LEAST_MEMORY_LIMIT
 from scoresweep._data.options import read_size
 from scoresweep._display import printable
+from scoresweep._limits import LEAST_MEMORY
 
 
 class _Parser(argparse.ArgumentParser):
@@ -71,6 +71,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     for columns in options.score, options.proba, options.pred or []:
         if options.multilabel and set(columns) == set(options.truth):
             columns[:] = options.truth  # the same names in another order
+    if options.labels is None and (options.multilabel or (options.proba and not options.has_lists)):
+        options.labels = options.truth if options.multilabel else options.proba
     if options.zero_division != "warn":
         options.zero_division = float(options.zero_division)
     if options.metrics:
@@ -99,7 +101,7 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
     add("--threshold", type=float, metavar="T", help="predict positive where score >= T")
     add("--pos-label", metavar="X", help="the positive class (default: 1 or true)")
     add("--labels", metavar="X", help="the class of each --proba column, in order", **_MANY)
-    add("--ignore-label", metavar="X", help="leave out the rows, or entries, with this truth")
+    add("--ignore-label", metavar="X", action="append", help="leave out this truth; may repeat")
     scale = group.add_mutually_exclusive_group().add_argument
     says: dict[str, Any] = {"dest": "from_logits", "action": "store_const"}
     scale("--from-logits", const=True, help="the scores are logits", **says)
@@ -133,13 +135,14 @@ def _add_output(parser: argparse.ArgumentParser) -> None:
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading text").add_argument
-    add("--delimiter", type=_delimiter, metavar="CHAR", help=r"';' or '\t' (default: detected)")
+    add("--delimiter", type=_delimiter, metavar="CHAR", help=r"such as ' ' (default: , ; | or \t)")
     add("--decimal", choices=[".", ","], default=".", metavar="CHAR", help="'.' (default) or ','")
     add("--quote", type=_mark, metavar="CHAR", help='what encloses a cell, or none (default: ")')
     add("--escape", type=_mark, metavar="CHAR", help=r"what escapes a quote, such as '\'")
     add("--na", action="append", metavar="TEXT", help="marks a missing value; may be repeated")
     add("--encoding", type=_encoding, metavar="NAME", help="such as cp1252 (default: utf-8)")
-    add("--skip", type=_count, metavar="N", help="lines above the header (default: detected)")
+    add("--row-names", action="store_true", help="each row begins with a name, as R writes it")
+    add("--skip", type=_count, metavar="N", help="the number of lines above the header")
 
 
 def _level(text: str) -> float:
@@ -151,7 +154,7 @@ def _level(text: str) -> float:
 
 def _size(text: str) -> int:
     with suppress(ValueError):
-        if (size := read_size("--memory-limit", text)) >= LEAST_MEMORY_LIMIT:
+        if (size := read_size("--memory-limit", text)) >= LEAST_MEMORY:
             return size
     raise argparse.ArgumentTypeError(
         f"must be a size of at least 100kB, with a unit as in 256MB or 2GiB, not {text!r}"

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from scoresweep._types import Array
 
@@ -34,11 +35,25 @@ def numbers(column: Any) -> Array:
     return np.frombuffer(column.buffers()[1], f"{kind}{size}", len(column), column.offset * size)
 
 
+def _offsets(text: Any) -> Array:
+    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, 4 * text.offset)
+
+
+def lengths(text: Any) -> Array:
+    """Of the cells of a string array, in bytes."""
+    return np.diff(_offsets(text))
+
+
 def characters(text: Any) -> Array:
     """The bytes of all the cells of a string array, end to end."""
-    _, offsets, data = text.buffers()
-    ends = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
-    return np.frombuffer(data, np.uint8)[ends[0] : ends[-1]]
+    ends = _offsets(text)
+    return np.frombuffer(text.buffers()[2] or b"", np.uint8)[ends[0] : ends[-1]]
+
+
+def trimmed(text: Any) -> Any:
+    """Without spaces around the cells. Most columns hold only visible ASCII, and need no copy."""
+    is_bare = characters(text).view(np.int8).min(initial=127) > ord(" ")
+    return text if is_bare else pc.utf8_trim_whitespace(text)
 
 
 def nulls(column: Any) -> Array:

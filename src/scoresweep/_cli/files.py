@@ -4,11 +4,12 @@ import glob
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple, NoReturn
 from urllib.parse import unquote
 
-from scoresweep._cli.messages import Refusal, listed, naming, notify
+from scoresweep._cli.messages import Refusal, naming
 from scoresweep._cli.workspace import Workspace
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
@@ -20,6 +21,11 @@ FORMATS = {
 }
 # What Spark, Hadoop and Dask leave beside their parts.
 _MARKER = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_\w+|.*\.crc")
+# Where Spark and Hive keep the parts of a job that has not finished.
+_STAGING = re.compile(r"_temporary|_(task_)?tmp\..*|\.(spark|hive)-staging.*")
+# What shows that the files below a folder also hold deleted rows.
+_TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
+_DOCUMENTS = (".md", ".html", ".htm", ".pdf", ".png", ".jpg", ".svg", ".yaml", ".yml", ".log")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -50,17 +56,18 @@ def find_files(patterns: list[str], workspace: Workspace) -> list[File]:
             files.setdefault(file.path, file)
     if not files:
         raise Refusal(f"{', '.join(patterns)}: there is no data file")
+    _refuse_tables(files)
     return list(files.values())
 
 
 def _locate(name: str, workspace: Workspace) -> File:
     """Readers go back to a file's start, so a pipe is copied to a file first."""
     if name == "-":
-        return File("standard input", workspace.copy(sys.stdin.buffer))
+        return File("standard input", workspace.enter_context(workspace.copy(sys.stdin.buffer)))
     if os.path.isfile(name):
         return File(name, os.path.realpath(name))
     with naming(name), open(name, "rb") as pipe:
-        return File(name, workspace.copy(pipe))
+        return File(name, workspace.enter_context(workspace.copy(pipe)))
 
 
 def _expand(pattern: str) -> list[str]:
@@ -69,40 +76,41 @@ def _expand(pattern: str) -> list[str]:
     matches = [pattern] if os.path.lexists(pattern) else sorted(glob.glob(pattern, recursive=True))
     if not matches:
         raise Refusal(f"no file matches {pattern!r}")
-    matches = [name for name in matches if not _MARKER.fullmatch(os.path.basename(name))]
-    if files := [name for name in matches if not os.path.isdir(name)]:
-        return files
-    return [name for folder in matches for name in _data_files(folder)]
+    names = (name for m in matches for name in (_data_files(m) if os.path.isdir(m) else [m]))
+    return [name for name in names if not _is_leftover(Path(name))]
 
 
-def _data_files(folder: str) -> list[str]:
-    names = list(_walk(folder))
-    data = [
-        name
-        for name in names
-        if File(name, name).suffix in ("", *FORMATS) or os.path.basename(name).startswith("part")
-    ]
-    if others := sorted(set(names) - set(data)):
-        others = [os.path.relpath(name, folder) for name in others]
-        notify(f"{folder}: left out {listed(others)}, not being named like data files")
-    return data
+def _is_leftover(path: Path) -> bool:
+    """The shell may have listed these, so they are skipped however they are named."""
+    return bool(_MARKER.fullmatch(path.name)) or any(map(_STAGING.fullmatch, path.parent.parts))
 
 
-def _walk(top: str) -> Iterator[str]:
-    """All but the hidden files, whose names begin with a dot or, for Hadoop, an underscore."""
-    visited = set()
+def _data_files(top: str) -> Iterator[str]:
+    """All but documents, and hidden files, whose names begin with a dot or an underscore."""
     for folder, folders, files in os.walk(top, onerror=_raise, followlinks=True):
-        if "_delta_log" in folders:
-            raise Refusal(
-                f"{folder} is a Delta table, whose folder also holds deleted rows: "
-                "export it as Parquet"
-            )
-        if (real := os.path.realpath(folder)) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if name[0] not in "._" or "=" in name)
-        yield from (os.path.join(folder, name) for name in sorted(files) if name[0] not in "._")
+        folders[:] = sorted(
+            name for name in folders if name[0] != "." and (name[0] != "_" or "=" in name)
+        )
+        for name in sorted(files):
+            path, suffix = os.path.join(folder, name), File(name, name).suffix
+            if name[0] in "._" or suffix in _DOCUMENTS:
+                continue
+            if suffix not in ("", *FORMATS) and not name.startswith("part"):
+                raise Refusal(
+                    f"{path} is not named like a file that can be read, but may hold rows: "
+                    "move it away, or name the files with a pattern such as '*.csv'"
+                )
+            yield path
+
+
+def _refuse_tables(paths: Iterable[str]) -> None:
+    for folder in {above for path in paths for above in Path(path).parents}:
+        for log, kind in _TABLE_LOGS.items():
+            if glob.glob(log, root_dir=folder):
+                raise Refusal(
+                    f"{folder} is a table of {kind}, whose files also hold deleted rows: "
+                    "export it as Parquet"
+                )
 
 
 def _raise(error: OSError) -> NoReturn:

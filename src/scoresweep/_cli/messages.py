@@ -48,6 +48,10 @@ class BadCell(Exception):
         self.index, self.why = index, why
 
 
+class Reread(Exception):
+    """A late cell changes how the earlier ones are to be read, so the reading starts again."""
+
+
 class Notice(UserWarning):
     """A warning in the command's own words, which is printed as it stands."""
 

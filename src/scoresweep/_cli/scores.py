@@ -6,15 +6,17 @@ Each function returns the values, and which rows have none.
 import json
 import re
 from collections.abc import Callable, Collection
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoresweep._cli.arrays import is_number, nulls, numbers
-from scoresweep._cli.messages import BadCell, notify
+from scoresweep._cli.messages import BadCell
 from scoresweep._cli.spelling import MISSING_WORDS, as_text, unwrapped
+from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
 _SPARK_VECTOR = pa.struct(
@@ -27,12 +29,21 @@ _SPARK_VECTOR = pa.struct(
 )
 
 
-def read_numbers(column: Any, decimal: str, missing: Collection[str]) -> tuple[Array, Array | None]:
-    """Numbers keep their type, and text becomes float64."""
+# It is shown the scores that were read from text, beside that text.
+Witness = Callable[[Any, Array], None] | None
+_CAST_ROWS = 1 << 16
+
+
+def read_numbers(
+    column: Any, decimal: str, missing: Collection[str], witness: Witness
+) -> tuple[Array, Array | None]:
+    """Numbers keep their type, and text becomes float64. So do decimals, unless they are whole."""
     if pa.types.is_decimal(column.type):
-        column = _from_decimals(column)
-    elif not is_number(column.type):
-        column = _from_text(as_text(column, [*missing, *MISSING_WORDS]), decimal)
+        decimal = "."
+        with suppress(pa.ArrowInvalid):
+            column = column if column.type.scale else column.cast(pa.int64())
+    if not is_number(column.type):
+        column = _from_text(as_text(column, missing), decimal, witness)
     values = numbers(column)
     gaps = nulls(column) if column.null_count else None
     if values.dtype.kind == "f" and np.isnan(values).any():
@@ -44,21 +55,38 @@ def read_numbers(column: Any, decimal: str, missing: Collection[str]) -> tuple[A
     return values, gaps
 
 
-def _from_text(text: Any, decimal: str) -> Any:
+def _from_text(text: Any, decimal: str, witness: Witness) -> Any:
     spelled = text
     if decimal == ",":  # a point then becomes something that is refused
         spelled = pc.replace_substring(pc.replace_substring(text, ".", "?"), ",", ".")
-
-    def convert(part: Any) -> Any:
-        return part.cast(pa.float64())
-
     try:
-        return convert(spelled)
-    except pa.ArrowInvalid:
-        index = _first_failure(spelled, convert)
+        floats = _to_floats(spelled)
+    except pa.ArrowInvalid:  # few blocks have these words, so only now are they looked for
+        spelled = as_text(spelled, MISSING_WORDS)
+        try:
+            floats = _to_floats(spelled)
+        except pa.ArrowInvalid:
+            _refuse_word(text, _first_failure(spelled, _to_floats), decimal)
+    if witness:
+        witness(spelled, numbers(floats))
+    return floats
+
+
+def _to_floats(text: Any) -> Any:
+    return pa.concat_arrays(
+        map_chunks(lambda start, stop: text[start:stop].cast(pa.float64()), len(text), _CAST_ROWS)
+    )
+
+
+def _refuse_word(text: Any, index: int, decimal: str) -> NoReturn:
     cell, other = text[index].as_py(), "," if decimal == "." else "."
     advice = ". If it marks a missing value, see --na and --drop-missing"
-    if re.fullmatch(rf"[-+]?\d*[{other}]\d+([eE][-+]?\d+)?", cell):
+    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{other}]\d{{3}})+([{decimal}]\d*)?", cell):
+        advice = (
+            f". If '{other}' separates thousands, save the file without it. Only if it is the "
+            f"decimal mark, pass --decimal '{other}'"
+        )
+    elif re.fullmatch(rf"[-+]?\d*[{other}]\d+([eE][-+]?\d+)?", cell):
         advice = f": pass --decimal '{other}'"
     elif cell[0] in "[{":
         advice = ": a column of lists goes with --proba"
@@ -78,19 +106,9 @@ def _first_failure(column: Any, convert: Callable[[Any], Any]) -> int:
     return start
 
 
-def _from_decimals(column: Any) -> Any:
-    """By way of text, which Arrow rounds correctly."""
-    floats = column.cast(pa.string()).cast(pa.float64())
-    if column.type.precision <= 15:  # float64 tells all of these apart
-        return floats
-    if column.type.scale == 0 and not (np.abs(numbers(floats)) >= 2.0**63).any():
-        return column.cast(pa.int64())
-    if not floats.cast(pa.string()).cast(column.type, safe=False).equals(column):
-        notify("decimals with more digits than float64 holds are rounded, so close ones may tie")
-    return floats
-
-
-def read_lists(column: Any, missing: Collection[str]) -> tuple[Array, Array | None]:
+def read_lists(
+    column: Any, missing: Collection[str], witness: Witness
+) -> tuple[Array, Array | None]:
     """A matrix, from lists or Spark ML vectors, either of which may be written as text."""
     if not pa.types.is_nested(column.type):
         column = _parse_lists(as_text(column, [*missing, *MISSING_WORDS]))
@@ -99,7 +117,8 @@ def read_lists(column: Any, missing: Collection[str]) -> tuple[Array, Array | No
         return np.zeros((len(column), 0)), np.ones(len(column), bool)
     try:
         filled = column.drop_null()
-        matrix, gaps = (_of_vectors if pa.types.is_struct(column.type) else _of_lists)(filled)
+        is_vector = pa.types.is_struct(column.type)
+        matrix, gaps = _of_vectors(filled) if is_vector else _of_lists(filled, witness)
     except BadCell as bad:
         raise BadCell(None if bad.index is None else int(rows[bad.index]), bad.why) from None
     if len(rows) == len(column):
@@ -127,12 +146,12 @@ def _parse_lists(text: Any) -> Any:
     return pc.split_pattern_regex(pc.utf8_trim(text, "[] \n"), r"\s*,\s*|\s+")
 
 
-def _of_lists(column: Any) -> tuple[Array, Array]:
+def _of_lists(column: Any, witness: Witness) -> tuple[Array, Array]:
     if pa.types.is_map(column.type) or not hasattr(column, "value_lengths"):
         raise BadCell(None, "does not hold lists of numbers")
     width = _common_width(numbers(pc.list_value_length(column)))
     try:
-        values, gaps = read_numbers(unwrapped(column.flatten()), ".", ())
+        values, gaps = read_numbers(unwrapped(column.flatten()), ".", (), witness)
     except BadCell as bad:
         index = None if bad.index is None else bad.index // width
         raise BadCell(

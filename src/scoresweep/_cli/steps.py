@@ -4,16 +4,18 @@ import argparse
 import os
 from collections.abc import Callable
 
+import numpy as np
+
 from scoresweep._catalogue.names import read_metrics
 from scoresweep._catalogue.plan import Inputs, make_plan
 from scoresweep._cli import figures, output, report
 from scoresweep._cli.batches import Input
 from scoresweep._cli.gate import judge
-from scoresweep._cli.messages import Refusal, in_flags, listed, notify
+from scoresweep._cli.messages import Refusal, in_flags, notify
 from scoresweep._cli.scoring import score
-from scoresweep._cli.spelling import read_label
 from scoresweep._cli.user_metrics import import_user_metrics, metrics_named
 from scoresweep._cli.workspace import Workspace
+from scoresweep._data.alignment import check_column_order, shared_length
 from scoresweep._data.numbers import PROBABILITY_RULE
 from scoresweep._display import counted
 from scoresweep._messages import parts_of
@@ -24,10 +26,11 @@ def run(
     options: argparse.Namespace, workspace: Workspace, heard: Callable[[], list[str]]
 ) -> tuple[str, list[str]]:
     """The results as text, and a line for each requirement that is not met."""
-    _read_labels(options)
     import_user_metrics(options)
     _check_ahead(options)
+    _check_pairing(options)
     source = Input(options, workspace)
+    _refuse_overwriting(source, options)
     try:
         results = score(source, options, workspace)
     except ValueError as error:
@@ -52,34 +55,42 @@ def run(
     return output.as_json(results, options) if options.json else output.as_text(results), failures
 
 
-def _read_labels(options: argparse.Namespace) -> None:
-    """Labels in flags and in the names of --proba columns are read as those in cells are."""
-
-    def read(text: str) -> int | float | str:
-        return read_label(text.strip(), options.decimal)
-
-    for name in "pos_label", "ignore_label":
-        if getattr(options, name) is not None:
-            setattr(options, name, read(getattr(options, name)))
+def _check_pairing(options: argparse.Namespace) -> None:
+    """Columns that are named for the classes or labels must stand in their order."""
+    flag = "pred" if options.pred else "proba" if options.proba else "score"
+    if not (options.multilabel or options.proba):
+        return
+    orders = [(options.labels, "--labels")]
     if options.multilabel:
-        options.labels = options.labels or options.truth
-    elif options.labels or (options.proba and not options.has_lists):
-        texts = options.labels or options.proba
-        options.labels = list(map(read, texts))
-        if len({type(label) for label in options.labels}) > 1:
-            raise Refusal(f"the classes {listed(texts)} must be all text or all whole numbers")
+        shared = shared_length(options.truth)
+        stems = [name[shared:] for name in options.truth]
+        orders += [(options.truth, "--truth"), (stems, "--truth")]
+    for classes, other in orders:
+        if classes:
+            cure = f"list the columns in the order of {other}"
+            check_column_order(f"--{flag}", getattr(options, flag), np.array(classes), cure=cure)
+
+
+def _refuse_overwriting(source: Input, options: argparse.Namespace) -> None:
+    inputs = [file.path for file in source.files + source.truth_files]
+    for path in filter(os.path.exists, filter(None, [options.plot, options.report])):
+        if any(os.path.samefile(path, other) for other in inputs):
+            raise Refusal(f"{path} is one of the inputs, and would be overwritten")
 
 
 def _check_ahead(options: argparse.Namespace) -> None:
     """Whatever can fail without the data should do so before a long read.
 
-    This also sets `graded`: whether a metric of the top rows lets the truth be any number.
+    This also sets `graded`, whether a metric of the top rows lets the truth be any number, and
+    `is_ranking`, whether all the metrics are such, of a list of scores.
     """
-    options.graded = False
+    options.graded = options.is_ranking = False
     names = [*(options.metrics or []), *(requirement.metric for requirement in options.require)]
     if names or options.metrics is not None:
         plan = make_plan(read_metrics(metrics_named(names, options) or []), _inputs(options))
         options.graded = any(metric.takes_grades for metric in plan.metrics)
+        is_list = options.score and not (options.multilabel or options.per_label)
+        options.is_ranking = bool(is_list and options.metrics and plan.takes_grades)
     if options.report:
         Page(options.report)
     if options.plot:

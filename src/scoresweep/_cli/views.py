@@ -23,6 +23,7 @@ class Views:
 
     def __init__(self, rows: Held, options: argparse.Namespace) -> None:
         self._rows, self._options = rows, options
+        self._pos_label = rows.settings["pos_label"]
         self.is_matrix = bool(options.proba or options.multilabel)
         self.labels: list[Any] = rows.settings["labels"] or []
 
@@ -50,7 +51,7 @@ class Views:
             scores = self._probabilities(scores) if as_probabilities else scores
             if not self.is_matrix:
                 sweeps[model] = ss.Sweep(
-                    batch.truth, scores, pos_label=options.pos_label, sample_weight=batch.weights
+                    batch.truth, scores, pos_label=self._pos_label, sample_weight=batch.weights
                 )
             for place, label in enumerate(self.labels[:MOST_CURVES] if self.is_matrix else []):
                 truth = batch.truth[:, place] if options.multilabel else batch.truth == label
@@ -75,7 +76,7 @@ class Views:
             cut = options.threshold
             sweeps = {} if cut is None else self.threshold_sweeps
             if self.is_matrix:  # of two classes, where the threshold is the positive one's
-                positive = str(1 if options.pos_label is None else options.pos_label)
+                positive = str(1 if self._pos_label is None else self._pos_label)
                 sweeps = {name: own for name, own in sweeps.items() if name == positive}
             return {name: sweep.at(cut) for name, sweep in sweeps.items()}
         ((model, values),) = batch.models.items()

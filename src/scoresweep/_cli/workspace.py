@@ -5,13 +5,14 @@ import shutil
 import signal
 import tempfile
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import IO, Any, Self
 
 from scoresweep._extras import load
 from scoresweep._threads import thread_count
 
-LEAST_MEMORY_LIMIT = 100_000  # an Accumulator's
+_SIGNALS = [n for n in signal.Signals if n.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")]
 _DUCKDB_BYTES_PER_THREAD = 1 << 27  # a JSON reader's buffers, or a join's partitions
 _DUCKDB_LEAST_BYTES = 1 << 28
 
@@ -25,10 +26,11 @@ class Workspace(ExitStack):
         self.scoring_bytes = memory_limit - self.reading_bytes
         self._folder: str | None = None
         self._database: Any = None
+        self._spills = False
 
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:
+            for number in _SIGNALS:
                 if signal.getsignal(number) not in (signal.SIG_IGN, None):
                     self.callback(signal.signal, number, signal.signal(number, self._stop))
         self.callback(self._remove_folder)
@@ -49,14 +51,21 @@ class Workspace(ExitStack):
             self._folder = tempfile.mkdtemp(prefix="scoresweep-")
         return self._folder
 
-    def copy(self, stream: IO[bytes]) -> str:
-        """The path of a temporary file that holds the rest of the stream."""
-        with tempfile.NamedTemporaryFile(dir=self.folder(), delete=False) as file:
-            shutil.copyfileobj(stream, file)
-        return file.name
+    @contextmanager
+    def copy(self, stream: IO[bytes]) -> Iterator[str]:
+        """A path to the rest of the stream. A file with no name cannot outlive a killed run."""
+        if os.path.isdir("/dev/fd"):
+            with tempfile.TemporaryFile() as file:
+                shutil.copyfileobj(stream, file)
+                file.flush()
+                yield f"/dev/fd/{file.fileno()}"
+        else:
+            with tempfile.NamedTemporaryFile(dir=self.folder(), delete=False) as named:
+                shutil.copyfileobj(stream, named)
+            yield named.name
 
-    def connect(self) -> Any:
-        """A connection of its own to the run's one DuckDB database."""
+    def connect(self, spills: bool = False) -> Any:
+        """A new connection to the run's one DuckDB database."""
         if self._database is None:
             memory = max(self.reading_bytes, _DUCKDB_LEAST_BYTES)
             config = {
@@ -68,4 +77,7 @@ class Workspace(ExitStack):
             self._database = self.enter_context(load("duckdb", "cli").connect(config=config))
         connection = self._database.cursor()
         connection.execute("SET enable_progress_bar = true; SET enable_progress_bar_print = false")
+        if spills and not self._spills:
+            self._spills = True
+            connection.execute("SET temp_directory = ?", [self.folder()])
         return connection

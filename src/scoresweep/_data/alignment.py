@@ -163,13 +163,13 @@ def check_column_order(
 
 def _stems(names: list[str]) -> Iterator[list[str]]:
     """The names without any part of what they all begin with, and with or without their ending."""
-    prefix, suffix = _shared_length(names), _shared_length([name[::-1] for name in names])
+    prefix, suffix = shared_length(names), shared_length([name[::-1] for name in names])
     cuts = [(start, 0) for start in range(prefix + 1)] + [(prefix, suffix)]
     for start, end in cuts + [(0, end) for end in range(1, suffix + 1)]:
         yield [name[start : len(name) - end] for name in names]
 
 
-def _shared_length(names: list[str]) -> int:
+def shared_length(names: list[str]) -> int:
     letters = zip(min(names), max(names), strict=False)
     return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], letters)))
 

@@ -1,258 +1,287 @@
-"""CSV and TSV, as Arrow parses them, a stretch of whole lines at a time.
-
-Arrow first parses a stretch on several threads, and reads its numbers itself. That result stands
-if it has no error, no blank row and no row of several lines. Any other stretch is parsed again
-with care, as text and with all its columns, to mend it or to name the cause.
-"""
+"""CSV and TSV. Arrow parses each stretch of whole lines into columns of text."""
 
 import codecs
 import itertools
 import re
-from collections.abc import Collection, Generator
-from contextlib import closing
-from typing import Any, NoReturn
+from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
+from functools import partial
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from scoresweep._cli.arrays import nulls, numbers, single
-from scoresweep._cli.formats.layout import read_layout
-from scoresweep._cli.formats.source import ColumnRequest, FileBlock, TableFile, matching
+from scoresweep._cli.arrays import lengths, single, trimmed
+from scoresweep._cli.formats.source import ColumnRequest, FileBlock, Header, TableFile, in_order
 from scoresweep._cli.messages import WRONG_ENCODING, Refusal
-from scoresweep._cli.spelling import MISSING_WORDS, read_label
+from scoresweep._cli.spelling import plain_number
+from scoresweep._threads import thread_count
 from scoresweep._types import Array
 
-_THREAD_BYTES = 1 << 20
 _LONGEST_ROW = 1 << 26
-_MOST_TITLE_LINES = 50
+_TOP_LINES, _MOST_THREADS = 50, 16
+
+
+class _Stretch(NamedTuple):
+    text: bytes  # whole lines of UTF-8
+    first_line: int
+    lines: int
+    progress: float
+
+    def line_of(self, part: str) -> int:
+        """The number of the first line that is `part`, or else that holds it."""
+        whole = re.search(rb"(?<![^\r\n])%b[\r\n]" % re.escape(part.encode()), self.text)
+        start = whole.start() if whole else max(self.text.find(part.encode()), 0)
+        return self.first_line + _count_lines(self.text[:start])
+
+
+class _Parsed(NamedTuple):
+    stretch: _Stretch
+    table: Any
+    misfits: list[Any]  # the rows with too few or too many fields
+    unfinished: bytes  # the start of a last row that ends within quotes
 
 
 class DelimitedSource(TableFile):
     def __init__(self, request: ColumnRequest) -> None:
-        self._request, self.decimal = request, request.options.decimal
-        self._read = 1  # how many stretches have been read
+        super().__init__(request)
+        options = request.options
+        self._quote = '"' if options.quote is None else options.quote
+        self._escape = options.escape if options.escape != self._quote else None
+        self._threads, self._advice = min(thread_count(), _MOST_THREADS), ""
         with closing(self._stretches()) as stretches:
-            head = next(stretches, (b"", 1.0))[0]
-        self._top = head[:_THREAD_BYTES].splitlines()[:_MOST_TITLE_LINES]
-        if b"\0" in head[:4] and not request.options.encoding:
+            lines = (line for stretch in stretches for line in stretch.text.splitlines(True))
+            below = itertools.islice(enumerate(lines, 1), options.skip, None)
+            filled = itertools.dropwhile(lambda pair: not pair[1].strip(b' \t\r\n,;|"'), below)
+            top = dict(itertools.islice(filled, _TOP_LINES))
+        if top:
+            self._read_header(top)
+        elif options.skip:
+            raise Refusal(f"there is no header below the {options.skip} lines of --skip")
+
+    def _read_header(self, top: dict[int, bytes]) -> None:
+        """It is the first line that names a wanted column, and its delimiter sets them apart."""
+        options, first = self.request.options, min(top)
+        if b"\0" in top[first][:4] and not options.encoding:
             raise Refusal(f"this is not UTF-8 text. If it is text, {WRONG_ENCODING}")
-        self._check_encoding(head)
-        self._layout = read_layout(head, request)
-        self.names = self._layout.names
-        if not self.names and head.strip() and request.options.skip:
-            raise Refusal(f"there is no header below the {request.options.skip} lines of --skip")
 
-    def advice(self, name: str) -> str:
-        for skip, line in enumerate(self._top):
-            cells = re.split(r'[,;|"\t]', line.decode(errors="replace"))
-            if matching(cells, name) and skip != (self._request.options.skip or 0):
-                return f" If line {skip + 1} is the header, pass --skip {skip}."
-        return " If that is not the header, pass --skip or --delimiter."
+        def fit(line: int, delimiter: str) -> tuple[int, int]:
+            cells = top[line].decode().split(delimiter)
+            header = Header([cell.strip().strip(self._quote) for cell in cells])
+            return sum(bool(header.places(name)) for name in self.request.wanted), len(cells)
 
-    def _stretches(self) -> Generator[tuple[bytes, float], None, None]:
-        """The text as UTF-8, cut at line ends, with the share of the file that has been read."""
-        encoding, size = self._request.options.encoding or "utf-8", _THREAD_BYTES
-        with self._request.open() as raw:
-            stream = pa.transcoding_input_stream(self._request.decompressed(raw), encoding, "utf-8")
+        marks = [options.delimiter] if options.delimiter else [",", "\t", ";", "|"]
+        line = next((line for line in top if any(fit(line, mark)[0] for mark in marks)), first)
+        self._delimiter = max(marks, key=partial(fit, line))
+        self._advice = " If that is not the header, pass --skip or --delimiter."
+        fields = [fit(above, self._delimiter)[1] for above in range(first, line)]
+        if fit(line, self._delimiter)[1] in fields:  # they may be rows, and no title
+            self._advice = f" If line {line} is the header, pass --skip {line - 1}."
+            line = first
+        # Arrow splits at one ASCII character, so any other delimiter is replaced.
+        self._separator = self._delimiter if len(self._delimiter.encode()) == 1 else "\x1f"
+        text = b""
+        for last in range(line, max(top) + 1):
+            text, self._first_row_line = text + self._prepared(top[last]), last + 1
+            with suppress(pa.ArrowInvalid):  # a name in quotes goes on in the next line
+                self.names = [""] * options.row_names + self._read_csv(text).column_names
+                return
+        self._refuse_open_quote(text, line)
+
+    def advice(self) -> str:
+        return self._advice
+
+    def _stretches(self) -> Generator[_Stretch, None, None]:
+        request, line = self.request, 1
+        size = max(request.block_bytes // self._threads, 1)
+        with request.open() as raw:
+            stream = request.as_utf8(raw)
             rest = stream.read(3).removeprefix(codecs.BOM_UTF8)
-            while text := stream.read(size):
-                end = text.rfind(b"\n") + 1 or text.rfind(b"\r", 0, -1) + 1
+            while more := stream.read(size) or b"\n" * bool(rest):
+                end = more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
                 if end:
-                    yield b"".join([rest, memoryview(text)[:end]]), raw.tell() / raw.size()
-                rest = text[end:] if end else rest + text
+                    _check_encoding(text := b"".join([rest, memoryview(more)[:end]]), line)
+                    yield _Stretch(text, line, count := _count_lines(text), raw.tell() / raw.size())
+                    line += count
+                rest = more[end:] if end else rest + more
                 if len(rest) > _LONGEST_ROW:
-                    raise Refusal(f"a line is longer than {_LONGEST_ROW >> 20} MiB")
-                size = self._request.block_bytes
-            if rest:
-                yield rest + b"\n", 1.0
+                    raise Refusal(f"line {line} is longer than {_LONGEST_ROW >> 20} MiB")
 
-    def blocks(
-        self, places: list[int], numeric: Collection[int]
-    ) -> Generator[FileBlock, None, None]:
-        first, start, unfinished = 1, self._layout.start, b""
-        with closing(self._stretches()) as stretches:
-            for count, (stretch, progress) in enumerate(stretches, 1):
-                self._read = count
-                self._check_encoding(stretch := stretch[start:] if start else stretch)
-                text, start = unfinished + self._layout.prepared(stretch), 0
-                table = None if unfinished else self._parse_quickly(text, places, numeric)
-                if table is not None:
-                    rows: Any = range(first, first + len(table))
-                    first += len(table)
-                else:
-                    table, unfinished = self._parse_with_care(text, places, numeric)
-                    kept = ~_blank(table, places)
-                    rows, first = first + np.flatnonzero(kept), first + len(table)
-                    table = table if kept.all() else table.filter(kept)
+    def blocks(self, places: list[int]) -> Generator[FileBlock, None, None]:
+        """Each stretch is parsed ahead as if a row began there, and again if none does."""
+        first, unfinished, line = 1, b"", 0
+        stretches = self._stretches()
+        jobs = (partial(self._parse, self._below_header(s), places) for s in stretches)
+        with closing(stretches), closing(in_order(jobs, self._threads)) as ahead:
+            for parsed in ahead:
+                if unfinished:
+                    text, _, lines, progress = parsed.stretch
+                    lines += _count_lines(unfinished)
+                    parsed = self._parse(_Stretch(unfinished + text, line, lines, progress), places)
+                self._check(parsed, places)
+                stretch, table, _, unfinished = parsed
+                line = stretch.first_line + stretch.lines - _count_lines(unfinished)
+                if len(unfinished) > _LONGEST_ROW:
+                    break
+                rows: Any = range(first, first := first + len(table))
+                if (blank := _blank(table)).any():
+                    table, rows = table.filter(~blank), np.asarray(rows)[~blank]
                 if len(table):
-                    yield FileBlock({i: self._column(table, i) for i in places}, rows, progress)
+                    columns = {place: self._column(table, place) for place in places}
+                    decimal = self.request.options.decimal
+                    yield FileBlock(columns, rows, stretch.progress, columns.keys(), decimal)
         if unfinished:
-            self._refuse_open_quote(unfinished)
+            self._refuse_open_quote(unfinished, line)
+
+    def _below_header(self, stretch: _Stretch) -> _Stretch:
+        if (above := self._first_row_line - stretch.first_line) <= 0:
+            return stretch
+        lines = stretch.text.splitlines(True)[above:]
+        first_line = stretch.first_line + stretch.lines - len(lines)
+        return _Stretch(b"".join(lines), first_line, len(lines), stretch.progress)
+
+    def _prepared(self, text: bytes) -> bytes:
+        """Arrow would take a quote mark after a space for part of the value."""
+        separator, quote = self._separator.encode(), self._quote.encode()
+        if self._separator != self._delimiter:
+            text = text.replace(self._delimiter.encode(), separator)
+        if quote and separator != b" " and quote in text and b" " + quote in text:
+            spaces = b"%b +(?=%b)" % (re.escape(separator), re.escape(quote))
+            return re.sub(spaces, lambda _: separator, text)
+        return text
 
     def _column(self, table: Any, place: int) -> Any:
-        column, layout = single(table[str(place)]), self._layout
-        if layout.separator != layout.delimiter and column.type == pa.string():
-            return pc.replace_substring(column, layout.separator, layout.delimiter)
-        return column
+        column = single(table[str(place)])
+        if self._separator == self._delimiter:
+            return column
+        return pc.replace_substring(column, self._separator, self._delimiter)
 
-    def _parse(self, text: bytes, types: dict[int, Any], misfits: list[Any] | None = None) -> Any:
-        """With `misfits`, rows with the wrong number of fields are put there and not refused."""
-        layout, is_quick = self._layout, misfits is None
+    def _read_csv(self, text: bytes, places: Iterable[int] = (), on_misfit: Any = None) -> Any:
+        """Once the header is known, columns are named for their places."""
+        wanted = dict.fromkeys(map(str, places), pa.string())
+        names = list(map(str, range(len(self.names))))
+        return csv.read_csv(
+            pa.BufferReader(text),
+            csv.ReadOptions(column_names=names, use_threads=False, block_size=len(text) + 1),
+            csv.ParseOptions(
+                delimiter=self._separator,
+                quote_char=self._quote or False,
+                escape_char=self._escape or False,
+                newlines_in_values=self._may_span_lines(text),
+                invalid_row_handler=on_misfit,
+            ),
+            csv.ConvertOptions(check_utf8=False, include_columns=list(wanted), column_types=wanted),
+        )
+
+    def _may_span_lines(self, text: bytes) -> bool:
+        return any(mark.encode() in text for mark in (self._quote, self._escape) if mark)
+
+    def _parse(self, stretch: _Stretch, places: Iterable[int]) -> _Parsed:
+        misfits: list[Any] = []
 
         def set_aside(row: Any) -> str:
-            assert misfits is not None
             misfits.append(row)
             return "skip"
 
-        reading = csv.ReadOptions(
-            column_names=[str(place) for place in range(len(self.names))],
-            use_threads=is_quick,
-            block_size=_THREAD_BYTES if is_quick else len(text) + 1,
-        )
-        parsing = csv.ParseOptions(
-            delimiter=layout.separator,
-            quote_char=layout.quote or False,
-            escape_char=layout.escape or False,
-            newlines_in_values=self._may_span_lines(text),
-            invalid_row_handler=None if is_quick else set_aside,
-        )
-        converting = csv.ConvertOptions(
-            check_utf8=False,  # the whole stretch has been checked
-            include_columns=[str(place) for place in types],
-            column_types={str(place): kind for place, kind in types.items()},
-            null_values=["", *MISSING_WORDS, *(self._request.options.na or [])],  # of numbers alone
-            decimal_point=self.decimal,
-        )
-        return csv.read_csv(pa.BufferReader(text), reading, parsing, converting)
-
-    def _may_span_lines(self, text: bytes) -> bool:
-        marks = self._layout.quote, self._layout.escape
-        return any(mark.encode() in text for mark in marks if mark)
-
-    def _parse_quickly(self, text: bytes, places: list[int], numeric: Collection[int]) -> Any:
-        types = {place: pa.float64() if place in numeric else pa.string() for place in places}
+        width, text, unfinished = len(self.names), self._prepared(stretch.text), b""
         if may_span := self._may_span_lines(text):
-            # A quote that opens on the last line shows only by swallowing another.
-            text += self._layout.separator.join("0" * len(self.names)).encode() + b"\n"
-        try:
-            table = self._parse(text, types)
-        except pa.ArrowInvalid:
-            return None
-        if may_span:
-            if len(table) != _count_lines(text):
-                return None
-            table = table.slice(0, len(table) - 1)
-        return None if _blank(table, places).any() else table
+            # This line closes any open quote, and has too many fields. So it is the last misfit,
+            # together with the start of any unfinished row.
+            end = f"\0{self._quote}{self._separator * width}".encode()
+            table = self._read_csv(text + end + b"\n", places, set_aside)
+            unfinished = misfits.pop().text.encode().removesuffix(end)
+        else:
+            table = self._read_csv(text or b"\n", places, set_aside)
+        # Only all of its cells tell whether a row is blank, or has swallowed others.
+        spans = may_span and len(table) != stretch.lines and self.request.options.quote is None
+        if table.num_columns < width and (spans or _blank(table).any()):
+            return self._parse(stretch, range(width))
+        return _Parsed(stretch, table, misfits, unfinished)
 
-    def _parse_with_care(
-        self, text: bytes, places: list[int], numeric: Collection[int]
-    ) -> tuple[Any, bytes]:
-        """The rows as text, and the start of a last row that ends within quotes."""
-        layout, width = self._layout, len(self.names)
-        # This line closes any open quote, and has too many fields. So the last misfit is the line
-        # itself, after the start of any unfinished row.
-        end = f"\0{layout.quote or ''}{layout.separator * width}".encode()
-        misfits: list[Any] = []
-        table = self._parse(text + end + b"\n", dict.fromkeys(range(width), pa.string()), misfits)
-        unfinished = misfits.pop().text.encode().removesuffix(end)
-        for row in misfits:
-            if row.text.strip(f" \t,;|{layout.separator}{layout.quote or ''}"):
-                self._refuse_misfit(row, text)
-        if self._request.options.quote is None and self._may_span_lines(text):
-            self._check_swallowed_rows(table, text, places, numeric)
-        if len(unfinished) > _LONGEST_ROW:
-            self._refuse_open_quote(unfinished)
-        return table, unfinished
+    def _check(self, parsed: _Parsed, places: list[int]) -> None:
+        stretch, table = parsed.stretch, parsed.table
+        for row in parsed.misfits:
+            if row.text.strip(f" \t,;|{self._separator}{self._quote}"):
+                self._refuse_misfit(row, parsed)
+        spans = len(table) != stretch.lines and self._may_span_lines(stretch.text)
+        if spans and self.request.options.quote is None:
+            self._check_swallowed_rows(stretch, table, places)
 
-    def _check_swallowed_rows(
-        self, table: Any, text: bytes, places: list[int], numeric: Collection[int]
-    ) -> None:
+    def _check_swallowed_rows(self, stretch: _Stretch, table: Any, places: list[int]) -> None:
         """Two stray quote marks make one valid cell of the rows between them."""
-        separator, width = self._layout.separator, len(self.names)
+        separator, width = self._separator, len(self.names)
         known: dict[int, set[str]] = {}
 
         def fits(cell: str, place: int) -> bool:
-            if not isinstance(read_label(cell.strip(), self.decimal), str):
-                return True
-            if place not in known and place not in numeric:
+            if place not in known:
                 known[place] = set(table[str(place)].unique().to_pylist())
-            return cell in known.get(place, ())
+            is_number = plain_number(cell.strip(), self.request.options.decimal) is not None
+            return is_number or cell in known[place]
 
-        for own, column in enumerate(table.columns):
+        for place, column in enumerate(table.columns):
             for value in column.filter(pc.match_substring_regex(column, r"[\r\n]")).to_pylist():
                 lines = re.split(r"[\r\n]+", value)
                 cells = separator.join(lines).split(separator)
                 if value.count(separator) >= (len(lines) - 1) * (width - 1) and (
                     separator == "\t"
-                    or all(fits(cells[(i - own) % width], i) for i in places if i != own)
+                    or all(fits(cells[(i - place) % width], i) for i in places if i != place)
                 ):
-                    inner = max(lines[1:], key=len).partition(self._layout.quote or "\n")[0]
+                    inner = max(lines[1:], key=len).partition(self._quote)[0]
                     raise Refusal(
-                        f"line {self._line_of(inner, text)} looks like a row, but lies between "
-                        f"the quote marks of one cell. {self._quote_advice(text)}; if the cell "
-                        "does span lines, pass --quote '\"'"
+                        f"line {stretch.line_of(inner)} looks like a row, but lies between the "
+                        f"quote marks of one cell. {self._quote_advice(stretch.text)}; if the "
+                        "cell does span lines, pass --quote '\"'"
                     )
 
-    def _refuse_misfit(self, row: Any, text: bytes) -> NoReturn:
-        own, few = row.text.encode(), row.actual_columns < row.expected_columns
-        if self._may_span_lines(own):
-            advice = self._quote_advice(own)
-        elif few or self._layout.delimiter != ",":
-            advice = "Mend the line"
-        else:
+    def _refuse_misfit(self, row: Any, parsed: _Parsed) -> NoReturn:
+        text, extra = row.text.encode(), row.actual_columns - row.expected_columns
+        may_be_named = extra == 1 and not len(parsed.table)
+        if self._may_span_lines(text) and (b"\\" in text or not may_be_named):
+            advice = self._quote_advice(text)
+        elif extra > 0 and self._delimiter == ",":
             advice = "Put quotes around a value that holds a comma"
+        else:
+            advice = "Mend the line"
+        if may_be_named:
+            advice += ". If each row begins with its name, as R writes it, pass --row-names"
         raise Refusal(
-            f"line {self._line_of(row.text, text)} has too {'few' if few else 'many'} fields: "
-            f"{row.actual_columns:,}, where the header has {row.expected_columns:,}. {advice}"
+            f"line {parsed.stretch.line_of(row.text)} has too {'many' if extra > 0 else 'few'} "
+            f"fields: {row.actual_columns:,}, where the header has {row.expected_columns:,}. "
+            + advice
         )
 
-    def _refuse_open_quote(self, unfinished: bytes) -> NoReturn:
-        line = self._lines_read() - _count_lines(unfinished) + 1
-        advice = self._quote_advice(unfinished)
+    def _refuse_open_quote(self, text: bytes, line: int) -> NoReturn:
+        advice = self._quote_advice(text)
         raise Refusal(f"a quote mark in the row at line {line} is never closed. {advice}")
 
     def _quote_advice(self, text: bytes) -> str:
-        if not self._layout.escape and f"\\{self._layout.quote}".encode() in text:
+        if not self._escape and f"\\{self._quote}".encode() in text:
             return "If a backslash escapes a quote mark in this file, pass --escape '\\'"
         return "If quote marks are plain text in this file, pass --quote none"
 
-    def _check_encoding(self, text: bytes) -> None:
-        try:
-            text.isascii() or text.decode()
-        except UnicodeDecodeError as error:
-            line = self._lines_read() - _count_lines(text[error.start :]) + 1
-            raise Refusal(f"line {line} is not UTF-8 text: {WRONG_ENCODING}") from None
 
-    def _line_of(self, part: str, text: bytes) -> int:
-        """The number of the first line that is or holds `part`, in the text last read."""
-        own = part.encode()
-        ends = [b"\n", b"\r"]
-        whole = [(b"\n" + text).find(a + own + b) for a in ends for b in ends]
-        start = min((at for at in whole if at >= 0), default=max(text.find(own), 0))
-        return self._lines_read() - _count_lines(text[start:]) + 1
-
-    def _lines_read(self) -> int:
-        """Counted by reading them again, since only a message needs the number."""
-        with closing(self._stretches()) as stretches:
-            return sum(_count_lines(text) for text, _ in itertools.islice(stretches, self._read))
+def _check_encoding(text: bytes, first_line: int) -> None:
+    try:
+        text.isascii() or text.decode()
+    except UnicodeDecodeError as error:
+        line = first_line + _count_lines(text[: error.start])
+        raise Refusal(f"line {line} is not UTF-8 text: {WRONG_ENCODING}") from None
 
 
 def _count_lines(text: bytes) -> int:
-    lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + lone_returns
+    codes = np.frombuffer(text, np.uint8)
+    ends = codes == ord("\n")
+    if b"\r" in text:
+        ends |= (codes == ord("\r")) & ~np.append(ends[1:], False)
+    return int(np.count_nonzero(ends))
 
 
-def _blank(table: Any, first: list[int]) -> Array:
-    """Which rows hold only spaces. The `first` columns usually settle it, numbers at no cost."""
-    columns = sorted((table[str(place)] for place in first), key=lambda c: c.type == pa.string())
+def _blank(table: Any) -> Array:
+    """Which rows hold only spaces."""
     blank = np.ones(len(table), bool)
-    for column in itertools.chain(columns, table.columns):
-        if column.type == pa.string():
-            blank &= numbers(single(pc.binary_length(pc.ascii_trim_whitespace(column)))) == 0
-        else:
-            blank &= nulls(single(column)) if column.null_count else False
-        if not blank.any():
-            break
+    for column in table.itercolumns():
+        if blank.any():
+            blank &= lengths(trimmed(single(column))) == 0
     return blank

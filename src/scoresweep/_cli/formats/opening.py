@@ -18,7 +18,10 @@ _READERS = {
 }
 # The first bytes of each kind of file, since standard input and Hive's parts have no suffix.
 _COMPRESSED = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
-_COMPRESSED |= {b"BZh%d1AY" % level: "bz2" for level in range(1, 10)}
+_COMPRESSED |= {b"%c\x2a\x4d\x18" % frame: "zstd" for frame in range(0x50, 0x60)}  # skippable
+_COMPRESSED |= {  # a first block, or at once the end
+    b"BZh%d%b" % (level, mark): "bz2" for level in range(1, 10) for mark in (b"1AY", b"\x17rE")
+}
 _SIGNED = {b"PAR1\x15": "parquet", b"ARROW1\0": "arrow", b"\xff" * 4: "arrow", b'{"': "json"}
 _ARCHIVES = (b"PK\3\4", b"7z\xbc\xaf", b"\xfd7zXZ\0", b"Rar!\x1a")
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
@@ -35,9 +38,7 @@ def open_source(
     if head.startswith(_ARCHIVES) or head[257:262] == b"ustar":
         raise Refusal("this is an archive, or a spreadsheet: unpack it, or save it as CSV")
     if not head:
-        empty = TableFile()
-        empty.names = []
-        return empty
+        return TableFile(request)
     return _READERS[_look_up(_SIGNED, head) or FORMATS.get(file.suffix, "delimited")](request)
 
 
