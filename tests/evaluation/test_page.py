@@ -94,6 +94,8 @@ def test_masks_with_ignored_rows():
     page = Page("a.html")
     assert list(page.plots) == [*CURVES, "Confusion"]
     assert "Each label against the rest" in page.texts
+    area = ss.evaluate(masks, logits, metrics="roc_auc_macro", **options)["roc_auc_macro"]
+    assert f"macro average (AUC = {number(area)})" in page.plots["ROC"]
     for count in ss.confusion_matrix(y[y < 3], scores[y < 3].argmax(axis=1)).flat:
         assert f"<!-- {count} -->" in page.plots["Confusion"]
 

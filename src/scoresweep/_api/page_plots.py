@@ -16,6 +16,7 @@ from scoresweep._extras import load
 from scoresweep._results.drawing import draw_matrix, literal
 from scoresweep._results.group_plot import MOST_DRAWN, shortened
 from scoresweep._results.group_report import GroupReport
+from scoresweep._results.label_curves import LabelCurves
 from scoresweep._results.page import Plot
 from scoresweep._results.sweep import Sweep
 from scoresweep._sources.memory.problem import Problem
@@ -23,7 +24,7 @@ from scoresweep._sources.memory.single_label import SingleLabel
 from scoresweep._summaries.curves import Meaning, Scale
 from scoresweep._summaries.ordering import sweep_curve
 
-MOST_LABELS = 10  # that get a curve, since Matplotlib then repeats its colours
+MOST_LABELS = 10  # that get a calibration curve, since Matplotlib then repeats its colours
 MOST_CLASSES = 100  # of a confusion matrix
 MOST_METRICS = 3  # that are drawn by group
 WIDTH, LONGEST_NAME, LONGEST_LINE = 4.2, 26, 34  # in inches, and then in letters
@@ -79,16 +80,11 @@ def _draw_binary(problem: Problem, name: str | None, roc: Any, pr: Any, calibrat
 
 
 def _of_labels(problem: Problem, arguments: dict[str, Any], whose: str) -> Iterator[Plot]:
+    curves = LabelCurves(**{n: v for n, v in arguments.items() if n not in ("y_pred", "threshold")})
+    yield _of_curves(curves.plot_roc(_axes(4.3)), f"ROC{whose}")
+    yield _of_curves(curves.plot_pr(_axes(4.3)), f"Precision and recall{whose}")
     labels, calibration = problem.scored_labels(), _axes(4.3)
     some = f", first {MOST_LABELS} labels" if len(labels) > MOST_LABELS else ""
-    roc, pr = _axes(4.3), _axes(4.3)
-    for column, label in enumerate(labels[:MOST_LABELS]):
-        if sweep := sweep_of(problem, column):
-            sweep.plot_roc(roc, label=shortened(str(label), LONGEST_NAME))
-            sweep.plot_pr(pr, label=shortened(str(label), LONGEST_NAME))
-    if roc.lines:
-        yield _of_curves(roc, f"ROC{whose}{some}")
-        yield _of_curves(pr, f"Precision and recall{whose}{some}")
     for column, label in enumerate(labels[:MOST_LABELS] if _has_probabilities(problem) else []):
         if sweep := sweep_of(problem, column, as_probabilities=True):
             sweep.plot_calibration(calibration, label=shortened(str(label), LONGEST_NAME))
@@ -132,12 +128,11 @@ def _axes(height: float) -> Any:
 
 
 def _of_curves(ax: Any, title: str) -> Plot:
-    """More than two entries of a legend would hide the curves, so they go below."""
-    lines = [line for line in ax.lines if " = " in line.get_label()]
-    if len(lines) > 2:
+    """More than three entries of a legend would hide the curves, so they go below."""
+    lines, names = ax.get_legend_handles_labels()
+    if len(lines) > 3:
         ax.get_legend().remove()
-        ax.figure.set_figheight(ax.figure.get_figheight() + 0.22 * len(lines))
-        names = [line.get_label() for line in lines]
+        ax.figure.set_figheight(ax.figure.get_figheight() + 0.19 * len(lines))
         ax.figure.legend(lines, names, loc="outside lower center", fontsize="small", frameon=False)
     return _finished(ax, title)
 
