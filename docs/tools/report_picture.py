@@ -15,7 +15,7 @@ ROWS = 20_000
 BROWSER = (
     "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
     "--disable-background-networking --disable-component-update --user-data-dir=profile "
-    "--hide-scrollbars --window-size=1000,1500"
+    "--hide-scrollbars --window-size=1000,1100"
 )
 if hasattr(os, "geteuid") and os.geteuid() == 0:
     BROWSER += " --no-sandbox"  # without which it does not start as root

@@ -84,7 +84,7 @@ def test_several_models():
         assert [test.p_adjusted for test in tests] == approx([least, max(least, tests[1].p_value)])
         alone = ss.compare(grade, models["a"], models["b"], metric=name, groups=query)
         assert found.comparisons["a"][name].p_value == alone.p_value
-    assert "means over 300 groups" in str(found)
+    assert "means over up to 300 groups" in str(found)
     assert str(found).splitlines()[-1].split() == ["groups", "paired", *[str(alone.n_groups)] * 2]
 
 

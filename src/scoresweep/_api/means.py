@@ -41,13 +41,16 @@ def report_of_means(by: GroupReport, names: list[str], request: Request) -> Repo
     means = {name: mean_of_groups(by[name], by._bounds_of_mean(name), level) for name in names}
     warn_of({name: mean.estimate for name, mean in means.items()}, request)
     intervals = {name: Interval._of_mean(name, mean, level) for name, mean in means.items()}
+    groups = counted(len(by.sizes), "group")
+    if any(mean.n_groups < len(by.sizes) for mean in means.values()):
+        groups = f"up to {groups}"
     return Report._of(
         threshold=by.threshold,
         _values={name: interval.value for name, interval in intervals.items()},
         _intervals=intervals,
         _total=by._total,
         _weighted=by._weighted,
-        _reading=f"{by._reading}, means over {counted(len(by.sizes), 'group')}",
+        _reading=f"{by._reading}, means over {groups}",
     )
 
 

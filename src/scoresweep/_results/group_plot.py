@@ -43,6 +43,7 @@ def draw_groups(ax: Any, names: list[str], values: Array, ends: list[Array], mea
         ax.axvline(mean, linestyle=":", linewidth=1, color="dimgrey", zorder=1)
     ax.set_yticks(heights, [literal(shortened(name, LONGEST_NAME)) for name in names], size="small")
     ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.locator_params(axis="x", nbins=5)
     ax.grid(axis="y", alpha=0.25)
     return ax
 
