@@ -10,12 +10,14 @@ from scoresweep._api.batches import (
     label_report_of_batches,
     report_of_batches,
 )
+from scoresweep._api.curves import CurvesQuestion, label_curves_of_batches
 from scoresweep._api.estimates import optional_request
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.estimate import RESAMPLES, Request, WeightsAre
 from scoresweep._results.confusion import Confusion
 from scoresweep._results.group_report import GroupReport
+from scoresweep._results.label_curves import LabelCurves
 from scoresweep._results.report import Report
 from scoresweep._sources.dask.blocks import Block, find_class_axes, given_inputs, with_blocks
 from scoresweep._sources.dask.first_pass import FirstPass, read_block, survey
@@ -29,7 +31,7 @@ from scoresweep._types import ArrayLike, Label, ZeroDivision
 
 T = TypeVar("T")
 
-__all__ = ["confusion", "evaluate", "evaluate_groups", "evaluate_labels"]
+__all__ = ["confusion", "evaluate", "evaluate_groups", "evaluate_labels", "label_curves"]
 
 
 def evaluate(
@@ -203,6 +205,50 @@ def evaluate_labels(
     request = optional_request(level, None, weights_are, rng, n_resamples)
     question = _question(settings, metrics, request)._replace(by_label=True)
     return label_report_of_batches(_answer(given, question), request)
+
+
+def label_curves(
+    y_true: Any,
+    y_score: Any,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    sample_weight: Any = None,
+    ignore_label: Label | ArrayLike | None = None,
+    task: Task = None,
+    class_axis: int | None = None,
+    from_logits: bool | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> LabelCurves:
+    """Make the curves of the classes or labels now, as `scoresweep.LabelCurves` would.
+
+    The result comes to the caller, and takes about 100 bytes for each positive.
+
+    Parameters
+    ----------
+    y_true, y_score, labels, pos_label, sample_weight, ignore_label, task, class_axis, from_logits
+        As in `scoresweep.dask.evaluate`.
+    zero_division
+        As in `scoresweep.LabelCurves`.
+
+    Returns
+    -------
+    LabelCurves
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import scoresweep.dask
+    >>> proba = da.from_array([[0.6, 0.3, 0.1], [0.5, 0.2, 0.3], [0.1, 0.1, 0.8]], (2, 3))
+    >>> scoresweep.dask.label_curves(da.from_array([0, 1, 2], 2), proba).roc_curve(1).fpr
+    array([0. , 0.5, 0.5, 1. ])
+    """
+    settings = Settings(
+        task, class_axis, from_logits, None, labels, pos_label, ignore_label, zero_division
+    )
+    given = given_inputs(y_true=y_true, y_score=y_score, sample_weight=sample_weight)
+    question = CurvesQuestion.of(Recipe.of(settings, None).settings)
+    return label_curves_of_batches(_answer(given, question))
 
 
 def confusion(

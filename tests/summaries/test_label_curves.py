@@ -1,3 +1,4 @@
+import functools
 import math
 import pickle
 import tracemalloc
@@ -20,7 +21,25 @@ def in_memory(y, score, sample_weight=None, **options):
     return ss.LabelCurves(y, score, sample_weight=sample_weight, **options)
 
 
-SOURCES = {"memory": in_memory}
+def in_batches(y, score, sample_weight=None, groups=False, **options):
+    with ss.Accumulator("1MB", **options) as acc:
+        for rows in np.array_split(np.arange(len(y)), 5):
+            weights = None if sample_weight is None else sample_weight[rows]
+            acc.update(y[rows], score[rows], weights, groups=rows % 2 if groups else None)
+        return acc.label_curves()
+
+
+def on_dask(y, score, sample_weight=None, **options):
+    da, ours = pytest.importorskip("dask.array"), pytest.importorskip("scoresweep.dask")
+    y, score, weights = (
+        None if array is None else da.from_array(array, (len(y) // 3, *array.shape[1:]))
+        for array in (y, score, sample_weight)
+    )
+    return ours.label_curves(y, score, sample_weight=weights, **options)
+
+
+SOURCES = {"memory": in_memory, "batches": in_batches, "dask": on_dask}
+SOURCES["batches with groups"] = functools.partial(in_batches, groups=True)
 every_source = pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)
 
 
@@ -107,6 +126,15 @@ def test_thresholds_are_the_scores_of_the_full_curve(many_cores, dtype):
         found, full = np.array(curves.roc_curve(**which)), np.array(sweep.roc_curve())
         assert_array_equal(found, full[:, np.isin(full[2], found[2])])
         assert ss.auc(*found[:2]) == pytest.approx(sweep.roc_auc(), rel=1e-13)
+
+
+@pytest.mark.parametrize("source", [in_batches, on_dask])
+def test_curves_that_come_in_stretches_are_the_same(source):
+    y, score = softmax(60_000, 5)
+    score = score.astype(np.float32)
+    found, want = source(y, score), in_memory(y, score)
+    for which in {"label": 4}, {"average": "micro"}, {"average": "macro"}:
+        assert_array_equal(found.roc_curve(**which), want.roc_curve(**which))
 
 
 def test_max_points_keeps_true_points_and_both_ends():

@@ -11,6 +11,7 @@ from scoresweep._api.batches import (
     label_report_of_batches,
     report_of_batches,
 )
+from scoresweep._api.curves import CurvesQuestion, label_curves_of_batches
 from scoresweep._api.estimates import optional_request
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan
@@ -21,6 +22,7 @@ from scoresweep._limits import check_memory_limit
 from scoresweep._messages import Message
 from scoresweep._public import public
 from scoresweep._results.group_report import GroupReport
+from scoresweep._results.label_curves import LabelCurves
 from scoresweep._results.report import Report
 from scoresweep._sources.merged import MergedBatches, Question, Summarised
 from scoresweep._sources.recipe import Recipe
@@ -307,6 +309,34 @@ class Accumulator:
             if not (held.schema.has_groups and isinstance(held.kept, KeptRows)):
                 raise ValueError("this Accumulator has no groups: pass groups to each update")
             return group_report_of_batches(SpilledGroups(held.kept), merged, plan, request)
+
+    def label_curves(self) -> LabelCurves:
+        """Make the curves of the classes or labels, as `LabelCurves` would in one call.
+
+        The result takes about 100 bytes for each positive, beyond `memory_limit`.
+
+        Returns
+        -------
+        LabelCurves
+
+        Examples
+        --------
+        >>> acc = ss.Accumulator()
+        >>> acc.update([0, 1], [[0.6, 0.3, 0.1], [0.5, 0.2, 0.3]])
+        >>> acc.update([2], [[0.1, 0.1, 0.8]])
+        >>> acc.label_curves().roc_curve(1).fpr
+        array([0. , 0.5, 0.5, 1. ])
+        """
+        return self._label_curves(None)
+
+    def _label_curves(self, most_rises: int | None) -> LabelCurves:
+        with self._lock:
+            held, settings = self._settled(), self._recipe.settings
+            merged = MergedBatches(held and held.overview(), settings)
+            assert held is not None
+            plan = CurvesQuestion.of(settings, most_rises).checked_plan(merged)
+            _, sweep = held.answer(merged.summary, plan, settings)
+            return label_curves_of_batches(Summarised(merged, plan, sweep))
 
     def _ask(
         self, metrics: Metrics | None, threshold: Any, request: Request | None, by_label: bool

@@ -143,6 +143,14 @@ class LabelCurves(Result):
         matrix = problem.ranked
         self._keep(problem, corners_of_columns(matrix), corners_of_entries(matrix))
 
+    @classmethod
+    def _of_corners(
+        cls, problem: Problem, each: Sequence[Corners], pooled: Corners | None
+    ) -> "LabelCurves":
+        curves = cls._of()
+        curves._keep(problem, each, pooled)
+        return curves
+
     def _keep(self, problem: Problem, each: Sequence[Corners], pooled: Corners | None) -> None:
         ignored = problem.ignored_columns
         shown = np.arange(len(each)) if ignored is None else np.flatnonzero(~ignored)

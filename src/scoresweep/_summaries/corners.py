@@ -28,8 +28,11 @@ class Corners:
     tp: Array
     fp: Array
 
-    def thinned(self, tp_before: float = 0) -> "Corners":
-        rises = np.diff(self.tp, prepend=tp_before) > 0
+    def around_rises(self, levels: Array) -> "Corners":
+        """Both ends of each step in which `levels`, from point 0 on, rises; and the last point."""
+        rises = np.diff(levels) > 0
+        if not len(rises):
+            return self
         kept = np.flatnonzero(rises | np.append(rises[1:], True))
         return Corners(self.thresholds[kept], self.tp[kept], self.fp[kept])
 
@@ -39,23 +42,28 @@ def end_to_end(parts: Sequence[Corners]) -> Corners:
     return Corners(*map(np.concatenate, zip(*filled or [(NO_THRESHOLDS,) * 3], strict=True)))
 
 
-class _KeepCorners(Reducer):
-    """For the sources that see a curve a stretch at a time."""
+@dataclass(frozen=True)
+class KeepCorners(Reducer):
+    """For the sources that see a curve a stretch at a time.
 
+    A plot may set `most_rises`. A curve that rises more often keeps so many, evenly spaced.
+    """
+
+    most_rises: int | None = None
     every_point = True
 
     def of_stretch(self, stretch: Curves) -> Corners:
-        points = Corners(stretch.thresholds, stretch.tp[1:], stretch.fp[1:])
-        return points.thinned(stretch.tp[0])
+        levels = stretch.tp
+        if self.most_rises and stretch.positives:
+            levels = np.ceil(levels / stretch.positives * self.most_rises)
+        return Corners(stretch.thresholds, stretch.tp[1:], stretch.fp[1:]).around_rises(levels)
 
     def combine(self, parts: Sequence[Corners]) -> Any:
-        return end_to_end(parts).thinned()
+        whole = end_to_end(parts)
+        return whole.around_rises(np.append(0, whole.tp))
 
     def of_several(self, curves: Curves) -> Array:
         raise NotImplementedError("groups have no curves")
-
-
-CORNERS = _KeepCorners()
 
 
 def corners_of_columns(matrix: ScoreMatrix) -> list[Corners]:
