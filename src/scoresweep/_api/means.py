@@ -1,5 +1,7 @@
 """Models' means over groups, and the paired tests between them."""
 
+import numpy as np
+
 from scoresweep._api.estimates import warn_of
 from scoresweep._api.groups import report_by_group
 from scoresweep._catalogue.names import Metrics
@@ -36,17 +38,19 @@ def reports_by_group(
     return [report_by_group(problem, plan, keys) for problem, plan in read]
 
 
-def report_of_means(by: GroupReport, names: list[str], request: Request) -> Report:
-    level = request.level
-    means = {name: mean_of_groups(by[name], by._bounds_of_mean(name), level) for name in names}
-    warn_of({name: mean.estimate for name, mean in means.items()}, request)
-    intervals = {name: Interval._of_mean(name, mean, level) for name, mean in means.items()}
-    groups = counted(len(by.sizes), "group")
-    if any(mean.n_groups < len(by.sizes) for mean in means.values()):
+def report_of_means(by: GroupReport, names: list[str], request: Request | None) -> Report:
+    intervals = {}
+    if request:
+        level = request.level
+        means = {name: mean_of_groups(by[name], by._bounds_of_mean(name), level) for name in names}
+        warn_of({name: mean.estimate for name, mean in means.items()}, request)
+        intervals = {name: Interval._of_mean(name, mean, level) for name, mean in means.items()}
+    groups = counted(len(by.sizes), by._unit)
+    if any(np.isnan(by[name]).any() for name in names):
         groups = f"up to {groups}"
     return Report._of(
         threshold=by.threshold,
-        _values={name: interval.value for name, interval in intervals.items()},
+        _values={name: intervals[name].value if request else by.mean(name) for name in names},
         _intervals=intervals,
         _total=by._total,
         _weighted=by._weighted,

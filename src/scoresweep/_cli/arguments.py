@@ -44,8 +44,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "[options]",
         description="Score the predictions in CSV, TSV, Parquet, Arrow or JSON Lines files.",
         epilog="The exit status is 1 for bad input, 2 for a mistake in the flags, and 3 if a "
-        "requirement is not met. --by, --level, --report and the metrics of the top rows, such "
-        "as ndcg, hold the needed columns in memory.",
+        "requirement is not met. --memory-limit holds for all but these, which keep the needed "
+        "columns in memory: --report, --plot of a matrix or with --by, and --level where the "
+        "intervals need the rows, as for weights, the bootstrap or several models.",
         allow_abbrev=False,  # or a new flag could break a script that shortens an old one
     )
     parser.register("action", None, _Once)
@@ -107,6 +108,7 @@ def _add_scoring(parser: argparse.ArgumentParser) -> None:
     scale("--from-logits", const=True, help="the scores are logits", **says)
     scale("--no-from-logits", const=False, help="rank --proba columns as they stand", **says)
     add("--per-label", action="store_true", help="score each label against the rest")
+    add("--mean", action="store_true", help="give the means over the groups or labels")
     add("--level", type=_level, metavar="P", help="add confidence intervals, such as at 0.95")
     add("--drop-missing", action="store_true", help="leave out incomplete rows, and count them")
     add(
@@ -129,7 +131,8 @@ def _add_output(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="'NAME>=X'",
-        help="exit with status 3 unless this holds; also <=; may be repeated",
+        help="exit with status 3 unless this holds; also <=; may be repeated. diff:NAME is the "
+        "difference from the first model, and low: or high: before that is an end of the interval",
     )
 
 
@@ -216,6 +219,14 @@ def _mistake(options: argparse.Namespace) -> str | None:
         "--plot has nothing to draw for multilabel --pred": options.plot
         and options.pred
         and options.multilabel,
+        "--mean goes with --by or --per-label": options.mean
+        and not (options.by or options.per_label),
+        "low: and high: in --require need --level": options.level is None
+        and any(requirement.end for requirement in options.require),
+        "diff: in --require needs several models in --score": (
+            (options.multilabel or len(options.score) < 2)
+            and any(requirement.of_difference for requirement in options.require)
+        ),
         "--per-label and --by cannot be combined": options.per_label and options.by,
         "--report takes a name that ends in .html or .md": options.report is not None
         and not options.report.lower().endswith((".html", ".htm", ".md")),

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 
 from scoresweep._cli import arguments
-from scoresweep._cli.messages import collected_warnings, say, worded
+from scoresweep._cli.messages import FlagMistake, collected_warnings, say, worded
 from scoresweep._cli.workspace import Workspace
 from scoresweep._extras import load
 
-BAD_INPUT, NOT_MET = 1, 3
+BAD_INPUT, BAD_FLAGS, NOT_MET = 1, 2, 3
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _run(options, workspace)
     except (ValueError, TypeError, OSError, ImportError, MemoryError) as error:
         say(worded(error))
-        return BAD_INPUT
+        return BAD_FLAGS if isinstance(error, FlagMistake) else BAD_INPUT
 
 
 def _run(options: argparse.Namespace, workspace: Workspace) -> int:

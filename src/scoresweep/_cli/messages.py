@@ -41,6 +41,10 @@ class Refusal(ValueError):
     """An error in the command's own words, which is printed as it stands."""
 
 
+class FlagMistake(Refusal):
+    """One that shows only once the library is asked."""
+
+
 class BadCell(Exception):
     """What is wrong at one index of a column, or with all of it. Its reader adds the place."""
 

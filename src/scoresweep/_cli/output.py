@@ -5,7 +5,7 @@ import json
 import math
 from typing import Any
 
-from scoresweep._cli.scoring import Results
+from scoresweep._cli.results import Results
 from scoresweep._display import Printout
 from scoresweep._results.group_report import GroupReport
 from scoresweep._results.report import side_by_side
@@ -22,15 +22,15 @@ def tables(reports: dict[str, Any]) -> list[Printout]:
 
 def as_text(results: Results) -> str:
     has_groups = isinstance(next(iter(results.reports.values())), GroupReport)
-    own = tables(results.reports) if has_groups or results.comparison is None else []
+    shown = tables(results.reports) if has_groups or results.comparison is None else []
     if results.comparison is not None:
-        own.append(results.comparison._by_metric())
-    return "\n\n".join(table.text() for table in own)
+        shown.append(results.comparison._by_metric())
+    return "\n\n".join(table.text() for table in shown)
 
 
 def as_json(results: Results, options: argparse.Namespace) -> str:
     """Keyed by model if there are several, then by each --by column or label, then by metric."""
-    models = {model: _of_report(own, options.level) for model, own in results.reports.items()}
+    models = {model: _of_report(r, options.level) for model, r in results.reports.items()}
     values = models if len(models) > 1 else next(iter(models.values()))
     if options.level is not None:
         values = {"level": options.level, "results": values}
@@ -48,13 +48,17 @@ def _of_report(report: Any, level: float | None) -> dict[Any, Any]:
         if level is None:
             return dict(report)
         intervals = report.intervals
-        return {n: _bounded(own, intervals[n].low, intervals[n].high) for n, own in report.items()}
+        return {
+            n: _bounded(value, intervals[n].low, intervals[n].high) for n, value in report.items()
+        }
     nested: dict[Any, Any] = {}
     values: dict[str, Any]
     for index, (group, values) in enumerate(report.to_dict().items()):
         if level is not None:
             low, high = report.low, report.high
-            values = {n: _bounded(own, low[n][index], high[n][index]) for n, own in values.items()}
+            values = {
+                n: _bounded(value, low[n][index], high[n][index]) for n, value in values.items()
+            }
         *outer, last = group if isinstance(group, tuple) else (group,)
         inner = nested
         for key in outer:

@@ -8,7 +8,8 @@ from scoresweep._api.page import write_page
 from scoresweep._cli.batches import Input
 from scoresweep._cli.files import File
 from scoresweep._cli.gate import Verdict
-from scoresweep._cli.scoring import Held, Results
+from scoresweep._cli.results import Results
+from scoresweep._cli.scoring import Held
 from scoresweep._cli.user_metrics import metrics_named
 from scoresweep._data.settings import Settings
 from scoresweep._display import Printout, amount, counted
@@ -19,6 +20,7 @@ _USUAL_LEVEL, _MOST_NAMES = 0.95, 10
 
 def write(
     source: Input,
+    rows: Held,
     results: Results,
     verdicts: list[Verdict],
     options: argparse.Namespace,
@@ -26,13 +28,12 @@ def write(
 ) -> None:
     """`warnings` gives those so far, to which making the page can add."""
     head = [_requirements(verdicts), Section("What was read", [_inputs(source, options)])]
-    write_page(Page(options.report), _findings(results, options), warnings, head)
+    write_page(Page(options.report), _findings(rows, results, options), warnings, head)
 
 
-def _findings(results: Results, options: argparse.Namespace) -> Findings:
+def _findings(rows: Held, results: Results, options: argparse.Namespace) -> Findings:
     """With the results that the command has already, since intervals can take long."""
-    assert isinstance(results.rows, Held)
-    batch, settings, reports = results.rows.batch, dict(results.rows.settings), results.reports
+    batch, settings, reports = rows.batch, dict(rows.settings), results.reports
     names = [
         name for name in next(iter(reports.values())) if all(name in r for r in reports.values())
     ]
@@ -48,10 +49,10 @@ def _findings(results: Results, options: argparse.Namespace) -> Findings:
         level=options.level or _USUAL_LEVEL,
     )
     if options.per_label:
-        findings.by_label = reports
-    elif options.level and options.by:
+        findings.by_label = results.parts
+    elif options.level and options.by and not options.mean:
         findings.by_group = reports
-    elif options.level:
+    if options.level and (options.mean or not results.parts):
         findings.overall = results.comparison or reports
     return findings
 

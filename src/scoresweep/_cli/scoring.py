@@ -5,7 +5,7 @@ import itertools
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import scoresweep as ss
 from scoresweep._cli.batches import Batch, Input, gathered
@@ -17,49 +17,22 @@ from scoresweep._limits import LEAST_MEMORY
 
 # Joining the held batches copies them, and scoring them takes about as much again.
 _HELD_SHARE = 1 / 4
-_SEED = 0  # of the bootstrap, so that the same files give the same intervals
+SEED = 0  # of the bootstrap, so that the same files give the same intervals
 
-Names = list[str] | None  # of metrics; None leaves the choice to the library
-
-
-class Results(NamedTuple):
-    reports: dict[str, Any]  # what is printed: each model's Report or GroupReport
-    comparison: Any  # with --level and several models, their ModelComparison on all the rows
-    rows: "Held | Streamed"
+Metrics = list[str | ss.Metric] | None  # None leaves the choice to the library
+Split = Literal["groups", "labels"] | None
 
 
-def score(source: Input, options: argparse.Namespace, workspace: Workspace) -> Results:
-    rows = _take(source, options, workspace)
-    names = {model: _metric_names(rows, model, options) for model in rows.models}
-    if not (options.by or options.per_label):
-        return summarise(rows, names, options.level)
-    kind = {"by_group": bool(options.by), "per_label": options.per_label}
-    reports = {m: rows.evaluate(m, names[m], level=options.level, **kind) for m in rows.models}
-    if options.level is None or len(rows.models) == 1:
-        return Results(reports, None, rows)
-    assert isinstance(rows, Held)
-    return Results(reports, rows.compare(names, options.level), rows)
-
-
-def _metric_names(rows: "Held | Streamed", model: str, options: argparse.Namespace) -> Names:
+def wanted_metrics(rows: "Held | Streamed", model: str, options: argparse.Namespace) -> Metrics:
     """The defaults depend on the model, since only probabilities have losses."""
-    names: Names = options.metrics
-    if not options.require:
-        return names
-    usual = names or rows.evaluate(model, None, per_label=options.per_label)
-    return list(dict.fromkeys([*usual, *(requirement.metric for requirement in options.require)]))
+    names = options.metrics
+    if options.require:
+        usual = names or rows.evaluate(model, None, "labels" if options.per_label else None)
+        names = list(dict.fromkeys([*usual, *(r.metric for r in options.require)]))
+    return metrics_named(names, options)
 
 
-def summarise(rows: "Held | Streamed", names: dict[str, Names], level: float | None) -> Results:
-    """Of all the rows together."""
-    if level is None or len(rows.models) == 1:
-        return Results({m: rows.evaluate(m, names[m], level=level) for m in names}, None, rows)
-    assert isinstance(rows, Held)
-    comparison = rows.compare(names, level)
-    return Results(dict(comparison.reports), comparison, rows)
-
-
-def _take(source: Input, options: argparse.Namespace, workspace: Workspace) -> "Held | Streamed":
+def take(source: Input, options: argparse.Namespace, workspace: Workspace) -> "Held | Streamed":
     while True:  # each column can be reread only a few times
         with suppress(Reread), closing(source.batches()) as batches:
             held, size, may_stream = [], 0, not _needs_rows(options)
@@ -76,21 +49,22 @@ def _take(source: Input, options: argparse.Namespace, workspace: Workspace) -> "
 
 def _needs_rows(options: argparse.Namespace) -> bool:
     is_matrix = options.proba or options.multilabel
-    is_compared = options.level and len(options.score) > 1 and not is_matrix
+    has_models = len(options.score) > 1 and not is_matrix
+    pairs_rows = options.level and (options.per_label if options.mean else has_models)
     draws_rows = options.plot and not options.pred and (is_matrix or options.by)
-    return bool(options.report or is_compared or draws_rows)
+    return bool(options.report or pairs_rows or draws_rows)
 
 
 def _has_intervals(batch: Batch, settings: dict[str, Any], options: argparse.Namespace) -> bool:
     """Whether an accumulator gives all the intervals that are wanted, as a trial shows."""
-    if options.level is None:
+    if options.level is None or options.mean:
         return True
     model = next(iter(batch.models))
     with Workspace(options.memory_limit) as workspace, warnings.catch_warnings(action="ignore"):
         try:
             trial = Streamed([model], [batch], settings, options, workspace)
-            names = _metric_names(trial, model, options)
-            trial.evaluate(model, names, per_label=options.per_label, level=options.level)
+            metrics = wanted_metrics(trial, model, options)
+            trial.evaluate(model, metrics, "labels" if options.per_label else None, options.level)
         except ValueError:
             return False
     return True
@@ -117,43 +91,32 @@ def _output(options: argparse.Namespace) -> str:
     return "y_pred" if options.pred else "y_score"
 
 
+def _sampling(level: float | None) -> dict[str, Any]:
+    return {} if level is None else {"level": level, "rng": SEED}
+
+
+def _evaluator(owner: Any, split: Split) -> Any:
+    """The library and an accumulator name theirs alike."""
+    return getattr(owner, f"evaluate_{split}" if split else "evaluate")
+
+
 class Held:
     def __init__(self, rows: Batch, settings: dict[str, Any], options: argparse.Namespace) -> None:
         self.batch, self.models, self._output = rows, list(rows.models), _output(options)
-        self._options = options
         self.settings: dict[str, Any] = settings | {"sample_weight": rows.weights}
 
     def evaluate(
-        self,
-        model: str,
-        names: Names,
-        *,
-        by_group: bool = False,
-        per_label: bool = False,
-        level: float | None = None,
+        self, model: str, metrics: Metrics, split: Split = None, level: float | None = None
     ) -> Any:
-        arguments: dict[str, Any] = {
-            self._output: self.batch.models[model],
-            "metrics": metrics_named(names, self._options),
-            **self.settings,
-        }
-        if level is not None:
-            arguments |= {"level": level, "rng": _SEED}
-        if by_group:
-            return ss.evaluate_groups(self.batch.truth, groups=self.batch.groups, **arguments)
-        return (ss.evaluate_labels if per_label else ss.evaluate)(self.batch.truth, **arguments)
+        arguments = {self._output: self.batch.models[model], **self.settings, **_sampling(level)}
+        if split == "groups":
+            arguments["groups"] = self.batch.groups
+        return _evaluator(ss, split)(self.batch.truth, metrics=metrics, **arguments)
 
-    def compare(self, names: dict[str, Names], level: float) -> Any:
-        """With the first model, on the metrics that all of them have."""
-        first, *others = names.values()
-        shared = first and [n for n in first if all(n in (other or ()) for other in others)]
-        arguments: dict[str, Any] = {
-            "metrics": metrics_named(shared, self._options),
-            "baseline": self.models[0],
-            "level": level,
-            "rng": _SEED,
-        }
-        return ss.compare_models(self.batch.truth, self.batch.models, **arguments, **self.settings)
+    def compare(self, metrics: Metrics, level: float) -> Any:
+        """Each model with the first."""
+        arguments = self.settings | _sampling(level)
+        return ss.compare_models(self.batch.truth, self.batch.models, metrics=metrics, **arguments)
 
 
 class Streamed:
@@ -190,18 +153,6 @@ class Streamed:
                 self.table += ss.Confusion(batch.truth, values, sample_weight=batch.weights)
 
     def evaluate(
-        self,
-        model: str,
-        names: Names,
-        *,
-        by_group: bool = False,
-        per_label: bool = False,
-        level: float | None = None,
+        self, model: str, metrics: Metrics, split: Split = None, level: float | None = None
     ) -> Any:
-        accumulator, metrics = self.accumulators[model], metrics_named(names, self._options)
-        arguments: dict[str, Any] = {} if level is None else {"level": level, "rng": _SEED}
-        if by_group:
-            return accumulator.evaluate_groups(metrics, **arguments)
-        return (accumulator.evaluate_labels if per_label else accumulator.evaluate)(
-            metrics, **arguments
-        )
+        return _evaluator(self.accumulators[model], split)(metrics, **_sampling(level))

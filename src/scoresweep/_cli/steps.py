@@ -12,7 +12,8 @@ from scoresweep._cli import figures, output, report
 from scoresweep._cli.batches import Input
 from scoresweep._cli.gate import judge
 from scoresweep._cli.messages import Refusal, in_flags, notify
-from scoresweep._cli.scoring import score
+from scoresweep._cli.results import compute
+from scoresweep._cli.scoring import Held, take
 from scoresweep._cli.user_metrics import import_user_metrics, metrics_named
 from scoresweep._cli.workspace import Workspace
 from scoresweep._data.alignment import check_column_order, shared_length
@@ -32,7 +33,8 @@ def run(
     source = Input(options, workspace)
     _refuse_overwriting(source, options)
     try:
-        results = score(source, options, workspace)
+        rows = take(source, options, workspace)
+        results = compute(rows, options)
     except ValueError as error:
         parts = parts_of(error)
         if PROBABILITY_RULE in parts and source.improbable:
@@ -41,11 +43,12 @@ def run(
         raise
     if source.dropped:
         notify(f"left out {counted(source.dropped, 'incomplete row')}, and scored {source.rows:,}")
-    verdicts = judge(options.require, results.reports)
+    verdicts = judge(options.require, results)
     if options.plot:
-        figures.save_plot(results.rows, options)
+        figures.save_plot(rows, options)
     if options.report:
-        report.write(source, results, verdicts, options, heard)
+        assert isinstance(rows, Held)
+        report.write(source, rows, results, verdicts, options, heard)
     several = len(results.reports) > 1
     failures = [
         f"{verdict.requirement} is not met{f' by {verdict.model}' * several}: {verdict.failure}"

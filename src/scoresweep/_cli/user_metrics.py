@@ -8,13 +8,20 @@ from types import ModuleType
 
 from scoresweep._catalogue.metric import PREFIX_RULES, Metric
 from scoresweep._catalogue.names import read_metrics
-from scoresweep._cli.messages import Refusal
+from scoresweep._cli.messages import FlagMistake, Refusal, worded
 
 
 def import_user_metrics(options: argparse.Namespace) -> None:
     """Put each one's name in place of its path, and the metric in `options.user_metrics`."""
-    texts = [*(options.metrics or []), *(requirement.metric for requirement in options.require)]
-    imported = {text: _import_metric(text) for text in texts if _is_path(text)}
+    imported = {text: _import_metric(text) for text in options.metrics or [] if _is_path(text)}
+    for requirement in options.require:
+        try:
+            if _is_path(text := requirement.metric):
+                imported[text] = _import_metric(text)
+            elif text not in (metric.name for metric in imported.values()):
+                read_metrics(text)
+        except ValueError as error:
+            raise FlagMistake(f"--require: {worded(error)}") from None
     if imported:  # no two may share a name
         read_metrics([*imported.values(), *(t for t in options.metrics or [] if t not in imported)])
     names = {path: metric.name for path, metric in imported.items()}
