@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -84,6 +86,27 @@ def test_a_calibrated_model_has_an_error_of_exactly_0(tenths):
     names = ["ece", "ece_macro", "miscalibration"]
     found = ss.evaluate(np.c_[y, y], np.c_[score, score], task="multilabel", metrics=names)
     assert list(found.values()) == [0, 0, 0]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_memory_does_not_grow_with_the_bins(weighted):
+    rng, name = np.random.default_rng(0), "ece@10000"
+    y, score, groups = rng.random((600, 50)) < 0.3, rng.random((600, 50)), np.arange(600) // 2
+    weights = rng.random(600) if weighted else np.ones(600)
+    options = {"task": "multilabel", "sample_weight": weights if weighted else None}
+    tracemalloc.start()
+    found = [
+        ss.evaluate(y, score, metrics=name, **options)[name],
+        ss.evaluate_groups(y, score, groups=groups, metrics=name, **options)[name][-1],
+        ss.evaluate_labels(y, score, metrics=name, **options)[name][-1],
+    ]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 12e6  # a table of these groups by the bins would take 24 MB
+    weights = np.broadcast_to(weights[:, None], y.shape)
+    for value, part in zip(found, [np.s_[:], np.s_[-2:], np.s_[:, -1]], strict=True):
+        gaps = np.bincount((score[part] * 1e4).astype(int).flat, (weights * (y - score))[part].flat)
+        assert value == pytest.approx(np.abs(gaps).sum() / weights[part].sum())
 
 
 def test_two_columns_are_scored_by_their_positive_one_unless_they_are_multiclass():

@@ -25,7 +25,7 @@ from scoresweep._summaries.curves import NO_THRESHOLDS, Curves, Scale, scale_of
 from scoresweep._summaries.losses import Forecasts, log_losses, rounded_to
 from scoresweep._summaries.rowwise import quotient
 from scoresweep._summaries.statistics import Reducer
-from scoresweep._summaries.sums import Binned, Term
+from scoresweep._summaries.sums import Binned, Gaps, Term
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 from scoresweep.exceptions import InputError
@@ -121,11 +121,11 @@ def bin_edges(bins: int) -> Array:
     return np.arange(bins) / bins
 
 
-def bin_errors(truth: Array, probabilities: Array, edges: Array) -> Binned:
-    return Binned(*calibration.bin_errors(Column(truth), Column(probabilities), edges), len(edges))
+def bin_errors(truth: Array, probabilities: Array, edges: Array) -> Gaps:
+    return Gaps(*calibration.bin_errors(Column(truth), Column(probabilities), edges), len(edges))
 
 
-def binned_errors(rows: Forecasts, bins: int) -> list[Binned]:
+def binned_errors(rows: Forecasts, bins: int) -> list[Gaps]:
     """Of the positive class's probability or, without one, of the highest probability."""
     return [bin_errors(*(rows.of_positive() or rows.of_top_class()), rows.rounded(bin_edges(bins)))]
 
@@ -208,7 +208,7 @@ def normalized_entropy(loss: Array, *sums: Array) -> Array:
 
 def _ece(bins: int) -> OfSums:
     terms = functools.partial(binned_errors, bins=bins)
-    return OfSums(terms, calibration_error, averaged=OfCurve((_BinnedError(bins),)))
+    return OfSums(terms, calibration_error, bins=bins, averaged=OfCurve((_BinnedError(bins),)))
 
 
 RECORDS: list[Record | Family] = [

@@ -98,6 +98,7 @@ class OfSums(NamedTuple):
     terms: Callable[[Any], Sequence[Term]]
     finish: Callable[..., Array] = _mean
     takes: Takes = Takes.PROBABILITIES
+    bins: int = 0  # if its one term is `Gaps`
     averaged: OfCurve | None = None  # the same of one label's curve, if the name takes an average
 
 

@@ -235,8 +235,10 @@ def _summer(term: Term, design: Design) -> Callable[[Array], Array]:
         by_unit = _by_unit(term, design)
         # Unlike a matrix product, this starts no threads, on whose number the sums might depend.
         return lambda draws: np.einsum("u,du->d", by_unit, draws)[None]
-    units, amounts = design.units_of(np.arange(design.size)), _weighed(term.values, design)
-    places = term.places[design.rows].astype(np.int64)
+    places = term.places[design.rows].astype(np.int64).reshape(-1)
+    units = design.units_of(np.arange(design.size).repeat(len(places) // design.size))
+    weights = 1.0 if design.weights is None else design.weights
+    amounts = (term.values[design.rows].T * weights).T.reshape(-1)
 
     def of_bins(draws: Array) -> Array:
         sums = np.zeros((len(draws), term.bins))

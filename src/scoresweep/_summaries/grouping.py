@@ -20,7 +20,7 @@ from scoresweep._summaries.ordering import sweep_statistics
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._summaries.segments import for_stretches_of_groups, gather, top_statistics
 from scoresweep._summaries.statistics import CurveValues, Statistics
-from scoresweep._summaries.sums import Binned
+from scoresweep._summaries.sums import Binned, Gaps
 from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array
 
@@ -52,12 +52,16 @@ class Grouping:
         """`terms.total()` for each group, along the last axis."""
         sums: list[Array] = []
         for term in terms.of_rows():
-            if isinstance(term, Binned):
-                cells = self.numbers.astype(np.int64) * term.bins + term.places
-                table = Grouping(self.size * term.bins, cells).total(term.values)
-                sums += list(table.reshape(self.size, term.bins).T)
-            else:
+            if not isinstance(term, Binned):
                 sums.append(self.total(term))
+                continue
+            groups = self.numbers.reshape(-1, *[1] * (term.places.ndim - 1))
+            if isinstance(term, Gaps) and self.size * term.bins > 2 * term.places.size:
+                sums.append(term.sizes(groups, self.size))
+            else:
+                cells = (groups.astype(np.int64) * term.bins + term.places).reshape(-1)
+                table = Grouping(self.size * term.bins, cells).total(term.values.reshape(-1))
+                sums += list(table.reshape(self.size, term.bins).T)
         return np.array(sums)
 
     def sweep(self, rows: BinaryRows, statistics: Statistics) -> CurveValues:

@@ -10,11 +10,13 @@ from scoresweep._data.numbers import rows_in_cache, rows_in_task
 from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.sums import (
     Binned,
+    Gaps,
     Sums,
     Term,
     exact_bin_sums,
     exact_products,
     exact_sum,
+    rearrange,
     spread_terms,
     values_of,
 )
@@ -38,10 +40,17 @@ class RowTerms(NamedTuple):
     shape: tuple[int, ...]
     weights: Array | None
     repeats: bool = False  # whether each weight is a number of equal rows, so nothing may round
-    bulky: bool = False  # whether a block makes arrays with an item for each entry
+    pooled: bool = False  # whether a row adds up its entries, which a `Binned` term keeps apart
+    label_bins: int = 0  # of each label's `Gaps`, which should not outnumber a block's rows
 
     def total(self) -> Array:
         """The weighted sum of each term, and then the total weight."""
+        if self.shape[0] < self.label_bins:
+            rows = slice(self.shape[0])
+            (gaps,), times = self._weighed(rows, *self.block(rows))
+            assert isinstance(gaps, Gaps)
+            weights = np.broadcast_to(1 if times is None else times, gaps.values.shape).sum(axis=0)
+            return np.array([gaps.sizes(np.arange(len(weights)), len(weights)), weights])
         return self.sums().rounded()
 
     def sums(self, mean: Callable[..., Array] | None = None) -> Sums:
@@ -60,6 +69,8 @@ class RowTerms(NamedTuple):
             terms, times = weigh(rows, terms, times)
             if times is None:
                 times = np.full((1,) * values_of(terms[0]).ndim, stop - start)
+            if self.pooled:
+                terms = [rearrange(np.ravel, term) for term in terms]
             return Sums(tuple(map(_sum_term, [*terms, times])), moments)
 
         parts = map_chunks(sum_chunk, self.shape[0], self._step)
@@ -67,13 +78,14 @@ class RowTerms(NamedTuple):
 
     def each(self) -> Array:
         """What each row, along the last axis, adds to `total`."""
-        return np.array(spread_terms(self.of_rows()))
+        terms = spread_terms(self.of_rows())
+        return np.array([term.sum(axis=1) if term.ndim > 1 else term for term in terms])
 
     def of_rows(self) -> list[Term]:
         """Like `each`, with binned terms left as they are."""
         rows, (samples, _) = self.shape[0], self.block(slice(1))
         out: list[Term] = [
-            Binned(np.empty(rows, np.int32), np.empty(rows), term.bins)
+            rearrange(lambda first: np.empty((rows, *first.shape[1:]), first.dtype), term)
             if isinstance(term, Binned)
             else np.empty(rows)
             for term in [*samples, None]
@@ -94,9 +106,9 @@ class RowTerms(NamedTuple):
     def _step(self) -> int:
         """Rows that stay in cache, but enough long ones to pay for a block's Python calls."""
         width = math.prod(self.shape[1:])
-        if self.bulky:
+        if self.pooled:
             return rows_in_cache(width)
-        return max(rows_in_cache(width), min(rows_in_task(width), 1 << 14))
+        return max(rows_in_cache(width), min(rows_in_task(width), 1 << 14), 2 * self.label_bins)
 
     def _weighed(
         self, rows: slice, terms: Sequence[Term], times: Array | None
@@ -104,16 +116,16 @@ class RowTerms(NamedTuple):
         if self.weights is None:
             return terms, times
         weights = self.weights[rows].astype(np.float64)
-        weights = weights.reshape(-1, *[1] * (values_of(terms[0]).ndim - 1))
 
         def weigh(term: Term) -> Term:
             values = values_of(term)
             if not weights.all():  # a row that weighs nothing may be undefined
-                values = np.where(weights == 0, 0, values)
-            values = values * weights
+                values = np.where(_beside(weights, values) == 0, 0, values)
+            values = values * _beside(weights, values)
             return term._replace(values=values) if isinstance(term, Binned) else values
 
-        return list(map(weigh, terms)), weights if times is None else times * weights
+        each = _beside(weights, values_of(terms[0]) if times is None else times)
+        return list(map(weigh, terms)), each if times is None else times * each
 
     def _repeated(
         self, rows: slice, terms: Sequence[Term], times: Array | None
@@ -131,6 +143,10 @@ class RowTerms(NamedTuple):
             return Binned(places, np.concatenate(products), term.bins)
 
         return list(map(repeat, terms)), counts if times is None else times * counts
+
+
+def _beside(weights: Array, values: Array) -> Array:
+    return weights.reshape(-1, *[1] * (values.ndim - 1))
 
 
 def quotient(top: Array, bottom: Array, weight: Array) -> Array:

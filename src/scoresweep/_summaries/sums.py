@@ -20,6 +20,17 @@ class Binned(NamedTuple):
     bins: int
 
 
+class Gaps(Binned):
+    """Bins of which a metric needs only the total size of their sums."""
+
+    def sizes(self, owners: Array, count: int) -> Array:
+        """That total for each of some groups or labels, with no table of them by the bins."""
+        codes = (owners.astype(np.int64) * self.bins + self.places).reshape(-1)
+        cells, places = np.unique(codes, return_inverse=True)
+        sums = np.bincount(places, self.values.reshape(-1))
+        return np.bincount(cells // self.bins, np.abs(sums), count)
+
+
 Term: TypeAlias = Array | Binned
 
 
@@ -33,7 +44,7 @@ def rearrange(function: Callable[..., Array], *terms: Term) -> Term:
     if not binned:
         return function(*terms)
     places, values, bins = zip(*binned, strict=True)
-    return Binned(function(*places), function(*values), bins[0])
+    return type(binned[0])(function(*places), function(*values), bins[0])
 
 
 def spread_terms(terms: Iterable[Term]) -> list[Array]:

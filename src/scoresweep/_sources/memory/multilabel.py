@@ -186,8 +186,8 @@ class Multilabel(Problem):
             return terms_of_entries(formula, Forecasts(marks, scores, bool(logits)), kept)
 
         if by_label:
-            return RowTerms(block, matrix.shape, self.weights)
-        return RowTerms(pool_labels(block), matrix.shape, self.weights, bulky=True)
+            return RowTerms(block, matrix.shape, self.weights, label_bins=formula.bins)
+        return RowTerms(pool_labels(block), matrix.shape, self.weights, pooled=True)
 
     def given_marks(self) -> tuple[Array, Array | None]:
         """The truth and `y_pred`, dense."""

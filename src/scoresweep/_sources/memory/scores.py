@@ -293,4 +293,6 @@ class ClassScores:
             entries = Forecasts(marks, scores, softmax is not None)
             return terms_of_entries(formula, entries, None if kept is None else marks != MISSING)
 
-        return RowTerms(each_class if by_label else block, matrix.shape, self._weights)
+        if by_label:
+            return RowTerms(each_class, matrix.shape, self._weights, label_bins=formula.bins)
+        return RowTerms(block, matrix.shape, self._weights)

@@ -10,7 +10,7 @@ from scoresweep._summaries.losses import Forecasts
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._summaries.statistics import CurveValues, Statistics
-from scoresweep._summaries.sums import Term, rearrange, spread_terms, values_of
+from scoresweep._summaries.sums import Gaps, Term, rearrange, spread_terms, values_of
 from scoresweep._types import Array
 
 Terms = tuple[Sequence[Term], Array | None]  # as `RowTerms.block` gives them
@@ -77,6 +77,8 @@ def pool_labels(block: Callable[[slice], Terms]) -> Callable[[slice], Terms]:
         terms, times = block(rows)
         size, width = values_of(terms[0]).shape
         counted = np.full(size, width) if times is None else times.sum(axis=1)
+        if isinstance(terms[0], Gaps):  # too many to give each row a sum for each
+            return terms, counted
         return [term.sum(axis=1) for term in spread_terms(terms)], counted
 
     return pooled
