@@ -92,7 +92,9 @@ def misses(design, metric, trials, n_resamples=200):
     options |= {"task": "multilabel" if is_mean else None, "n_resamples": n_resamples}
     with warnings.catch_warnings(action="ignore"):
         truth = true_value(design, metric)
-        by = ss.evaluate_groups(y, design.score(z), metrics=metric, threshold=0.5, level=0.95, **options)
+        by = ss.evaluate_groups(
+            y, design.score(z), metrics=metric, threshold=0.5, level=0.95, **options
+        )
     low, high = (ends[metric][~np.isnan(ends[metric])] for ends in (by.low, by.high))
     if np.isnan(truth) or not len(low):
         return np.full(2, np.nan)

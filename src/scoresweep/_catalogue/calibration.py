@@ -248,6 +248,7 @@ RECORDS: list[Record | Family] = [
         "How much of the Brier score an isotonic recalibration would remove.",
         MISCALIBRATION,
         higher_is_better=False,
+        is_optimum=True,
         symmetric=True,
     ),
     Record(
@@ -255,6 +256,7 @@ RECORDS: list[Record | Family] = [
         "How much better the recalibrated model's Brier score is than a constant prediction's.",
         DISCRIMINATION,
         bounds=(0, 0.25),
+        is_optimum=True,
         symmetric=True,
     ),
 ]

@@ -100,6 +100,7 @@ class OfSums(NamedTuple):
     takes: Takes = Takes.PROBABILITIES
     bins: int = 0  # if its one term is `Gaps`
     averaged: OfCurve | None = None  # the same of one label's curve, if the name takes an average
+    term_bounds: tuple[float, float] | None = None  # if rare rows reach them, and most are at 0
 
 
 Formula: TypeAlias = OfEachLabel | OfTable | OfCurve | OfSums

@@ -65,7 +65,7 @@ def _net_benefit_at(threshold: float) -> OfSums:
         positive, treated = pair[0] != 0, pair[1] >= rows.rounded(threshold)
         return [net_benefit(treated & positive, treated & ~positive, threshold)]
 
-    return OfSums(terms)
+    return OfSums(terms, term_bounds=(-threshold / (1 - threshold), 1))
 
 
 RECORDS: list[Record | Family] = [

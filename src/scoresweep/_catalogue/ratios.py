@@ -5,6 +5,7 @@ Labels run along the last axis. Leading axes (thresholds, groups, resamples) are
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -68,43 +69,49 @@ def f_beta(beta: float) -> LabelRatio:
 F1 = f_beta(1.0)
 
 
-def accuracy(counts: Counts) -> Ratio:
-    return Ratio(_total(counts.tp), _total(counts.support))
+@dataclass(frozen=True)
+class OfTotals:
+    """A metric of the whole table: `finish(*the sum of each term over the labels)`.
+
+    In this form, the effect of every label's counts takes only linear time to find.
+    """
+
+    terms: Callable[[Counts], tuple[Array, ...]]
+    finish: Callable[..., Ratio] = Ratio
+    has_products: bool = False  # which huge or tiny weights would take out of range
+
+    def __call__(self, counts: Counts) -> Ratio:
+        terms = self.terms(_near_one(counts) if self.has_products else counts)
+        return self.finish(*[np.add.reduce(term, -1) for term in terms])
 
 
-def error_rate(counts: Counts) -> Ratio:
-    return Ratio(_total(counts.fn), _total(counts.support))
+def _covariances(c: Counts) -> tuple[Array, Array]:
+    """Of the truth with the predictions, and with itself. Label by label, nothing cancels when one
+    class dwarfs the others.
+    """
+    return c.tp * c.tn - c.fp * c.fn, c.support * (c.fp + c.tn)
 
 
-def entry_error_rate(counts: Counts) -> Ratio:
-    """The share of a multilabel matrix's entries that are wrong."""
-    tp, fp, fn, tn = (values[..., 0] for values in counts.pooled())
-    return Ratio(fp + fn, (fp + fn) + (tp + tn))
-
-
-def balanced_accuracy(counts: Counts) -> Ratio:
-    """The mean recall of the labels that occur in the truth."""
-    recall = RECALL.ratio(counts)
-    return Ratio(_total(recall.value(0.0)), _total(recall.denominator != 0))
-
-
-def youden(counts: Counts) -> Ratio:
-    """TPR - FPR of two labels, over one divisor so that equal values round alike."""
-    tp, fp, fn, tn = (values[..., 0] for values in _near_one(counts))
-    return Ratio(tp * tn - fp * fn, (tp + fn) * (fp + tn))
-
-
-def matthews(counts: Counts) -> Ratio:
-    """Summed label by label, so that nothing cancels when one class dwarfs the others."""
-    tp, fp, fn, tn = _near_one(counts)
-    spreads = _total((tp + fn) * (fp + tn)) * _total((tp + fp) * (fn + tn))
-    return Ratio(_total(tp * tn - fp * fn), np.sqrt(abs(spreads)))
-
-
-def kappa(counts: Counts) -> Ratio:
-    counts = _near_one(counts)
-    observed = counts.fn.sum(axis=-1) * counts.support.sum(axis=-1)
-    return _beyond_chance(observed, (counts.support * (counts.fn + counts.tn)).sum(axis=-1))
+accuracy = OfTotals(lambda c: (c.tp, c.support))
+error_rate = OfTotals(lambda c: (c.fn, c.support))
+# The share of a multilabel matrix's entries that are wrong.
+entry_error_rate = OfTotals(
+    Counts.real, lambda tp, fp, fn, tn: Ratio(fp + fn, (fp + fn) + (tp + tn))
+)
+# The mean recall of the labels that occur in the truth.
+balanced_accuracy = OfTotals(lambda c: (RECALL.ratio(c).value(0.0), c.support != 0))
+# TPR - FPR of two labels, over one divisor so that equal values round alike.
+youden = OfTotals(_covariances, has_products=True)
+matthews = OfTotals(
+    lambda c: (*_covariances(c), c.predicted * (c.fn + c.tn)),
+    lambda shared, true, predicted: Ratio(shared, np.sqrt(abs(true * predicted))),
+    has_products=True,
+)
+kappa = OfTotals(
+    lambda c: (c.fn, c.support, c.support * (c.fn + c.tn)),
+    lambda wrong, total, by_chance: _beyond_chance(wrong * total, by_chance),
+    has_products=True,
+)
 
 
 def weighted_kappa(counts: Counts, gaps: Array, amounts: Array, power: int) -> Ratio:
@@ -122,11 +129,6 @@ def weighted_kappa(counts: Counts, gaps: Array, amounts: Array, power: int) -> R
         spread = ((truth + pred) * offsets**2 * total).sum(axis=-1)
         by_chance = spread - 2 * (truth * offsets).sum(axis=-1) * (pred * offsets).sum(axis=-1)
     return _beyond_chance((np.abs(gaps) ** power * amounts * total).sum(axis=-1), by_chance)
-
-
-def _total(values: Array) -> Array:
-    total: Array = np.add.reduce(values, -1)
-    return total
 
 
 def _beyond_chance(disagreement: Array, by_chance: Array) -> Ratio:

@@ -13,15 +13,15 @@ import numpy as np
 
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Plan, Scope, make_plan
+from scoresweep._intervals import boundaries
 from scoresweep._intervals.designs import Design, design_of, merge_alike
 from scoresweep._intervals.estimate import Estimate, Request
 from scoresweep._intervals.evidence import Evidence
-from scoresweep._intervals.model import Study
+from scoresweep._intervals.model import Model, Study
 from scoresweep._intervals.predictions import ClassPairs
 from scoresweep._intervals.progress import Progress
 from scoresweep._intervals.resampled import Drawn, ModelRows, Prepared, step_codes, wins_at_corners
 from scoresweep._intervals.resamples import FIGURES, Figures, estimate_from, summarise
-from scoresweep._intervals.tails import open_unseen_end
 from scoresweep._threads import map_chunks, thread_count, threads
 from scoresweep._types import Array
 
@@ -45,17 +45,37 @@ def bootstrap(
     figures = np.full((len(metrics), FIGURES, units.parts), np.nan)
     wanted = np.array([evidence[m.name].is_enough & ~np.isnan(study.value(m)) for m in metrics])
     parts = np.flatnonzero(wanted.any(axis=0)).tolist()
+    model, level = study.models[0], request.level
+    uneven = [] if study.is_paired else list(filter(boundaries.has_uneven_limit, metrics))
+    sure = {m: np.full(model.class_units(_scope(m, model)).shape[1:], np.nan) for m in uneven}
+    weights = {m: model.class_weights(_scope(m, model)) for m in uneven}
     for part in parts:
         design = resampler.design(units.rows_in(part, part + 1))
-        share = work / len(parts) / request.n_resamples
-        drawn = _resample(resampler, design, part, request, progress, share)
+        prepared, share = resampler.prepare(design, part), work / len(parts) / request.n_resamples
+        drawn = _resample(resampler, design, prepared, request, progress, share)
         for place in np.flatnonzero(wanted[:, part]):
-            figures[place, :, part] = summarise(drawn[place], request.level)
+            figures[place, :, part] = summarise(drawn[place], level)
+        for metric in uneven:
+            sample, of_classes = Drawn(prepared[0], design.as_sampled()), weights[metric][:, part]
+            sure[metric][part] = boundaries.surely_within_limit(
+                metric, model, sample, of_classes, level
+            )
     for metric, columns in zip(metrics, figures, strict=True):
         found = estimate_from(Figures(*columns), study, metric, evidence[metric.name], request)
         if not study.is_paired:
-            found = open_unseen_end(found, metric, study.models[0], request.level)
+            found = boundaries.with_unseen_tail(found, metric, model, level)
+            if metric.is_optimum and not metric.function:
+                bias = Figures(*columns).mean - found.value
+                found = boundaries.with_chance(found, metric, model, bias)
+            if metric in sure:
+                found = boundaries.with_sure_limit(found, metric, model, sure[metric])
         yield metric.name, found
+
+
+def _scope(metric: Record, model: Model) -> Scope:
+    scope = model.scope_of(metric)
+    assert scope is not None
+    return scope
 
 
 def sees_only_steps(metric: Record, study: Study) -> bool:
@@ -111,13 +131,13 @@ def _plans(plan: Plan, metrics: Sequence[Record]) -> list[Plan]:
 def _resample(
     resampler: Resampler,
     design: Design,
-    part: int,
+    prepared: list[Prepared],
     request: Request,
     progress: Progress,
     share: float,
 ) -> Array:
     """Each metric's value, or difference, in each resample."""
-    prepared, seed, draw = resampler.prepare(design, part), request.seed.words, design.drawer()
+    seed, draw = request.seed.words, design.drawer()
     held = max(rows.bytes for rows in prepared)
     step = max(1, BATCH_BYTES // held)
 

@@ -42,6 +42,10 @@ class Design(NamedTuple):
     def numbers(self) -> Array:
         return np.arange(self.size) if isinstance(self.rows, slice) else self.rows
 
+    def as_sampled(self) -> Array:
+        """The draws that give the sample itself."""
+        return np.ones((1, self.units), np.uint8) if self.expected is None else self.expected[None]
+
     def drawer(self) -> Draw:
         if (means := self.expected) is None:
             return functools.partial(_draw_about_once, self.units)

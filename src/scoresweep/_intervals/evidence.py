@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue.formulas import OfCurve, OfEachLabel
+from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
 from scoresweep._intervals.averages import shares_of_sweeps
@@ -52,7 +52,7 @@ def evidence_of(metric: Record, models: Sequence[Model]) -> Evidence:
 
     needs, *others = zip(*each, strict=True)
     return Evidence(
-        {name: least([own[name] for own in needs]) for name in needs[0]}, *map(least, others)
+        {name: least([counts[name] for counts in needs]) for name in needs[0]}, *map(least, others)
     )
 
 
@@ -61,7 +61,11 @@ def _of_model(metric: Record, model: Model) -> Evidence:
         return _of_sweeps(metric, scope, model)
     if metric in model.plan.of_counts:
         return _of_counts(metric, model)
-    return evidence_of_rows(model.units.count, model.units.called("rows"))
+    units, found = model.units, evidence_of_rows(model.units.count, model.units.called("rows"))
+    if isinstance(metric.formula, OfSums) and metric.formula.term_bounds and units.clusters:
+        rows = units.total(units.weigh(np.ones(units.rows))) / units.mean_weight(None)
+        return found._replace(trials=rows)  # its rare rows come one at a time
+    return found
 
 
 def evidence_of_rows(count: Array, name: str = "rows") -> Evidence:

@@ -8,14 +8,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.metric import Record
 from scoresweep._intervals.areas import of_areas
 from scoresweep._intervals.estimate import Estimate, t_test
 from scoresweep._intervals.evidence import Evidence
-from scoresweep._intervals.limits import Spread, limits, observed_freedom, whole_freedom
+from scoresweep._intervals.limits import Spread, holding, limits, observed_freedom, whole_freedom
 from scoresweep._intervals.model import Study
 from scoresweep._intervals.slopes import Slopes, of_counts, of_sums
+from scoresweep._intervals.student import normal_quantile
 from scoresweep._intervals.units import Powers
+from scoresweep._summaries.counts import Ratio
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
@@ -26,31 +29,25 @@ def influence(
     study: Study, metrics: Sequence[Record], evidence: dict[str, Evidence], level: float
 ) -> Iterator[tuple[str, Estimate]]:
     for metric, slopes in _slopes(study, metrics, evidence):
-        value, bounds = study.value(metric), metric.bounds
-        spread = _spread(study, metric, slopes, evidence[metric.name])
-        if study.is_paired:
-            low, high, test = t_test(value, spread, bounds, level)
-            yield metric.name, Estimate("influence", value, low, high, spread.stderr, test)
-        else:
-            low, high = limits(value, spread, bounds, level)
-            yield metric.name, Estimate("influence", value, low, high, spread.stderr)
+        found = _powers(study, metric, slopes), slopes[0].bias, evidence[metric.name]
+        yield metric.name, estimate_of(metric, study.each_value(metric), *found, level)
 
 
 def _slopes(
     study: Study, metrics: Sequence[Record], evidence: dict[str, Evidence]
 ) -> Iterator[tuple[Record, Sequence[Slopes]]]:
-    """Each choice with each model's slopes."""
+    """Each metric with each model's slopes."""
     models, plan, alone = study.models, study.plan, not study.is_paired
     for scope, curve_values in plan.of_curves.items():
-        if own := [metric for metric in curve_values if metric in metrics]:
+        if areas := [metric for metric in curve_values if metric in metrics]:
 
             def of_models(start: int, stop: int) -> list[list[Slopes]]:
                 with np.errstate(all="ignore"):
-                    return [of_areas(own, scope, model, alone) for model in models[start:stop]]  # noqa: B023
+                    return [of_areas(areas, scope, model, alone) for model in models[start:stop]]  # noqa: B023
 
             parts = map_chunks(of_models, len(models), max(1, CACHED_ITEMS // study.units.rows))
             found = [slopes for part in parts for slopes in part]
-            yield from zip(own, zip(*found, strict=True), strict=True)
+            yield from zip(areas, zip(*found, strict=True), strict=True)
     for metric, formula in plan.of_sums:
         if metric in metrics:
             yield metric, [of_sums(formula, model, evidence[metric.name].units) for model in models]
@@ -60,32 +57,51 @@ def _slopes(
             yield metric, [of_counts(metric, model, units, alone) for model in models]
 
 
-def _spread(study: Study, metric: Record, slopes: Sequence[Slopes], evidence: Evidence) -> Spread:
+def _powers(study: Study, metric: Record, slopes: Sequence[Slopes]) -> Powers:
     def of_rows(rows: slice) -> Array:
-        first, *others = (own.found(rows) for own in slopes if callable(own.found))
+        first, *others = (each.found(rows) for each in slopes if callable(each.found))
         return first - others[0] if others else first
 
-    found, bias = slopes[0]
-    squares, fourths = study.units.powers(of_rows) if callable(found) else found
-    powers = Powers(squares, fourths)
+    powers = study.units.powers(of_rows) if callable(slopes[0].found) else slopes[0].found
     # An area's influences have long tails only near its bounds, which the logit allows for.
-    if study.models[0].scope_of(metric) is not None and not study.is_paired:
-        powers = Powers(squares)
-    return spread_of(study.each_value(metric), metric.bounds, powers, bias, evidence)
+    return (
+        Powers(powers.squares)
+        if metric.smooth and metric.averaging != "samples" and not study.is_paired
+        else powers
+    )
 
 
-def spread_of(
+def estimate_of(
+    metric: Record,
     values: Array,
-    bounds: tuple[float, float],
     powers: Powers,
     bias: Array | float,
     evidence: Evidence,
-) -> Spread:
-    """`values` has a row for each model. With two, the spread is that of their difference."""
-    (squares, fourths), freedom = powers, evidence.freedom
+    level: float,
+) -> Estimate:
+    """`values` has a row for each model. With two, the estimate is of their difference."""
+    (squares, fourths), freedom, bounds = powers, evidence.freedom, metric.bounds
+    if metric.smooth:  # a partial area stops short of 0
+        bounds = 1 - metric.smooth.scale * metric.smooth.max_fpr, 1
     stderr, value = np.sqrt(squares), values[0] - values[1:].sum(axis=0)
     is_flat = stderr * np.sqrt(evidence.units) <= NOISE * np.abs(value)
     is_flat |= np.isin(values, bounds).all(axis=0)
     if fourths is not None:
         freedom = np.fmin(freedom, observed_freedom(squares, fourths, evidence.units))
-    return Spread(np.where(is_flat, 0.0, stderr), whole_freedom(freedom), bias, evidence.trials)
+    stderr = np.where(is_flat, 0.0, stderr)
+    spread = Spread(stderr, whole_freedom(freedom), bias, evidence.trials)
+    if len(values) == 2:
+        low, high, test = t_test(value, spread, bounds, level)
+        return Estimate("influence", value, low, high, stderr, test)
+    low, high = limits(value, spread, bounds, level)
+    if isinstance(metric.formula, OfSums) and (ends := metric.formula.term_bounds):
+        # As many more units as an empty count may hide, each with a typical influence or a row's.
+        assert fourths is not None
+        typical = np.sqrt(Ratio(fourths, squares).value(0.0))
+        below, above = (
+            np.maximum(abs(end - value) / evidence.trials, typical) * normal_quantile(level) ** 2
+            for end in ends
+        )
+        wider = value - np.hypot(value - low, below), value + np.hypot(high - value, above)
+        low, high = holding(value, *wider, ends)
+    return Estimate("influence", value, low, high, stderr)

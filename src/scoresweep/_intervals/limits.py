@@ -14,6 +14,9 @@ from scoresweep._summaries.counts import Ratio
 from scoresweep._summaries.variances import bessel as bessel
 from scoresweep._types import Array
 
+# How many times the bias of the resamples a limit moves out. See `allowing_for`.
+SMOOTH_BIASES, OPTIMUM_BIASES = 2, 3
+
 
 def welch_freedom(shares: Array, units: Array) -> Array:
     """The degrees of freedom of a sum of means, each with this share and so many units, if all
@@ -45,6 +48,13 @@ def wilson_limits(share: Array, trials: Array, quantile: Any) -> tuple[Array, Ar
     return np.where(share <= 0, 0.0, centre - reach), np.where(share >= 1, 1.0, centre + reach)
 
 
+def count_limits(count: Array, weight: Array, quantile: float) -> tuple[Array, Array]:
+    """`wilson_limits` for the count of rare rows, each of which weighs so much."""
+    pull = quantile * quantile * weight
+    centre, reach = count + pull / 2, np.sqrt(pull * (count + pull / 4))
+    return np.maximum(centre - reach, 0), centre + reach
+
+
 class Spread(NamedTuple):
     """What a method found out about a value's distribution."""
 
@@ -67,7 +77,7 @@ def limits(
         low, high = least + np.where(above > 0, [above / factor, above * factor], [above, reach])
     else:
         width = most - least
-        share = (value - least) / width
+        share = np.maximum((value - least) / width, 0)
         factor = exp(reach / width / (share * (1 - share)))
         shares = share / (share + (1 - share) * factor), share / (share + (1 - share) / factor)
         if_flat = wilson_limits(share, spread.trials, normal_quantile(level))
@@ -75,14 +85,16 @@ def limits(
     return holding(value, *allowing_for(spread.bias, low, high), bounds)
 
 
-def allowing_for(bias: Array | float, low: Array, high: Array) -> tuple[Array, Array]:
-    """Move the one limit that the bias threatens by twice the bias.
+def allowing_for(
+    bias: Array | float, low: Array, high: Array, times: float = SMOOTH_BIASES
+) -> tuple[Array, Array]:
+    """Move the one limit that the bias threatens.
 
-    A resample has twice the sample's variance about the truth, and the bias of a maximum grows
-    more slowly than the variance: from its square root to its 2/3 power. So the resamples show only
-    0.41 to 0.59 of that bias. For a smooth metric, the second half is a margin.
+    For a smooth metric, the second time is a margin. A resample has twice the sample's variance
+    about the truth, and the bias of a maximum grows more slowly than the variance: from its square
+    root to its 2/3 power. So the resamples show at most 0.41 to 0.59 of that bias.
     """
-    return low - np.maximum(2 * bias, 0), high - np.minimum(2 * bias, 0)
+    return low - np.maximum(times * bias, 0), high - np.minimum(times * bias, 0)
 
 
 def holding(

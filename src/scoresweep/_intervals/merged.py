@@ -11,8 +11,8 @@ from scoresweep._data.labels import positions
 from scoresweep._intervals.calibration import ece_limits, noise_of_bins, plain_ece
 from scoresweep._intervals.estimate import Estimate, Request
 from scoresweep._intervals.evidence import Evidence, evidence_of_classes, evidence_of_rows
-from scoresweep._intervals.influence import spread_of
-from scoresweep._intervals.limits import bessel, limits
+from scoresweep._intervals.influence import estimate_of
+from scoresweep._intervals.limits import bessel
 from scoresweep._intervals.methods import estimate, where_enough
 from scoresweep._intervals.model import Model, Study
 from scoresweep._intervals.predictions import ClassPairs
@@ -83,9 +83,7 @@ def _limits(
     level: float,
 ) -> Estimate:
     value = np.reshape(values[metric.name], -1).astype(np.float64)
-    spread = spread_of(value[None], metric.bounds, powers, bias, evidence)
-    low, high = limits(value, spread, metric.bounds, level)
-    return where_enough(Estimate("influence", value, low, high, spread.stderr), evidence)
+    return where_enough(estimate_of(metric, value[None], powers, bias, evidence, level), evidence)
 
 
 class _CellsAsRows(Problem):

@@ -9,6 +9,7 @@ from scoresweep._catalogue.names import examples
 from scoresweep._catalogue.plan import Scope
 from scoresweep._data.grades import TOP_ROWS
 from scoresweep._intervals.bootstrap import bootstrap, sees_only_steps
+from scoresweep._intervals.boundaries import with_rare_cells
 from scoresweep._intervals.calibration import estimate_ece, plain_ece
 from scoresweep._intervals.delong import delong
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Request
@@ -52,6 +53,12 @@ def estimate(study: Study, request: Request, progress: Progress) -> dict[str, Es
             for metric in eces:
                 name, drawn = metric.name, estimates.get(metric.name)
                 estimates[name] = estimate_ece(study, metric, evidence[name], request.level, drawn)
+            for metric in metrics if not study.is_paired else ():
+                if metric in study.plan.of_counts:
+                    widened = with_rare_cells(
+                        estimates[metric.name], metric, study.models[0], request.level
+                    )
+                    estimates[metric.name] = widened
             found |= {name: where_enough(estimates[name], evidence[name]) for name in evidence}
     return {name: found[name] for name in study.plan.names}
 

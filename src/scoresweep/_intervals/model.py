@@ -14,6 +14,7 @@ from scoresweep._intervals.units import Units
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._summaries.counts import Counts, CoveredCounts
+from scoresweep._summaries.grouping import Grouping
 from scoresweep._summaries.ordering import row_order
 from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import Array
@@ -69,6 +70,16 @@ class Model:
         return self.problem.counts._replace(counts=scaled, covered=covered > 0)
 
     @lazy
+    def squared_table(self) -> Array:
+        """The counts of `table`, with each sampling weight squared."""
+        units = self.units
+        if units.weights is None or not units.sampled:
+            return np.array(self.table.counts)
+        groups = units.groups or Grouping(1, np.zeros(units.rows, np.uint8))
+        squares = units.weights**2
+        return self.predictions.count_groups(groups, squares, lambda c, _: parts_last(c)).mT
+
+    @lazy
     def predictions(self) -> Predictions:
         return predictions_of(self.problem)
 
@@ -104,6 +115,12 @@ class Model:
                 found = np.moveaxis(np.array(each), 0, -1)
             self._class_units[scope] = found
         return self._class_units[scope]
+
+    def class_weights(self, scope: Scope) -> Array:
+        """What a negative and a positive weigh, as an array of 2 by parts."""
+        if scope is Scope.EACH_LABEL or not self.units.sampled:
+            return np.array([self.units.mean_weight(None)] * 2)
+        return np.array(list(map(self.units.mean_weight, self.times(next(self.columns(scope))))))
 
     def times(self, rows: BinaryRows) -> list[Array]:
         """How many negatives each row has, and how many positives."""

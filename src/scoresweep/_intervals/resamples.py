@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._catalogue.metric import Record
-from scoresweep._intervals.estimate import NO_TEST, Estimate, Request, Test, t_test
+from scoresweep._intervals.estimate import NO_TEST, Estimate, Request, Test, biased_test
 from scoresweep._intervals.evidence import Evidence
 from scoresweep._intervals.limits import (
+    OPTIMUM_BIASES,
+    SMOOTH_BIASES,
     Spread,
     allowing_for,
     holding,
@@ -19,6 +21,8 @@ from scoresweep._intervals.limits import (
 from scoresweep._intervals.model import Study
 from scoresweep._intervals.student import normal_quantile, t_quantile
 from scoresweep._types import Array
+
+LUCKY_STEPS = 3
 
 
 class Figures(NamedTuple):
@@ -44,7 +48,7 @@ def summarise(drawn: Array, level: float) -> list[float]:
     beyond = int((1 - level) / 2 * (count - 1))
     middle = defined[count // 2]
     deviations = defined - middle  # exactly 0 if all are equal
-    shares = [(np.count_nonzero(own) + 1) / (count + 1) for own in (defined <= 0, defined >= 0)]
+    shares = [(np.count_nonzero(side) + 1) / (count + 1) for side in (defined <= 0, defined >= 0)]
     ends = defined[beyond], defined[-1 - beyond]
     return [count, middle + deviations.mean(), deviations.std(ddof=1), *ends, *shares]
 
@@ -56,7 +60,9 @@ def estimate_from(
     freedom = whole_freedom(evidence.freedom)
     spread = Spread(figures.stderr, freedom, figures.mean - value, evidence.trials)
     if study.is_paired:
-        low, high, test = t_test(value, spread, metric.bounds, level)
+        bias = np.nan_to_num(OPTIMUM_BIASES * metric.is_optimum * (figures.mean - value))
+        over, under = np.maximum(bias, 0), np.maximum(-bias, 0)
+        low, high, test = biased_test(value, spread, metric.bounds, level, over, under)
         low, high = _with_percentiles(low, high, figures)
         shares = figures.below.item(), figures.above.item()
         test = Test(test.statistic, *np.fmax(test[1:], shares).tolist())
@@ -84,16 +90,22 @@ def _limits_of(
         widen = t_quantile(level, spread.freedom) / normal_quantile(level)
         low, high = (value + (end - value) * widen for end in (figures.lowest, figures.highest))
         low, high = _with_percentiles(low, high, figures)
-        return allowing_for(spread.bias, low, high) if metric.is_optimum else (low, high)
+        return allowing_for(spread.bias, low, high, OPTIMUM_BIASES * metric.is_optimum)
     if math.isinf(metric.bounds[1]):
-        return _with_percentiles(*limits(value, spread, metric.bounds, level), figures)
+        ends = _with_percentiles(*limits(value, spread, metric.bounds, level), figures)
+        return allowing_for(
+            spread.bias, *ends, (OPTIMUM_BIASES - SMOOTH_BIASES) * metric.is_optimum
+        )
     if metric.is_optimum:
         low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
-        # It always lies just past a step of the curve, in the resamples too. Give that step back,
-        # but no more than the interval's own reach: in an accuracy, a rare class's step is small.
-        step = np.minimum(1 / spread.trials, normal_quantile(level) * spread.stderr)
-        low, high = (low - step, high) if metric.higher_is_better else (low, high + step)
-        return allowing_for(spread.bias, low, high)
+        if metric.search or metric.statistics.areas:
+            # Its point lies just past some steps of the curve, in the resamples too. Give those
+            # back, but no more than the interval's width: in an accuracy, a rare class's are small.
+            steps = np.minimum(
+                LUCKY_STEPS / spread.trials, 2 * normal_quantile(level) * spread.stderr
+            )
+            low, high = (low - steps, high) if metric.higher_is_better else (low, high + steps)
+        return allowing_for(spread.bias, low, high, OPTIMUM_BIASES)
     # The variance of a share follows from its size, so a small class adds no doubt about it.
     spread = spread._replace(freedom=whole_freedom(units - 2))
     if metric.is_roc_point and metric.averaging in (None, "micro"):

@@ -8,20 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._catalogue import values
 from scoresweep._catalogue.averaging import averaged_labels
-from scoresweep._catalogue.formulas import OfEachLabel, OfSums
+from scoresweep._catalogue.formulas import OfEachLabel, OfSums, OfTable
 from scoresweep._catalogue.metric import Record
-from scoresweep._intervals.averages import shares_of
+from scoresweep._catalogue.ratios import OfTotals
+from scoresweep._intervals.averages import Shares, shares_of
 from scoresweep._intervals.limits import bessel
-from scoresweep._intervals.model import Model, parts_last
+from scoresweep._intervals.model import Model
 from scoresweep._intervals.predictions import FN, TP
 from scoresweep._intervals.units import OfRows, Powers
 from scoresweep._sources.memory.terms import Terms
 from scoresweep._summaries.counts import Counts, Ratio
-from scoresweep._summaries.grouping import Grouping
 from scoresweep._summaries.rowwise import RowTerms
-from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
 STEP = 2.0**-15  # of a summary: the errors of rounding and of the step are both about 1e-9 at most
@@ -42,9 +40,11 @@ def differentiate(formula: Callable[..., Array], at: Sequence[Array]) -> tuple[A
     to it.
     """
     middle, slopes, bends = formula(*at), [], []
-    for place, own in enumerate(at):
-        step = own * STEP
-        above, below = (formula(*at[:place], own + by, *at[place + 1 :]) for by in (step, -step))
+    for place, argument in enumerate(at):
+        step = argument * STEP
+        above, below = (
+            formula(*at[:place], argument + by, *at[place + 1 :]) for by in (step, -step)
+        )
         slopes.append((above - below) / (2 * step))
         bends.append((above + below - 2 * middle) / step / step)
     return _defined(np.array(slopes)), _defined(np.array(bends))
@@ -60,8 +60,8 @@ def of_sums(formula: OfSums, model: Model, units_behind: Array) -> Slopes:
     slopes = differentiate(formula.finish, list(sums))[0] * bessel(units_behind)
 
     def of_rows(rows: slice) -> Array:
-        def block(own: slice) -> Terms:
-            return terms.block(slice(rows.start + (own.start or 0), rows.start + own.stop))
+        def block(some: slice) -> Terms:
+            return terms.block(slice(rows.start + (some.start or 0), rows.start + some.stop))
 
         each = RowTerms(block, (rows.stop - rows.start, *terms.shape[1:]), None).each()
         with np.errstate(invalid="ignore"):  # a row that weighs nothing may be undefined
@@ -75,7 +75,7 @@ def of_counts(metric: Record, model: Model, units_behind: Array, alone: bool) ->
     if isinstance(metric.formula, OfEachLabel):
         table, bias = _of_each_label(metric, metric.formula, model)
     else:
-        table, bias = _of_whole_table(metric, model), 0.0
+        table, bias = differentiate(by_one_label(metric, model), model.table.counts)[0], 0.0
     table = table * bessel(units_behind)[:, None]
     has_four_cells = len(model.table.labels) == 2 and not model.plan.inputs.multilabel
     if alone and model.units.are_alike and has_four_cells:
@@ -99,14 +99,14 @@ def _of_each_label(
     if metric.averaging is None:
         return differentiate(value, counts)[0] * (np.arange(len(labels)) == positive), 0.0
     if metric.averaging == "micro":
-        pooled = counts.map(lambda own: own * covered).pooled()
+        pooled = counts.map(lambda count: count * covered).pooled()
         return differentiate(value, pooled)[0] * covered, 0.0
     support = counts.support if metric.averaging == "weighted" else None
     among = averaged_labels(counts, covered, model.plan.zero_division)
-    shares = shares_of(value(*counts), support, among, model.plan.zero_division)
+    shares = _shares(metric, formula, model)
     slopes, bends = differentiate(value, counts)
     # Each label has few rows. Their noise averages out over the labels, but their bias does not.
-    squares, inside = _squared_weights(model), in_denominator(formula, counts)
+    squares, inside = model.squared_table, in_denominator(formula, counts)
     rows = Ratio((inside * counts).sum(axis=0) ** 2, (inside * squares).sum(axis=0)).value(0.0)
     table = slopes * shares.of_value * bessel(rows)
     table[[TP, FN]] += shares.of_support
@@ -126,36 +126,28 @@ def _per_support(support: Array | None, among: Array) -> Array | float:
 
 def in_denominator(formula: OfEachLabel, counts: Counts) -> Array:
     """Marks of the counts that the ratio's denominator holds."""
-    slopes, _ = differentiate(lambda *own: formula.ratio(Counts(*own)).denominator, counts)
+    slopes, _ = differentiate(lambda *moved: formula.ratio(Counts(*moved)).denominator, counts)
     return np.asarray(slopes != 0)
 
 
-def _squared_weights(model: Model) -> Array:
-    """The table, with each unit's weight squared."""
-    units = model.units
-    if units.weights is None or not units.sampled:
-        return np.array(model.table.counts)
-    groups = units.groups or Grouping(1, np.zeros(units.rows, np.uint8))
-    return model.predictions.count_groups(
-        groups, units.weights**2, lambda own, _: parts_last(own)
-    ).mT
+def by_one_label(metric: Record, model: Model) -> Callable[..., Array]:
+    """From counts of parts by labels, to the metric if each label alone had those.
+
+    For an average, only the change in the metric is right.
+    """
+    formula, counts = metric.formula, model.table.counts
+    if isinstance(formula, OfEachLabel):
+        shares = _shares(metric, formula, model).of_value
+        return lambda *moved: shares * formula.ratio(Counts(*moved)).value()
+    assert isinstance(formula, OfTable) and isinstance(formula.ratio, OfTotals)
+    terms_of, finish = formula.ratio.terms, formula.ratio.finish
+    terms = np.array(terms_of(counts), np.float64)
+    totals = terms.sum(axis=-1, keepdims=True)
+    return lambda *moved: finish(*(totals + (np.array(terms_of(Counts(*moved))) - terms))).value()
 
 
-def _of_whole_table(metric: Record, model: Model) -> Array:
-    """Each count of each label is moved in turn, many such tables at a time."""
-    counts = np.array(model.table.counts)
-    _, parts, width = counts.shape
-
-    def move(start: int, stop: int) -> Array:
-        kinds, labels = np.divmod(np.arange(start, stop), width)
-        tables = np.repeat(counts[:, None], stop - start, axis=1)
-
-        def value(own: Array) -> Array:
-            tables[kinds, np.arange(stop - start), :, labels] = own
-            return values.ratio_of(metric, model.table._replace(counts=Counts(*tables))).value()
-
-        with np.errstate(all="ignore"):
-            return np.asarray(differentiate(value, [counts[kinds, :, labels]])[0][0])
-
-    slopes = np.concatenate(map_chunks(move, 4 * width, max(1, CACHED_ITEMS // (parts * width))))
-    return slopes.reshape(4, width, parts).mT
+def _shares(metric: Record, formula: OfEachLabel, model: Model) -> Shares:
+    _, counts, _, covered = model.table
+    among = averaged_labels(counts, covered, model.plan.zero_division)
+    support = counts.support if metric.averaging == "weighted" else None
+    return shares_of(formula.ratio(counts).value(), support, among, model.plan.zero_division)
