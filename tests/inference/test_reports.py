@@ -9,7 +9,7 @@ from scipy import stats
 
 import scoresweep as ss
 from scoresweep._api.models import holm
-from scoresweep._intervals import progress
+from scoresweep._intervals import methods, progress
 from scoresweep._intervals.roc_band import roc_band
 from scoresweep.exceptions import UndefinedMetricWarning
 from tests.inference.test_influence import designs, make_rows
@@ -76,6 +76,21 @@ def test_a_group_has_the_intervals_of_its_rows(task, design):
     rows = (groups == 1) & (np.arange(120) != 5)
     alone = ss.evaluate(y[rows], a[rows], **options, **among(sampling, rows))
     np.testing.assert_allclose(limits_at(by, 1), limits_of(alone), rtol=1e-7)
+
+
+@pytest.mark.parametrize("design", designs(1))
+@pytest.mark.parametrize("task", NAMES)
+def test_many_groups_are_counted_a_few_at_a_time(task, design, monkeypatch):
+    y, a, _, options = make_rows(task, 200)
+    y[5], names = 9, ["brier", "hamming_loss", "f1_macro", "precision_weighted"]
+    options |= {"groups": np.arange(200) % 5, "ignore_label": 9, "zero_division": 0, "level": 0.9}
+    want = ss.evaluate_groups(y, a, metrics=names, **options, **designs(200)[design])
+    spans, of_span = [], methods._of_span
+    monkeypatch.setattr(methods, "SPAN_COUNTS", 7)
+    monkeypatch.setattr(methods, "_of_span", lambda *given: spans.append(given) or of_span(*given))
+    found = ss.evaluate_groups(y, a, metrics=names, **options, **designs(200)[design])
+    assert len(spans) > 1
+    np.testing.assert_allclose(limits_at(found, slice(None)), limits_at(want, slice(None)), 1e-9)
 
 
 @pytest.mark.parametrize("design", ["plain", "clusters"])

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from scoresweep._api.estimates import estimate_all, join_estimates, make_interval, warn_of
+from scoresweep._api.estimates import estimate_all, make_interval, warn_of
 from scoresweep._api.reports import make_group_report, make_report, run_plan, warn_of_zeroed
 from scoresweep._catalogue.plan import Plan, make_plan
-from scoresweep._intervals.estimate import Estimate, Request
+from scoresweep._intervals.estimate import Estimate, Request, join_estimates
 from scoresweep._intervals.merged import estimate_merged
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.units import Units, read_sampling

@@ -1,6 +1,5 @@
 """Intervals for all the metrics of a report, with a warning where the data cannot support one."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scoresweep._intervals.estimate import (
     Estimate,
     Request,
     check_weights_are,
+    join_estimates,
     read_request,
 )
 from scoresweep._intervals.labels import LabelModels
@@ -65,26 +65,6 @@ def estimate_labels(
         return found._replace(value=values[name], low=low, high=high, stderr=stderr)
 
     return {name: with_gaps(name, found) for name, found in join_estimates(each).items()}
-
-
-def join_estimates(parts: Sequence[dict[str, Estimate]]) -> dict[str, Estimate]:
-    """Of some groups or labels after others."""
-
-    def join(each: list[Estimate]) -> Estimate:
-        value, low, high, stderr = np.hstack([part[1:5] for part in each])
-        lacks = (part.lack for part in each if part.lack and not np.isnan(part.value).all())
-        return Estimate(
-            each[0].method,
-            value,
-            low,
-            high,
-            stderr,
-            n_undefined=sum(part.n_undefined for part in each),
-            lack=next(lacks, None),
-            caveat=next((part.caveat for part in each if part.caveat), None),
-        )
-
-    return {name: join([part[name] for part in parts]) for name in parts[0]}
 
 
 def warn_of(estimates: dict[str, Estimate], request: Request, unit: str | None = None) -> None:

@@ -1,6 +1,7 @@
 """What every method is asked and what it returns."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -129,3 +130,23 @@ def biased_test(
     )
     ends = holding(difference, low, high, (-width, width))
     return *ends, Test(statistic, greater.p_greater, less.p_less)
+
+
+def join_estimates(parts: Sequence[dict[str, Estimate]]) -> dict[str, Estimate]:
+    """Of some groups or labels after others."""
+
+    def join(each: list[Estimate]) -> Estimate:
+        value, low, high, stderr = np.hstack([part[1:5] for part in each])
+        lacks = (part.lack for part in each if part.lack and not np.isnan(part.value).all())
+        return Estimate(
+            each[0].method,
+            value,
+            low,
+            high,
+            stderr,
+            n_undefined=sum(part.n_undefined for part in each),
+            lack=next(lacks, None),
+            caveat=next((part.caveat for part in each if part.caveat), None),
+        )
+
+    return {name: join([part[name] for part in parts]) for name in parts[0]}

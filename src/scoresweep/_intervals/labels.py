@@ -72,8 +72,8 @@ class LabelModels:
             truth = np.where(negatives | positives, positives, np.uint8(MISSING)).reshape(-1)
         logits = self._scored and problem.settings.from_logits
         settings = Settings("binary", from_logits=logits, ignore_label=MISSING)
-        own = read_problem(truth, scores, called, problem.weights, settings)
-        model = OneLabel(own, self._plan, InMemory(own), Units(own, self._sampling))
+        binary = read_problem(truth, scores, called, problem.weights, settings)
+        model = OneLabel(binary, self._plan, InMemory(binary), Units(binary, self._sampling))
         if self._scored:
             model.rows, model.is_swapped = rows, is_swapped
         return model

@@ -15,10 +15,9 @@ from scoresweep._intervals.influence import estimate_of
 from scoresweep._intervals.limits import bessel
 from scoresweep._intervals.methods import estimate, where_enough
 from scoresweep._intervals.model import Model, Study
-from scoresweep._intervals.predictions import ClassPairs
+from scoresweep._intervals.predictions import ClassPairs, CountedRows
 from scoresweep._intervals.progress import Progress
 from scoresweep._intervals.units import Powers, Sampling, Units
-from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.merged import Summarised
 from scoresweep._sources.per_label import PerLabel
 from scoresweep._summaries.counts import CoveredCounts, binary_counts
@@ -86,13 +85,6 @@ def _limits(
     return where_enough(estimate_of(metric, value[None], powers, bias, evidence, level), evidence)
 
 
-class _CellsAsRows(Problem):
-    """Each cell of a table as one row, whose weight is its number of equal rows."""
-
-    def __init__(self, table: CoveredCounts, amounts: Array) -> None:
-        self.counts, self.weights, self.rows, self.kept = table, amounts, len(amounts), None
-
-
 def _of_counts(
     batches: Summarised, labels: PerLabel | None, values: dict[str, Any], request: Request
 ) -> dict[str, Estimate]:
@@ -106,9 +98,10 @@ def _of_counts(
         table = CoveredCounts(np.arange(2), binary_counts(*counts), 1, np.ones(2, bool))
         actual, called = np.tile([[1, 0, 1, 0], [1, 1, 0, 0]], size)
         amounts, groups = np.column_stack(counts).ravel(), Grouping(size, np.arange(size).repeat(4))
-    rows = _CellsAsRows(table, amounts)
+    # Each cell is one row, whose weight is its number of equal rows.
+    pairs = ClassPairs(actual, called, len(table.labels))
+    rows = CountedRows(batches.merged.settings, table, pairs, len(amounts), amounts)
     of_counts = make_plan(tuple(plan.of_counts), plan.inputs, plan.zero_division)
     model = Model(rows, of_counts, labels or batches, Units(rows, Sampling(True, None), groups))
-    model.predictions = ClassPairs(actual, called, len(table.labels))
     with Progress(1) as progress:
         return estimate(Study([model], [values]), request, progress)

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scoresweep._data.indicators import MISSING
+from scoresweep._data.indicators import MISSING, Indicator
 from scoresweep._data.numbers import rows_in_cache
 from scoresweep._data.pairs import IndicatorPair
+from scoresweep._data.settings import Settings
 from scoresweep._sources.memory.multilabel import Multilabel
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.single_label import SingleLabel
-from scoresweep._summaries.counts import Cells, Counts
+from scoresweep._summaries.counts import Cells, Counts, CoveredCounts
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._types import Array
 
@@ -38,7 +39,10 @@ class ClassPairs(NamedTuple):
     called: Array
     width: int
 
-    def count_groups(self, groups: Grouping, weights: Array, derive: Derive) -> Array:
+    def take(self, rows: Array) -> "ClassPairs":
+        return ClassPairs(self.actual[rows], self.called[rows], self.width)
+
+    def count_groups(self, groups: Grouping, weights: Array | None, derive: Derive) -> Array:
         return groups.count_classes(self.actual, self.called, weights, self.width, derive)
 
     def sum_by_row(self, table: Array, groups: Grouping | None) -> Callable[[slice], Array]:
@@ -86,7 +90,16 @@ class Indicators(NamedTuple):
         truth, called = self.pair.truth.block(rows), self.pair.pred.block(rows)
         return np.where(truth == MISSING, np.uint8(4), TN - truth - 2 * called)
 
-    def count_groups(self, groups: Grouping, weights: Array, derive: Derive) -> Array:
+    def take(self, rows: Array) -> "Indicators":
+        truth, pred = (
+            side._replace(matrix=side.matrix[rows])
+            if isinstance(side, Indicator)
+            else Indicator("y_pred", side.block(rows))
+            for side in (self.pair.truth, self.pair.pred)
+        )
+        return Indicators(IndicatorPair(truth, pred, None), self.width)
+
+    def count_groups(self, groups: Grouping, weights: Array | None, derive: Derive) -> Array:
         return groups.count_indicators(self.pair._replace(weights=weights), derive)
 
     def sum_by_row(self, table: Array, groups: Grouping | None) -> Callable[[slice], Array]:
@@ -109,19 +122,39 @@ class Indicators(NamedTuple):
 
     def entries(self, rows: Array) -> CellRows:
         kinds = self._kinds(rows)
-        own, labels = np.divmod(np.flatnonzero(kinds <= TN), self.width)
+        places, labels = np.divmod(np.flatnonzero(kinds <= TN), self.width)
 
         def counts(sums: Array) -> Counts:
             return Counts(*sums.reshape(len(sums), 4, self.width).transpose(1, 0, 2))
 
-        cells = kinds[own, labels].astype(np.int64) * self.width + labels
-        return CellRows(own, cells, 4 * self.width, counts)
+        cells = kinds[places, labels].astype(np.int64) * self.width + labels
+        return CellRows(places, cells, 4 * self.width, counts)
 
 
 Predictions = ClassPairs | Indicators
 
 
+class CountedRows(Problem):
+    """Rows that have only their predictions, over the labels of a larger problem's table."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        table: CoveredCounts,
+        predictions: Predictions,
+        rows: int,
+        weights: Array | None,
+    ) -> None:
+        self.settings, self.counts, self.predictions = settings, table, predictions
+        self.rows, self.weights, self.kept = rows, weights, None
+
+    def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
+        return self.predictions.count_groups(grouping, self.weights, derive)
+
+
 def predictions_of(problem: Problem) -> Predictions:
+    if isinstance(problem, CountedRows):
+        return problem.predictions
     width = len(problem.counts.labels)
     if isinstance(problem, Multilabel):
         return Indicators(problem.pair, width)
