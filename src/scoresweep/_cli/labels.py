@@ -115,7 +115,7 @@ class Vocabulary(Spelling):
         labels = label_array(self.labels)
         if labels.dtype.kind == "i" and (labels == labels.astype(np.int8)).all():
             labels = labels.astype(np.int8)
-        return labels[codes]
+        return labels.take(codes)
 
     def header_code(self, name: str) -> int | None:
         """The code of a class that is a column's name, unless a flag says that it is a class."""

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from scoresweep._cli.arrays import is_number, nulls, numbers
+from scoresweep._cli.arrays import is_number, nulls, numbers, single
 from scoresweep._cli.messages import BadCell
 from scoresweep._cli.spelling import MISSING_WORDS, as_text, unwrapped
 from scoresweep._threads import map_chunks
@@ -73,9 +73,8 @@ def _from_text(text: Any, decimal: str, witness: Witness) -> Any:
 
 
 def _to_floats(text: Any) -> Any:
-    return pa.concat_arrays(
-        map_chunks(lambda start, stop: text[start:stop].cast(pa.float64()), len(text), _CAST_ROWS)
-    )
+    parts = map_chunks(lambda a, b: text[a:b].cast(pa.float64()), len(text), _CAST_ROWS)
+    return single(pa.chunked_array(parts))
 
 
 def _refuse_word(text: Any, index: int, decimal: str) -> NoReturn:

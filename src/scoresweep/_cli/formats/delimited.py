@@ -1,7 +1,7 @@
 """CSV and TSV. Arrow parses each stretch of whole lines into columns of text."""
 
 import codecs
-import itertools
+import io
 import re
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
@@ -26,15 +26,8 @@ _TOP_LINES, _MOST_THREADS = 50, 16
 
 class _Stretch(NamedTuple):
     text: bytes  # whole lines of UTF-8
-    first_line: int
-    lines: int
+    end: int  # how many bytes of the file's text have been read with it
     progress: float
-
-    def line_of(self, part: str) -> int:
-        """The number of the first line that is `part`, or else that holds it."""
-        whole = re.search(rb"(?<![^\r\n])%b[\r\n]" % re.escape(part.encode()), self.text)
-        start = whole.start() if whole else max(self.text.find(part.encode()), 0)
-        return self.first_line + _count_lines(self.text[:start])
 
 
 class _Parsed(NamedTuple):
@@ -42,6 +35,8 @@ class _Parsed(NamedTuple):
     table: Any
     misfits: list[Any]  # the rows with too few or too many fields
     unfinished: bytes  # the start of a last row that ends within quotes
+    spans_lines: bool  # whether some cell may
+    blank: Array  # which rows are
 
 
 class DelimitedSource(TableFile):
@@ -51,11 +46,17 @@ class DelimitedSource(TableFile):
         self._quote = '"' if options.quote is None else options.quote
         self._escape = options.escape if options.escape != self._quote else None
         self._threads, self._advice = min(thread_count(), _MOST_THREADS), ""
+        top: dict[int, bytes] = {}
+        self._start = 0  # of the first line of `top`, and then of the rows
         with closing(self._stretches()) as stretches:
-            lines = (line for stretch in stretches for line in stretch.text.splitlines(True))
-            below = itertools.islice(enumerate(lines, 1), options.skip, None)
-            filled = itertools.dropwhile(lambda pair: not pair[1].strip(b' \t\r\n,;|"'), below)
-            top = dict(itertools.islice(filled, _TOP_LINES))
+            lines = (line for s in stretches for line in io.StringIO(self._decoded(s), newline=""))
+            for number, line in enumerate(lines, 1):
+                if top or (number > (options.skip or 0) and line.strip(' \t\r\n,;|"')):
+                    top[number] = line.encode()
+                else:
+                    self._start += len(line.encode())
+                if len(top) == _TOP_LINES:
+                    break
         if top:
             self._read_header(top)
         elif options.skip:
@@ -83,8 +84,10 @@ class DelimitedSource(TableFile):
         # Arrow splits at one ASCII character, so any other delimiter is replaced.
         self._separator = self._delimiter if len(self._delimiter.encode()) == 1 else "\x1f"
         text = b""
+        self._start += sum(len(top[above]) for above in range(first, line))
         for last in range(line, max(top) + 1):
-            text, self._first_row_line = text + self._prepared(top[last]), last + 1
+            text += self._prepared(top[last])
+            self._start += len(top[last])
             with suppress(pa.ArrowInvalid):  # a name in quotes goes on in the next line
                 self.names = [""] * options.row_names + self._read_csv(text).column_names
                 return
@@ -93,54 +96,66 @@ class DelimitedSource(TableFile):
     def advice(self) -> str:
         return self._advice
 
-    def _stretches(self) -> Generator[_Stretch, None, None]:
-        request, line = self.request, 1
-        size = max(request.block_bytes // self._threads, 1)
-        with request.open() as raw:
-            stream = request.as_utf8(raw)
+    def _stretches(self, start: int = 0) -> Generator[_Stretch, None, None]:
+        """The text from the byte `start` on."""
+        size, done = self.request.block_bytes // self._threads, 0
+        with self.request.open() as raw:
+            stream = self.request.as_utf8(raw)
             rest = stream.read(3).removeprefix(codecs.BOM_UTF8)
             while more := stream.read(size) or b"\n" * bool(rest):
                 end = more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
                 if end:
-                    _check_encoding(text := b"".join([rest, memoryview(more)[:end]]), line)
-                    yield _Stretch(text, line, count := _count_lines(text), raw.tell() / raw.size())
-                    line += count
+                    text = b"".join([rest, memoryview(more)[:end]])[max(start - done, 0) :]
+                    done += len(rest) + end
+                    yield _Stretch(text, done, raw.tell() / raw.size())
                 rest = more[end:] if end else rest + more
                 if len(rest) > _LONGEST_ROW:
+                    line = self._line_of(_Stretch(b"", done, 0), 0)
                     raise Refusal(f"line {line} is longer than {_LONGEST_ROW >> 20} MiB")
+
+    def _line_of(self, stretch: _Stretch, place: int) -> int:
+        """Counted by reading the lines again, since only a message needs the number."""
+        line = 1 - _count_lines(stretch.text[place:])
+        with closing(self._stretches()) as stretches:
+            for earlier in stretches if stretch.end else ():
+                line += _count_lines(earlier.text)
+                if earlier.end == stretch.end:
+                    break
+        return line
+
+    def _decoded(self, stretch: _Stretch) -> str:
+        try:
+            return stretch.text.decode()
+        except UnicodeDecodeError as error:
+            line = self._line_of(stretch, error.start)
+            raise Refusal(f"line {line} is not UTF-8 text: {WRONG_ENCODING}") from None
 
     def blocks(self, places: list[int]) -> Generator[FileBlock, None, None]:
         """Each stretch is parsed ahead as if a row began there, and again if none does."""
-        first, unfinished, line = 1, b"", 0
-        stretches = self._stretches()
-        jobs = (partial(self._parse, self._below_header(s), places) for s in stretches)
+        first, unfinished, stretches = 1, b"", self._stretches(self._start)
+        jobs = (partial(self._parse, stretch, places) for stretch in stretches)
         with closing(stretches), closing(in_order(jobs, self._threads)) as ahead:
             for parsed in ahead:
                 if unfinished:
-                    text, _, lines, progress = parsed.stretch
-                    lines += _count_lines(unfinished)
-                    parsed = self._parse(_Stretch(unfinished + text, line, lines, progress), places)
-                self._check(parsed, places)
-                stretch, table, _, unfinished = parsed
-                line = stretch.first_line + stretch.lines - _count_lines(unfinished)
+                    longer = parsed.stretch._replace(text=unfinished + parsed.stretch.text)
+                    parsed = self._parse(longer, places)
+                stretch, table, misfits, unfinished, spans_lines, blank = parsed
+                for row in misfits:
+                    if row.text.strip(f" \t,;|{self._separator}{self._quote}"):
+                        self._refuse_misfit(row, parsed)
+                if spans_lines:
+                    self._check_swallowed_rows(stretch, table, places)
                 if len(unfinished) > _LONGEST_ROW:
                     break
                 rows: Any = range(first, first := first + len(table))
-                if (blank := _blank(table)).any():
+                if blank.any():
                     table, rows = table.filter(~blank), np.asarray(rows)[~blank]
                 if len(table):
                     columns = {place: self._column(table, place) for place in places}
                     decimal = self.request.options.decimal
                     yield FileBlock(columns, rows, stretch.progress, columns.keys(), decimal)
         if unfinished:
-            self._refuse_open_quote(unfinished, line)
-
-    def _below_header(self, stretch: _Stretch) -> _Stretch:
-        if (above := self._first_row_line - stretch.first_line) <= 0:
-            return stretch
-        lines = stretch.text.splitlines(True)[above:]
-        first_line = stretch.first_line + stretch.lines - len(lines)
-        return _Stretch(b"".join(lines), first_line, len(lines), stretch.progress)
+            self._refuse_open_quote(unfinished, self._line_of(stretch._replace(text=unfinished), 0))
 
     def _prepared(self, text: bytes) -> bytes:
         """Arrow would take a quote mark after a space for part of the value."""
@@ -185,6 +200,8 @@ class DelimitedSource(TableFile):
             misfits.append(row)
             return "skip"
 
+        if not stretch.text.isascii():
+            self._decoded(stretch)
         width, text, unfinished = len(self.names), self._prepared(stretch.text), b""
         if may_span := self._may_span_lines(text):
             # This line closes any open quote, and has too many fields. So it is the last misfit,
@@ -195,19 +212,11 @@ class DelimitedSource(TableFile):
         else:
             table = self._read_csv(text or b"\n", places, set_aside)
         # Only all of its cells tell whether a row is blank, or has swallowed others.
-        spans = may_span and len(table) != stretch.lines and self.request.options.quote is None
-        if table.num_columns < width and (spans or _blank(table).any()):
+        is_guessed = may_span and self.request.options.quote is None
+        spans_lines, blank = is_guessed and len(table) != _count_lines(text), _blank(table)
+        if table.num_columns < width and (spans_lines or blank.any()):
             return self._parse(stretch, range(width))
-        return _Parsed(stretch, table, misfits, unfinished)
-
-    def _check(self, parsed: _Parsed, places: list[int]) -> None:
-        stretch, table = parsed.stretch, parsed.table
-        for row in parsed.misfits:
-            if row.text.strip(f" \t,;|{self._separator}{self._quote}"):
-                self._refuse_misfit(row, parsed)
-        spans = len(table) != stretch.lines and self._may_span_lines(stretch.text)
-        if spans and self.request.options.quote is None:
-            self._check_swallowed_rows(stretch, table, places)
+        return _Parsed(stretch, table, misfits, unfinished, spans_lines, blank)
 
     def _check_swallowed_rows(self, stretch: _Stretch, table: Any, places: list[int]) -> None:
         """Two stray quote marks make one valid cell of the rows between them."""
@@ -229,8 +238,9 @@ class DelimitedSource(TableFile):
                     or all(fits(cells[(i - place) % width], i) for i in places if i != place)
                 ):
                     inner = max(lines[1:], key=len).partition(self._quote)[0]
+                    line = self._line_of(stretch, _find_line(stretch.text, inner))
                     raise Refusal(
-                        f"line {stretch.line_of(inner)} looks like a row, but lies between the "
+                        f"line {line} looks like a row, but lies between the "
                         f"quote marks of one cell. {self._quote_advice(stretch.text)}; if the "
                         "cell does span lines, pass --quote '\"'"
                     )
@@ -246,8 +256,9 @@ class DelimitedSource(TableFile):
             advice = "Mend the line"
         if may_be_named:
             advice += ". If each row begins with its name, as R writes it, pass --row-names"
+        line = self._line_of(parsed.stretch, _find_line(parsed.stretch.text, row.text))
         raise Refusal(
-            f"line {parsed.stretch.line_of(row.text)} has too {'many' if extra > 0 else 'few'} "
+            f"line {line} has too {'many' if extra > 0 else 'few'} "
             f"fields: {row.actual_columns:,}, where the header has {row.expected_columns:,}. "
             + advice
         )
@@ -262,20 +273,15 @@ class DelimitedSource(TableFile):
         return "If quote marks are plain text in this file, pass --quote none"
 
 
-def _check_encoding(text: bytes, first_line: int) -> None:
-    try:
-        text.isascii() or text.decode()
-    except UnicodeDecodeError as error:
-        line = first_line + _count_lines(text[: error.start])
-        raise Refusal(f"line {line} is not UTF-8 text: {WRONG_ENCODING}") from None
+def _find_line(text: bytes, part: str) -> int:
+    """The place of the first line that is `part`, or else of the first that holds it."""
+    whole = re.search(rb"(?<![^\r\n])%b[\r\n]" % re.escape(part.encode()), text)
+    return whole.start() if whole else max(text.find(part.encode()), 0)
 
 
 def _count_lines(text: bytes) -> int:
-    codes = np.frombuffer(text, np.uint8)
-    ends = codes == ord("\n")
-    if b"\r" in text:
-        ends |= (codes == ord("\r")) & ~np.append(ends[1:], False)
-    return int(np.count_nonzero(ends))
+    lone_returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
+    return text.count(b"\n") + lone_returns
 
 
 def _blank(table: Any) -> Array:
