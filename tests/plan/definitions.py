@@ -245,7 +245,17 @@ def _kappa(y, pred, w):
     return divide(_right(y, pred, w) - _by_chance(y, pred, w), 1 - _by_chance(y, pred, w))
 
 
+def _quadratic_kappa(y, pred, w):
+    """Every class of a case is a column of its scores, and so has a place in the order."""
+    shares = [(a, b, _share(y, a, w) * _share(pred, b, w)) for a in set(y) for b in set(pred)]
+    by_chance = sum((a - b) ** 2 * share for a, b, share in shares)
+    return divide(
+        by_chance - mean([(a - b) ** 2 for a, b in zip(y, pred, strict=True)], w), by_chance
+    )
+
+
 OF_TABLE = {
+    "kappa_quadratic": _quadratic_kappa,
     "accuracy": _right,
     "hamming_loss": lambda *rows: 1 - _right(*rows),
     "balanced_accuracy": lambda *rows: sum(_recalls(*rows)) / len(_recalls(*rows)),

@@ -15,7 +15,7 @@ from tests.plan.user_metrics import as_metrics
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
-COUNTS = f"{RATIO}({SUFFIX})?|{any_of(definitions.OF_TABLE)}"
+COUNTS = f"{RATIO}({SUFFIX})?|{any_of(definitions.OF_TABLE.keys() - {'kappa_quadratic'})}"
 MEANS = any_of(definitions.OF_ROWS)
 AREAS = any_of(["roc_auc", "roc_auc@fpr=0.1", "gini", "average_precision", "pr_auc"])
 FROM_A_SUMMARY = {

@@ -53,7 +53,7 @@ MEANINGLESS = {
     | NO_CLASS_RANKING
     | {
         RATIO: "is binary, but",
-        "balanced_accuracy|mcc|kappa|youden": "needs one class in each row",
+        "balanced_accuracy|mcc|kappa|kappa_quadratic|youden": "needs one class in each row",
     },
     "each label": NOT_AN_AVERAGE
     | {"accuracy@5": "has no value for one label"}

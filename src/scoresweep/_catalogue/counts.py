@@ -2,12 +2,23 @@
 
 import math
 
+import numpy as np
+
 from scoresweep._catalogue import ratios
 from scoresweep._catalogue.formulas import OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._catalogue.metric import SIGNED, SMOOTH, UNBOUNDED, Family, Parameter, Record
+from scoresweep._summaries.ordinal import Ranks
+from scoresweep._summaries.sums import Binned, Term
 
 _SHARE = (*SMOOTH, "wilson")
 _SHARE_OF_TRUTH = (*_SHARE, "mcnemar")  # two models have the same rows in the denominator
+
+
+def _gaps_and_classes(rows: Ranks) -> list[Term]:
+    actual, called, size = rows
+    ones = np.ones(len(actual))
+    return [ones * (actual - called) ** 2, Binned(actual, ones, size), Binned(called, ones, size)]
+
 
 F1 = Record(
     "f1",
@@ -101,6 +112,13 @@ RECORDS: list[Record | Family] = [
         OfTable(ratios.kappa),
         bounds=SIGNED,
         closed_forms=SMOOTH,
+    ),
+    Record(
+        "kappa_quadratic",
+        "Kappa for ordered classes, in which an error costs the square of the steps it is off by.",
+        OfSums(_gaps_and_classes, ratios.quadratic_kappa, Takes.RANKS),
+        bounds=SIGNED,
+        two_classes=OfTable(ratios.kappa),
     ),
     Record(
         "youden",

@@ -18,6 +18,7 @@ class Takes(Enum):
     """What a formula takes. For a formula of sums, it is what the terms get of a block of rows."""
 
     COUNTS = "predicted labels; the Counts of each multilabel row, over its labels"
+    RANKS = "predicted labels; the Ranks of each row's two classes"
     CURVES = "the order of the scores; a function that sweeps the labels of each multilabel row"
     PROBABILITIES = "Forecasts, checked to be probabilities; each multilabel entry is a row"
     SCORES = "the same, but of any scores"

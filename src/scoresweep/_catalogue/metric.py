@@ -172,6 +172,7 @@ class Record(Metric):
     higher_is_better: bool | None = True
     aliases: tuple[str, ...] = ()
     multilabel: Formula | None = None  # if a multilabel task needs a formula of its own
+    two_classes: OfTable | None = None  # if the counts are enough for those, and not for more
     closed_forms: tuple[str, ...] = ()  # the methods for an interval, beside the bootstrap
     has_mean: bool = True  # whether a mean over labels makes sense
     takes_average: bool = True  # not so if one label's undefined value could stand for infinity
@@ -211,7 +212,7 @@ class Record(Metric):
 
     @property
     def of_predictions(self) -> bool:
-        return self.formula.takes is Takes.COUNTS
+        return self.formula.takes in (Takes.COUNTS, Takes.RANKS)
 
     @property
     def ranks_classes(self) -> bool:
@@ -285,7 +286,7 @@ class Record(Metric):
 
     def goal(self) -> Goal:
         """To raise this metric of counts or, if lower is better, its negative."""
-        formula, (low, high) = self.formula, self.bounds
+        formula, (low, high) = self.two_classes or self.formula, self.bounds
         assert isinstance(formula, (OfEachLabel, OfTable))
         sign = 1 if self.direction() else -1
 
@@ -308,12 +309,10 @@ class Record(Metric):
         return self.higher_is_better
 
     def _best(self) -> "Record | None":
-        if not isinstance(self.formula, (OfEachLabel, OfTable)):
+        if not isinstance(formula := self.two_classes or self.formula, (OfEachLabel, OfTable)):
             return None
         goal = self.goal()
-        search = Best(
-            goal, minds_negatives=isinstance(self.formula, OfTable) or not goal.is_monotone
-        )
+        search = Best(goal, minds_negatives=isinstance(formula, OfTable) or not goal.is_monotone)
         return Record(
             f"best_{self.name}",
             f"The best value that any threshold gives. {PREFIX_RULES['best_']}.",

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 import numpy as np
 
 from scoresweep._catalogue import values
-from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable
+from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable, Takes
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import read_metric
 from scoresweep._data.labels import describe
@@ -96,6 +96,15 @@ class Plan:
     @property
     def takes_grades(self) -> bool:
         return all(metric.takes_grades for metric in self.metrics)
+
+    @property
+    def of_cells(self) -> list[Record]:
+        """Sums that batches take from their contingency table, once all the classes are known."""
+        return [metric for metric, formula in self.of_sums if formula.takes is Takes.RANKS]
+
+    @property
+    def needs_cells(self) -> bool:
+        return bool(self.of_cells or (self.inputs.variances and self.of_counts))
 
     def with_variances(self) -> "Plan":
         return make_plan(self.given, self.inputs._replace(variances=True), self.zero_division)
@@ -207,6 +216,8 @@ def _fit(metric: Record, inputs: Inputs) -> Record:
     """The choice with its formula for these inputs. Raise if it has no meaning for them."""
     if metric.averaging and isinstance(metric.formula, OfSums) and metric.formula.averaged:
         metric = replace(metric, formula=metric.formula.averaged)
+    if metric.two_classes and (inputs.by_label or inputs.multilabel):
+        metric = replace(metric, formula=metric.two_classes)
     if reason := _misfit(metric, inputs):
         raise InputError(Message("{} {}", metric.name, reason))
     if inputs.multilabel and metric.multilabel:

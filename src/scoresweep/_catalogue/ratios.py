@@ -125,10 +125,23 @@ def weighted_kappa(counts: Counts, gaps: Array, amounts: Array, power: int) -> R
         truth_past, pred_past = (side[..., ::-1].cumsum(-1)[..., -2::-1] for side in (truth, pred))
         by_chance = (truth_to * pred_past + truth_past * pred_to).sum(axis=-1)
     else:
-        offsets = np.arange(truth.shape[-1]) - truth.argmax(axis=-1, keepdims=True)
-        spread = ((truth + pred) * offsets**2 * total).sum(axis=-1)
-        by_chance = spread - 2 * (truth * offsets).sum(axis=-1) * (pred * offsets).sum(axis=-1)
+        by_chance = _squared_gaps_by_chance(truth, pred, total)
     return _beyond_chance((np.abs(gaps) ** power * amounts * total).sum(axis=-1), by_chance)
+
+
+def quadratic_kappa(squared_gaps: Array, *sums: Array) -> Array:
+    """From the weight of each true class, then of each predicted class, and then of all rows."""
+    *margins, total = sums
+    shares = Ratio(np.stack(margins, axis=-1), np.stack([total] * len(margins), axis=-1)).value()
+    truth, pred = np.split(shares, 2, axis=-1)
+    observed = Ratio(squared_gaps, total).value()
+    return _beyond_chance(observed, _squared_gaps_by_chance(truth, pred, 1)).value().clip(-1, 1)
+
+
+def _squared_gaps_by_chance(truth: Array, pred: Array, total: Array | float) -> Array:
+    offsets = np.arange(truth.shape[-1]) - truth.argmax(axis=-1, keepdims=True)
+    spread = ((truth + pred) * offsets**2 * total).sum(axis=-1)
+    return np.asarray(spread - 2 * (truth * offsets).sum(axis=-1) * (pred * offsets).sum(axis=-1))
 
 
 def _beyond_chance(disagreement: Array, by_chance: Array) -> Ratio:

@@ -122,6 +122,7 @@ class Reader(NamedTuple):
     table: CoveredCounts | None
     score_dtype: Any
     weighted: bool
+    categories: list[Any] | None
     view: View | None = None
 
     @classmethod
@@ -136,7 +137,7 @@ class Reader(NamedTuple):
         elif schema.scores == "vector" and whole.inputs.predictions and not schema.has_pred:
             classes = whole.scored_labels()
         table = whole.blank_table() if whole.inputs.predictions else None
-        return cls(settings, classes, table, score_dtype, whole.summary.weighted)
+        return cls(settings, classes, table, score_dtype, whole.summary.weighted, whole.categories)
 
     def read(self, batch: RowBatch) -> Problem:
         if batch.scores is not None:
@@ -148,7 +149,7 @@ class Reader(NamedTuple):
         if self.classes is not None:
             settings = settings._replace(labels=self.classes)
         problem = read_problem(_decoded(truth), scores, _decoded(pred), weights, settings)
-        problem.settings = self.settings
+        problem.settings, problem.categories = self.settings, self.categories
         return problem
 
     def read_span(self, batch: RowBatch, plan: Plan, first: int) -> tuple[Problem, Grouping]:

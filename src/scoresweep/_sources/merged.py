@@ -50,7 +50,7 @@ class MergedBatches(Problem):
         self.summary, self.schema, self.settings = summary, summary.schema, settings
         blank = self.schema.blank(settings)
         self.inputs, self.threshold = blank.inputs, blank.threshold
-        self.total, self.mask = summary.total, summary.mask
+        self.total, self.mask, self.categories = summary.total, summary.mask, self.schema.categories
         self.weights = np.empty(0) if summary.weighted else None
         self._listed = None if settings.labels is None else read_label_list(settings.labels, None)
         self.has_pred, self._is_scored = self.schema.has_pred, not self.schema.has_pred
@@ -94,7 +94,7 @@ class MergedBatches(Problem):
             )
 
     def begin(self, plan: Plan) -> None:
-        self._is_scored |= bool(plan.of_curves or plan.of_sums)
+        self._is_scored |= bool(plan.of_curves or sums_of(plan))
 
     @property
     def scores_are_binary(self) -> bool:
@@ -149,8 +149,9 @@ class MergedBatches(Problem):
             return fold_cells(*cells.relabel(labels))
         if len(labels) > 2 and needed:
             raise ValueError(
-                "these intervals need to know which classes were mistaken for which, and that "
-                "table outgrew memory_limit or was not saved. Only accuracy has one without it"
+                "kappa_quadratic and the intervals of counts need to know which classes were "
+                "mistaken for which, and that table outgrew memory_limit or was not saved. Only "
+                "accuracy has an interval without it"
             )
         places = np.arange(len(labels))
         pairs = np.tile(places, 2), np.append(places, np.roll(places, 1))
@@ -268,6 +269,8 @@ class Summarised:
         return found._replace(negatives=found.negatives * ~ignored)  # so no average takes them in
 
     def sums(self, formula: OfSums, by_label: bool = False) -> Array:
+        if formula.takes is Takes.RANKS:
+            return self.merged.rank_terms(formula, *self.merged.cells(True)[1:], None).total()
         return self.merged.summary.sums[self._keys[formula]].rounded()
 
     def moments(self, formula: OfSums) -> Moments:

@@ -71,6 +71,7 @@ class Schema(NamedTuple):
     has_positive: bool = True  # whether the scores have a positive class
     has_groups: bool = False
     names: list[Any] | None = None  # what the first batch called the columns of multiclass scores
+    categories: list[Any] | None = None  # of its truth, if they are ordered
 
     @classmethod
     def of(cls, problem: Problem) -> "Schema":
@@ -84,6 +85,7 @@ class Schema(NamedTuple):
             columns,
             problem.scores_are_binary,
             names=problem.column_names,
+            categories=problem.categories,
         )
 
     def check_like(self, other: "Schema") -> None:
@@ -142,14 +144,18 @@ def _are_equal(first: Array, second: Array) -> bool:
 
 def sums_of(plan: Plan) -> dict[SumKey, OfSums]:
     by_label = plan.inputs.by_label
-    wanted = {(metric.stored_name, by_label): formula for metric, formula in plan.of_sums}
+    wanted = {
+        (metric.stored_name, by_label): formula
+        for metric, formula in plan.of_sums
+        if formula.takes is not Takes.RANKS
+    }
     return wanted | {SIZES: LABEL_SIZES} if wanted and by_label else wanted
 
 
 def lacks_cells(summary: "Summary", plan: Plan) -> bool:
-    """Whether a score matrix must be read again for the intervals of its predictions."""
+    """Whether a score matrix must be read again for the table of its predictions."""
     is_matrix = plan.inputs.scores == "matrix" and not summary.schema.has_pred
-    return bool(is_matrix and plan.inputs.variances and plan.of_counts and not summary.cells)
+    return bool(is_matrix and plan.needs_cells and not summary.cells)
 
 
 def sum_terms(terms: RowTerms, formula: OfSums, plan: Plan) -> Sums:
@@ -162,9 +168,7 @@ def sum_terms(terms: RowTerms, formula: OfSums, plan: Plan) -> Sums:
 
 def uses_scores(plan: Plan) -> bool:
     """For anything but predictions."""
-    return bool(plan.of_curves) or any(
-        formula.takes is not Takes.COUNTS for _, formula in plan.of_sums
-    )
+    return bool(plan.of_curves) or any(not metric.of_predictions for metric, _ in plan.of_sums)
 
 
 class Summary(NamedTuple):
@@ -220,7 +224,7 @@ class Summary(NamedTuple):
         }
         if not problem.inputs.predictions:
             return cls(*facts, False, sides, score_range, None, sums, (), graded)
-        cells |= any(plan.inputs.variances and plan.of_counts for plan in plans)
+        cells |= any(plan.needs_cells for plan in plans)
         counts, table = _count(problem, schema, cells)
         return cls(*facts, False, sides, score_range, counts, sums, table)
 

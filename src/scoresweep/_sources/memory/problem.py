@@ -1,5 +1,6 @@
 """What the sources ask of a problem, whatever its task."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._catalogue.plan import Inputs, Plan, Scope, default_metrics, make_plan
 from scoresweep._data.arrays import check_not_empty
 from scoresweep._data.binary import BinaryRows
+from scoresweep._data.labels import read_label_list
 from scoresweep._data.settings import Settings
 from scoresweep._data.weights import check_countable, check_total, read_element_weights
 from scoresweep._display import counted
@@ -18,7 +20,9 @@ from scoresweep._sources.memory.masks import Mask
 from scoresweep._summaries.counts import CoveredCounts, LabelCounts, check_twins, cover
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.matrices import ScoreMatrix
+from scoresweep._summaries.ordinal import Ranks, ranks_of
 from scoresweep._summaries.rowwise import RowTerms
+from scoresweep._summaries.sums import Term, rearrange
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import InputError
 
@@ -67,6 +71,7 @@ class Problem:
     mask = Mask.NONE
     has_pred = False  # whether y_pred was given
     column_names: list[Any] | None = None  # of multiclass scores, which all batches must agree on
+    categories: list[Any] | None = None  # of the truth, if they are ordered
     independent_items: int | None = None  # if intervals take those of the first axis as their units
 
     def __init__(
@@ -114,6 +119,28 @@ class Problem:
         if settings.ignore_label is None:
             return table
         return table._replace(covered=table.covered & ~settings.is_ignored(table.labels))
+
+    def rank_terms(
+        self,
+        formula: OfSums,
+        actual: Array,
+        called: Array,
+        weights: Array | None,
+        kept: Array | None,
+    ) -> RowTerms:
+        """Of rows or cells, given by their places among the labels of `counts`."""
+        listed = self.categories if self.settings.labels is None else self.settings.labels
+        order = None if listed is None else read_label_list(listed, None)
+        ranks, size = ranks_of(self.counts.labels, order)
+
+        def block(rows: slice) -> tuple[Sequence[Term], Array | None]:
+            sides = ranks.take(np.array([actual[rows], called[rows]], np.intp), mode="clip")
+            terms = formula.terms(Ranks(sides[0], sides[1], size))
+            if kept is None:
+                return terms, None
+            return [rearrange(kept[rows].__mul__, term) for term in terms], kept[rows]
+
+        return RowTerms(block, actual.shape, weights)
 
     @lazy
     def ignored_columns(self) -> Array | None:

@@ -5,10 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from scoresweep._catalogue.formulas import OfSums
+from scoresweep._catalogue.formulas import OfSums, Takes
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Inputs, Plan, Scope
 from scoresweep._data.binary import BinaryRows, holds
+from scoresweep._data.containers import category_order
 from scoresweep._data.indicators import MISSING
 from scoresweep._data.labels import (
     Labels,
@@ -58,6 +59,8 @@ class SingleLabel(Problem):
         self._measure(len(self.truth.values), None if truth.ignored is None else _kept(truth))
         self._ignored = None if self.kept is None else truth.ignored
         labels = settings.labels
+        if type(y_true) is not np.ndarray:
+            self.categories = category_order(y_true)
         self.labels = None if labels is None else read_label_list(labels, self.truth.kind)
         self._scores: BinaryScores | ClassScores | None = None
         if scores is None:
@@ -116,6 +119,8 @@ class SingleLabel(Problem):
         return self.scores.binary if scope is Scope.POSITIVE else self.ranked.pooled()
 
     def terms(self, formula: OfSums, by_label: bool = False) -> RowTerms:
+        if formula.takes is Takes.RANKS:
+            return self.rank_terms(formula, *self.class_numbers, self.weights, self.kept)
         return self.scores.terms(formula, by_label)
 
     def scored_labels(self) -> Array:

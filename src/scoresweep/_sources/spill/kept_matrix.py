@@ -139,7 +139,9 @@ class KeptMatrix(NamedTuple):
 
     def answer(self, summary: Summary, plan: Plan, settings: Settings) -> tuple[Summary, Sweeper]:
         """The summary with all that the plan needs of it, and the sweeps."""
-        lacks_counts = (plan.of_counts and summary.counts is None) or lacks_cells(summary, plan)
+        lacks_counts = (
+            (plan.of_counts or plan.of_cells) and summary.counts is None
+        ) or lacks_cells(summary, plan)
         if lacks_counts or sums_of(plan).keys() - summary.sums.keys():
             found = self._summarise(summary, plan, settings)
             counts, cells = summary.counts or found.counts, summary.cells

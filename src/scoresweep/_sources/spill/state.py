@@ -59,7 +59,9 @@ def _stored(kind: Callable[..., Any], fields: str, **attributes: str) -> _Stored
 # keyword, as in `_stored(Counts, "tp fp fn tn", tp="hits")`.
 _RECORDS = {
     "contents": _stored(Contents, "layout summary rows", layout="schema"),
-    "layout": _stored(Schema, "scores has_pred multilabel columns has_positive has_groups names"),
+    "layout": _stored(
+        Schema, "scores has_pred multilabel columns has_positive has_groups names categories"
+    ),
     "summary": _stored(
         Summary,
         "layout rows total weighted mask is_empty sides spread counts sums cells graded",

@@ -143,7 +143,9 @@ class Storage(NamedTuple):
         summary = summary._replace(counts=None if rethreshold else summary.counts, sums=sums)
         lacking = [metric.name for metrics in plan.of_curves.values() for metric in metrics]
         lacking += [name for name, by_label in wanted if (name, by_label) not in summary.sums]
-        lacking += [metric.name for metric in plan.of_counts if summary.counts is None]
+        lacking += [
+            metric.name for metric in plan.of_counts + plan.of_cells if summary.counts is None
+        ]
         if not lacking and not (self.kept and lacks_cells(summary, plan)):
             return summary, _no_sweep
         if self.kept is None:
