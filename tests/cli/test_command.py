@@ -7,6 +7,7 @@ import scoresweep as ss
 from scoresweep._cli import scoring
 from scoresweep._cli.main import main
 from tests.cli.samples import CLEAN, COLUMNS, as_json, refusal
+from tests.shapes import softmax
 
 WRITERS = {
     "in.parquet": lambda frame, name: frame.to_parquet(name),
@@ -57,6 +58,21 @@ def test_plots(run, frame, flags, by, tmp_path, small_blocks):
     flags = ["--truth", "truth", *flags, *by, "--pos-label", "spam", *small_blocks]
     assert run(frame.to_csv(), *flags, "--plot", "out.png")[0] == 0
     assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("more", [[], ["--by", "g"]])
+@pytest.mark.parametrize("streamed", [False, True])
+def test_the_plot_of_a_matrix_has_the_averages(run, monkeypatch, request, streamed, more):
+    y, scores = softmax(18_000, 3)
+    frame = pd.DataFrame(scores, columns=["0", "1", "2"]).assign(truth=y, g=y % 2)
+    drawn, flags = [], request.getfixturevalue("small_blocks") if streamed else []
+    monkeypatch.setattr(ss.LabelCurves, "plot_pr", lambda curves, ax: drawn.append(curves))
+    flags = ["--truth", "truth", "--proba", "0", "1", "2", "--plot", "out.png", *flags, *more]
+    assert run(frame.to_csv(), *flags)[0] == 0
+    area = ss.evaluate(y, scores, metrics="roc_auc_macro")["roc_auc_macro"]
+    assert ss.auc(*drawn[0].roc_curve(average="macro")[:2]) == pytest.approx(area, abs=1e-4)
+    exact = len(ss.LabelCurves(y, scores).roc_curve(average="micro").fpr)
+    assert (len(drawn[0].roc_curve(average="micro").fpr) < exact) == streamed
 
 
 def test_json_keys_that_change_late(run):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import scoresweep as ss
-from scoresweep._cli.views import outline
+from scoresweep._cli.figures import outline
 from tests.cli.samples import COLUMNS, as_json
 from tests.pages import MARKUP, PLAIN, Page
 from tests.shapes import scored

@@ -51,7 +51,7 @@ def _needs_rows(options: argparse.Namespace) -> bool:
     is_matrix = options.proba or options.multilabel
     has_models = len(options.score) > 1 and not is_matrix
     pairs_rows = options.level and (options.per_label if options.mean else has_models)
-    draws_rows = options.plot and not options.pred and (is_matrix or options.by)
+    draws_rows = options.plot and not options.pred and not is_matrix and options.by
     return bool(options.report or pairs_rows or draws_rows)
 
 
@@ -135,6 +135,7 @@ class Streamed:
         if options.metrics and not options.plot:  # it then keeps only what these need
             required = [requirement.metric for requirement in options.require]
             settings = settings | {"metrics": metrics_named(options.metrics + required, options)}
+        self.memory_share, self.labels = share, settings["labels"]
         self.models, self.table, self._options = models, ss.Confusion([], []), options
         with ExitStack() as stack:
             self.accumulators = {

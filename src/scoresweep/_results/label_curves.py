@@ -320,10 +320,16 @@ class LabelCurves(Result):
             stand_in = shares[lacking].sum() if weights.any() else 1
             return rises.with_stand_in(stand_in, float(zero_division == 1))
         whose = "the entries" if average == "micro" else describe(self.labels[~is_defined])
+        cure = Message(" To leave such labels out, pass {zero_division=np.nan}.")
         warn_undefined(
-            f"The curve of {_NAMES[area]}_{average} is undefined, so NaN is used: there is no "
-            f"positive{' or no negative' if area == ROC_AUC else ''} for {whose}."
-            + (" Pass zero_division=math.nan to leave such labels out." * bool(is_defined.any()))
+            Message(
+                "The curve of {}_{} is undefined, so NaN is used: there is no {} for {}.{}",
+                _NAMES[area],
+                average,
+                "positive or no negative" if area == ROC_AUC else "positive",
+                whose,
+                cure if is_defined.any() else "",
+            )
         )
         return None
 
