@@ -129,3 +129,42 @@ def test_the_roc_band_and_its_legend():
     assert ax.collections[0].get_paths()[0].contains_point(ax.lines[0].get_xydata()[100])
     with pytest.raises(ValueError, match=r"band must be a number in \(0, 1\)"):
         SMALL.plot_roc(band=95)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_decision_curve_is_the_net_benefit_at_each_threshold(weighted):
+    y, score = scored(2000)
+    weights = np.arange(2000) % 3 if weighted else None
+    ax = ss.Sweep(y, score.round(1)).plot_decision_curve(label="coarse")
+    ss.Sweep(y, score, sample_weight=weights).plot_decision_curve(ax, mark=0.3)
+    lines = {line.get_label(): line.get_xydata() for line in ax.lines}
+    assert list(lines) == [
+        "coarse",
+        "Model",
+        "score \N{GREATER-THAN OR EQUAL TO} 0.3",
+        "Treat all",
+        "Treat none",
+    ]
+    for line, scores in ("Model", score), ("Treat all", np.ones(2000)):
+        thresholds, heights = lines[line][::25].T.tolist()
+        names = [f"net_benefit@{threshold}" for threshold in thresholds]
+        want = ss.evaluate(y, scores, sample_weight=weights, metrics=names)
+        assert heights == pytest.approx(list(want.values()))
+    with pytest.raises(ValueError, match="a probability lies in"):
+        ss.Sweep(y, score + 1).plot_decision_curve()
+
+
+def test_quantiles_spread_out_the_calibration_of_rare_events():
+    rng = np.random.default_rng(0)
+    score = rng.beta(0.5, 30, 5000)
+    y, order = rng.random(5000) < score, score.argsort()
+    sweep = ss.Sweep(y, score)
+    want = [values[order].reshape(10, -1).mean(axis=1) for values in (score, y)]
+    np.testing.assert_allclose(list(sweep.calibration(quantiles=10).values()), [*want, [500] * 10])
+    ax = sweep.plot_calibration(quantiles=10)
+    np.testing.assert_allclose(ax.lines[0].get_data(), want)
+    assert np.max(want) < ax.get_xlim()[1] == ax.get_ylim()[1] < 0.2
+    tied = ss.Sweep([0, 1, 0, 1], [0.1, 0.1, 0.1, 0.9], sample_weight=[1, 1, 2, 4])
+    assert tied.calibration(quantiles=4)["weight"].tolist() == [4, 4]
+    with pytest.raises(ValueError, match="either bins or quantiles"):
+        sweep.calibration(10, quantiles=10)

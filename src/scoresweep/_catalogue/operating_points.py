@@ -51,7 +51,7 @@ def limited_rate(name: str, limit_name: str, example: float = 0.5) -> Family:
     )
 
 
-def net_benefit(tp: Array, fp: Array, threshold: float | Array) -> Array:
+def net_benefit(tp: float | Array, fp: float | Array, threshold: float | Array) -> Array:
     """Summed over the rows. The threshold's odds are what one false positive costs."""
     return np.asarray(tp - fp * (threshold / (1 - threshold)))
 

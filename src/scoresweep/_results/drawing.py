@@ -43,11 +43,16 @@ class Pen:
 
     def __init__(self, line: Line) -> None:
         self.ax, self._label = axes(line.ax), line.label
-        self._number = sum(getattr(drawn, "begins_model", False) for drawn in self.ax.lines)
+        self._number = len(self.models)
         self._style = load("matplotlib.cbook", "plot").normalize_kwargs(
             line.style, load("matplotlib.lines", "plot").Line2D
         )
         self._first: Any = None
+
+    @property
+    def models(self) -> list[Any]:
+        """The first line of each model on the axes."""
+        return [line for line in self.ax.lines if getattr(line, "begins_model", False)]
 
     def curve(self, x: Array, y: Array, title: str, **defaults: Any) -> None:
         """`title` follows the model's name in the legend."""
@@ -78,12 +83,12 @@ class Pen:
         style = {"color": "black", "linewidth": 1, "linestyle": self._first.get_linestyle()}
         self.ax.axvline(threshold, label=self._mark_entry(threshold), **style)
 
-    def reference(self, heights: list[float], label: str) -> None:
+    def reference(self, heights: Any, label: str, x: Any = (0, 1), linestyle: str = ":") -> None:
         """Once, however many models share the axes, and last in the legend."""
         for line in list(self.ax.lines):
             if line.get_label() == label:
                 line.remove()
-        self.ax.plot([0, 1], heights, ":", linewidth=1, color="dimgrey", label=label, zorder=1)
+        self.ax.plot(x, heights, linestyle, linewidth=1, color="dimgrey", label=label, zorder=1)
 
     def finish(self, xlabel: str, ylabel: str, legend_place: str) -> Any:
         """For a plot within the unit square."""
@@ -102,7 +107,9 @@ class Pen:
         return self._entry(f"score \N{GREATER-THAN OR EQUAL TO} {float(threshold):.4g}")
 
     def _entry(self, title: str) -> str:
-        return title if self._label is None else legend_text(f"{self._label} ({title})")
+        if self._label is None:
+            return title
+        return legend_text(f"{self._label} ({title})" if title else str(self._label))
 
 
 MOST_ANNOTATED, MOST_NAMED, MOST_SQUARES = 15, 50, 500

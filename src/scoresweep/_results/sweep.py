@@ -327,7 +327,7 @@ class Sweep(Result):
             raise ValueError("pass either quantiles or thresholds, not both")
         return sweep_tables.threshold_table(self._curve, thresholds)
 
-    def calibration(self, bins: int | None = None) -> Table:
+    def calibration(self, bins: int | None = None, *, quantiles: int | None = None) -> Table:
         """Compare the mean score with the observed share of positives, in blocks of scores.
 
         Parameters
@@ -336,6 +336,9 @@ class Sweep(Result):
             Cut the range from 0 to 1 into this many equal bins, as the metric "ece" does, and leave
             out the empty ones. By default the blocks come from isotonic regression, which pools
             adjacent scores until the observed share never falls as the score rises.
+        quantiles : int, optional
+            Instead of `bins`, cut the rows into this many blocks of equal weight, which suits rare
+            events. Tied scores stay together, so there may be fewer blocks.
 
         Returns
         -------
@@ -347,7 +350,7 @@ class Sweep(Result):
         T. Dimitriadis, T. Gneiting and A. I. Jordan (2021). Stable reliability diagrams for
         probabilistic classifiers. Proceedings of the National Academy of Sciences 118(8).
         """
-        return sweep_tables.calibration_table(self._curve, bins)
+        return sweep_tables.calibration_table(self._curve, bins, quantiles)
 
     def plot_roc(
         self,
@@ -454,6 +457,7 @@ class Sweep(Result):
         *,
         label: str | None = None,
         bins: int | None = None,
+        quantiles: int | None = None,
         mark: OperatingPoint | float | None = None,
         **line_style: Any,
     ) -> Any:
@@ -463,9 +467,9 @@ class Sweep(Result):
 
         Parameters
         ----------
-        bins : int, optional
-            Draw one point for each of this many equal bins. By default the plot shows the isotonic
-            fit of `Sweep.calibration`.
+        bins, quantiles : int, optional
+            Draw one point for each block of `Sweep.calibration`. With `quantiles`, the axes end
+            just past the points. By default the plot shows the isotonic fit.
         ax, label, mark
             As in `Sweep.plot_roc`.
         **line_style
@@ -477,7 +481,37 @@ class Sweep(Result):
             Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_calibration(
-            self._curve, Line(ax, label, line_style), _threshold_of(mark), bins
+            self._curve, Line(ax, label, line_style), _threshold_of(mark), bins, quantiles
+        )
+
+    def plot_decision_curve(
+        self,
+        ax: Any = None,
+        *,
+        label: str | None = None,
+        mark: OperatingPoint | float | None = None,
+        **line_style: Any,
+    ) -> Any:
+        """Draw the net benefit against the threshold, beside that of treating all rows or none.
+
+        The height at t is the metric "net_benefit@t", so the scores must be probabilities. The
+        model is worth using at the thresholds where it lies above both other lines. This needs the
+        ``plot`` extra.
+
+        Parameters
+        ----------
+        ax, label, mark
+            As in `Sweep.plot_roc`.
+        **line_style
+            Other keywords go to Matplotlib.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+            Pass these axes to another sweep's plot to compare two models.
+        """
+        return sweep_plots.plot_decision_curve(
+            self._curve, Line(ax, label, line_style), _threshold_of(mark)
         )
 
     def plot_thresholds(

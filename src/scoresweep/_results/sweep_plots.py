@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from scoresweep._catalogue import calibration
+from scoresweep._catalogue.operating_points import net_benefit
 from scoresweep._data.options import check_real
 from scoresweep._display import number, percent
 from scoresweep._intervals.roc_band import roc_band
-from scoresweep._results.drawing import CURVE_POINTS, Line, Pen
+from scoresweep._results.drawing import CURVE_POINTS, LEGEND, UNIT, Line, Pen
 from scoresweep._results.sweep_tables import (
     calibration_blocks,
     calibration_table,
@@ -19,6 +20,7 @@ from scoresweep._summaries import curve_shapes
 from scoresweep._summaries.curves import Curves
 from scoresweep._types import Array
 
+_DECISION_POINTS = 500
 _BY_THRESHOLD = {"precision": ("Precision", "o"), "recall": ("Recall", "s"), "f1": ("F1", "^")}
 
 
@@ -77,13 +79,15 @@ def plot_gain(curve: Curves, line: Line, mark: Any) -> Any:
     )
 
 
-def plot_calibration(curve: Curves, line: Line, mark: Any, bins: int | None) -> Any:
+def plot_calibration(
+    curve: Curves, line: Line, mark: Any, bins: int | None, quantiles: int | None
+) -> Any:
     """The isotonic fit is level across each block's scores. A bin is one point, at its means."""
-    points = calibration_blocks(curve, bins)
+    points = calibration_blocks(curve, bins, quantiles)
     calibration.check_probable(curve.thresholds[[0, -1]].astype(np.float64))
-    x, y, weights = calibration_table(curve, bins).values()
+    x, y, weights = calibration_table(curve, bins, quantiles).values()
     pen = Pen(line)
-    if bins is None:
+    if bins is None and quantiles is None:
         ends = np.column_stack([points[:-1], points[1:] - 1]).reshape(-1)[::-1]
         x, y = curve.thresholds[ends].astype(np.float64), y.repeat(2)
         pen.curve(x, y, f"miscalibration = {value_of(curve, 'miscalibration'):.4f}")
@@ -94,7 +98,40 @@ def plot_calibration(curve: Curves, line: Line, mark: Any, bins: int | None) -> 
         cut = min(max(float(mark), 0), 1)
         pen.mark(cut, float(np.interp(cut, x, y)), mark)
     pen.reference([0, 1], "Perfect calibration")
-    return pen.finish("Predicted probability", "Observed share of positives", "best")
+    ax = pen.finish("Predicted probability", "Observed share of positives", "best")
+    if quantiles is not None:  # the points of rare events all lie in one corner
+        top = min(1.1 * max(np.nanmax(drawn.get_xydata()) for drawn in pen.models), 1) or 1
+        ax.set(xlim=np.multiply(UNIT, top), ylim=np.multiply(UNIT, top))
+    return ax
+
+
+def plot_decision_curve(curve: Curves, line: Line, mark: Any) -> Any:
+    """It ends just past the highest score, beyond which the model treats no row."""
+    if not curve.positives:
+        raise ValueError("the sweep has no positives: there is no benefit to plot")
+    calibration.check_probable(ends := curve.thresholds[[0, -1]].astype(np.float64))
+    total, end = curve.positives + curve.negatives, min(1.05 * float(ends[0]), 1) or 1
+
+    def benefits(thresholds: Array) -> Array:
+        points = [curve.point_at(threshold) for threshold in thresholds.tolist()]
+        return net_benefit(curve.tp[points] / total, curve.fp[points] / total, thresholds)
+
+    pen, prevalence = Pen(line), curve.positives / total
+    thresholds = np.linspace(0, end, _DECISION_POINTS, endpoint=False)
+    pen.curve(thresholds, benefits(thresholds), "Model" if line.label is None else "")
+    if mark is not None:
+        cut = check_real("mark", mark, 0, 1, "[)")
+        pen.mark(cut, benefits(np.array([cut]))[0], mark)
+    end = min(max(drawn.get_xdata()[-1] for drawn in pen.models) * 1.01, 1)
+    thresholds = np.linspace(0, min(2 * prevalence, 1), _DECISION_POINTS, endpoint=False)
+    everyone = net_benefit(prevalence, 1 - prevalence, thresholds)
+    pen.reference(everyone, "Treat all", thresholds, linestyle="--")
+    pen.reference([0, 0], "Treat none")
+    top = 1.05 * max(np.max(drawn.get_ydata()) for drawn in pen.models)
+    pen.ax.set(xlabel="Threshold probability", ylabel="Net benefit")
+    pen.ax.set(xlim=(0, end), ylim=(-0.2 * top, top))
+    pen.ax.legend(loc="upper right", **LEGEND)
+    return pen.ax
 
 
 def plot_thresholds(curve: Curves, line: Line, mark: Any) -> Any:

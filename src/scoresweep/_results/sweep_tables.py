@@ -27,13 +27,18 @@ RATIOS = {
 }
 
 
-def quantile_table(curve: Curves, quantiles: int) -> Table:
+def _quantile_points(curve: Curves, quantiles: int) -> Array:
     check_count("quantiles", quantiles, 1, _limits.QUANTILES)
     _check_rows(curve)
     reached = curve.tp + curve.fp
     cuts = reached[-1] * (np.arange(1, quantiles + 1) / quantiles * (1 - rounding(curve.weighted)))
     points = reached.searchsorted(cuts).clip(1)
     points[-1] = len(curve.thresholds)
+    return np.asarray(points)
+
+
+def quantile_table(curve: Curves, quantiles: int) -> Table:
+    points = _quantile_points(curve, quantiles)
     return _table(curve, points, curve.thresholds[points - 1], counted(quantiles, "quantile"))
 
 
@@ -62,9 +67,13 @@ def _table(curve: Curves, points: Array, thresholds: Array, rows: str) -> Table:
     return Table._of(_title=f"score >= threshold, at {rows}", _columns=columns)
 
 
-def calibration_blocks(curve: Curves, bins: int | None) -> Array:
+def calibration_blocks(curve: Curves, bins: int | None, quantiles: int | None) -> Array:
     """The points that cut the sweep into blocks of adjacent scores, with the first and the last."""
     _check_rows(curve)
+    if quantiles is not None:
+        if bins is not None:
+            raise ValueError("pass either bins or quantiles, not both")
+        return np.union1d(0, _quantile_points(curve, quantiles))
     if bins is None:
         return calibration.hull_of(curve.tp, curve.fp, scale_of(curve.positives, curve.negatives))
     check_count("bins", bins, 1, _limits.BINS)
@@ -73,11 +82,9 @@ def calibration_blocks(curve: Curves, bins: int | None) -> Array:
     return np.concatenate([[0], np.flatnonzero(np.diff(places)) + 1, [curve.size]])
 
 
-def calibration_table(curve: Curves, bins: int | None) -> Table:
-    points, scores = (
-        calibration_blocks(curve, bins),
-        curve.thresholds.astype(np.float64, copy=False),
-    )
+def calibration_table(curve: Curves, bins: int | None, quantiles: int | None) -> Table:
+    points = calibration_blocks(curve, bins, quantiles)
+    scores = curve.thresholds.astype(np.float64, copy=False)
     if np.isinf(scores[[0, -1]]).any():
         raise ValueError("y_score has an infinite value, so the mean of its block is undefined")
     hits, weights = np.diff(curve.tp[points]), np.diff(curve.tp[points] + curve.fp[points])
@@ -89,6 +96,7 @@ def calibration_table(curve: Curves, bins: int | None) -> Table:
         "weight": weights if curve.weighted else weights.astype(np.int64),
     }
     title = "isotonic blocks" if bins is None else counted(bins, "equal bin")
+    title = title if quantiles is None else counted(quantiles, "quantile")
     return Table._of(
         _title=f"Calibration, in {title}",
         _columns={name: values[::-1].copy() for name, values in columns.items()},
