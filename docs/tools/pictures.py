@@ -13,4 +13,6 @@ matplotlib.use("agg")
 matplotlib.rcParams["savefig.dpi"] = 90
 blocks = re.findall(r"```pycon\n(.*?)```", (DOCS / "tutorial.md").read_text("utf-8"), re.DOTALL)
 with contextlib.chdir(DOCS / "pictures"):
-    doctest.run_docstring_examples("\n".join(blocks), {}, name="tutorial.md")
+    doctest.run_docstring_examples(
+        "\n".join(blocks), {}, name="tutorial.md", optionflags=doctest.ELLIPSIS
+    )
