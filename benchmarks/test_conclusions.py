@@ -12,6 +12,7 @@ from benchmarks.test_features import ROWS, data
 from tests.shapes import scored
 
 PAGE_ROWS = 10**6
+PAGE_METRICS = ["roc_auc", "average_precision", "pr_auc", "log_loss", "brier"]  # its default
 
 
 def saved(ax):
@@ -61,7 +62,7 @@ def test_the_page(measure, contender, tmp_path):
     auc = f"{numpy_auc(y, score):.4f}"
 
     def parts():
-        reports = [ss.evaluate(y, scores, level=0.95) for scores in models.values()]
+        reports = [ss.evaluate(y, s, metrics=PAGE_METRICS, level=0.95) for s in models.values()]
         sweeps = [ss.Sweep(y, scores) for scores in models.values()]
         for draw in ss.Sweep.plot_roc, ss.Sweep.plot_pr, ss.Sweep.plot_calibration:
             ax = Figure().subplots()

@@ -46,6 +46,12 @@ def test_the_numbers_are_those_of_the_api():
     assert table.to_markdown() in found["Thresholds"]
 
 
+def test_nothing_is_bootstrapped_unless_it_is_named():
+    assert "bootstrap" not in sections(Y, SCORE, threshold=0.5)["Metrics"]
+    assert "bootstrap" in sections(Y, SCORE, metrics="ks", n_resamples=50)["Metrics"]
+    assert "| ks |" in sections(Y, SCORE, level=None)["Metrics"]
+
+
 def test_without_a_level():
     found = sections(Y, y_pred={"a": SCORE > 0.5, "b": Y}, level=None, groups=SITE)
     assert f"| accuracy | {number(np.mean((SCORE > 0.5) == Y))} | 1.0000 |" in str(found)

@@ -8,6 +8,7 @@ from scoresweep._api.groups import evaluate_groups
 from scoresweep._api.labels import evaluate_labels
 from scoresweep._api.models import compare_means, compare_models
 from scoresweep._api.whole import evaluate
+from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import Metrics, read_metrics
 from scoresweep._catalogue.plan import shared_metrics
 from scoresweep._data.keys import read_keys
@@ -62,6 +63,8 @@ class Findings:
             plans.append(problem.plan(chosen))
             self.is_graded = plans[-1].takes_grades and problem.title() == "graded"
         self.inputs, self._metrics = plans[0].inputs, chosen or shared_metrics(plans)
+        if level is not None and chosen is None:
+            self._metrics = tuple(filter(is_quick, self._metrics))
         if any(plan.inputs.scores != self.inputs.scores for plan in plans):
             raise OptionError("the models' scores must all have the same shape")
         self._of_top_rows = [metric for metric in self._metrics if metric.takes_grades]
@@ -84,7 +87,7 @@ class Findings:
         return {"y_true": self._truth, "y_score": y_score, "y_pred": y_pred, **self._options}
 
     @lazy
-    def _is_sample(self) -> bool:
+    def is_sample(self) -> bool:
         """Whether the groups matter through their mean, and not each on its own."""
         if self._groups is None or self._of_top_rows:
             return self._groups is not None
@@ -120,13 +123,13 @@ class Findings:
         if self._groups is None:
             return {}
         options = {"groups": self._groups, "metrics": self._metrics}
-        options |= {} if self._is_sample else self._sampling
+        options |= {} if self.is_sample else self._sampling
         return {model: evaluate_groups(**self.arguments(model), **options) for model in self.models}
 
     @lazy
     def means(self) -> ModelComparison | None:
         """Over the groups, which clusters could tie to one another."""
-        if self._request is None or self._sampling["clusters"] is not None or not self._is_sample:
+        if self._request is None or self._sampling["clusters"] is not None or not self.is_sample:
             return None
         names = [metric.name for metric in self._metrics if metric.has_mean]
         if not names:
@@ -146,6 +149,11 @@ class Findings:
         options |= {} if self._of_top_rows else self._sampling
         models = self.models if metrics else []
         return {model: evaluate_labels(**self.arguments(model), **options) for model in models}
+
+
+def is_quick(metric: Record) -> bool:
+    """Whether its interval needs no bootstrap, which can take far longer than a whole page."""
+    return bool(metric.closed_forms)
 
 
 def _by_model(y_score: Any, y_pred: Any) -> dict[Any, tuple[Any, Any]]:

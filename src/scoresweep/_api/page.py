@@ -54,9 +54,12 @@ def write_report(
         the other argument out.
     groups : array-like with one key per row, or a dict or data frame of such columns, optional
         The page then also has each group's metrics, and the gaps between the groups.
+    metrics : str, Metric or list of them, optional
+        By default those of `evaluate`, but with a level not "ks", whose interval needs the
+        bootstrap.
     level : float in (0, 1) or None, default 0.95
         The confidence level. None leaves out the intervals and the tests.
-    y_true, metrics, threshold, labels, pos_label, sample_weight, ignore_label, task, class_axis
+    y_true, threshold, labels, pos_label, sample_weight, ignore_label, task, class_axis
         As in `evaluate`.
     from_logits, zero_division, clusters, weights_are, n_resamples, rng
         As in `evaluate`.

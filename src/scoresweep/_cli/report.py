@@ -3,8 +3,10 @@
 import argparse
 from collections.abc import Callable
 
-from scoresweep._api.findings import Findings
+from scoresweep._api.findings import Findings, is_quick
 from scoresweep._api.page import write_page
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.names import read_metrics
 from scoresweep._cli.batches import Input
 from scoresweep._cli.files import File
 from scoresweep._cli.gate import Verdict
@@ -33,28 +35,42 @@ def write(
 
 def _findings(rows: Held, results: Results, options: argparse.Namespace) -> Findings:
     """With the results that the command has already, since intervals can take long."""
-    batch, settings, reports = rows.batch, dict(rows.settings), results.reports
-    names = [
-        name for name in next(iter(reports.values())) if all(name in r for r in reports.values())
-    ]
+    batch, settings = rows.batch, dict(rows.settings)
+    # With --per-label, the names are of single labels, and may have no overall value.
+    metrics = None if options.per_label else _metrics(results, options)
     findings = Findings(
         batch.truth,
         y_score=None if options.pred else batch.models,
         y_pred=batch.models if options.pred else None,
         groups=batch.groups or None,
-        # With --per-label, the names are of single labels, and may have no overall value.
-        metrics=None if options.per_label else metrics_named(names, options),
+        metrics=metrics,
         sample_weight=settings.pop("sample_weight"),
         settings=Settings(**settings),
         level=options.level or _USUAL_LEVEL,
     )
     if options.per_label:
         findings.by_label = results.parts
-    elif options.level and options.by and not options.mean:
-        findings.by_group = reports
-    if options.level and (options.mean or not results.parts):
-        findings.overall = results.comparison or reports
+        has_overall = options.mean
+    elif options.by:
+        if options.mean:
+            findings.is_sample = True
+        if options.mean or options.level or not all(map(is_quick, metrics or ())):
+            findings.by_group = results.parts
+        has_overall = results.comparison is not None and not options.mean
+    else:
+        has_overall = True
+    if options.level and has_overall:
+        findings.overall = results.comparison or results.reports
     return findings
+
+
+def _metrics(results: Results, options: argparse.Namespace) -> list[Record]:
+    """Those that all the models have. None is bootstrapped for the page unless it was named."""
+    first, *others = results.reports.values()
+    shared = [name for name in first if all(name in other for other in others)]
+    named = {*(options.metrics or ()), *(requirement.metric for requirement in options.require)}
+    metrics = read_metrics(metrics_named(shared, options) or [])
+    return [m for m in metrics if options.level or is_quick(m) or m.name in named]
 
 
 def _inputs(source: Input, options: argparse.Namespace) -> Printout:
