@@ -7,7 +7,6 @@ import numpy as np
 
 from scoresweep._catalogue import ratios
 from scoresweep._catalogue.averaging import as_result, share
-from scoresweep._catalogue.ratios import LabelRatio
 from scoresweep._data.containers import category_order
 from scoresweep._data.labels import describe
 from scoresweep._data.options import check_choice, check_flag, check_real
@@ -373,19 +372,15 @@ def class_likelihood_ratios(
     if not np.all(counts.support):
         warn_undefined("Likelihood ratios are ill-defined: y_true has no positive samples.")
 
-    def ratio(
-        title: str, of_positives: LabelRatio, of_negatives: LabelRatio, stand_in: float
-    ) -> Any:
-        rate, divisor = (f.ratio(counts).value(0.0) for f in (of_positives, of_negatives))
-        if not np.all(divisor):
-            lacking = of_negatives.title
-            warn_undefined(f"{title} is ill-defined: {lacking} is 0, so {stand_in} is used.")
-        rate = np.where(counts.support == 0, math.nan, rate)
-        return as_result(Ratio(rate, divisor).value(stand_in))
+    def value(title: str, ratio: Ratio, divisor: str, stand_in: float) -> float:
+        ratio = Ratio(ratio.numerator, np.nan_to_num(ratio.denominator))  # 0 without negatives
+        if not np.all(ratio.denominator):
+            warn_undefined(f"{title} is ill-defined: {divisor} is 0, so {stand_in} is used.")
+        return as_result(ratio.value(stand_in))
 
     return (
-        ratio("LR+", ratios.RECALL, ratios.FALSE_POSITIVE_RATE, positive_stand_in),
-        ratio("LR-", ratios.MISS_RATE, ratios.SPECIFICITY, negative_stand_in),
+        value("LR+", ratios.positive_likelihood_ratio(counts), "FPR", positive_stand_in),
+        value("LR-", ratios.negative_likelihood_ratio(counts), "specificity", negative_stand_in),
     )
 
 
