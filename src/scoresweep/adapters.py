@@ -147,8 +147,7 @@ def xgboost_metric(
     XGBoost's scikit-learn classes. It uses the data's weights. If the data has query groups, a
     metric of the top rows, such as "ndcg@10", is the mean over the queries.
 
-    A metric for which higher is better is negated, and named as "neg_roc_auc" is. So do not pass
-    ``maximize=True``.
+    A metric for which higher is better is negated, and named as "neg_roc_auc" is.
 
     Parameters
     ----------

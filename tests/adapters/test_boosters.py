@@ -279,3 +279,12 @@ def test_a_scorer_refuses_margins_from_predict_proba():
     model = lightgbm.LGBMClassifier(objective=lambda y, m: gradients(m, y), n_estimators=2, **QUIET)
     with pytest.raises(ValueError, match="the output of predict_proba"):
         sklearn_scorer("roc_auc_macro")(model.fit(X, y), X, y)
+
+
+def test_xgboost_may_not_maximize_the_loss():
+    data, metric = xgboost.DMatrix(*rows("binary")), xgboost_metric("ks")
+    params = {"objective": "binary:logistic", "eval_metric": "auc"}
+    with pytest.raises(ValueError, match="leave out maximize=True"):
+        xgboost_history(params, data, metric, early_stopping_rounds=1, maximize=True)
+    another = xgboost.callback.EarlyStopping(rounds=1, metric_name="auc", maximize=True)
+    assert len(xgboost_history(params, data, metric, callbacks=[another])["neg_ks"]) == 4

@@ -6,7 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from scoresweep._adapters.callers import arguments_of_caller, lightgbm_outputs, xgboost_outputs
+from scoresweep._adapters.callers import (
+    arguments_of_caller,
+    lightgbm_outputs,
+    xgboost_maximizes,
+    xgboost_outputs,
+)
 from scoresweep._adapters.outputs import Adapter, AdapterCall, Kind, Outputs
 from scoresweep._api.groups import evaluate_groups
 from scoresweep._catalogue.averaging import mean_with_stand_in
@@ -135,17 +140,23 @@ class LightgbmMetric(_BoosterMetric):
 class XgboostMetric(_BoosterMetric):
     """Always a loss, which is what XGBoost takes a custom metric for."""
 
+    def __init__(self, call: AdapterCall) -> None:
+        super().__init__(call)
+        name = re.sub(r"[\s:]", "_", self._metrics[0].name)  # XGBoost splits its log at these
+        is_negated = self._metrics[0].higher_is_better
+        self._name = f"neg_{name}" if is_negated else _distinct(name, XGBOOST_NAMES)
+
     @property
     def __name__(self) -> str:
-        metric = self._metrics[0]
-        # That method reads the name, whereas the values are computed on other threads.
+        """The checks are here, since XGBRanker reads only the name on its caller's thread."""
         if arguments_of_caller("xgboost", "XGBRanker.score"):
             raise ValueError(
-                f"XGBRanker.score would return {metric.name} as a loss, and a search would keep "
-                "the worst model. Give the search a scoring, or use one of XGBoost's own metrics"
+                f"XGBRanker.score would return {self._name}, a loss, and a search would keep the "
+                "worst model. Give the search a scoring, or use one of XGBoost's own metrics"
             )
-        name = re.sub(r"[\s:]", "_", metric.name)  # XGBoost splits its log at these
-        return f"neg_{name}" if metric.higher_is_better else _distinct(name, XGBOOST_NAMES)
+        if xgboost_maximizes(self._name):
+            raise ValueError(f"{self._name} is a loss: leave out maximize=True")
+        return self._name
 
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
         """Either ``(scores, matrix)`` or ``(y_true, scores, sample_weight)``."""

@@ -36,3 +36,13 @@ def xgboost_outputs() -> Kind:
     if arguments["output_margin"] or objective.startswith(("rank:", "binary:logitraw")):
         return Kind.DECISIONS
     return Kind.CLASSES if objective in ("multi:softmax", "binary:hinge") else Kind.PROBABILITIES
+
+
+def xgboost_maximizes(name: str) -> bool:
+    """Whether early stopping was told to raise this custom metric, which it watches by default."""
+    arguments = arguments_of_caller("xgboost", "CallbackContainer.after_iteration")
+    return any(
+        getattr(callback, "maximize", False)
+        and getattr(callback, "metric_name", "") in (None, name)
+        for callback in (arguments["self"].callbacks if arguments else ())
+    )
