@@ -140,18 +140,3 @@ def test_numbers_are_typed(name):
         forms = list(map(inspect.signature, typing.get_overloads(function)))
         assert forms[0].return_annotation is float
         assert all(list(form.parameters) == list(signature.parameters) for form in forms)
-
-
-def printed_by(example, capsys):
-    runpy.run_path(ROOT / "examples" / example)
-    return [line.split() for line in capsys.readouterr().out.splitlines()]
-
-
-def test_the_fraud_example_finds_the_miscalibrated_channels(capsys):
-    ratios = {row[0]: float(row[-1]) for row in printed_by("fraud_by_segment.py", capsys)[2:5]}
-    assert ratios["web"] < 0.7 < ratios["shop"] < 1.3 < ratios["app"]
-
-
-def test_the_personal_recommender_wins(capsys):
-    popular, personal, _ = printed_by("recommender.py", capsys)
-    assert float(personal[-5]) > float(popular[-5]) + 0.2

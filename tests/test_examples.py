@@ -45,12 +45,14 @@ def test_segmentation():
 
 def test_the_personal_recommender_is_better():
     *_, difference, p_values, _ = run("recommender.py").splitlines()
-    assert float(difference.split()[4]) > 0.1
+    assert float(difference.split()[4]) > 0.2
     assert float(p_values.split()[1].lstrip("<")) < 1e-10
 
 
-def test_the_fraud_model_raises_more_false_alarms_in_the_app():
-    gaps = run("fraud_by_segment.py").partition("Each group against shop")[2]
+def test_the_fraud_model_is_miscalibrated_and_raises_more_false_alarms_in_the_app():
+    report, _, gaps = run("fraud_by_segment.py").partition("Each group against shop")
+    ratios = {line.split()[0]: float(line.split()[-1]) for line in report.splitlines()[2:5]}
+    assert ratios["web"] < 0.7 < ratios["shop"] < 1.3 < ratios["app"]
     rows = {tuple(line.split()[:2]): line.split()[2:] for line in gaps.splitlines()}
     _, ratio, low, _ = map(float, rows["app", "fpr"])
     assert ratio > 2

@@ -70,7 +70,7 @@ def test_the_public_names_are_the_deliberate_ones():
     others += (
         " Report GroupReport Interval Comparison OperatingPoint Table evaluate_labels list_metrics"
     )
-    others += " compare_models ModelComparison Metric LabelCurves RocCurve PrCurve"
+    others += " compare_models ModelComparison Metric LabelCurves RocCurve PrCurve write_report"
     assert set(ss.__all__) == {*CATALOGUE, *OURS_ALONE, *beyond.split(), *others.split()}
     modules = {module.name for module in pkgutil.iter_modules(ss.__path__) if module.name[0] != "_"}
     assert modules == {"adapters", "dask", "exceptions"}

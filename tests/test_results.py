@@ -52,6 +52,7 @@ def samples():
             alternative="greater",
             **SPAM,
         ),
+        "label curves": ss.LabelCurves([0, 1, 2, 1], np.eye(3)[[0, 1, 2, 2]]),
         "gaps": ss.evaluate_groups(
             Y,
             SCORE,

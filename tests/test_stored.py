@@ -114,6 +114,7 @@ def test_what_format_3_added():
     assert gaps["difference"].tolist() == [0, 0.25]
     test = means.comparisons["right"]["accuracy"]
     assert (test.difference, test.n_groups, test.method) == (0.5, 3, "student")
+    assert stored["label curves"].roc_curve(1).tpr.tolist() == [0, 0.5, 1]
     assert means.reports["ham"].intervals["accuracy"].n_groups == 3
 
 

@@ -26,8 +26,7 @@ def members(name):
     owner = find(name)
     if not inspect.isclass(owner) or issubclass(owner, tuple):
         return []
-    methods = (member for member in vars(owner) if member not in inspect.get_annotations(owner))
-    return [f"{name}.{method}" for method in methods if method[0] != "_"]
+    return [f"{name}.{member}" for member in vars(owner) if member[0] != "_"]
 
 
 def signature(name):

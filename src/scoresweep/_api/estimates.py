@@ -104,7 +104,10 @@ def warn_of(estimates: dict[str, Estimate], request: Request, unit: str | None =
 
 def make_interval(name: str, found: Estimate, level: float) -> Interval:
     return Interval._of(
-        value=found.value.item(), stderr=found.stderr.item(), **_shared(name, found, level)
+        value=found.value.item(),
+        stderr=found.stderr.item(),
+        n_groups=None,
+        **_shared(name, found, level),
     )
 
 

@@ -39,7 +39,7 @@ class Interval(Result):
     method: str
     level: float
     n_undefined: int
-    n_groups: int | None = None
+    n_groups: int | None
 
     @staticmethod
     def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
@@ -104,7 +104,7 @@ class Comparison(Result):
     method: str
     level: float
     n_undefined: int
-    n_groups: int | None = None
+    n_groups: int | None
 
     @staticmethod
     def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
