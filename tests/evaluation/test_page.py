@@ -79,6 +79,12 @@ def test_queries_and_many_groups_are_compared_by_their_means():
     assert "Groups not shown: 100" in found["Groups"]
 
 
+def test_an_average_of_top_rows_has_a_value_of_all_the_rows_too():
+    (y, scores), name = softmax(300, 3), "ndcg_samples@2"
+    found = sections(y, scores, groups=SITE, metrics=name)
+    assert number(ss.evaluate(y, scores, metrics=name)[name]) in found["Metrics"]
+
+
 def test_users_text_stays_text():
     y, site = np.array(["a", MARKUP])[Y], np.array([MARKUP, "b", "c"])[SITE]
     options = {"pos_label": MARKUP, "threshold": 0.5, "metrics": "f1", "groups": {MARKUP: site}}

@@ -113,10 +113,10 @@ class Findings:
 
     @lazy
     def top_rows(self) -> dict[Any, Report]:
-        """These have no intervals. With groups, nobody means the top of all the rows together."""
-        if self._groups is not None or not self._of_top_rows:
-            return {}
-        return {m: evaluate(**self.arguments(m), metrics=self._of_top_rows) for m in self.models}
+        """These have no intervals. With groups, a bare name means the top of each group."""
+        metrics = [m for m in self._of_top_rows if self._groups is None or m.averaging]
+        models = self.models if metrics else []
+        return {model: evaluate(**self.arguments(model), metrics=metrics) for model in models}
 
     @lazy
     def by_group(self) -> dict[Any, GroupReport]:
