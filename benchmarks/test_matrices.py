@@ -1,6 +1,7 @@
 """Score matrices: against other libraries, against one read, and across shapes and sizes."""
 
 import functools
+import io
 
 import numpy as np
 import pytest
@@ -160,3 +161,30 @@ def test_matrix_size(measure, rows, labels):
     matrix = rng.standard_normal((rows, labels), "f4")
     matrix[y] += 3
     time_macro_precision(measure, "average precision by size", f"{labels:,} labels", y, matrix)
+
+
+def test_macro_roc_curve(measure):
+    """Ours also makes the micro curve, and the mean that the loop leaves to its caller."""
+    y, score = softmax(ROWS, 100)
+
+    def each_class():
+        curves = [sklearn.metrics.roc_curve(y == k, score[:, k])[:2] for k in range(100)]
+        return np.mean([sklearn.metrics.auc(*curve) for curve in curves])
+
+    def ours():
+        return ss.auc(*ss.LabelCurves(y, score).roc_curve(average="macro")[:2])
+
+    case = "macro ROC curve, 100 classes"
+    measure(case, ROWS, "scoresweep", ours, measure(case, ROWS, "scikit-learn", each_class))
+
+
+def test_plot_of_many_classes(measure):
+    figure = pytest.importorskip("matplotlib.figure")
+    y, score = data("1,000 classes")
+
+    def draw():
+        curves, (roc, pr) = ss.LabelCurves(y, score), figure.Figure().subplots(1, 2)
+        curves.plot_roc(roc)
+        curves.plot_pr(pr).figure.savefig(io.BytesIO())
+
+    measure("ROC and PR plots, 1,000 classes", ROWS, "scoresweep", draw)

@@ -65,8 +65,10 @@ class _Several(NamedTuple):
 
     def totals(self) -> tuple[Array, Array]:
         """The positives and the negatives of each."""
-        last = np.where(self.sizes > 0, self.sizes.cumsum(), 0)
-        return np.append(0.0, self.tp)[last], np.append(0.0, self.fp)[last]
+        totals, is_filled = np.zeros((2, len(self.sizes))), self.sizes > 0
+        last = self.sizes.cumsum()[is_filled] - 1
+        totals[:, is_filled] = self.tp[last], self.fp[last]
+        return totals[0], totals[1]
 
     def is_defined(self, area: int) -> Array:
         positives, negatives = self.totals()

@@ -5,6 +5,7 @@ They give the ROC and the PR curve exactly, and there are at most two for each p
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,10 @@ from scoresweep._summaries import columnwise
 from scoresweep._summaries.curves import AREA_COUNT, NO_THRESHOLDS, Curves
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.statistics import Reducer
-from scoresweep._threads import map_chunks
+from scoresweep._threads import map_chunks, thread_count
 from scoresweep._types import Array
 
-POOLED_TASKS = 4
+MOST_POOLED_TASKS = 4  # each has its own counts
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def corners_of_columns(matrix: ScoreMatrix) -> list[Corners]:
 
     def sweep_band(index: int, _: int) -> list[Corners]:
         first, last, _ = band = bands[index]
-        ladders = Ladders(entries, first, last, positives[first:last], masked=True)
+        ladders = Ladders(entries, first, last, positives[first:last])
         counted = _count(matrix, ladders, band, 0, matrix.shape[0])
         return _corners(matrix, ladders, last - first, *counted)
 
@@ -82,9 +83,11 @@ def corners_of_columns(matrix: ScoreMatrix) -> list[Corners]:
 
 def corners_of_entries(matrix: ScoreMatrix) -> Corners:
     (rows, width), positives = matrix.shape, columnwise.positives_of(matrix).sum()
-    ladder = Ladders(columnwise.entries_of(matrix), 0, width, [positives], masked=True)
+    ladder = Ladders(columnwise.entries_of(matrix), 0, width, [positives])
     band = columnwise.Band(0, width, columnwise.TILE_ROWS)
-    grain = max(-(-rows // POOLED_TASKS), (columnwise.BAND_ENTRIES + 8 * ladder.places) // width, 1)
+    # Sums of weights round, so their cut must not depend on the threads.
+    tasks = min(thread_count(), MOST_POOLED_TASKS) if matrix.weights is None else MOST_POOLED_TASKS
+    grain = max(-(-rows // tasks), (columnwise.BAND_ENTRIES + 8 * ladder.places) // width, 1)
     (counts, floors), *others = map_chunks(
         lambda start, stop: _count(matrix, ladder, band, start, stop), rows, grain
     )
@@ -98,9 +101,12 @@ def _count(
     matrix: ScoreMatrix, ladders: Ladders, band: columnwise.Band, start: int, stop: int
 ) -> tuple[Array, Array]:
     counts, floors = np.zeros(ladders.places), np.full(ladders.places, np.iinfo(np.int64).min)
-    for rows in columnwise.stretches(start, stop, band.last - band.first, band.tile_rows):
-        if not ladders.count(*rows, band.tile_rows, counts, floors):
-            columnwise.explain(matrix)
+    # Each call searches only where a floor could still sink, so the first ones are short.
+    cuts = [start + (stop - start) // part for part in (24, 5)]
+    for first, last in pairwise([start, *cuts, stop]):
+        for rows in columnwise.stretches(first, last, band.last - band.first, band.tile_rows):
+            if not ladders.count(*rows, band.tile_rows, counts, floors):
+                columnwise.explain(matrix)
     return counts, floors
 
 

@@ -28,18 +28,26 @@ class Rises(NamedTuple):
     @classmethod
     def of(cls, tp: Array, fp: Array, sizes: Array, shares: Array) -> "Rises":
         """From the points of curves, end to end and without their origins."""
-        numbers, ends = np.repeat(np.arange(len(sizes)), sizes), sizes.cumsum()
-        tp_before, fp_before = np.roll(tp, 1), np.roll(fp, 1)
-        starts = (ends - sizes)[sizes > 0]
-        tp_before[starts] = fp_before[starts] = 0
-        steps = np.flatnonzero((tp > tp_before) & (shares > 0)[numbers])
-        numbers, hits, alarms = numbers[steps], tp[steps], fp[steps]
-        positives, negatives = tp[ends[numbers] - 1], fp[ends[numbers] - 1]
+        sizes, shares = sizes[sizes > 0], shares[sizes > 0]
+        ends, rises = sizes.cumsum(), np.empty(len(tp), bool)
+        starts = ends - sizes
+        rises[1:], rises[starts] = tp[1:] > tp[:-1], tp[starts] > 0
+        steps = np.flatnonzero(rises & (shares > 0).repeat(sizes))
+        counts = np.diff(steps.searchsorted(ends), prepend=0)
+        positives, negatives = tp[ends - 1].repeat(counts), fp[ends - 1].repeat(counts)
+        hits, alarms, hits_before, alarms_before = (
+            tp[steps],
+            fp[steps],
+            tp[steps - 1],
+            fp[steps - 1],
+        )
+        firsts = steps.searchsorted(starts[rises[starts] & (shares > 0)])
+        hits_before[firsts] = alarms_before[firsts] = 0
         with np.errstate(invalid="ignore"):  # a PR curve needs no negatives
-            rates = fp_before[steps] / negatives, alarms / negatives
-        gains, is_last = (hits - tp_before[steps]) / positives, np.diff(numbers, append=-1) != 0
+            rates = alarms_before / negatives, alarms / negatives
+        gains, precision = (hits - hits_before) / positives, hits / (hits + alarms)
         return cls(
-            shares[numbers], gains, hits / positives, hits / (hits + alarms), *rates, is_last
+            shares.repeat(counts), gains, hits / positives, precision, *rates, hits == positives
         )
 
     def with_stand_in(self, share: float, area: float) -> "Rises":
@@ -61,7 +69,9 @@ def mean_roc_curve(rises: Rises) -> RocCurve:
     gains = np.zeros((len(fpr), 2))  # on the way to each FPR, and then upright at it
     gains[1:, 0] = _covering_sums(starts, stops[is_sloped], slopes, len(fpr) - 1) * np.diff(fpr)
     gains[:, 1] = np.bincount(stops, np.where(is_sloped, 0, heights), len(fpr))
-    kept = np.flatnonzero((gains > 0) | [True, False])
+    is_kept = gains.reshape(-1) > 0
+    is_kept[::2] = True
+    kept = np.flatnonzero(is_kept)
     tpr = gains.reshape(-1)[kept].cumsum()
     return RocCurve(fpr[kept >> 1], tpr / tpr[-1], np.full(len(kept), math.nan))
 

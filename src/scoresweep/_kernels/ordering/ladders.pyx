@@ -173,14 +173,14 @@ cdef class Ladders:
         start, stop: in, the rows
         tile_rows: in, how many are read at a time
         out: in and out, float64 (places,)
-        floors: in and out, int64 (places,), the key of the lowest negative at each place; or None.
-            They begin at the least key, and need `masked` ladders.
+        floors: in and out, int64 (places,), the key of the lowest score so far at each place
+            between two rungs, which begins as the least key; or None
         """
         if out.shape[0] != self.places:
             raise ValueError("out does not fit the places")
         if floors is None:
             return self.run(PLACES, start, stop, tile_rows, &out[0], NULL)
-        if floors.shape[0] != self.places or not self.masked:
+        if floors.shape[0] != self.places:
             raise ValueError("floors does not fit the places")
         return self.run(PLACES, start, stop, tile_rows, &out[0], &floors[0])
 
@@ -225,7 +225,7 @@ cdef class Ladders:
         tile += -<size_t>tile % 64
         with nogil:
             for column in range(self.size if by_slot else 0):
-                _start_counters(self.ladders + column, counters)
+                _start_counters(self.ladders + column, counters, floors)
             while start < stop and fine:
                 count = self.entries.read_rows(start, min(start + tile_rows, stop), rows)
                 for column in range(self.columns):
@@ -241,6 +241,7 @@ cdef class Ladders:
                             self.entries, scores.entries, ladder, tile + column % wide * pitch,
                             rows, count, counters + ladder.first_slot,
                             <double*>out + ladder.first_place,
+                            floors + ladder.first_place if floors else NULL,
                         )
                     else:
                         fine &= self.place_column(
@@ -445,17 +446,27 @@ cdef void _build(Ladder* ladder, Sorter sorter) noexcept nogil:
         ladder.slots[i] = before
 
 
-cdef void _start_counters(const Ladder* ladder, uint32_t* counters) noexcept nogil:
-    """A slot's counter is twice its entries so far, plus 1 if it holds a rung."""
-    cdef Py_ssize_t slot
+cdef void _start_counters(
+    const Ladder* ladder, uint32_t* counters, const int64_t* floors
+) noexcept nogil:
+    """A slot's counter is twice its entries so far, plus 1 if they must be searched for.
+
+    That is so if it holds a rung, or could hold a lower score than its place has yet seen.
+    """
+    cdef Py_ssize_t slot, rung = -1
+    cdef uint64_t floor_slot = ladder.slot_count
     counters += ladder.first_slot
     for slot in range(ladder.slot_count):
+        if floors and ladder.slots[slot] != rung:
+            rung = ladder.slots[slot]
+            find_slots(&ladder.ruler, floors + ladder.first_place + 2 * rung, 1, &floor_slot)
         counters[slot] = ladder.slots[slot + 1] > ladder.slots[slot]
+        counters[slot] |= <uint64_t>slot >= floor_slot
 
 
 cdef bint _count_column(
     Entries entries, Column scores, const Ladder* ladder, char* items, RowFacts rows,
-    Py_ssize_t size, uint32_t* counters, double* counts,
+    Py_ssize_t size, uint32_t* counters, double* counts, int64_t* floors,
 ) noexcept nogil:
     """Count a column's items, the positives too. False at a NaN.
 
@@ -468,7 +479,7 @@ cdef bint _count_column(
     cdef uint32_t counter
     cdef float lowest = INFINITY
     cdef bint sifts = scores.kind == b"f" and scores.itemsize == 4 and not entries.from_logits
-    sifts &= avx2_in_use() and ladder.size > 0
+    sifts &= avx2_in_use() and ladder.size > 0 and floors == NULL
     counts[2 * ladder.size] += size
     if sifts:  # dropping float32 scores before they become keys handles twice as many at once
         scores.store_scores(&ladder.last, 1, <char*>&lowest)
@@ -477,6 +488,8 @@ cdef bint _count_column(
         count, fresh = min(BLOCK, size - at), keys + waiting
         if not entries.to_keys(items + at * scores.itemsize, count, rows, at, fresh):
             return False
+        if floors:
+            _lower_floor(fresh, NULL, count, floors + 2 * ladder.size)
         kept = count if sifts else _keep_up_to(fresh, count, ladder.last)
         counts[2 * ladder.size] -= kept
         find_slots(&ladder.ruler, fresh, kept, numbers)
@@ -492,6 +505,8 @@ cdef bint _count_column(
             _find_places(ladder, keys + waiting, count, counts, numbers)
             for i in range(count):
                 counts[numbers[i]] += 1
+                if floors:
+                    floors[numbers[i]] = max(floors[numbers[i]], keys[waiting + i])
     return True
 
 
@@ -568,12 +583,17 @@ cdef inline void _lower_floor(
     const int64_t* keys, const double* amounts, Py_ssize_t count, int64_t* floor
 ) noexcept nogil:
     """Down to the lowest score that weighs anything, which has the largest key."""
-    cdef int64_t key = floor[0]
-    cdef Py_ssize_t i
-    for i in range(count):
-        if unlikely(keys[i] > key) and amounts[i] > 0:
-            key = keys[i]
-    floor[0] = key
+    cdef int64_t highest[4]
+    cdef Py_ssize_t i, j
+    for j in range(4):
+        highest[j] = floor[0]
+    for i in range(0, count - 3, 4):
+        for j in range(4):
+            highest[j] = max(highest[j], keys[i + j])
+    cdef bint is_lower = max(highest[0], highest[1], highest[2], highest[3]) > floor[0]
+    for i in range(0 if is_lower else count - count % 4, count):
+        if keys[i] > floor[0] and (not amounts or amounts[i] > 0):
+            floor[0] = keys[i]
 
 
 cdef inline void _lower_floors(
