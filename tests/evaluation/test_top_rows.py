@@ -27,7 +27,7 @@ def long_table(rows, queries):
 
 def test_ragged_groups_equal_trec_eval(monkeypatch):
     pytrec_eval = pytest.importorskip("pytrec_eval")
-    monkeypatch.setattr(segments, "TASK_ROWS", 300)
+    monkeypatch.setattr(segments, "STRETCH_ROWS", 300)
     grades, score, query = long_table(4000, 300)
     truth, run = {}, {}
     for row, (grade, value, key) in enumerate(zip(grades, score, query, strict=True)):

@@ -19,10 +19,10 @@ from scoresweep._kernels.arrays.tiles import Matrix, copy_columns
 from scoresweep._kernels.counts import counting, grouping, indicators
 from scoresweep._kernels.curves import calibration, integrals
 from scoresweep._kernels.curves import points as curves
-from scoresweep._kernels.ordering import concordance, merging, toprows
+from scoresweep._kernels.ordering import concordance, gathering, merging, toprows
 from scoresweep._kernels.ordering.ladders import Ladders
 from scoresweep._kernels.ordering.partition import BucketMap, Lane
-from scoresweep._kernels.ordering.segments import Cursors, Segments
+from scoresweep._kernels.ordering.segments import Segments
 from scoresweep._kernels.ordering.sorting import Sorter
 from scoresweep._kernels.ordering.sweeping import Buckets, Direct
 from scoresweep._kernels.ordering.ties import TieTable
@@ -67,19 +67,12 @@ def buckets(rows=ROWS):
     return Buckets(rows, [filled])
 
 
-def segments():
+def stretches(grades=None, size=2, shift=0, counts=((4, 0),)):
     """Four rows counted into the first of two groups."""
-    cursors = Cursors(2)
-    cursors.count(FOUR, 0, 4)
-    return Segments([cursors], False), cursors
+    return gathering.Stretches(ROWS, grades, size, shift, counts)
 
 
-def place(rows=ROWS, groups=FOUR, stop=4, grades=None):
-    made, cursors = segments()
-    made.place(cursors, rows, groups, 0, stop, grades)
-    return made
-
-
+SEGMENTS = gathering.adjacent_segments(ROWS, [0, 1, 4], None)
 SIZE = buckets().size
 REFUSED = {
     "bin_errors": [
@@ -126,13 +119,16 @@ REFUSED = {
         lambda: Entries(reals(4, 3), ints(4), None, reals(4, 3), False),
     ],
     "rank_logits": [lambda: entries.rank_logits(reals(4), reals(4, 3))],
-    "mark_seen": [
-        lambda: grouping.mark_seen(FOUR, 0, 5, 0, octets(2)),
-        lambda: grouping.mark_seen(FOUR, 0, 4, 0, octets(0)),
+    "number_labels": [
+        lambda: grouping.number_labels(FOUR, 0, 5, 0, octets(2), octets(4)),
+        lambda: grouping.number_labels(FOUR, 0, 4, 0, octets(0), octets(4)),
+        lambda: grouping.number_labels(FOUR, 0, 4, 0, octets(2), octets(3)),
     ],
     "add_by_group": [
-        lambda: grouping.add_by_group(FOUR, THREE, 0, 4, reals(2)),
-        lambda: grouping.add_by_group(FOUR, None, 0, 4, reals(0)),
+        lambda: grouping.add_by_group(octets(4), None, THREE, reals(2, 1)),
+        lambda: grouping.add_by_group(octets(4), octets(3), None, reals(2, 1)),
+        lambda: grouping.add_by_group(octets(4), None, None, reals(0, 1)),
+        lambda: grouping.add_by_group(octets(4), None, None, reals(1, 0)),
     ],
     "count_by_group": [
         lambda: grouping.count_by_group(FOUR, THREE, FOUR, None, reals(1, 8)),
@@ -186,7 +182,7 @@ REFUSED = {
         lambda: Rows(ints(4), reals(3), None, 1, 0, None),
         lambda: Rows(ints(4), reals(4), reals(3), 1, 0, None),
     ],
-    "Rows.check": [lambda: ROWS.check(0, 5)],
+    "Rows.check": [lambda: ROWS.check(0, 5), lambda: ROWS.check(0, 3, octets(3))],
     "Rows.collect": [
         lambda: ROWS.collect(0, 4, 1, octets(32), octets(4), None),
         lambda: ROWS.collect(0, 4, 0, octets(31), octets(4), None),
@@ -204,17 +200,30 @@ REFUSED = {
     "label_range": [lambda: scanning.label_range(FOUR, -1, 2)],
     "find_other_label": [lambda: scanning.find_other_label(FOUR, 0, 5, [])],
     "real_range": [lambda: scanning.real_range(FOUR, 3, 2)],
-    "Cursors": [lambda: Cursors(-1)],
-    "Cursors.count": [lambda: Cursors(0).count(FOUR, 0, 4), lambda: Cursors(2).count(FOUR, 0, 5)],
-    "Segments": [lambda: Segments([Cursors(2), Cursors(1)], False)],
-    "Segments.place": [
-        lambda: place(groups=THREE),
-        lambda: place(grades=THREE),
-        lambda: place(groups=Column(ints(5)), stop=5),
+    "adjacent_segments": [
+        lambda: gathering.adjacent_segments(ROWS, [], None),
+        lambda: gathering.adjacent_segments(ROWS, [0, 3, 2], None),
+        lambda: gathering.adjacent_segments(ROWS, [-1, 2], None),
+        lambda: gathering.adjacent_segments(ROWS, [0, 5], None),
+        lambda: gathering.adjacent_segments(ROWS, [0, 4], THREE),
     ],
+    "Stretches": [
+        lambda: stretches(size=0),
+        lambda: stretches(shift=16),
+        lambda: stretches(counts=[[4]]),
+        lambda: stretches(counts=[[4, 1]]),
+        lambda: stretches(counts=[[5, -1]]),
+    ],
+    "Stretches.scatter": [
+        lambda: stretches().scatter(1, 0, octets(4)),
+        lambda: stretches().scatter(0, 1, octets(4)),
+        lambda: stretches(grades=THREE).scatter(0, 0, octets(4)),
+    ],
+    "Stretches.segments": [lambda: stretches().segments(2)],
+    "Segments": [lambda: Segments(-1, 4, False, False), lambda: Segments(1, -1, False, False)],
     "Segments.sweep": [
-        lambda: place().sweep(0, 3, 9, 1, reals(AREAS, 2), False),
-        lambda: place().sweep(0, 2, 9, 1, reals(AREAS - 1, 2), False),
+        lambda: SEGMENTS.sweep(9, 1, reals(AREAS, 3), False),
+        lambda: SEGMENTS.sweep(9, 1, reals(AREAS - 1, 2), False),
     ],
     "condense_bins": [
         lambda: summing.condense_bins(reals(4), ints(3), 2),
@@ -240,18 +249,15 @@ REFUSED = {
     "Matrix": [lambda: Matrix(reals(4)), lambda: Matrix(reals(4, 0))],
     "copy_columns": [lambda: copy_columns(reals(4, 3), [0, 3])],
     "find_places": [
-        lambda: toprows.find_places(ints(5, 2), [5], 1, False, 0),
-        lambda: toprows.find_places(ints(5, 2), [3, 2], 1, False, 0),
-        lambda: toprows.find_places(ints(5, 2), [-1], 1, False, 0),
-        lambda: toprows.find_places(ints(5, 1), [4], 1, False, 0),
-        lambda: toprows.find_places(ints(5, 2), [4], 0, False, 0),
+        lambda: toprows.find_places(SEGMENTS, 0, False, 0),
+        lambda: toprows.find_places(Segments(1, 4, True, False), 1, False, 0),
     ],
     "use": [lambda: vector.use("abacus")],
 }
 REFUSED_OTHERWISE = {
     "Column": (TypeError, lambda: Column(np.zeros(4, complex))),
     "Sorter": (MemoryError, lambda: Sorter(-1, False)),
-    "Segments.records": (IndexError, lambda: place().records(2)),
+    "Segments.members": (IndexError, lambda: SEGMENTS.members(2)),
 }
 # These take every length from the arrays themselves, so they are given ones that are empty or odd.
 ACCEPTED = {
@@ -328,18 +334,19 @@ def test_every_parameter_is_documented_as_in_or_out(stub):
         assert sorted(", ".join(lines).split(", ")) == sorted(parameters), name
 
 
-def test_a_group_number_out_of_range_stands_for_the_last():
-    seen, totals, margins = octets(3), reals(3), reals(3, 8)
-    grouping.mark_seen(WILD, 0, 4, 0, seen)
-    grouping.add_by_group(WILD, None, 0, 4, totals)
+def test_a_group_number_out_of_range_stays_within_the_table():
+    seen, places, totals, margins = octets(3), octets(4), reals(3, 1), reals(3, 8)
+    grouping.number_labels(WILD, 0, 4, 0, seen, places)
+    grouping.add_by_group(np.uint8([0, 9, 1, 1]), np.uint8([0, 0, 0, 1]), None, totals)
     grouping.count_by_group(WILD, FOUR, WILD, None, margins)
-    assert (seen.tolist(), totals.tolist()) == ([1, 1, 1], [1, 1, 2])
+    assert (seen.tolist(), places.tolist()) == ([1, 1, 1], [0, 2, 2, 1])
+    assert totals.tolist() == [[1], [1], [0]]
     assert margins.any(axis=1).all()
 
 
 def test_rows_that_change_group_after_they_were_counted_are_noticed():
-    assert place().is_full()
-    assert not place(groups=WILD).is_full()
+    assert stretches().scatter(0, 0, octets(4))
+    assert not stretches().scatter(0, 0, np.uint8([0, 200, 0, 0]))
 
 
 def test_ladders_survive_more_positives_and_other_classes_than_they_were_told_of():

@@ -87,7 +87,7 @@ def evaluate_groups(
     plan, keys = problem.plan(metrics), read_keys("groups", groups, problem.shape, problem.kept)
     if request is None:
         return report_by_group(problem, plan, keys)
-    grouping = Grouping(keys.size, keys.numbers)
+    grouping = Grouping(keys.size, keys.places)
     source = InMemory(problem, grouping)
     sampling = read_sampling(problem, weights_are, clusters)
     units = Units(problem, sampling, grouping)
@@ -101,7 +101,7 @@ def evaluate_groups(
 
 
 def report_by_group(problem: Problem, plan: Plan, keys: Keys) -> GroupReport:
-    source = InMemory(problem, Grouping(keys.size, keys.numbers))
+    source = InMemory(problem, Grouping(keys.size, keys.places))
     scored = run_plan(plan, source), "group", keys.columns, *source.group_sizes()
     return make_group_report(problem, plan, *scored, types=keys.types)
 

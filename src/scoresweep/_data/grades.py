@@ -42,6 +42,10 @@ def read_graded(
     grades = truth.values
     if truth.names is not None:
         grades = read_numbers(truth.name, truth.names)[grades]
+    if kept is None and truth.names is None and grades.dtype.kind in "bi":
+        lowest, highest = truth.code_range()  # faster than reading them as reals
+        if lowest >= 0 and highest <= 1:
+            return None
     low, high, total = value_range(grades, kept)
     among = True if kept is None else kept
     if (low >= 0 and high <= 1 and grades.dtype.kind != "f") or (

@@ -26,11 +26,9 @@ from scoresweep._data.labels import (
     translate,
     with_sorted_names,
 )
+from scoresweep._data.numbering import RowNumbers, for_each_row, number_compactly, number_rows
 from scoresweep._kernels.arrays import encoding
-from scoresweep._kernels.arrays.columns import Column
-from scoresweep._kernels.counts import grouping
 from scoresweep._messages import Keyword, Local, Message
-from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array, ArrayLike
 from scoresweep.exceptions import InputError, OptionError
 
@@ -48,7 +46,7 @@ class Encoded(NamedTuple):
         places = self.places[rows]
         if len(self.distinct) <= len(places) or not len(places):
             return Encoded(self.distinct, places)
-        used, places = _number(Labels("places", places), None)
+        used, places = number_rows(Labels("places", places), None)
         return Encoded(self.distinct[used], places)
 
     def values(self) -> Array:
@@ -90,7 +88,7 @@ class KeyIndex(NamedTuple):
         """With each row's place."""
         numbers, pairs = columns[0].places, []
         for distinct, places in columns[1:]:
-            found, numbers = _number(Labels("groups", _paired(numbers, distinct, places)), kept)
+            found, numbers = number_rows(Labels("groups", _paired(numbers, distinct, places)), kept)
             pairs.append(found)
         return cls(tuple(column.distinct for column in columns), tuple(pairs)), numbers
 
@@ -132,8 +130,12 @@ class Keys(NamedTuple):
     """The distinct keys in order, with an array for each named column, and each row's place."""
 
     columns: dict[Any, Array]
-    numbers: Array
+    places: RowNumbers
     types: dict[Any, KeyType]
+
+    @property
+    def numbers(self) -> Array:
+        return for_each_row(self.places)
 
     @property
     def size(self) -> int:
@@ -142,19 +144,31 @@ class Keys(NamedTuple):
 
 def read_keys(name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array | None) -> Keys:
     """Only the `kept` rows make groups. The others get some group's number, and must be skipped."""
-    columns, types = read_key_columns(name, value, shape, kept)
-    index, numbers = KeyIndex.of(columns, kept)
-    distinct = map(Encoded.values, index.columns()) if index.pairs else index.levels
-    return Keys(dict(zip(types, distinct, strict=True)), numbers, types)
+    (first, *others), types = _read_columns(name, value, shape, kept)
+    if not others:
+        return Keys(dict.fromkeys(types, first[0]), first[1], types)
+    index, numbers = KeyIndex.of([_encoded(*column) for column in (first, *others)], kept)
+    return Keys(dict(zip(types, map(Encoded.values, index.columns()), strict=True)), numbers, types)
 
 
 def read_key_columns(
     name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array | None
 ) -> tuple[list[Encoded], dict[Any, KeyType]]:
     """Each column on its own, and their types by title."""
+    columns, types = _read_columns(name, value, shape, kept)
+    return [_encoded(*column) for column in columns], types
+
+
+def _encoded(distinct: Array, places: RowNumbers) -> Encoded:
+    return Encoded(distinct, for_each_row(places))
+
+
+def _read_columns(
+    name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array | None
+) -> tuple[list[tuple[Array, RowNumbers]], dict[Any, KeyType]]:
     given = _columns(name, value, shape)
     columns = [
-        Encoded(*_read_column(f"{name}[{title!r}]" if given[1:] else name, column, shape, kept))
+        _read_column(f"{name}[{title!r}]" if given[1:] else name, column, shape, kept)
         for title, column in given
     ]
     return columns, {title: _type_of(name, column) for title, column in given}
@@ -170,7 +184,7 @@ def join_encoded(name: str, parts: Sequence[Encoded]) -> Encoded:
         )
     every = concatenate_exactly([part.distinct for part in parts])
     distinct, places = _read_column(name, every, every.shape, None)
-    tables = np.split(places, np.cumsum([len(part.distinct) for part in parts])[:-1])
+    tables = np.split(for_each_row(places), np.cumsum([len(part.distinct) for part in parts])[:-1])
     pieces = [translate(part.places, table) for part, table in zip(parts, tables, strict=True)]
     return Encoded(
         distinct, np.concatenate(pieces, dtype=np.min_scalar_type(len(distinct)), casting="unsafe")
@@ -224,8 +238,8 @@ def _columns(name: str, value: Any, shape: tuple[int, ...]) -> list[tuple[Any, A
 
 def _read_column(
     name: str, value: ArrayLike, shape: tuple[int, ...], kept: Array | None
-) -> tuple[Array, Array]:
-    def number(labels: Labels) -> tuple[Array, Array]:
+) -> tuple[Array, RowNumbers]:
+    def number(labels: Labels) -> tuple[Array, RowNumbers]:
         if len(shape) == 1 and labels.values.shape[1:] not in ((), (1,)):
             raise InputError(
                 Message(
@@ -236,9 +250,9 @@ def _read_column(
                 )
             )
         if labels.values.shape == shape[:1] and (per_item := math.prod(shape[1:])) > 1:
-            distinct, places = _number(labels, None)  # a key for each image, or each sentence
-            return _number(Labels(name, places.repeat(per_item), distinct), kept)
-        return _number(labels.with_values(flatten_like(name, labels.values, shape)), kept)
+            distinct, places = number_rows(labels, None)  # a key for each image, or each sentence
+            return number_compactly(Labels(name, places.repeat(per_item), distinct), kept)
+        return number_compactly(labels.with_values(flatten_like(name, labels.values, shape)), kept)
 
     if ordered := _ordered_categories(value):
         codes, categories = ordered
@@ -307,19 +321,3 @@ def _sort_objects(name: str, codes: Array, found: list[Any]) -> Labels:
             Message("{} must hold keys that can be sorted: {}", Keyword(name), error)
         ) from None
     return Labels(name, translate(codes, np.argsort(order)), objects[order])
-
-
-def _number(labels: Labels, kept: Array | None) -> tuple[Array, Array]:
-    low, high = labels.code_range()
-    if high - low > max(2 * len(labels.values), 1000) or max(-low, high) > 2**53:
-        labels = labels.encoded()
-        low, high = labels.code_range()
-    codes, seen = labels.values, np.zeros(high - low + 1, np.uint8)
-
-    def mark(start: int, stop: int) -> None:
-        column = Column(codes[start:stop] if kept is None else codes[start:stop][kept[start:stop]])
-        grouping.mark_seen(column, 0, column.size, low, seen)
-
-    map_chunks(mark, len(codes), SCAN_ROWS)
-    places = np.maximum(seen.cumsum(dtype=np.int64) - 1, 0)
-    return labels.decode(np.flatnonzero(seen) + low), translate(codes, places, low)

@@ -19,10 +19,11 @@ from scoresweep._kernels.intervals.placements import MOST_ROWS, Placements
 from scoresweep._kernels.intervals.resampling import join_ranked, split_ranked
 from scoresweep._kernels.intervals.slopes import add_slopes, sum_slopes
 from scoresweep._kernels.ordering.partition import BucketMap
+from scoresweep._kernels.ordering.segments import Segments
 from scoresweep._summaries.curves import AREA_COUNT, ROC_AUC
 from scoresweep._summaries.matrices import COLUMN_TASK_ROWS
 from scoresweep._summaries.ordering import TASK_ROWS, sweep_curve
-from scoresweep._summaries.segments import for_stretches_of_groups, gather
+from scoresweep._summaries.segments import Groups
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
 
@@ -62,20 +63,17 @@ def _sum_slopes(rows: BinaryRows, units: Units, areas: list[Smooth]) -> Array:
             ]
 
         return np.concatenate(map_chunks(sum_areas, len(areas), max(1, CACHED_ITEMS // len(tp))))
-    segments = gather(rows, groups.numbers, groups.size)
-    sums, totals = (
-        np.empty((len(areas), groups.size, 2, 2)),
-        np.empty((AREA_COUNT + 2, groups.size)),
-    )
+    sums = np.empty((len(areas), groups.size, 2, 2))
 
-    def sum_groups(first: int, last: int) -> None:
-        points = segments.sweep(first, last, len(groups.numbers), 0, totals, True)
+    def sum_groups(segments: Segments, chosen: Groups) -> None:
+        totals = np.empty((AREA_COUNT + 2, segments.size))
+        points = segments.sweep(rows.scores.values.size, 0, totals, True)
         assert points is not None
         tp, fp, sizes, _ = points
         for out, area in zip(sums, areas, strict=True):
-            out[first:last] = sum_slopes(tp, fp, sizes.cumsum(), negative[first:last], *area[:2])
+            out[chosen] = sum_slopes(tp, fp, sizes.cumsum(), negative[chosen], *area[:2])
 
-    for_stretches_of_groups(segments, sum_groups)
+    groups.map_segments(rows, sum_groups)
     return sums
 
 

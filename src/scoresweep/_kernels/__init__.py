@@ -14,7 +14,7 @@ The families, in the order that rows pass through them:
     few rows                rows -> sorting -> integrals (`sweeping.Direct`)
     few distinct scores     rows -> ties
     many rows               rows -> partition -> sorting or concordance -> integrals (`sweeping`)
-    groups                  rows -> segments -> sorting -> integrals, or segments -> toprows
+    groups                  rows -> gathering -> segments -> sorting, concordance or toprows
     columns of a matrix     entries -> ladders -> integrals
     pairs of large classes  sorted keys -> merging
 

@@ -115,6 +115,30 @@ SS_AVX2 void ss_weighted_ranks(const char *rows, ptrdiff_t count, const int64_t 
     out[5] = total;
 }
 
+/* See `_pair_balance` in segments.pyx. It reads up to seven keys past the end of `second`. */
+SS_AVX2 int64_t ss_pair_balance(const int64_t *first, ptrdiff_t firsts, const int64_t *second,
+                                ptrdiff_t seconds) {
+    const __m256i places = _mm256_setr_epi64x(0, 1, 2, 3);
+    __m256i total = _mm256_setzero_si256();
+    int64_t partials[4];
+    for (ptrdiff_t j = 0; j < seconds; j += 8) {
+        __m256i others[2] = {SS_LOAD(second + j), SS_LOAD(second + j + 4)};
+        __m256i balance[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
+        for (ptrdiff_t i = 0; i < firsts; i++) {
+            __m256i key = _mm256_set1_epi64x(first[i]);
+            for (int k = 0; k < 2; k++)
+                balance[k] = _mm256_add_epi64(balance[k], _mm256_sub_epi64(
+                    _mm256_cmpgt_epi64(key, others[k]), _mm256_cmpgt_epi64(others[k], key)));
+        }
+        for (int k = 0; k < 2; k++) {
+            __m256i inside = _mm256_cmpgt_epi64(_mm256_set1_epi64x(seconds - j - 4 * k), places);
+            total = _mm256_add_epi64(total, _mm256_and_si256(balance[k], inside));
+        }
+    }
+    _mm256_storeu_si256((__m256i *)partials, total);
+    return partials[0] + partials[1] + partials[2] + partials[3];
+}
+
 /* See `_keep_up_to` in ladders.pyx. */
 SS_AVX2 ptrdiff_t ss_keep_up_to(int64_t *keys, ptrdiff_t count, int64_t last) {
     /* For each mask of the dropped among four keys, the halves of the others, to the front. */
@@ -200,6 +224,7 @@ SS_AVX2 void ss_turn_eight_rows(const char *data, const ptrdiff_t *offsets, ptrd
 }
 
 #else
+#define ss_pair_balance(first, firsts, second, seconds) 0
 #define ss_keep_up_to(keys, count, last) 0
 #define ss_keep_floats(values, count, lowest) 0
 #define ss_place_in_windows(rungs, keys, i, count, places) 0

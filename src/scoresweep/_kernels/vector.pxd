@@ -11,6 +11,9 @@ cdef extern from "vector.h" nogil:
         const int64_t* keys, Py_ssize_t count, const int64_t* placed, const uint32_t* starts,
         uint64_t origin, int shift, uintptr_t ahead,
     )
+    int64_t pair_balance_avx2 "ss_pair_balance"(
+        const int64_t* first, Py_ssize_t firsts, const int64_t* second, Py_ssize_t seconds
+    )
     Py_ssize_t keep_up_to_avx2 "ss_keep_up_to"(int64_t* keys, Py_ssize_t count, int64_t last)
     Py_ssize_t keep_floats_avx2 "ss_keep_floats"(float* values, Py_ssize_t count, float lowest)
     Py_ssize_t place_in_windows_avx2 "ss_place_in_windows"(

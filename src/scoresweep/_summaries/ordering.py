@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from scoresweep._data.binary import BinaryRows
+from scoresweep._data.numbering import Adjacent
 from scoresweep._data.weights import check_total
 from scoresweep._kernels.arrays.rows import Rows
 from scoresweep._kernels.curves.integrals import twice_discordant
@@ -25,7 +26,7 @@ from scoresweep._summaries.curves import (
     scale_of,
     scaled,
 )
-from scoresweep._summaries.segments import gather, top_statistics
+from scoresweep._summaries.segments import map_segments, top_reader
 from scoresweep._summaries.statistics import CurveValues, Fold, Statistics
 from scoresweep._threads import fill_lanes, map_chunks, share_lanes
 from scoresweep._types import Array
@@ -60,10 +61,11 @@ def sweep_statistics(rows: BinaryRows, statistics: Statistics) -> CurveValues:
 
 def _with_tops(rows: BinaryRows, statistics: Statistics) -> CurveValues:
     """Only the top rows are put in order for these."""
-    one_group = gather(rows, np.broadcast_to(0, len(rows.scores.values)), 1)
-    values, positives, negatives = top_statistics(rows, one_group, statistics.tops)
+    read, whole = top_reader(rows, statistics.tops), Adjacent.of_size(rows.scores.values.size, 1)
+    ((values, counts),) = map_segments(rows, whole, 1, lambda held, _: (read(held), held.counts()))
+    negatives, positives = counts[:, 0].astype(np.float64)
     curve_values = CurveValues(
-        {top: by_group[0] for top, by_group in values.items()}, positives[0], negatives[0]
+        {top: found[0] for top, found in values.items()}, positives, negatives
     )
     if statistics.areas or statistics.folds:
         curve_values.values.update(sweep_statistics(rows, statistics._replace(tops=())).values)

@@ -73,7 +73,7 @@ class RowTerms(NamedTuple):
                 terms = [rearrange(np.ravel, term) for term in terms]
             return Sums(tuple(map(_sum_term, [*terms, times])), moments)
 
-        parts = map_chunks(sum_chunk, self.shape[0], self._step)
+        parts = map_chunks(sum_chunk, self.shape[0], self.step)
         return Sums.join(parts) if len(parts) > 1 else parts[0]
 
     def each(self) -> Array:
@@ -92,18 +92,22 @@ class RowTerms(NamedTuple):
         ]
 
         def fill(start: int, stop: int) -> None:
-            terms, times = self._weighed(slice(start, stop), *self.block(slice(start, stop)))
+            terms, times = self.weighed(slice(start, stop))
             for whole, part in zip(out, [*terms, 1 if times is None else times], strict=True):
                 if isinstance(whole, Binned):
                     whole.places[start:stop], whole.values[start:stop], _ = cast(Binned, part)
                 else:
                     whole[start:stop] = part
 
-        map_chunks(fill, rows, self._step)
+        map_chunks(fill, rows, self.step)
         return out
 
+    def weighed(self, rows: slice) -> tuple[Sequence[Term], Array | None]:
+        """`block`, times the weights."""
+        return self._weighed(rows, *self.block(rows))
+
     @property
-    def _step(self) -> int:
+    def step(self) -> int:
         """Rows that stay in cache, but enough long ones to pay for a block's Python calls."""
         width = math.prod(self.shape[1:])
         if self.pooled:

@@ -1,90 +1,102 @@
-"""Bring each group's rows together, and read the metrics of the top rows off them."""
+"""Bring each group's rows together, and read the metrics of their top rows."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
-from scoresweep._data.arrays import changed_while_read
 from scoresweep._data.binary import BinaryRows
 from scoresweep._data.grades import GradedRows, check_unweighted
+from scoresweep._data.numbering import Adjacent, RowNumbers, unsigned
 from scoresweep._data.numbers import Scores
 from scoresweep._kernels.arrays.columns import Column
-from scoresweep._kernels.ordering.segments import Cursors, Segments
+from scoresweep._kernels.counts.grouping import add_by_group
+from scoresweep._kernels.ordering import gathering
+from scoresweep._kernels.ordering.segments import Segments
 from scoresweep._kernels.ordering.toprows import find_places
 from scoresweep._summaries.counts import Ratio
-from scoresweep._summaries.statistics import CurveValues
 from scoresweep._summaries.top_rows import Places, Top
-from scoresweep._threads import SCAN_ROWS, fill_lanes, map_chunks
+from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array
 
-TASK_ROWS = 1 << 18
+T = TypeVar("T")
+Groups = slice | Array  # the numbers of some groups
+STRETCH_ROWS = 1 << 16  # whose keys stay in cache
+MOST_STRETCHES = 1024  # whose ends stay in cache while rows are scattered to them
+MOST_CHUNKS = 64
 
 
-def gather(rows: BinaryRows, numbers: Array, groups: int) -> Segments:
-    source = rows.for_kernel()
-    if source.size != len(numbers):  # each row has an entry for every label
-        numbers = np.broadcast_to(numbers[:, None], (len(numbers), source.size // len(numbers)))
-    column = Column(numbers)
-    grades = Column(rows.grades) if isinstance(rows, GradedRows) else None
-    # Each lane has a cursor for every group, so many groups get few lanes.
-    grain = max(SCAN_ROWS, groups)
-    lanes = fill_lanes(
-        lambda _: Cursors(groups),
-        lambda lane, a, b: lane.count(column, a, b),
-        column.size,
-        grain,
+def map_segments(
+    rows: BinaryRows, numbers: RowNumbers, groups: int, work: Callable[[Segments, Groups], T]
+) -> list[T]:
+    """`work` gets the rows of some groups, and which those are. Each group comes once.
+
+    `Adjacent` numbers must all differ. The rows may have several entries each, one for each label.
+    """
+    source, grades = (
+        rows.for_kernel(),
+        Column(rows.grades) if isinstance(rows, GradedRows) else None,
     )
-    assert lanes is not None
-    segments = Segments(lanes, source.weighted)
+    if isinstance(numbers, Adjacent):
+        edges, order = numbers
+        edges = edges if edges[-1] == source.size else edges * (source.size // edges[-1])
+        cuts = np.unique([*edges.searchsorted(np.arange(0, source.size, STRETCH_ROWS)), groups])
+        is_sorted = bool((order[1:] > order[:-1]).all())
 
-    def place(index: int, _: int) -> bool:
-        lane = lanes[index]
-        return all(
-            segments.place(lane, source, column, start, min(start + grain, lane.stop), grades)
-            for start in range(lane.start, lane.stop, grain)
-        )
+        def read(task: int, _: int) -> T:
+            first, last = cuts[task : task + 2]
+            segments = gathering.adjacent_segments(source, edges[first : last + 1], grades)
+            if segments is None:
+                rows.explain()
+            return work(segments, slice(first, last) if is_sorted else order[first:last])
 
-    if not all(map_chunks(place, len(lanes), 1)):
+        return map_chunks(read, len(cuts) - 1, 1)
+    width = source.size // len(numbers)
+    numbers = unsigned(numbers if width == 1 else numbers.repeat(width))
+    wanted = min(-(-source.size // STRETCH_ROWS), MOST_STRETCHES)
+    shift = min((groups // wanted).bit_length(), gathering.MOST_SHIFT)
+    grain = max(SCAN_ROWS, -(-source.size // MOST_CHUNKS))
+
+    def count(start: int, stop: int) -> Array:
+        counts = np.zeros((((groups - 1) >> shift) + 1, 1))
+        add_by_group(numbers[start:stop] >> shift, None, None, counts)
+        return counts[:, 0]
+
+    def scatter(start: int, stop: int) -> bool:
+        return stretches.scatter(start // grain, start, numbers[start:stop])
+
+    counts = map_chunks(count, source.size, grain)
+    stretches = gathering.Stretches(source, grades, groups, shift, counts)
+    if not all(map_chunks(scatter, source.size, grain)):
         rows.explain()
-    if not segments.is_full():
-        raise changed_while_read()
-    return segments
-
-
-def for_stretches_of_groups(segments: Segments, work: Callable[[int, int], None]) -> None:
-    """`work(first, last)` on about equal rows, so that a giant keeps no small group waiting."""
-    ends = segments.ends
-    cuts = np.unique([0, *ends.searchsorted(np.arange(0, ends[-1], TASK_ROWS)), len(ends)])
-    map_chunks(lambda task, _: work(*cuts[task : task + 2].tolist()), len(cuts) - 1, 1)
-
-
-def top_statistics(rows: BinaryRows, segments: Segments, tops: tuple[Top, ...]) -> CurveValues:
-    check_unweighted(rows.weights)
-    records, ends = np.asarray(segments.memory), segments.ends
-    last_key = _last_retrieved_key(rows.scores)
-    curve_values = CurveValues(
-        {top: np.empty(len(ends)) for top in tops}, *np.empty((2, len(ends)))
+    return map_chunks(
+        lambda first, last: work(stretches.segments(first >> shift), slice(first, last)),
+        groups,
+        1 << shift,
     )
 
-    def read(first: int, last: int) -> None:
-        start = ends[first - 1] if first else 0
+
+def top_reader(rows: BinaryRows, tops: tuple[Top, ...]) -> Callable[[Segments], dict[Top, Array]]:
+    """A function that gives each of these statistics for each group of some segments."""
+    check_unweighted(rows.weights)
+    last_key = _last_retrieved_key(rows.scores)
+
+    def read(segments: Segments) -> dict[Top, Array]:
+        relevant, found = segments.counts()[1], {}
         for ideal in {top.ideal for top in tops}:
             wanted = [top for top in tops if top.ideal == ideal]
-            depth = min(max(1 if top.only_first else top.depth for top in wanted), len(records))
-            table, (sizes, relevant, others) = find_places(
-                records[start:], ends[first:last] - start, int(depth), ideal, last_key
+            depth = max(1 if top.only_first else top.depth for top in wanted)
+            table, sizes = find_places(
+                segments, int(min(depth, rows.scores.values.size)), ideal, last_key
             )
-            curve_values.positives[first:last] = relevant
-            curve_values.negatives[first:last] = others
-            places, groups = Places(*table.T), np.repeat(np.arange(last - first), sizes)
+            places, groups = Places(*table.T), np.repeat(np.arange(segments.size), sizes)
             for top in wanted:
                 terms = np.where(places.rank <= top.depth, top.term(places), 0)
-                sums = np.bincount(groups, terms, last - first)
-                divisors = relevant if top.per_relevant else relevant > 0
-                curve_values.values[top][first:last] = Ratio(sums, divisors).value()
+                sums = np.bincount(groups, terms, segments.size)
+                found[top] = Ratio(sums, relevant if top.per_relevant else relevant > 0).value()
+        return found
 
-    for_stretches_of_groups(segments, read)
-    return curve_values
+    return read
 
 
 def _last_retrieved_key(scores: Scores) -> int:

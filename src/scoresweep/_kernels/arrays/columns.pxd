@@ -1,4 +1,4 @@
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 
 cdef enum:
@@ -17,6 +17,10 @@ cdef class Column:
     cdef const int64_t* integers(
         self, Py_ssize_t start, Py_ssize_t count, int64_t* buffer
     ) noexcept nogil
+    cdef void fetch(self, Py_ssize_t start) noexcept nogil
+    cdef void places(
+        self, Py_ssize_t start, Py_ssize_t count, uint64_t low, uint64_t last, int64_t* out
+    ) noexcept nogil
     cdef const double* reals(
         self, Py_ssize_t start, Py_ssize_t count, double* buffer
     ) noexcept nogil
@@ -29,3 +33,4 @@ cdef class Column:
 
 cdef bint keys_of_reals(const double* values, Py_ssize_t count, int64_t* out) noexcept nogil
 cdef void swap_bytes(void* items, Py_ssize_t count, Py_ssize_t itemsize) noexcept nogil
+cdef void widen_range(const int64_t* values, Py_ssize_t count, int64_t* ends) noexcept nogil

@@ -11,6 +11,7 @@ from libc.stdint cimport (
 )
 from libc.string cimport memcpy
 
+from scoresweep._kernels.portable cimport prefetch
 from scoresweep._kernels.vector cimport avx2_in_use
 
 
@@ -20,7 +21,17 @@ cdef extern from "vector.h" nogil:
         (a, b, c, d))
     SS_TWIN(int, ss_widen_floats, (const void *a, Py_ssize_t b, Py_ssize_t c, double *d),
         (a, b, c, d))
+    SS_TWIN(int, ss_widen_labels, (const void *a, char b, Py_ssize_t c, Py_ssize_t d, int64_t *e),
+        (a, b, c, d, e))
+    SS_TWIN(int, ss_clamp, (const int64_t *a, Py_ssize_t b, uint64_t c, uint64_t d, int64_t *e),
+        (a, b, c, d, e))
+    SS_TWIN(int, ss_range, (const int64_t *a, Py_ssize_t b, int64_t *c), (a, b, c))
     """
+    int _range_on "ss_range_on"(bint, const int64_t*, Py_ssize_t, int64_t*)
+    int _widen_labels_on "ss_widen_labels_on"(
+        bint, const void*, char, Py_ssize_t, Py_ssize_t, int64_t*
+    )
+    int _clamp_on "ss_clamp_on"(bint, const int64_t*, Py_ssize_t, uint64_t, uint64_t, int64_t*)
     int _widen_floats_on "ss_widen_floats_on"(bint, const void*, Py_ssize_t, Py_ssize_t, double*)
     bint _any_float_keys_on "ss_float_keys_on"(bint, const void*, Py_ssize_t, Py_ssize_t, int64_t*)
 
@@ -129,8 +140,25 @@ cdef class Column:
         elif self.itemsize == 8:
             return <const int64_t*>self.items(start, count, buffer)
         else:
-            _widen_integers(self, self.items(start, count, spare), count, buffer)
+            _widen_labels_on(
+                avx2_in_use(), self.items(start, count, spare), self.kind, self.itemsize, count,
+                buffer,
+            )
         return buffer
+
+    cdef void fetch(self, Py_ssize_t start) noexcept nogil:
+        """Load a coming block, which may lie past the end, while the core is busy with this one."""
+        cdef uintptr_t first = <uintptr_t>self.view.buf + start * self.itemsize
+        cdef Py_ssize_t line
+        for line in range(0, BLOCK * self.itemsize if self.in_place else 0, 64):
+            prefetch(first + line)
+
+    cdef void places(
+        self, Py_ssize_t start, Py_ssize_t count, uint64_t low, uint64_t last, int64_t* out
+    ) noexcept nogil:
+        """Copy up to BLOCK labels less `low`. One outside 0 to `last` becomes `last`."""
+        cdef int64_t spare[BLOCK]
+        _clamp_on(avx2_in_use(), self.integers(start, count, spare), count, low, last, out)
 
     cdef const double* reals(
         self, Py_ssize_t start, Py_ssize_t count, double* buffer
@@ -151,7 +179,7 @@ cdef class Column:
         if self.kind == b"f":
             _widen_floats_on(avx2_in_use(), items, self.itemsize, count, out)
         else:
-            _widen_integers(self, items, count, out)
+            _widen_integers(items, self.kind, self.itemsize, count, out)
 
     cdef bint to_keys(self, const void* items, Py_ssize_t count, int64_t* out) noexcept nogil:
         """From any number of items, laid out as `items` gives them; false if one is NaN."""
@@ -159,7 +187,7 @@ cdef class Column:
         cdef Py_ssize_t i
         if self.kind == b"f":
             return _any_float_keys_on(avx2_in_use(), items, self.itemsize, count, out)
-        _widen_integers(self, items, count, out)
+        _widen_integers(items, self.kind, self.itemsize, count, out)
         for i in range(count):
             out[i] = <int64_t>~(<uint64_t>out[i] - middle)
         return True
@@ -182,6 +210,22 @@ cdef class Column:
 
 cdef bint keys_of_reals(const double* values, Py_ssize_t count, int64_t* out) noexcept nogil:
     return _any_float_keys_on(avx2_in_use(), values, 8, count, out)
+
+
+cdef void widen_range(const int64_t* values, Py_ssize_t count, int64_t* ends) noexcept nogil:
+    """Move the lowest and the highest value so far, in `ends`, to cover these too."""
+    _range_on(avx2_in_use(), values, count, ends)
+
+
+cdef inline int _range "ss_range"(
+    const int64_t* values, Py_ssize_t count, int64_t* ends
+) noexcept nogil:
+    cdef int64_t low = ends[0], high = ends[1]
+    cdef Py_ssize_t i
+    for i in range(count):
+        low, high = min(low, values[i]), max(high, values[i])
+    ends[0], ends[1] = low, high
+    return 0
 
 
 cdef void swap_bytes(void* items, Py_ssize_t count, Py_ssize_t itemsize) noexcept nogil:
@@ -231,27 +275,43 @@ cdef inline void _widen(const number_t* items, Py_ssize_t count, wide_t* out) no
         out[i] = <wide_t>items[i]
 
 
-cdef void _widen_integers(
-    Column column, const void* items, Py_ssize_t count, wide_t* out
+cdef inline int _clamp "ss_clamp"(
+    const int64_t* labels, Py_ssize_t count, uint64_t low, uint64_t last, int64_t* out
 ) noexcept nogil:
     cdef Py_ssize_t i
-    if column.kind == b"b":
+    for i in range(count):
+        out[i] = min(<uint64_t>labels[i] - low, last)
+    return 0
+
+
+cdef inline int _widen_labels "ss_widen_labels"(
+    const void* items, char kind, Py_ssize_t itemsize, Py_ssize_t count, int64_t* out
+) noexcept nogil:
+    _widen_integers(items, kind, itemsize, count, out)
+    return 0
+
+
+cdef inline void _widen_integers(
+    const void* items, char kind, Py_ssize_t itemsize, Py_ssize_t count, wide_t* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    if kind == b"b":
         for i in range(count):
             out[i] = (<const uint8_t*>items)[i] != 0
-    elif column.kind == b"i":
-        if column.itemsize == 8:
+    elif kind == b"i":
+        if itemsize == 8:
             _widen(<const int64_t*>items, count, out)
-        elif column.itemsize == 4:
+        elif itemsize == 4:
             _widen(<const int32_t*>items, count, out)
-        elif column.itemsize == 2:
+        elif itemsize == 2:
             _widen(<const int16_t*>items, count, out)
         else:
             _widen(<const int8_t*>items, count, out)
-    elif column.itemsize == 8:
+    elif itemsize == 8:
         _widen(<const uint64_t*>items, count, out)
-    elif column.itemsize == 4:
+    elif itemsize == 4:
         _widen(<const uint32_t*>items, count, out)
-    elif column.itemsize == 2:
+    elif itemsize == 2:
         _widen(<const uint16_t*>items, count, out)
     else:
         _widen(<const uint8_t*>items, count, out)

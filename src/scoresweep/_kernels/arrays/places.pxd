@@ -1,8 +1,14 @@
 # Reading numbers that index a table. They may lie in the caller's own array, so each is clamped.
 
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
+
+ctypedef fused place_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
 
 
 cdef inline int check_places(
@@ -17,10 +23,8 @@ cdef inline Py_ssize_t read_places(
     Column column, Py_ssize_t start, Py_ssize_t stop, uint64_t low, uint64_t places, int64_t* out
 ) noexcept nogil:
     """Copy a block of numbers, less `low` and clamped below `places`. Return how many."""
-    cdef Py_ssize_t count = min(BLOCK, stop - start), i
-    cdef const int64_t* numbers = column.integers(start, count, out)
-    for i in range(count):
-        out[i] = min(<uint64_t>numbers[i] - low, places - 1)
+    cdef Py_ssize_t count = min(BLOCK, stop - start)
+    column.places(start, count, low, places - 1, out)
     return count
 
 

@@ -105,16 +105,27 @@ cdef class Rows:
                     kept += 1
         return kept
 
-    def check(self, Py_ssize_t start, Py_ssize_t stop):
+    def check(self, Py_ssize_t start, Py_ssize_t stop, uint8_t[::1] positive=None):
         """Return whether these rows are all good.
 
         start, stop: in, the rows
+        positive: out, uint8 (n,), in which the positive ones are marked, dropped or not; or None
         """
+        cdef Py_ssize_t count, i
         cdef Block block
         self.truth.check_range(start, stop)
+        if positive is not None and positive.shape[0] != self.size:
+            raise ValueError("positive does not fit the rows")
         with nogil:
-            while start < stop and self.read(start, min(BLOCK, stop - start), &block) >= 0:
-                start += BLOCK
+            while start < stop:
+                count = min(BLOCK, stop - start)
+                if self.copy(start, count, &block, False) < 0:
+                    break
+                for i in range(0, count, 8):
+                    fetch_ahead(&block.ahead, i, self.weighted)
+                if positive is not None:
+                    memcpy(&positive[start], block.positive, count)
+                start += count
         return start >= stop
 
     def collect(

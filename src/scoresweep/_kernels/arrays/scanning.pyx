@@ -5,8 +5,16 @@ import numpy as np
 from libc.math cimport INFINITY, NAN, fabs
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t
 
-from scoresweep._kernels.arrays.columns cimport BLOCK, Column
+from scoresweep._kernels.arrays.columns cimport BLOCK, Column, widen_range
 from scoresweep._kernels.portable cimport sampled_row
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_scan_reals, (const double *a, Py_ssize_t b, double *c), (a, b, c))
+    """
+    int _scan_reals_on "ss_scan_reals_on"(bint, const double*, Py_ssize_t, double*)
 
 
 def label_range(Column labels not None, Py_ssize_t start, Py_ssize_t stop):
@@ -16,19 +24,17 @@ def label_range(Column labels not None, Py_ssize_t start, Py_ssize_t stop):
     start, stop: in, the rows
     """
     cdef int64_t buffer[BLOCK]
-    cdef const int64_t* values
-    cdef int64_t low = INT64_MAX, high = INT64_MIN
-    cdef Py_ssize_t count, i
+    cdef int64_t ends[2]
+    cdef Py_ssize_t count
     labels.check_range(start, stop)
+    ends[0], ends[1] = INT64_MAX, INT64_MIN
     with nogil:
         while start < stop:
             count = min(BLOCK, stop - start)
-            values = labels.integers(start, count, buffer)
-            for i in range(count):
-                low = min(low, values[i])
-                high = max(high, values[i])
+            labels.fetch(start + 2 * BLOCK)
+            widen_range(labels.integers(start, count, buffer), count, ends)
             start += count
-    return low, high
+    return ends[0], ends[1]
 
 
 def sampled_label_range(Column truth not None, Column pred not None, Py_ssize_t draws, ignored):
@@ -86,24 +92,49 @@ def real_range(Column column not None, Py_ssize_t start, Py_ssize_t stop):
     start, stop: in, the rows
     """
     cdef double buffer[BLOCK]
-    cdef const double* values
-    cdef double low = INFINITY, high = -INFINITY, total = 0, part
-    cdef Py_ssize_t count, i
+    cdef double found[3]
+    cdef Py_ssize_t count
     column.check_range(start, stop)
+    found[0], found[1], found[2] = INFINITY, -INFINITY, 0
     with nogil:
         while start < stop:
             count = min(BLOCK, stop - start)
-            values = column.reals(start, count, buffer)
-            part = 0
-            for i in range(count):
-                low = min(low, values[i])
-                high = max(high, values[i])
-                part += fabs(values[i])
-            total += part
+            column.fetch(start + 2 * BLOCK)
+            _scan_reals_on(avx2_in_use(), column.reals(start, count, buffer), count, found)
             start += count
-    if total != total:
-        low = high = NAN
-    return low, high, total
+    if found[2] != found[2]:
+        found[0] = found[1] = NAN
+    return found[0], found[1], found[2]
+
+
+cdef inline int _scan_reals "ss_scan_reals"(
+    const double* values, Py_ssize_t count, double* found
+) noexcept nogil:
+    """Fold the block in half again and again, which vectorises and leaves no order to chance."""
+    cdef double lows[BLOCK]
+    cdef double highs[BLOCK]
+    cdef double sizes[BLOCK]
+    cdef Py_ssize_t half = count // 2, i
+    cdef double first, second
+    if count % 2:
+        first = values[count - 1]
+        found[0], found[1] = min(found[0], first), max(found[1], first)
+        found[2] += fabs(first)
+    for i in range(half):
+        first, second = values[i], values[half + i]
+        lows[i], highs[i] = min(first, second), max(first, second)
+        sizes[i] = fabs(first) + fabs(second)
+    count = half
+    while count > 1:
+        half = count // 2
+        count -= half
+        for i in range(half):
+            lows[i], highs[i] = min(lows[i], lows[count + i]), max(highs[i], highs[count + i])
+            sizes[i] += sizes[count + i]
+    if count:
+        found[0], found[1] = min(found[0], lows[0]), max(found[1], highs[0])
+        found[2] += sizes[0]
+    return 0
 
 
 def score_keys(Column scores not None):

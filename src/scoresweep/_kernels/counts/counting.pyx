@@ -150,7 +150,7 @@ cdef bint _fill(
     Column truth, Column pred, Column weights, Py_ssize_t start, Py_ssize_t stop,
     int64_t low, int bits, bint real, ignored, bint pairs, void* counters,
 ) except -1:
-    cdef bint bools = truth.kind == b"b" and pred.kind == b"b" and low == 0
+    cdef bint bools = truth.kind == pred.kind and truth.itemsize == pred.itemsize == 1 and low == 0
     cdef bint plain = pairs and weights is None and ignored is None
     cdef int64_t code = 0 if ignored is None else ignored
     cdef const int64_t* skip = NULL if ignored is None else &code
@@ -163,9 +163,8 @@ cdef bint _fill(
             return _count(
                 truth, pred, weights, start, stop, low, bits, skip, pairs, <double*>counters
             )
-        if plain and bools:
-            _count_bools(truth, pred, start, stop, bits, <int64_t*>counters)
-            return True
+        if plain and bools and (bits == 1 or truth.kind == b"b"):
+            return _count_bools(truth, pred, start, stop, bits, <int64_t*>counters)
         if plain and bits <= SMALL_BITS:
             return _count_small(truth, pred, start, stop, low, bits, <int64_t*>counters)
         return _count(truth, pred, weights, start, stop, low, bits, skip, pairs, <int64_t*>counters)
@@ -244,7 +243,7 @@ cdef bint _count_small(
     return seen < width
 
 
-cdef void _count_bools(
+cdef bint _count_bools(
     Column truth, Column pred, Py_ssize_t start, Py_ssize_t stop, int bits, int64_t* table
 ) noexcept nogil:
     """Three sums of bytes, which compilers turn into vector code, give the whole table."""
@@ -252,7 +251,7 @@ cdef void _count_bools(
     cdef uint8_t pred_buffer[BLOCK]
     cdef const uint8_t* truths
     cdef const uint8_t* preds
-    cdef uint8_t actual, called, only_actual, only_called, both
+    cdef uint8_t actual, called, only_actual, only_called, both, seen = 0
     cdef Py_ssize_t count, i
     while start < stop:
         count = min(240, stop - start)  # whole vectors, and few enough for a byte to count
@@ -260,6 +259,7 @@ cdef void _count_bools(
         preds = <const uint8_t*>pred.items(start, count, pred_buffer)
         only_actual = only_called = both = 0
         for i in range(count):
+            seen |= truths[i] | preds[i]
             actual, called = truths[i] != 0, preds[i] != 0
             only_actual += actual & ~called
             only_called += called & ~actual
@@ -269,3 +269,4 @@ cdef void _count_bools(
         table[1 << bits] += only_actual
         table[(1 << bits) + 1] += both
         start += count
+    return seen <= 1 or truth.kind == b"b"

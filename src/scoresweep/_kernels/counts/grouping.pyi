@@ -1,9 +1,11 @@
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._types import Array
 
-def mark_seen(labels: Column, start: int, stop: int, low: int, seen: Array) -> None: ...
+def number_labels(
+    labels: Column, start: int, stop: int, low: int, seen: Array, out: Array
+) -> None: ...
 def add_by_group(
-    groups: Column, amounts: Column | None, start: int, stop: int, totals: Array
+    groups: Array, cells: Array | None, amounts: Column | None, totals: Array
 ) -> None: ...
 def count_by_group(
     groups: Column, truth: Column, pred: Column, amounts: Column | None, margins: Array

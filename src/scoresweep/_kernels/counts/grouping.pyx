@@ -2,59 +2,75 @@
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
 from scoresweep._kernels.arrays.places cimport (
-    check_amounts, check_places, read_amounts, read_places,
+    check_amounts, check_places, place_t, read_amounts, read_places,
 )
 from scoresweep._kernels.counts.margins cimport add_margins, spread_margins
+from scoresweep._kernels.portable cimport unlikely
 
 
-def mark_seen(
-    Column labels not None, Py_ssize_t start, Py_ssize_t stop, int64_t low, uint8_t[::1] seen
+def number_labels(
+    Column labels not None, Py_ssize_t start, Py_ssize_t stop, int64_t low, uint8_t[::1] seen,
+    place_t[::1] out,
 ):
-    """Mark the labels that occur.
+    """Write each label's place in a window, and mark the places that occur.
 
     labels: in, Column (n,)
     start, stop: in, the rows
     low: in, the label of `seen[0]`
-    seen: in and out, uint8 (window,)
+    seen: in and out, uint8 (window + 1,), whose last item stands for all the labels outside
+    out: out, unsigned (n,), wide enough for those places
     """
     cdef int64_t places[BLOCK]
     cdef Py_ssize_t count, i
     check_places(labels, start, stop, seen.shape[0])
+    if out.shape[0] != labels.size:
+        raise ValueError("out does not fit the labels")
+    cdef uint8_t* marks = &seen[0]
+    cdef place_t* numbers
     with nogil:
         while start < stop:
             count = read_places(labels, start, stop, low, seen.shape[0], places)
+            labels.fetch(start + 2 * BLOCK)
+            numbers = &out[start]
             for i in range(count):
-                if not seen[places[i]]:  # a write would take the cache line from other threads
-                    seen[places[i]] = 1
+                numbers[i] = <place_t>places[i]
+            for i in range(count):
+                if unlikely(not marks[places[i]]):  # a write would take the line from other threads
+                    marks[places[i]] = 1
             start += count
 
 
 def add_by_group(
-    Column groups not None, Column amounts, Py_ssize_t start, Py_ssize_t stop, double[::1] totals
+    const place_t[::1] groups, const uint8_t[::1] cells, Column amounts, double[:, ::1] totals
 ):
-    """Add each row's amount to its group's total.
+    """Add each row's amount to a cell of its group. A row with no such cell or group is skipped.
 
-    groups: in, Column (n,) of group numbers
+    groups: in, unsigned (n,), group numbers
+    cells: in, uint8 (n,), or None for the first
     amounts: in, Column (n,), or None for ones
-    start, stop: in, the rows
-    totals: in and out, float64 (groups,)
+    totals: in and out, float64 (groups, cells)
     """
-    cdef int64_t places[BLOCK]
     cdef double buffer[BLOCK]
     cdef const double* values
-    cdef Py_ssize_t count, i
-    check_places(groups, start, stop, totals.shape[0])
-    check_amounts(amounts, start, stop, buffer)
+    cdef Py_ssize_t start = 0, stop = groups.shape[0], count, i
+    cdef uint64_t size = totals.shape[0], width = totals.shape[1], group, cell
+    cdef bint has_cells = cells is not None
+    if not size * width or (has_cells and cells.shape[0] != stop):
+        raise ValueError("the cells or the totals do not fit")
+    check_amounts(amounts, 0, stop, buffer)
+    cdef double* table = &totals[0, 0]
     with nogil:
         while start < stop:
-            count = read_places(groups, start, stop, 0, totals.shape[0], places)
+            count = min(BLOCK, stop - start)
             values = read_amounts(amounts, start, count, buffer)
             for i in range(count):
-                totals[places[i]] += values[i]
+                group, cell = groups[start + i], cells[start + i] if has_cells else 0
+                if not unlikely(group >= size or cell >= width):
+                    table[group * width + cell] += values[i]
             start += count
 
 

@@ -12,19 +12,17 @@ from libc.stdint cimport (
 )
 from libc.string cimport memcpy, memset
 
-from scoresweep._kernels.arrays.columns cimport BLOCK
+from scoresweep._kernels.arrays.columns cimport BLOCK, widen_range
 from scoresweep._kernels.portable cimport bit_length
 from scoresweep._kernels.vector cimport avx2_in_use, running_starts_avx2
 
 
 cdef extern from "vector.h" nogil:
     """
-    SS_TWIN(int, ss_bounds, (const int64_t *a, Py_ssize_t b, int64_t *c), (a, b, c))
     SS_TWIN(int, ss_moves, (const int64_t *a, Py_ssize_t b, int64_t *c), (a, b, c))
     SS_TWIN(int, ss_to_points, (const int64_t *a, Py_ssize_t b, double *c, double *d), (a, b, c, d))
     """
     int _to_points_on "ss_to_points_on"(bint, const int64_t*, Py_ssize_t, double*, double*)
-    int _bounds_on "ss_bounds_on"(bint, const int64_t*, Py_ssize_t, int64_t*)
     int _moves_on "ss_moves_on"(bint, const int64_t*, Py_ssize_t, int64_t*)
 
 cdef enum:
@@ -165,7 +163,8 @@ cdef void _sort(
     cdef Py_ssize_t i, hole_count, listed
     cdef uint32_t start, size
     cdef uint32_t* hole
-    _bounds_on(avx2_in_use(), rows.packed, count, bounds)
+    bounds[0], bounds[1] = INT64_MAX, INT64_MIN
+    widen_range(rows.packed, count, bounds)
     if bounds[0] | 1 >= bounds[1]:
         return
     if count <= FEW:
@@ -191,18 +190,6 @@ cdef void _sort(
         start, size = crowded[listed], crowded[listed + 1]
         _sort(_skip(spare, start), _skip(rows, start), size, holes, crowded + listed)
     _settle(spare, rows, count)
-
-
-cdef inline int _bounds "ss_bounds"(
-    const int64_t* packed, Py_ssize_t count, int64_t* out
-) noexcept nogil:
-    cdef int64_t low = INT64_MAX, high = INT64_MIN
-    cdef Py_ssize_t i
-    for i in range(count):
-        low = min(low, packed[i])
-        high = max(high, packed[i])
-    out[0], out[1] = low, high
-    return 0
 
 
 cdef inline Py_ssize_t _to_starts(

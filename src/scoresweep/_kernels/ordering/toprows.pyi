@@ -1,5 +1,6 @@
+from scoresweep._kernels.ordering.segments import Segments
 from scoresweep._types import Array
 
 def find_places(
-    records: Array, ends: Array, depth: int, ideal: bool, last_key: int
+    segments: Segments, depth: int, ideal: bool, last_key: int
 ) -> tuple[Array, Array]: ...

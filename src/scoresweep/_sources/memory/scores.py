@@ -14,7 +14,6 @@ from scoresweep._data.binary import (
     BinaryRows,
     find_binary_classes,
     has_default_positive,
-    holds,
 )
 from scoresweep._data.grades import GradedRows, read_graded
 from scoresweep._data.indicators import MISSING
@@ -40,6 +39,7 @@ from scoresweep._summaries.matrices import ScoreMatrix, check_columns, match_cla
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._summaries.sums import rearrange
 from scoresweep._summaries.surveys import softmax_of, survey_scores
+from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import InputError
 
@@ -106,10 +106,27 @@ class BinaryScores:
         return binary_classes(self.sides, self._other_labels)
 
     @lazy
+    def _marks(self) -> tuple[Array, Array]:
+        """One pass checks the rows, and marks the positives and any that the threshold calls so."""
+        rows, cut = self.binary, self._cut
+        source = rows.for_kernel()
+        positives, called = np.empty(source.size, bool), np.empty(source.size, bool)
+
+        def mark(start: int, stop: int) -> bool:
+            is_good = source.check(start, stop, positives.view(np.uint8))
+            if cut is not None and is_good:
+                called[start:stop] = rows.scores.with_values(
+                    rows.scores.values[start:stop]
+                ).at_least(cut)
+            return is_good
+
+        if not all(map_chunks(mark, source.size, CACHED_ITEMS)):
+            rows.explain()
+        return positives, called
+
+    @property
     def positives(self) -> Array:
-        """Marks of the positive rows, once every row has been checked."""
-        self.binary.check()
-        return holds(self._truth, self.binary.truth.positive)
+        return self._marks[0]
 
     @lazy
     def _range(self) -> tuple[float, float]:
@@ -123,10 +140,8 @@ class BinaryScores:
 
     def predictions(self) -> tuple[Array, Array]:
         """Each row's true and predicted place among `classes`."""
-        actual = self.positives.view(np.uint8)
-        if self._kept is not None:
-            actual = np.where(self._kept, actual, np.uint8(2))
-        return actual, self._scores.at_least(self._cut).view(np.uint8)
+        actual, called = (marks.view(np.uint8) for marks in self._marks)
+        return actual if self._kept is None else np.where(self._kept, actual, np.uint8(2)), called
 
     def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
         truth, scores, kept = self.positives, self._scores, self._kept

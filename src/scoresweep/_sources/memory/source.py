@@ -21,26 +21,39 @@ class InMemory:
 
     def __init__(self, problem: Problem, grouping: Grouping | None = None) -> None:
         self._problem, self._grouping = problem, grouping
-        self._binary: CurveValues | None = None
+        self._sizes: tuple[Array, Array] | None = None  # if a summary has shown them
 
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
         table = self._problem.counts
         if self._grouping is None:
             return derive(table)
-        is_listed = self._problem.settings.labels is not None
+        problem, is_listed = self._problem, self._problem.settings.labels is not None
+        has_sizes = table.positive is not None and not (problem.has_pred and problem.inputs.scores)
+        shapes = []
 
         def of_groups(counts: Counts, occurs: Array) -> Array:
+            """The groups' sizes go along as two more rows, which spares a pass."""
             covered = table.covered if is_listed else table.covered & occurs
-            return derive(table._replace(counts=counts, covered=covered))
+            values = derive(table._replace(counts=counts, covered=covered))
+            if not has_sizes:
+                return values
+            shapes.append(values.shape[:-1])
+            rows, support = values.reshape(-1, values.shape[-1]), counts.support
+            return np.vstack([rows, support.sum(axis=-1), support[:, table.positive]])
 
-        return self._problem.count_groups(self._grouping, of_groups)
+        found = problem.count_groups(self._grouping, of_groups)
+        if not has_sizes:
+            return found
+        self._sizes = self._sizes or (found[-2], found[-1])
+        return found[:-2].reshape(*shapes[0], -1)
 
     def sweep(self, scope: Scope, statistics: Statistics) -> CurveValues:
         problem, grouping = self._problem, self._grouping
         sweep = sweep_statistics if grouping is None else grouping.sweep
         if scope is Scope.POSITIVE:
-            self._binary = sweep(problem.rows_of(scope), statistics)
-            return self._binary
+            found = sweep(problem.rows_of(scope), statistics)
+            self._sizes = found.positives + found.negatives, found.positives
+            return found
         if problem.inputs.scores == "vector":
             rows = problem.rows_of(Scope.POSITIVE)
             return stack_labels(
@@ -60,14 +73,16 @@ class InMemory:
 
     def group_sizes(self) -> tuple[Array, Array | None]:
         """The weight of each group's rows and of its positives."""
-        if (binary := self._binary) is not None:
-            return binary.positives + binary.negatives, binary.positives
-        sizes, positives = self._total(self._problem.kept), self._problem.positives_of_rows()
-        return sizes, None if positives is None else self._total(positives)
-
-    def _total(self, times: Array | None) -> Array:
-        assert self._grouping is not None
-        weights = self._problem.weights
-        if times is None or weights is None:
-            return self._grouping.total(weights if times is None else times)
-        return self._grouping.total(np.multiply(times, weights, dtype=np.float64))
+        if self._sizes is not None:
+            return self._sizes
+        problem, grouping = self._problem, self._grouping
+        assert grouping is not None
+        positives, kept, weights = problem.positives_of_rows(), problem.kept, problem.weights
+        if positives is not None and positives.dtype == bool:
+            cells = positives if kept is None else np.where(kept, positives, np.uint8(2))
+            table = grouping.table(cells, 2, weights)
+            return table[:, 0] + table[:, 1], table[:, 1]
+        sizes = grouping.table(kept, 1 if kept is None else 2, weights)[:, -1]
+        if positives is None or weights is None:
+            return sizes, None if positives is None else grouping.total(positives)
+        return sizes, grouping.total(np.multiply(positives, weights, dtype=np.float64))
