@@ -152,7 +152,7 @@ def test_several_columns_of_groups(run, frame):
     flags = [*COLUMNS, "--pos-label", "spam", "--by", "g", "--by", "w", "--metrics", "ks", "--json"]
     got = as_json(run(frame.to_csv(), *flags))
     want = ss.evaluate_groups(frame.truth, frame.score, groups=frame[["g", "w"]], pos_label="spam")
-    assert [own["ks"] for inner in got.values() for own in inner.values()] == want["ks"].tolist()
+    assert [each["ks"] for inner in got.values() for each in inner.values()] == want["ks"].tolist()
     assert list(got["22"]) == ["0", "1", "2"]
 
 

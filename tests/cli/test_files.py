@@ -181,7 +181,7 @@ def test_names_in_messages_are_not_rewritten(run):
 
 
 def lines(*objects):
-    return "".join(json.dumps(own) + "\n" for own in objects)
+    return "".join(json.dumps(item) + "\n" for item in objects)
 
 
 JSON = {
@@ -217,7 +217,7 @@ def test_bad_json(run):
 def test_duckdb_gets_no_more_threads_than_its_memory_serves(monkeypatch):
     monkeypatch.setattr(workspace, "thread_count", lambda: 64)
     for limit, threads in (10**9, 2), (2**32, 8), (2**40, 64):
-        with workspace.Workspace(limit) as own, own.connect() as connection:
+        with workspace.Workspace(limit) as space, space.connect() as connection:
             assert connection.sql("SELECT current_setting('threads')").fetchall() == [(threads,)]
 
 

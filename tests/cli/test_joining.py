@@ -41,7 +41,7 @@ def test_equals_the_rows_side_by_side(run, frame, small_blocks):
     for by in "g", "day":
         want = ss.evaluate_groups(*rows, groups=frame[by], metrics="ks", **options)
         got = as_json(run(None, *flags, "--by", by, "--metrics", "ks", name="parts"))
-        np.testing.assert_allclose([own["ks"] for own in got.values()], want["ks"], rtol=1e-12)
+        np.testing.assert_allclose([each["ks"] for each in got.values()], want["ks"], rtol=1e-12)
 
 
 def test_as_kaggle_lays_it_out(run):

@@ -181,3 +181,11 @@ def test_incomplete_rows_are_dropped_and_counted(run):
 def test_a_missing_label_is_known_in_any_spelling(run):
     flags = ["--truth", "y", "--pred", "p", "--metrics", "accuracy", "--json", "--drop-missing"]
     assert as_json(run("y,p\n1,1\n2,0\n-9.0,-9.0\n", *flags, "--na=-9")) == {"accuracy": 0.5}
+
+
+def test_weights_with_points_among_semicolons_need_the_decimal_mark(run):
+    flags = ["--truth", "y", "--pred", "p", "--weight", "w", "--metrics", "accuracy", "--json"]
+    assert "If '.' separates thousands" in refusal(run("y;p;w\n1;1;1.500\n0;1;6\n", *flags))
+    assert as_json(run(None, *flags, "--decimal", ".")) == {"accuracy": 0.2}
+    for weights in (1.5, 6), (1, 4):
+        assert as_json(run("y;p;w\n1;1;{}\n0;1;{}\n".format(*weights), *flags)) == {"accuracy": 0.2}

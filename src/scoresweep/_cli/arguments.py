@@ -64,6 +64,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
             parser.error(f"--{flag} names a column twice")
     for flag in "score", "proba", "by", "on":
         setattr(options, flag, list(dict.fromkeys(getattr(options, flag) or [])))
+    options.has_decimal, options.decimal = bool(options.decimal), options.decimal or "."
     options.multilabel = len(options.truth) > 1
     outputs = options.score or options.proba
     options.has_lists = len(outputs) == 1 and bool(options.proba or options.multilabel)
@@ -139,7 +140,7 @@ def _add_output(parser: argparse.ArgumentParser) -> None:
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading text").add_argument
     add("--delimiter", type=_delimiter, metavar="CHAR", help=r"such as ' ' (default: , ; | or \t)")
-    add("--decimal", choices=[".", ","], default=".", metavar="CHAR", help="'.' (default) or ','")
+    add("--decimal", choices=[".", ","], metavar="CHAR", help="'.' (default) or ','")
     add("--quote", type=_mark, metavar="CHAR", help='what encloses a cell, or none (default: ")')
     add("--escape", type=_mark, metavar="CHAR", help=r"what escapes a quote, such as '\'")
     add("--na", action="append", metavar="TEXT", help="marks a missing value; may be repeated")

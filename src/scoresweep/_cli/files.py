@@ -25,7 +25,7 @@ _MARKER = re.compile(r"_SUCCESS|_(common_)?metadata|_(started|committed)_\w+|.*\
 _STAGING = re.compile(r"_temporary|_(task_)?tmp\..*|\.(spark|hive)-staging.*")
 # What shows that the files below a folder also hold deleted rows.
 _TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi", "metadata/*.metadata.json": "Iceberg"}
-_DOCUMENTS = (".md", ".html", ".htm", ".pdf", ".png", ".jpg", ".svg", ".yaml", ".yml", ".log")
+_DOCUMENTS = (".md", ".html", ".htm", ".pdf", ".png", ".jpg", ".svg", ".yaml", ".yml")
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 

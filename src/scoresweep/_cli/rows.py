@@ -19,7 +19,7 @@ from scoresweep._cli.formats.source import FileBlock, Header, TableFile, in_orde
 from scoresweep._cli.labels import IGNORED, MISSING, Vocabulary
 from scoresweep._cli.messages import BadCell, Refusal, listed, naming, shown
 from scoresweep._cli.rounding import RoundingCheck
-from scoresweep._cli.scores import read_lists, read_numbers
+from scoresweep._cli.scores import read_lists, read_numbers, refuse_thousands
 from scoresweep._cli.spelling import KeySpelling, Mark, composed, unwrapped
 from scoresweep._cli.workspace import Workspace
 from scoresweep._extras import load
@@ -112,6 +112,8 @@ class RowReader:
                     column = pa.repeat(pa.scalar(constants[field], pa.string()), len(block.rows))
                 else:
                     column = unwrapped(block.columns[place])
+                if field.flag == "--weight" and source.may_group_digits:
+                    refuse_thousands(field.name, column)
                 columns[field] = column
                 if place in block.untyped:
                     marks[field] = block.decimal

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from scoresweep._cli.arrays import is_number, nulls, numbers, single
-from scoresweep._cli.messages import BadCell
+from scoresweep._cli.messages import BadCell, Refusal, shown
 from scoresweep._cli.spelling import MISSING_WORDS, as_text, unwrapped
 from scoresweep._threads import map_chunks
 from scoresweep._types import Array
@@ -90,6 +90,16 @@ def _refuse_word(text: Any, index: int, decimal: str) -> NoReturn:
     elif cell[0] in "[{":
         advice = ": a column of lists goes with --proba"
     raise BadCell(index, f"which is not a number{advice}")
+
+
+def refuse_thousands(name: str, text: Any) -> None:
+    """If every point in a column of weights could separate thousands."""
+    dotted = text.filter(pc.match_substring(text, "."))
+    if pc.all(pc.match_substring_regex(dotted, r"^\s*[1-9]\d{0,2}\.\d{3}\s*$")).as_py():
+        raise Refusal(
+            f"column {shown(name)} has {shown(dotted[0].as_py())}. If '.' separates thousands, "
+            "save the file without it. If it is the decimal mark, pass --decimal '.'"
+        )
 
 
 def _first_failure(column: Any, convert: Callable[[Any], Any]) -> int:

@@ -76,6 +76,7 @@ class DelimitedSource(TableFile):
         marks = [options.delimiter] if options.delimiter else [",", "\t", ";", "|"]
         line = next((line for line in top if any(fit(line, mark)[0] for mark in marks)), first)
         self._delimiter = max(marks, key=partial(fit, line))
+        self.may_group_digits = self._delimiter == ";" and not options.has_decimal
         self._advice = " If that is not the header, pass --skip or --delimiter."
         fields = [fit(above, self._delimiter)[1] for above in range(first, line)]
         if fit(line, self._delimiter)[1] in fields:  # they may be rows, and no title

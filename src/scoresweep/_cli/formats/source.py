@@ -56,6 +56,8 @@ class ColumnRequest(NamedTuple):
 class TableFile(ExitStack):
     """One open file. It has no `names` if it holds nothing, as an empty part does."""
 
+    may_group_digits = False  # with points, as where semicolons separate the fields
+
     def __init__(self, request: ColumnRequest) -> None:
         super().__init__()
         self.request = request
