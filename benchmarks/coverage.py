@@ -102,7 +102,7 @@ def true_values(design, classes, rows):
     if classes == 3:
         return ss.evaluate(y, scores[0], metrics=MACRO)
     return ss.evaluate(
-        y, scores[0], threshold=0.5, metrics=[own for own in METRICS if own != MACRO]
+        y, scores[0], threshold=0.5, metrics=[name for name in METRICS if name != MACRO]
     )
 
 

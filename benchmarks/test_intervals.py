@@ -17,9 +17,7 @@ def test_report(measure, contender):
 
     def call():
         report = ss.evaluate(y, score, threshold=0.5, metrics=metrics, level=LEVELS[contender])
-        narrow = [
-            own.low < own.value < own.high < own.low + 0.1 for own in report.intervals.values()
-        ]
+        narrow = [ci.low < ci.value < ci.high < ci.low + 0.1 for ci in report.intervals.values()]
         return report["roc_auc"], sum(narrow)
 
     measure("six smooth metrics", ROWS, contender, call, (auc, 6 if LEVELS[contender] else 0))

@@ -26,9 +26,9 @@ def obuchowski_variance(y, pairs, clusters):
     keys, auc = np.unique(clusters), pairs.mean()
     sums, having = [], []
     for label, axis in (1, 1), (0, 0):
-        own, components = clusters[y == label], pairs.mean(axis=axis)
-        sums.append(np.array([(components[own == key] - auc).sum() for key in keys]))
-        having.append(len(set(own)))
+        of_side, components = clusters[y == label], pairs.mean(axis=axis)
+        sums.append(np.array([(components[of_side == key] - auc).sum() for key in keys]))
+        having.append(len(set(of_side)))
     m, n = pairs.shape
     s10, s01 = (
         k / (k - 1) / size * (s @ s) for k, size, s in zip(having, (m, n), sums, strict=True)

@@ -57,7 +57,7 @@ def values_of(y, score, names, weights, options):
 
 
 def errors_of(report):
-    return np.array([own.stderr for own in report.intervals.values()])
+    return np.array([ci.stderr for ci in report.intervals.values()])
 
 
 def designs(rows):
@@ -100,20 +100,20 @@ def test_the_variance_is_that_of_the_derivatives(task, design, monkeypatch):
         )
 
     first, second = influences(a), influences(b)
-    for name, own, other in zip(names, first.T, second.T, strict=True):
+    for name, of_a, other in zip(names, first.T, second.T, strict=True):
         given = {"metric": name, "method": "influence", **options, **sampling}
         ci, test = ss.confidence_interval(y, a, **given), ss.compare(y, a, b, **given)
-        assert ci.stderr == pytest.approx(np.linalg.norm(own), rel=1e-5), name
-        want = test.difference / np.linalg.norm(own - other)
+        assert ci.stderr == pytest.approx(np.linalg.norm(of_a), rel=1e-5), name
+        want = test.difference / np.linalg.norm(of_a - other)
         assert test.statistic == pytest.approx(want, rel=1e-5, abs=1e-9), name
 
 
 @pytest.mark.parametrize("task", SMOOTH)
 def test_the_jackknife_and_the_bootstrap_agree(task):
     (y, a, _, options), names, clusters = make_rows(task, 900), SMOOTH[task], np.arange(900) % 60
-    left_out = np.array([values_of(y, a, names, clusters != own, options) for own in range(60)])
+    left_out = np.array([values_of(y, a, names, clusters != key, options) for key in range(60)])
     report = ss.evaluate(y, a, metrics=names, level=0.95, clusters=clusters, **options)
-    assert {own.method for own in report.intervals.values()} == {"influence"}
+    assert {ci.method for ci in report.intervals.values()} == {"influence"}
     np.testing.assert_allclose(errors_of(report), left_out.std(axis=0) * 59**0.5, rtol=0.04)
     for name in names[::3]:
         given = {"metric": name, "n_resamples": 3000, "rng": 0, **options}
@@ -150,7 +150,7 @@ def test_roc_auc_has_delongs_variance_and_a_logit_interval():
 
 def test_few_clusters_get_students_test():
     y, a, b, _ = make_rows("binary", 100)
-    losses = [np.logaddexp(0, (1 - 2 * y) * own).reshape(5, 20).mean(axis=1) for own in (a, b)]
+    losses = [np.logaddexp(0, (1 - 2 * y) * score).reshape(5, 20).mean(axis=1) for score in (a, b)]
     options = {"metric": "log_loss", "from_logits": True, "clusters": np.arange(100) // 20}
     for alternative in "two-sided", "greater", "less":
         test = ss.compare(y, a, b, alternative=alternative, **options)

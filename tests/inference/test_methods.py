@@ -68,10 +68,10 @@ def test_a_resample_is_the_metric_under_those_weights(names, dtype, weighted):
     draws = np.random.default_rng(2).poisson(0.7, (3, 75)).astype(dtype)
     found = resampler.values(resampler.prepare(resampler.design(None), 0), draws)
     for model, values in zip(outputs.values(), found, strict=True):
-        for times, own in zip(draws[:, clusters], values.T, strict=True):
+        for times, drawn in zip(draws[:, clusters], values.T, strict=True):
             given = {"threshold": 0.5, "sample_weight": times * (weights if weighted else 1)}
             want = ss.evaluate(y, model, metrics=names, **given)
-            np.testing.assert_allclose(own, list(want.values()), rtol=1e-11)
+            np.testing.assert_allclose(drawn, list(want.values()), rtol=1e-11)
 
 
 @pytest.mark.parametrize("design", DESIGNS.values(), ids=DESIGNS)
@@ -214,6 +214,20 @@ def test_wilson(metric, hits, trials):
         assert (ci.low, ci.high) == pytest.approx(tuple(want), rel=1e-12)
 
 
+@pytest.mark.parametrize("rows", [1, 4, 100, 400])
+def test_wilson_covers_the_shares_near_a_bound(rows):
+    """The worst shares lie just outside a limit."""
+    hits = np.arange(rows + 1)
+    groups, pred = hits.repeat(rows), (np.arange(rows) < hits[:, None]).ravel()
+    by = ss.evaluate_groups(pred | True, y_pred=pred, groups=groups, metrics="recall", level=0.95)
+    low, high = by.low["recall"], by.high["recall"]
+    shares = np.append(low[1:6] - 1e-9, high[-6:-1] + 1e-9)[:, None]
+    chances = stats.binom.pmf(hits, rows, shares) * ((low <= shares) & (shares <= high))
+    assert chances.sum(axis=1).min() > 0.925
+    want = stats.binomtest(1, rows).proportion_ci(0.95, "wilsoncc")
+    assert low[1] == pytest.approx(want.low)
+
+
 @pytest.mark.parametrize(
     ("only_a", "only_b", "tolerance"), [(9, 2, 1e-12), (0, 5, 1e-12), (640, 560, 0.01)]
 )
@@ -244,13 +258,13 @@ def test_mcnemar(only_a, only_b, tolerance):
 def test_auto_takes_the_first_method_that_fits(metric, design, methods):
     options = {"metric": metric, "threshold": 0.5, "n_resamples": 20, **DESIGNS[design]}
     found = ss.confidence_interval(Y, A, **options), ss.compare(Y, A, B, **options)
-    assert [own.method for own in found] == methods
+    assert [result.method for result in found] == methods
 
 
 @pytest.mark.parametrize(("metric", "among"), [("sensitivity", 1), ("specificity", 0)])
 @pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
 def test_mcnemar_within_a_class(metric, among, alternative):
-    right_a, right_b = ((own[among == Y] > 0.5) == among for own in (A, B))
+    right_a, right_b = ((score[among == Y] > 0.5) == among for score in (A, B))
     only_a, only_b = int((right_a > right_b).sum()), int((right_b > right_a).sum())
     test = ss.compare(Y, A > 0.5, B > 0.5, metric=metric, alternative=alternative)
     want = stats.binomtest(only_a, only_a + only_b, alternative=alternative).pvalue

@@ -42,7 +42,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*resamples, which are left out"
 
 
 def limits_of(report):
-    return np.array([[own.low, own.high] for own in report.intervals.values()])
+    return np.array([[ci.low, ci.high] for ci in report.intervals.values()])
 
 
 def limits_at(by, place):
@@ -50,7 +50,7 @@ def limits_at(by, place):
 
 
 def among(sampling, rows):
-    return {key: own if key == "weights_are" else own[rows] for key, own in sampling.items()}
+    return {key: given if key == "weights_are" else given[rows] for key, given in sampling.items()}
 
 
 @pytest.mark.parametrize("task", NAMES)
@@ -60,9 +60,9 @@ def test_a_report_has_each_metrics_own_interval(task):
     report = ss.evaluate(y, a, metrics=NAMES[task], **options)
     for name in report:
         alone = ss.confidence_interval(y, a, metric=name, **options)
-        own = report.intervals[name]
-        assert (own.low, own.high) == pytest.approx((alone.low, alone.high), rel=1e-9)
-        assert (own.metric, own.method, own.level) == (name, alone.method, 0.9)
+        ci = report.intervals[name]
+        assert (ci.low, ci.high) == pytest.approx((alone.low, alone.high), rel=1e-9)
+        assert (ci.metric, ci.method, ci.level) == (name, alone.method, 0.9)
         assert alone.low < report[name] == alone.value < alone.high
 
 
@@ -203,8 +203,8 @@ def test_sampling_weights_of_any_scale(scale):
     weights, groups = designs(120)["sampling"]["sample_weight"], np.arange(120) % 2
     options |= {"groups": groups, "metrics": NAMES["binary"], "level": 0.9, "rng": 0}
     want, got = (
-        ss.evaluate_groups(y, a, sample_weight=weights * own, **options)
-        for own in (1, np.where(groups, scale, 1))
+        ss.evaluate_groups(y, a, sample_weight=weights * factor, **options)
+        for factor in (1, np.where(groups, scale, 1))
     )
     np.testing.assert_allclose(limits_at(got, 1), limits_at(want, 1), rtol=1e-7)
 

@@ -14,6 +14,7 @@ import numpy as np
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Plan, Scope, make_plan
 from scoresweep._intervals import boundaries
+from scoresweep._intervals.bootstrap_limits import FIGURES, Figures, estimate_from, summarise
 from scoresweep._intervals.designs import Design, design_of, merge_alike
 from scoresweep._intervals.estimate import Estimate, Request
 from scoresweep._intervals.evidence import Evidence
@@ -21,7 +22,6 @@ from scoresweep._intervals.model import Model, Study
 from scoresweep._intervals.predictions import ClassPairs
 from scoresweep._intervals.progress import Progress
 from scoresweep._intervals.resampled import Drawn, ModelRows, Prepared, step_codes, wins_at_corners
-from scoresweep._intervals.resamples import FIGURES, Figures, estimate_from, summarise
 from scoresweep._threads import map_chunks, thread_count, threads
 from scoresweep._types import Array
 
@@ -46,20 +46,18 @@ def bootstrap(
     wanted = np.array([evidence[m.name].is_enough & ~np.isnan(study.value(m)) for m in metrics])
     parts = np.flatnonzero(wanted.any(axis=0)).tolist()
     model, level = study.models[0], request.level
-    uneven = [] if study.is_paired else list(filter(boundaries.has_uneven_limit, metrics))
-    sure = {m: np.full(model.class_units(_scope(m, model)).shape[1:], np.nan) for m in uneven}
-    weights = {m: model.class_weights(_scope(m, model)) for m in uneven}
+    unsteady = [] if study.is_paired else list(filter(boundaries.hangs_on_few_rows, metrics))
+    sure = {m: np.full(model.class_units(_scope(m, model)).shape[1:], np.nan) for m in unsteady}
+    weights = {m: model.class_weights(_scope(m, model)) for m in unsteady}
     for part in parts:
         design = resampler.design(units.rows_in(part, part + 1))
         prepared, share = resampler.prepare(design, part), work / len(parts) / request.n_resamples
         drawn = _resample(resampler, design, prepared, request, progress, share)
         for place in np.flatnonzero(wanted[:, part]):
             figures[place, :, part] = summarise(drawn[place], level)
-        for metric in uneven:
+        for metric in unsteady:
             sample, of_classes = Drawn(prepared[0], design.as_sampled()), weights[metric][:, part]
-            sure[metric][part] = boundaries.surely_within_limit(
-                metric, model, sample, of_classes, level
-            )
+            sure[metric][part] = boundaries.surely_reached(metric, model, sample, of_classes, level)
     for metric, columns in zip(metrics, figures, strict=True):
         found = estimate_from(Figures(*columns), study, metric, evidence[metric.name], request)
         if not study.is_paired:
@@ -68,7 +66,9 @@ def bootstrap(
                 bias = Figures(*columns).mean - found.value
                 found = boundaries.with_chance(found, metric, model, bias)
             if metric in sure:
-                found = boundaries.with_sure_limit(found, metric, model, sure[metric])
+                found = boundaries.with_sure_value(found, metric, model, sure[metric])
+            if not metric.has_mean and (metric in sure or not metric.has_limit):
+                found = boundaries.with_outer_thresholds(found, metric, model, level)
         yield metric.name, found
 
 

@@ -107,9 +107,9 @@ def t_test(
     t = ratio_to_error(difference.item(), spread.stderr.item())
     if math.isnan(t):
         return low, high, NO_TEST
-    tails = [t_tail(own, spread.freedom.item()) for own in (t, -t)]
+    tails = [t_tail(side, spread.freedom.item()) for side in (t, -t)]
     if math.isinf(t):  # all that is known is that every unit points the same way
-        tails = [max(own, 0.5 ** spread.trials.item()) for own in tails]
+        tails = [max(tail, 0.5 ** spread.trials.item()) for tail in tails]
     return low, high, Test(t, *tails)
 
 

@@ -11,7 +11,8 @@ import numpy as np
 from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.metric import Record
 from scoresweep._intervals.areas import of_areas
-from scoresweep._intervals.estimate import Estimate, t_test
+from scoresweep._intervals.boundaries import unseen_difference
+from scoresweep._intervals.estimate import Estimate, biased_test
 from scoresweep._intervals.evidence import Evidence
 from scoresweep._intervals.limits import Spread, holding, limits, observed_freedom, whole_freedom
 from scoresweep._intervals.model import Study
@@ -30,7 +31,8 @@ def influence(
 ) -> Iterator[tuple[str, Estimate]]:
     for metric, slopes in _slopes(study, metrics, evidence):
         found = _powers(study, metric, slopes), slopes[0].bias, evidence[metric.name]
-        yield metric.name, estimate_of(metric, study.each_value(metric), *found, level)
+        unseen = unseen_difference(study, metric, level) if study.is_paired else None
+        yield metric.name, estimate_of(metric, study.each_value(metric), *found, level, unseen)
 
 
 def _slopes(
@@ -78,8 +80,9 @@ def estimate_of(
     bias: Array | float,
     evidence: Evidence,
     level: float,
+    unseen: tuple[Array, Array] | None = None,
 ) -> Estimate:
-    """`values` has a row for each model. With two, the estimate is of their difference."""
+    """`values` has a row for each model. Two come with their `unseen_difference`."""
     (squares, fourths), freedom, bounds = powers, evidence.freedom, metric.bounds
     if metric.smooth:  # a partial area stops short of 0
         bounds = 1 - metric.smooth.scale * metric.smooth.max_fpr, 1
@@ -90,8 +93,8 @@ def estimate_of(
         freedom = np.fmin(freedom, observed_freedom(squares, fourths, evidence.units))
     stderr = np.where(is_flat, 0.0, stderr)
     spread = Spread(stderr, whole_freedom(freedom), bias, evidence.trials)
-    if len(values) == 2:
-        low, high, test = t_test(value, spread, bounds, level)
+    if unseen:
+        low, high, test = biased_test(value, spread, bounds, level, *unseen)
         return Estimate("influence", value, low, high, stderr, test)
     low, high = limits(value, spread, bounds, level)
     if isinstance(metric.formula, OfSums) and (ends := metric.formula.term_bounds):

@@ -16,6 +16,9 @@ from scoresweep._types import Array
 
 # How many times the bias of the resamples a limit moves out. See `allowing_for`.
 SMOOTH_BIASES, OPTIMUM_BIASES = 2, 3
+# Without skill, a maximum's bias is as large as its spread, and the samples that overstate it most
+# show the least of it.
+CHANCE_BIASES = 6
 
 
 def welch_freedom(shares: Array, units: Array) -> Array:

@@ -56,7 +56,7 @@ class Model:
 
     def scope_of(self, metric: Record) -> Scope | None:
         """None if it is not a metric of sweeps."""
-        return next((scope for scope, own in self.plan.of_curves.items() if metric in own), None)
+        return next((scope for scope, some in self.plan.of_curves.items() if metric in some), None)
 
     def by_part(self, values: Array) -> Array:
         """A value of `curve_values`, as an array of parts by columns."""
@@ -65,7 +65,7 @@ class Model:
     @lazy
     def table(self) -> CoveredCounts:
         """With a first axis for the parts, and on the scale of the units' weights."""
-        *counts, covered = self.counts(lambda own: parts_last(own.counts, own.covered)).mT
+        *counts, covered = self.counts(lambda table: parts_last(table.counts, table.covered)).mT
         scaled = Counts(*counts).map(lambda values: values * self.units.scale[:, None])
         return self.problem.counts._replace(counts=scaled, covered=covered > 0)
 
@@ -92,7 +92,9 @@ class Model:
         matrix = self.problem.ranked
         numbers = np.arange(matrix.shape[1])[start:stop]
         return (
-            own for at in range(0, len(numbers), 16) for own in matrix.columns(numbers[at:][:16])
+            column
+            for at in range(0, len(numbers), 16)
+            for column in matrix.columns(numbers[at:][:16])
         )
 
     def statistics_of(self, statistics: Statistics) -> Statistics:
@@ -109,8 +111,8 @@ class Model:
                 )
             else:
                 each = [
-                    list(map(self.units.count_among, self.times(own)))
-                    for own in self.columns(scope)
+                    list(map(self.units.count_among, self.times(rows)))
+                    for rows in self.columns(scope)
                 ]
                 found = np.moveaxis(np.array(each), 0, -1)
             self._class_units[scope] = found
@@ -124,8 +126,8 @@ class Model:
 
     def times(self, rows: BinaryRows) -> list[Array]:
         """How many negatives each row has, and how many positives."""
-        sides = [own.reshape(self.units.rows, -1) for own in sides_of(rows)]
-        return [own[:, 0] if own.shape[1] == 1 else own.sum(axis=1) for own in sides]
+        sides = [side.reshape(self.units.rows, -1) for side in sides_of(rows)]
+        return [side[:, 0] if side.shape[1] == 1 else side.sum(axis=1) for side in sides]
 
 
 def parts_last(counts: Counts, *others: Array) -> Array:
@@ -173,7 +175,7 @@ class Study(NamedTuple):
 
     def each_value(self, metric: Record) -> Array:
         """Models by parts."""
-        return np.array([np.reshape(own[metric.name], -1) for own in self.values], np.float64)
+        return np.array([np.reshape(values[metric.name], -1) for values in self.values], np.float64)
 
     def value(self, metric: Record) -> Array:
         """The first model's metric, less the second's if there is one."""

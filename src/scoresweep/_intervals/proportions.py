@@ -16,11 +16,17 @@ from scoresweep._summaries.counts import Counts
 from scoresweep._types import Array
 
 MOST_EXACT = 1000
+FEW_HITS, FEW_TRIALS = 3, 9
 
 
 def wilson(study: Study, metric: Record, level: float) -> Estimate:
     share, trials = study.value(metric), ratio_of(metric, study.models[0].table).denominator
-    low, high = wilson_limits(share, trials, normal_quantile(level))
+    # With few hits or misses, the plain limit on that side is too close: a share that gives one hit
+    # in 16% of samples lies below it. Half a row on that side makes up for that.
+    hits = np.round(np.array([share, 1 - share]) * trials)
+    to_low, to_high = ((hits <= FEW_HITS) | (trials <= FEW_TRIALS)) / (2 * trials)
+    low = wilson_limits(np.maximum(share - to_low, 0), trials, normal_quantile(level))[0]
+    high = wilson_limits(np.minimum(share + to_high, 1), trials, normal_quantile(level))[1]
     lack = "it is a share of no rows" if (~np.isnan(share) & (trials == 0)).any() else None
     found = np.where(trials == 0, np.nan, [low, high, np.sqrt(share * (1 - share) / trials)])
     return Estimate("wilson", share, found[0], found[1], found[2], lack=lack)
@@ -41,7 +47,7 @@ def mcnemar(study: Study, metric: Record, level: float) -> Estimate:
             ways.append(ways[-1] * (discordant - taken) // (taken + 1))
         tails = [sum(ways[: most + 1]) / (1 << discordant) for most in (only_b, only_a)]
     else:
-        tails = [normal_tail((own - 1) / math.sqrt(discordant)) for own in (lead, -lead)]
+        tails = [normal_tail((ahead - 1) / math.sqrt(discordant)) for ahead in (lead, -lead)]
     # Agresti and Min (2005): Wald's interval after adding half a row to each of the four cells.
     value, centre = lead / rows, lead / (rows + 2)
     stderr = math.sqrt(((discordant + 1) / (rows + 2) - centre**2) / (rows + 2))

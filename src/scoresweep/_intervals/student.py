@@ -32,7 +32,7 @@ def t_quantile(level: float, freedom: Array) -> Array:
     out: Array = np.sqrt(many * expm1(logs))
     few = freedom < MANY
     distinct, places = np.unique(freedom[few], return_inverse=True)
-    out[few] = np.array([_few_quantile(level, own) for own in distinct.tolist()])[places]
+    out[few] = np.array([_few_quantile(level, count) for count in distinct.tolist()])[places]
     return out
 
 

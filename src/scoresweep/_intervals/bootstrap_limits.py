@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from scoresweep._catalogue.metric import Record
+from scoresweep._intervals.boundaries import unseen_difference
 from scoresweep._intervals.estimate import NO_TEST, Estimate, Request, Test, biased_test
 from scoresweep._intervals.evidence import Evidence
 from scoresweep._intervals.limits import (
+    CHANCE_BIASES,
     OPTIMUM_BIASES,
     SMOOTH_BIASES,
     Spread,
@@ -60,8 +62,8 @@ def estimate_from(
     freedom = whole_freedom(evidence.freedom)
     spread = Spread(figures.stderr, freedom, figures.mean - value, evidence.trials)
     if study.is_paired:
-        bias = np.nan_to_num(OPTIMUM_BIASES * metric.is_optimum * (figures.mean - value))
-        over, under = np.maximum(bias, 0), np.maximum(-bias, 0)
+        bias = np.nan_to_num(CHANCE_BIASES * metric.is_optimum * (figures.mean - value))
+        over, under = np.maximum([bias, -bias], 0) + unseen_difference(study, metric, level)
         low, high, test = biased_test(value, spread, metric.bounds, level, over, under)
         low, high = _with_percentiles(low, high, figures)
         shares = figures.below.item(), figures.above.item()
