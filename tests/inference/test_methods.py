@@ -158,9 +158,10 @@ def test_a_run_of_negatives_is_drawn_as_one(names, direction, weighted):
         np.testing.assert_allclose(values, list(want.values()), rtol=1e-11)
 
 
-def test_the_cells_are_resampled_whatever_the_rows():
+@pytest.mark.parametrize("metric", ["f1_macro", "kappa_quadratic"])
+def test_the_cells_are_resampled_whatever_the_rows(metric):
     y, pred = labelled(200_000, 3)
-    resampler = resampler_of(y, {"y_score": pred}, ["f1_macro"], np.where(y, 1, 10))
+    resampler = resampler_of(y, {"y_score": pred}, [metric], np.where(y, 1, 10))
     assert resampler.design(None).units == 9
 
 

@@ -22,6 +22,7 @@ NAMES = {
         "pr_auc_micro",
         "ks_macro",
         "ece_weighted",
+        "kappa_quadratic",
         "log_loss",
         "accuracy",
         "f1_macro",

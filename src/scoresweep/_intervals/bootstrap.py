@@ -8,6 +8,7 @@ threads change nothing.
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -78,11 +79,15 @@ def _scope(metric: Record, model: Model) -> Scope:
     return scope
 
 
-def sees_only_steps(metric: Record, study: Study) -> bool:
-    """Whether the negatives between two positives are all alike to it."""
+def alike_rows(metric: Record, study: Study) -> Literal["cells", "steps"] | None:
+    """The rows that it cannot tell apart: those of one cell of the table, or of one step of the
+    curve, where the negatives between two positives are one step.
+    """
+    if metric.of_predictions and not study.plan.inputs.multilabel:
+        return "cells"
     is_one_curve = not study.is_paired and study.models[0].scope_of(metric) is Scope.POSITIVE
-    folds = metric.statistics.folds
-    return is_one_curve and all(wins_at_corners(fold) or not fold.every_point for fold in folds)
+    has_steps = all(wins_at_corners(f) or not f.every_point for f in metric.statistics.folds)
+    return "steps" if is_one_curve and has_steps and study.units.clusters is None else None
 
 
 class Resampler:
@@ -93,16 +98,17 @@ class Resampler:
 
     def design(self, rows: Array | None) -> Design:
         study, design = self._study, design_of(self._study.units, rows)
-        if design.clusters is None and all(sees_only_steps(m, study) for m in self._metrics):
+        alike = {alike_rows(metric, study) for metric in self._metrics}
+        if alike == {"steps"}:
             (column,) = self._model_rows[0].columns[Scope.POSITIVE]
             merged = merge_alike(design, [step_codes(column, study.units.rows, design)])
             pays = design.expected is not None or ROWS_A_STEP * merged.size <= design.size
             return merged if pays else design
-        if any(model_rows.statistics or model_rows.terms for model_rows in self._model_rows):
+        if alike != {"cells"}:
             return design
         each = [model.predictions for model in study.models]
         codes = [pairs.codes(design.numbers()) for pairs in each if isinstance(pairs, ClassPairs)]
-        return merge_alike(design, codes) if codes else design
+        return merge_alike(design, codes)
 
     def prepare(self, design: Design, part: int) -> list[Prepared]:
         return [Prepared(model_rows, design, part) for model_rows in self._model_rows]

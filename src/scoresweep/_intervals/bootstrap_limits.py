@@ -102,9 +102,9 @@ def _limits_of(
         low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
         if metric.search or metric.statistics.areas:
             # Its point lies just past some steps of the curve, in the resamples too. Give those
-            # back, but no more than the interval's width: in an accuracy, a rare class's are small.
-            steps = np.minimum(
-                LUCKY_STEPS / spread.trials, 2 * normal_quantile(level) * spread.stderr
+            # back, each within the interval's reach: in an accuracy, a rare class's are small.
+            steps = LUCKY_STEPS * np.minimum(
+                1 / spread.trials, normal_quantile(level) * spread.stderr
             )
             low, high = (low - steps, high) if metric.higher_is_better else (low, high + steps)
         return allowing_for(spread.bias, low, high, OPTIMUM_BIASES)

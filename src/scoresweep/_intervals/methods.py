@@ -8,7 +8,7 @@ from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import examples
 from scoresweep._catalogue.plan import Scope, make_plan
 from scoresweep._data.grades import TOP_ROWS
-from scoresweep._intervals.bootstrap import bootstrap, sees_only_steps
+from scoresweep._intervals.bootstrap import alike_rows, bootstrap
 from scoresweep._intervals.boundaries import with_rare_cells
 from scoresweep._intervals.calibration import estimate_ece, plain_ece
 from scoresweep._intervals.delong import delong
@@ -62,7 +62,7 @@ def estimate(
     for metric in plan.metrics:
         if metric.name not in found:
             method = _method_of(metric, study, request.method)
-            units = metric.name if metric.function else sees_only_steps(metric, study)
+            units = metric.name if metric.function else alike_rows(metric, study)
             by_method.setdefault((method, method == "bootstrap" and units), []).append(metric)
     work /= max(1, sum(method == "bootstrap" for method, _ in by_method))
     with np.errstate(all="ignore"):  # some parts are undefined
