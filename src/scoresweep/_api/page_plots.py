@@ -21,7 +21,7 @@ from scoresweep._results.page import Plot
 from scoresweep._results.sweep import Sweep
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.single_label import SingleLabel
-from scoresweep._summaries.curves import Meaning, Scale
+from scoresweep._summaries.curves import Meaning
 from scoresweep._summaries.ordering import sweep_curve
 
 MOST_LABELS = 10  # that get a calibration curve, since Matplotlib then repeats its colours
@@ -56,12 +56,16 @@ def sweep_of(
     Logits stay logits, so that no ties arise, unless the scores are wanted `as_probabilities`.
     """
     rows = problem.rows_of(Scope.POSITIVE) if column is None else problem.ranked.column(column)
-    if as_probabilities and problem.inputs.scale is not Scale.GIVEN:
+    if as_probabilities and not problem.inputs.scale.is_given:
         probabilities = Meaning(problem.inputs.scale).values(rows.scores.numbers())
         rows = rows._replace(scores=Scores(rows.scores.name, probabilities))
     curve = sweep_curve(rows)
     has_both = curve.positives and curve.negatives
-    return Sweep._of(_points=curve[:4], _classes=(1, 0)) if has_both else None
+    return (
+        Sweep._of(_points=curve[:4], _classes=(1, 0), _bfloat16=problem.settings.bfloat16)
+        if has_both
+        else None
+    )
 
 
 def _has_probabilities(problem: Problem) -> bool:

@@ -142,8 +142,8 @@ def _without_residue(error: Array) -> Array:
 def bins_of_scores(curves: Curves, bins: int) -> tuple[Array, Array]:
     """The bin of each threshold, and its probability."""
     values, edges = _probabilities(curves, slice(None), curves.sizes is None), bin_edges(bins)
-    if curves.meaning.scale is Scale.GIVEN:
-        edges = rounded_to(curves.thresholds.dtype, edges)
+    if (scale := curves.meaning.scale).is_given:
+        edges = rounded_to(curves.thresholds.dtype, scale is Scale.BFLOAT16, edges)
     return bin_errors(values, values, edges).places, values
 
 

@@ -14,6 +14,7 @@ from scoresweep._data.arrays import (
     is_missing,
     reject,
 )
+from scoresweep._data.bfloat16 import is_bfloat16
 from scoresweep._data.containers import as_array
 from scoresweep._kernels.arrays import scanning
 from scoresweep._kernels.arrays.columns import Column
@@ -183,7 +184,7 @@ def reject_improbable(name: str, values: Array, among: Array | bool = True, cure
 
 def rounding_of(value: ArrayLike, array: Array) -> float:
     """The machine epsilon of the type that `value` had before it became `array`."""
-    if value is not array and "bfloat16" in str(getattr(value, "dtype", "")):
+    if value is not array and is_bfloat16(value):
         return 2.0**-7
     return float(np.finfo(array.dtype if array.dtype.kind == "f" else np.float64).eps)
 

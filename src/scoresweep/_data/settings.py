@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from scoresweep._data.bfloat16 import rounded_threshold
 from scoresweep._data.containers import as_array
 from scoresweep._data.labels import plain, positions
 from scoresweep._data.options import (
@@ -37,6 +38,7 @@ class Settings(NamedTuple):
     # The rows are one batch of several. They may all be ignored or weigh nothing, the columns of
     # a matrix are by default the classes 0 to K - 1, and checks of all the rows must wait.
     in_batches: bool = False
+    bfloat16: bool = False  # whether the reader found such scores, and they are not logits
 
     def check(self) -> None:
         """All that can be checked without the rows, but for the threshold."""
@@ -86,7 +88,11 @@ class Settings(NamedTuple):
                     "one per label"
                 )
             )
-        return cut_of(self.threshold, self.from_logits)
+        return self.cut_at(self.threshold)
+
+    def cut_at(self, threshold: Any) -> Any:
+        cut = cut_of(threshold, self.from_logits)
+        return rounded_threshold(cut) if self.bfloat16 else cut
 
 
 def is_listed(threshold: Any) -> bool:

@@ -288,7 +288,7 @@ class LabelCurves(Result):
 
     def _thresholds(self, scores: Array) -> Array:
         scale = Scale[self._scale]
-        return scores if scale is Scale.GIVEN else Meaning(scale).thresholds(scores)
+        return scores if scale.is_given else Meaning(scale).thresholds(scores)
 
     def _parts_of(self, average: str) -> _Several:
         check_choice("average", average, AVERAGES)

@@ -15,6 +15,7 @@ from scoresweep._catalogue.plan import (
     Inputs,
     make_plan,
 )
+from scoresweep._data.bfloat16 import is_bfloat16
 from scoresweep._data.binary import BinaryClasses
 from scoresweep._data.labels import plain
 from scoresweep._data.options import check_choice, check_real, check_threshold
@@ -37,8 +38,10 @@ from scoresweep._summaries.curves import (
     PR_METHODS,
     ROC_AUC,
     Curves,
+    Meaning,
     PrCurve,
     RocCurve,
+    Scale,
     scale_of,
 )
 from scoresweep._summaries.ordering import sweep_curve
@@ -82,6 +85,7 @@ class Sweep(Result):
         lambda self: self._addends.merged()[:4]
     )
     _classes: tuple[Label, Label | None]
+    _bfloat16: bool
 
     def __init__(
         self,
@@ -97,11 +101,18 @@ class Sweep(Result):
         settings = Settings(task, pos_label=pos_label, ignore_label=ignore_label)
         settings.check()
         rows, sides = read_binary(y_true, y_score, sample_weight, settings)
-        self._set(_points=sweep_curve(rows)[:4], _classes=tuple(sides))
+        self._set(
+            _points=sweep_curve(rows)[:4], _classes=tuple(sides), _bfloat16=is_bfloat16(y_score)
+        )
 
     @property
     def _curve(self) -> Curves:
-        return Curves(*self._points)
+        scale = Scale.BFLOAT16 if self._bfloat16 else Scale.GIVEN
+        return Curves(*self._points, meaning=Meaning(scale))
+
+    @staticmethod
+    def _migrate(version: int, state: dict[str, Any]) -> dict[str, Any]:
+        return {"bfloat16": False} | state
 
     def _area(self, area: int) -> float:
         return self._curve.areas(1 << area).values[area]
@@ -551,7 +562,8 @@ class Sweep(Result):
             return NotImplemented
         sides = BinaryClasses(*self._classes).join(BinaryClasses(*other._classes))
         check_total(self._addends.total + other._addends.total, zero=True)
-        return self._of(_addends=self._addends.plus(other._addends), _classes=tuple(sides))
+        addends, bfloat16 = self._addends.plus(other._addends), self._bfloat16 and other._bfloat16
+        return self._of(_addends=addends, _classes=tuple(sides), _bfloat16=bfloat16)
 
     def __reduce__(self) -> tuple[Any, ...]:
         self._set(_points=self._points)

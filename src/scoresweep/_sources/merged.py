@@ -47,6 +47,7 @@ class MergedBatches(Problem):
         check_not_empty("y_true", int(summary is not None and not summary.is_empty))
         assert summary is not None
         check_total(summary.total, zero=False)
+        settings = settings._replace(bfloat16=summary.schema.bfloat16)
         self.summary, self.schema, self.settings = summary, summary.schema, settings
         blank = self.schema.blank(settings)
         self.inputs, self.threshold = blank.inputs, blank.threshold

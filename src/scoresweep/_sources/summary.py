@@ -72,6 +72,7 @@ class Schema(NamedTuple):
     has_groups: bool = False
     names: list[Any] | None = None  # what the first batch called the columns of multiclass scores
     categories: list[Any] | None = None  # of its truth, if they are ordered
+    bfloat16: bool = False  # whether all the scores were
 
     @classmethod
     def of(cls, problem: Problem) -> "Schema":
@@ -86,7 +87,12 @@ class Schema(NamedTuple):
             problem.scores_are_binary,
             names=problem.column_names,
             categories=problem.categories,
+            bfloat16=problem.settings.bfloat16,
         )
+
+    def beside(self, bfloat16: bool) -> "Schema":
+        """Beside wider scores, bfloat16 ones count as float32."""
+        return self._replace(bfloat16=False) if self.bfloat16 and not bfloat16 else self
 
     def check_like(self, other: "Schema") -> None:
         """`other` is that of the rows which are to be added."""
@@ -233,7 +239,7 @@ class Summary(NamedTuple):
         rows, total = self.rows + other.rows, self.total + other.total
         check_total(total, zero=True)
         facts = (
-            self.schema,
+            self.schema.beside(other.schema.bfloat16),
             rows,
             total,
             self.weighted or other.weighted,

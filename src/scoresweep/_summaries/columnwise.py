@@ -22,7 +22,7 @@ from scoresweep._kernels.ordering.ladders import Ladders
 from scoresweep._kernels.ordering.merging import twice_wrong_pairs
 from scoresweep._limits import check_dense_labels
 from scoresweep._summaries.counting import count_classes
-from scoresweep._summaries.curves import AREA_COUNT, Scale
+from scoresweep._summaries.curves import AREA_COUNT
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.multilabel import count_by_label
 from scoresweep._summaries.ordering import sweep_statistics
@@ -118,7 +118,7 @@ def ladders_serve(matrix: ScoreMatrix, statistics: Statistics) -> bool:
     if statistics.every_point:
         return False
     searches = any(isinstance(fold, Best) for fold in statistics.folds)
-    if not searches or statistics.meaning.scale is not Scale.GIVEN:
+    if not searches or not statistics.meaning.scale.is_given:
         return True
     return survey_rows(matrix.scores.numbers()).high < np.inf
 

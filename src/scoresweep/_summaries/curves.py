@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresweep._data.arrays import exact_common_type
-from scoresweep._data.settings import cut_of
+from scoresweep._data.bfloat16 import rounded_threshold
+from scoresweep._data.settings import Settings, cut_of
 from scoresweep._data.weights import check_total
 from scoresweep._kernels.curves import integrals
 from scoresweep._kernels.sums.transcendental import exp
@@ -21,13 +22,20 @@ class Scale(Enum):
     """What the scores of a sweep are."""
 
     GIVEN = "the caller's own scores"
+    BFLOAT16 = "the same, but widened from bfloat16"
     LOGITS = "log odds"
     RANKS = "the log of a softmax probability or, above a half, its log odds"
 
     @classmethod
-    def of(cls, from_logits: bool) -> "Scale":
+    def of(cls, settings: Settings) -> "Scale":
         """For binary or multilabel scores."""
-        return cls.LOGITS if from_logits else cls.GIVEN
+        return (
+            cls.LOGITS if settings.from_logits else cls.BFLOAT16 if settings.bfloat16 else cls.GIVEN
+        )
+
+    @property
+    def is_given(self) -> bool:
+        return self in (Scale.GIVEN, Scale.BFLOAT16)
 
 
 class Meaning(NamedTuple):
@@ -41,7 +49,7 @@ class Meaning(NamedTuple):
     def values(self, scores: Array) -> Array:
         """In float64, and as probabilities if they are logits."""
         numbers = self._numbers(scores)
-        if self.scale is Scale.GIVEN:
+        if self.scale.is_given:
             return 1 + numbers if self.reverse else numbers
         odds = exp(-np.abs(numbers))
         low = odds if self.scale is Scale.RANKS else odds / (1 + odds)
@@ -186,6 +194,8 @@ class Curves(NamedTuple):
 
     def point_at(self, threshold: Any) -> int:
         """The point of `score >= threshold`, compared as NumPy would compare the scores."""
+        if self.meaning.scale is Scale.BFLOAT16:
+            threshold = rounded_threshold(threshold)
         with np.errstate(over="ignore"):
             return bisect.bisect_left(
                 range(len(self.thresholds)),

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from scoresweep._data.arrays import changed_while_read
+from scoresweep._data.bfloat16 import to_bfloat16
 from scoresweep._data.numbers import Scores, as_block
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.arrays.entries import rank_logits
@@ -17,8 +18,9 @@ from scoresweep._types import Array
 _EPSILONS = {size: float(np.finfo(f"f{size}").eps) for size in (2, 4, 8)}
 
 
-def rounded_to(dtype: np.dtype[Any], cuts: float | Array) -> Array:
+def rounded_to(dtype: np.dtype[Any], bfloat16: bool, cuts: float | Array) -> Array:
     """As NumPy rounds a Python float that it compares with such scores. The result is float64."""
+    cuts = to_bfloat16(cuts) if bfloat16 else cuts
     return np.asarray(cuts, dtype if dtype.kind == "f" else np.float64).astype(np.float64)
 
 
@@ -80,6 +82,7 @@ class Forecasts(NamedTuple):
     swapped: bool = False  # whether class 0 of two is taken as the positive one
     codes: tuple[int, int] = (0, 1)  # how `truth` spells two classes, for the two losses alone
     positive: int | None = None  # the positive class's column, in a matrix that has one
+    bfloat16: bool = False  # whether the scores were, before they were read
 
     @property
     def classes(self) -> Array:
@@ -103,7 +106,8 @@ class Forecasts(NamedTuple):
 
     def rounded(self, cuts: float | Array) -> Array:
         """Thresholds or the edges of bins, as `probabilities` are to be compared with them."""
-        return rounded_to(np.dtype(float) if self.logits else self.scores.dtype_of_numbers, cuts)
+        dtype = np.dtype(float) if self.logits else self.scores.dtype_of_numbers
+        return rounded_to(dtype, self.bfloat16, cuts)
 
     def of_positive(self) -> tuple[Array, Array] | None:
         """Marks of the positive class and its probabilities, if there is such a class."""

@@ -20,7 +20,7 @@ from scoresweep._data.numbers import (
     value_range,
 )
 from scoresweep._data.pairs import IndicatorPair, Thresholded
-from scoresweep._data.settings import LOGITS_CURE, Settings, cut_of, is_listed, listed_thresholds
+from scoresweep._data.settings import LOGITS_CURE, Settings, is_listed, listed_thresholds
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
 from scoresweep._messages import Keyword, Message
@@ -63,7 +63,7 @@ class Multilabel(Problem):
         self._measure(truth.shape[0], self._kept())
         self.threshold, self._cuts = self._read_threshold()
         has_predictions = pred is not None or self.threshold is not None
-        scale = Scale.of(bool(settings.from_logits))
+        scale = Scale.of(settings)
         self.inputs = Inputs(
             None if scores is None else "matrix", has_predictions, multilabel=True, scale=scale
         )
@@ -93,7 +93,7 @@ class Multilabel(Problem):
 
     def _read_threshold(self) -> tuple[Any, Any]:
         """As the report shows it, and as the scores are compared with it."""
-        threshold, logits = self.settings.threshold, self.settings.from_logits
+        threshold = self.settings.threshold
         if not is_listed(threshold):
             return threshold, self.settings.cut()
         assert self._scores is not None
@@ -105,7 +105,7 @@ class Multilabel(Problem):
         if is_from("pandas", "Series", threshold):
             names = list(threshold.index)
             check_same_order("labels", "y_true", self.labels.tolist(), "threshold", names)
-        cuts = [cut_of(value, logits) for value in listed]
+        cuts = [self.settings.cut_at(value) for value in listed]
         dtype = self._scores.dtype_of_numbers
         if dtype.kind == "f":
             with np.errstate(over="ignore"):  # NumPy rounds a Python number to the scores' dtype
@@ -183,7 +183,8 @@ class Multilabel(Problem):
         def block(rows: slice) -> Terms:
             marks, scores, *_ = matrix.part(rows)
             kept = marks != MISSING if matrix.ignores else None
-            return terms_of_entries(formula, Forecasts(marks, scores, bool(logits)), kept)
+            entries = Forecasts(marks, scores, bool(logits), bfloat16=self.settings.bfloat16)
+            return terms_of_entries(formula, entries, kept)
 
         if by_label:
             return RowTerms(block, matrix.shape, self.weights, label_bins=formula.bins)

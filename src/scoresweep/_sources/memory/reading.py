@@ -16,6 +16,7 @@ from scoresweep._data.alignment import (
     names_along,
 )
 from scoresweep._data.arrays import ONE_COLUMN, as_matrix, check_not_empty, flatten_like
+from scoresweep._data.bfloat16 import is_bfloat16
 from scoresweep._data.containers import is_sparse
 from scoresweep._data.indicators import Indicator, dense_indicator, sparse_indicator
 from scoresweep._data.labels import (
@@ -74,6 +75,8 @@ def read_aligned(
 
     `name` is what errors call the scores or the predictions, if not y_score and y_pred.
     """
+    if is_bfloat16(y_score) and not settings.from_logits:
+        settings = settings._replace(bfloat16=True)
     if settings.task == "multilabel" or (settings.task is None and is_sparse(y_true)):
         return _read_multilabel(y_true, y_score, y_pred, sample_weight, settings, name)
     scores = None if y_score is None else read_scores(name or "y_score", y_score)

@@ -154,7 +154,9 @@ class BinaryScores:
 
         def block(rows: slice, swapped: bool = False) -> Terms:
             column = scores.with_values(scores.values[rows, None])
-            forecasts = Forecasts(truth[rows], column, logits, swapped=swapped)
+            forecasts = Forecasts(
+                truth[rows], column, logits, swapped=swapped, bfloat16=self._settings.bfloat16
+            )
             return terms_of(formula, forecasts, None if kept is None else kept[rows])
 
         def both_classes(rows: slice) -> Terms:
@@ -296,7 +298,14 @@ class ClassScores:
 
         def block(rows: slice) -> Terms:
             truth, scores, _, _, softmax = matrix.part(rows)
-            forecasts = Forecasts(truth, scores, softmax is not None, softmax, positive=positive)
+            forecasts = Forecasts(
+                truth,
+                scores,
+                softmax is not None,
+                softmax,
+                positive=positive,
+                bfloat16=self._settings.bfloat16,
+            )
             return terms_of(formula, forecasts, None if kept is None else kept[rows])
 
         def each_class(rows: slice) -> Terms:
@@ -305,7 +314,9 @@ class ClassScores:
             if softmax is not None:
                 with np.errstate(invalid="ignore"):  # in ignored rows
                     scores = Scores(scores.name, softmax.log_odds(scores.numbers()))
-            entries = Forecasts(marks, scores, softmax is not None)
+            entries = Forecasts(
+                marks, scores, softmax is not None, bfloat16=self._settings.bfloat16
+            )
             return terms_of_entries(formula, entries, None if kept is None else marks != MISSING)
 
         if by_label:

@@ -71,12 +71,12 @@ class SingleLabel(Problem):
             others = functools.partial(_other_labels, self.labels, self.pred)
             self._scores = BinaryScores(settings, rows, others)
             predicts = self.has_pred or self.threshold is not None
-            self.inputs = Inputs("vector", predicts, scale=Scale.of(bool(settings.from_logits)))
+            self.inputs = Inputs("vector", predicts, scale=Scale.of(settings))
         else:
             self._scores = ClassScores(settings, rows, self.labels, y_true, y_score)
             self.column_names = self._scores.names and list(map(str, self._scores.names))
             is_pair = scores.values.shape[-1] == 2 and settings.task != "multiclass"
-            scale = Scale.RANKS if settings.from_logits else Scale.GIVEN
+            scale = Scale.RANKS if settings.from_logits else Scale.of(settings)
             self.inputs = Inputs("pair" if is_pair else "matrix", True, scale=scale)
 
     def plan(self, metrics: Metrics | None, by_label: bool = False) -> Plan:

@@ -60,7 +60,8 @@ def _stored(kind: Callable[..., Any], fields: str, **attributes: str) -> _Stored
 _RECORDS = {
     "contents": _stored(Contents, "layout summary rows", layout="schema"),
     "layout": _stored(
-        Schema, "scores has_pred multilabel columns has_positive has_groups names categories"
+        Schema,
+        "scores has_pred multilabel columns has_positive has_groups names categories bfloat16",
     ),
     "summary": _stored(
         Summary,
@@ -123,7 +124,19 @@ def read_state(state: Mapping[str, Any]) -> tuple[dict[str, Any], Contents | Non
         contents = contents._replace(
             rows=rows._replace(batches=map(MatrixBatch.with_softmax, rows.batches))
         )
+    if version == 1 and contents and contents.summary:
+        for (name, _), sums in (found := contents.summary.sums).items():
+            if name.partition("@")[0] == "ece" and len(sums.parts) > 2:
+                found[name, False] = _with_bins_together(sums)
     return fields, contents
+
+
+def _with_bins_together(sums: Sums) -> Sums:
+    """Format 1 has a part for each bin of a multilabel ece."""
+    *bins, weight = sums.parts
+    floats = max(map(len, bins))
+    padded = [np.pad(part, [(0, floats - len(part)), (0, 0)]) for part in bins]
+    return Sums((np.hstack(padded), weight))
 
 
 def _checksum(description: str, blocks: list[bytes]) -> int:

@@ -63,20 +63,21 @@ class Storage(NamedTuple):
     def read(self, problem: Problem, groups: ArrayLike | None = None) -> Contents:
         """A batch, ready to be added. It may share the caller's arrays."""
         plans, keeps, _, grades = self.needs
+        schema = self.schema.beside(problem.settings.bfloat16)
         if isinstance(self.kept, KeptRows):
             checked = Summary.of(problem, plans, True, self.schema.has_pred, grades)
             if checked.is_empty:
-                return Contents(self.schema, checked, None)
+                return Contents(schema, checked, None)
             batch, types = RowBatch.of(problem, groups)
-            return Contents(self.schema, checked, RowContents(types, [batch]))
+            return Contents(schema, checked, RowContents(types, [batch]))
         cells = self.schema.has_pred or not keeps  # which kept rows could not give later
         summary = None if self.has_scores_alone else Summary.of(problem, plans, keeps, cells)
         if isinstance(self.kept, KeptVector):
             scores = binary_scores(problem)
             rows = VectorBatch(scores.binary, scores.sides, problem.mask)
-            return Contents(self.schema, summary, rows)
+            return Contents(schema, summary, rows)
         has_rows = keeps and summary is not None and not summary.is_empty
-        return Contents(self.schema, summary, MatrixBatch.of(problem) if has_rows else None)
+        return Contents(schema, summary, MatrixBatch.of(problem) if has_rows else None)
 
     def takes(self, contents: Contents) -> bool:
         """Whether this fits the buffer as it is, and so needs no disk."""
@@ -97,6 +98,7 @@ class Storage(NamedTuple):
                 cover(summary.counts, None, settings.pos_label, True)  # raises for a third class
             if summary.cells and summary.cells[0].size > max(limit // LIMIT_A_CELL, FEW_CELLS):
                 summary = summary._replace(cells=())
+        schema = schema.beside(contents.schema.bfloat16)
         return Storage(schema, needs, summary, kept.plus(rows) if kept and rows else kept, limit)
 
     def settled(self) -> "Storage":
@@ -119,7 +121,8 @@ class Storage(NamedTuple):
     def overview(self) -> Summary | None:
         """Enough to make a plan from."""
         if isinstance(self.kept, KeptVector) and self.has_scores_alone:
-            return self.kept.overview()
+            found = self.kept.overview()
+            return found and found._replace(schema=self.schema)
         return self.summary
 
     def answer(
