@@ -92,12 +92,12 @@ def test_a_calibrated_model_has_an_error_of_exactly_0(tenths):
 def test_memory_does_not_grow_with_the_bins(weighted):
     rng, name = np.random.default_rng(0), "ece@10000"
     y, score, groups = rng.random((600, 50)) < 0.3, rng.random((600, 50)), np.arange(600) // 2
-    weights = rng.random(600) if weighted else np.ones(600)
+    weights = 1 + rng.random(600) if weighted else np.ones(600)
     options = {"task": "multilabel", "sample_weight": weights if weighted else None}
     tracemalloc.start()
     found = [
         ss.evaluate(y, score, metrics=name, **options)[name],
-        ss.evaluate_groups(y, score, groups=groups, metrics=name, **options)[name][-1],
+        ss.evaluate_groups(y, score, groups=groups, metrics=name, level=0.9, **options)[name][-1],
         ss.evaluate_labels(y, score, metrics=name, **options)[name][-1],
     ]
     _, peak = tracemalloc.get_traced_memory()

@@ -34,19 +34,24 @@ class Noise(NamedTuple):
     variance: Array  # if the bins are independent
 
 
-def noise_of_bins(gaps: Array, squares: Array, total: Array, row_weight: Array | float) -> Noise:
-    """From the sums of the errors and of their squares by unit, as arrays of bins by parts.
+def noise_of_bins(
+    gaps: Array, squares: Array, cells: Array, bins: int, total: Array, row_weight: Array | float
+) -> Noise:
+    """From the sums of the errors and of their squares by unit, in cells of bins by parts.
 
     A square less its variance is an unbiased estimate of the true square. Divided by the gap or by
     its standard error, whichever is larger, it does not overstate the true size on average.
     """
     # With rare positives, a bin that has too few would vary more if the model were right.
-    slant = 1 - 2 * (np.arange(len(gaps))[:, None] + (gaps > 0)) / len(gaps)
-    variances = squares + np.maximum(-gaps * slant, 0) * row_weight
+    places, parts = np.divmod(cells, len(total))
+    slant = 1 - 2 * (places + (gaps > 0)) / bins
+    variances = (
+        squares + np.maximum(-gaps * slant, 0) * np.broadcast_to(row_weight, len(total))[parts]
+    )
     sizes = Ratio(gaps**2 - variances, np.maximum(np.abs(gaps), np.sqrt(variances))).value(0.0)
     per_weight = Ratio(np.ones_like(total), total).value(0.0)
-    bias = (np.abs(gaps) - sizes).sum(axis=0) * per_weight
-    return Noise(bias, variances.sum(axis=0) * per_weight**2)
+    bias, variance = (np.bincount(parts, x, len(total)) for x in (np.abs(gaps) - sizes, variances))
+    return Noise(bias * per_weight, variance * per_weight**2)
 
 
 def plain_ece(metric: Record, plan: Plan) -> OfSums | None:
@@ -107,15 +112,21 @@ def _of_model(metric: Record, model: Model, by_row: bool) -> tuple[Noise, Array]
         cells = errors.places.astype(np.int64) * units.parts
         if units.groups is not None:
             cells += units.groups.numbers[:, None].astype(np.int64, copy=False)
-        gaps, squares = _sum_bins(errors, cells, units)
+        if errors.bins * units.parts > cells.size:  # then most of them are empty
+            listed, places = np.unique(cells, return_inverse=True)
+            cells = places.reshape(cells.shape)
+        else:
+            listed = np.arange(errors.bins * units.parts)
+        gaps, squares = _sum_bins(errors, cells, len(listed), units)
         total = units.total(units.weigh(times))
-        noise = noise_of_bins(gaps, squares, total, units.mean_weight(times))
+        noise = noise_of_bins(gaps, squares, listed, errors.bins, total, units.mean_weight(times))
         bias += share * noise.bias
         variance += share**2 * noise.variance
         if by_row:
             per_weight = Ratio(share, total).value(0.0)
-            ece = np.abs(gaps).sum(axis=0) * Ratio(per_weight, total).value(0.0)
-            signs = (np.sign(gaps) * per_weight).ravel()[cells]
+            sizes = np.bincount(parts := listed % units.parts, np.abs(gaps), units.parts)
+            ece = sizes * Ratio(per_weight, total).value(0.0)
+            signs = (np.sign(gaps) * per_weight[parts])[cells]
             slopes += (signs * errors.values).sum(axis=1) - times * units.of_rows(ece, slice(None))
         if columns is not None and shares is not None:
             of_support = units.of_rows(shares.of_support[:, label], slice(None))
@@ -137,9 +148,9 @@ def _errors(metric: Record, model: Model, each_label: bool) -> Iterator[tuple[Bi
         yield Binned(places[:, some], values[:, some], errors.bins), known[:, some].sum(axis=1)
 
 
-def _sum_bins(errors: Binned, cells: Array, units: Units) -> tuple[Array, Array]:
-    """The weighted errors, and the squares of each unit's sum of them, as bins by parts."""
-    size, weighed = errors.bins * units.parts, units.weigh(errors.values.T).T.ravel()
+def _sum_bins(errors: Binned, cells: Array, size: int, units: Units) -> tuple[Array, Array]:
+    """The weighted errors, and the squares of each unit's sum of them, in each of the cells."""
+    weighed = units.weigh(errors.values.T).T.ravel()
     gaps = Grouping(size, cells := cells.ravel()).total(weighed)
     if units.are_alike and units.weights is not None:  # a row stands for so many units
         weighed = (errors.values * np.sqrt(units.weights)[:, None]).ravel()
@@ -150,4 +161,4 @@ def _sum_bins(errors: Binned, cells: Array, units: Units) -> tuple[Array, Array]
         weighed, of_entries, cells = alike.total(weighed), cells, np.empty(alike.size, np.int64)
         cells[alike.numbers] = of_entries
     squares = Grouping(size, cells).total(weighed**2)
-    return gaps.reshape(errors.bins, -1), squares.reshape(errors.bins, -1)
+    return gaps, squares

@@ -65,7 +65,8 @@ def _of_sums(
 
     rows = by_part(sums)[-1] if labels else np.array([merged.total], np.float64)
     if plain_ece(metric, batches.plan):
-        noise = noise_of_bins(by_part(sums[:-1]), by_part(moments.second[-1]), rows, 1.0)
+        gaps, squares = by_part(sums[:-1]).ravel(), by_part(moments.second[-1]).ravel()
+        noise = noise_of_bins(gaps, squares, np.arange(len(gaps)), len(sums) - 1, rows, 1.0)
         found = ece_limits(np.reshape(values[metric.name], -1), noise, rows, level)
         return where_enough(found, evidence_of_rows(rows))
     (squares, fourths), factor = by_part(moments.powers(formula.finish(*sums))), bessel(rows) ** 2
