@@ -3,6 +3,7 @@
 For counts and sums it follows from the record's formula, which is differentiated numerically.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -12,14 +13,14 @@ from scoresweep._catalogue.averaging import averaged_labels
 from scoresweep._catalogue.formulas import OfEachLabel, OfSums, OfTable
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.ratios import OfTotals
+from scoresweep._data.numbers import rows_in_cache
 from scoresweep._intervals.averages import Shares, shares_of
 from scoresweep._intervals.limits import bessel
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.predictions import FN, TP
 from scoresweep._intervals.units import OfRows, Powers
-from scoresweep._sources.memory.terms import Terms
 from scoresweep._summaries.counts import Counts, Ratio
-from scoresweep._summaries.rowwise import RowTerms
+from scoresweep._summaries.sums import spread_terms
 from scoresweep._types import Array
 
 STEP = 2.0**-15  # of a summary: the errors of rounding and of the step are both about 1e-9 at most
@@ -59,14 +60,20 @@ def of_sums(formula: OfSums, model: Model, units_behind: Array) -> Slopes:
     sums = model.sums(formula).reshape(-1, units.parts) * units.scale
     slopes = differentiate(formula.finish, list(sums))[0] * bessel(units_behind)
 
-    def of_rows(rows: slice) -> Array:
-        def block(some: slice) -> Terms:
-            return terms.block(slice(rows.start + (some.start or 0), rows.start + some.stop))
-
-        each = RowTerms(block, (rows.stop - rows.start, *terms.shape[1:]), None).each()
+    def of_block(rows: slice) -> Array:
+        (each, times), found = terms.block(rows), np.zeros(rows.stop - rows.start)
         with np.errstate(invalid="ignore"):  # a row that weighs nothing may be undefined
-            each *= units.of_rows(slopes, rows)
-            return np.asarray(each.sum(axis=0))
+            for term, slope in zip(
+                [*spread_terms(each), 1 if times is None else times], slopes, strict=True
+            ):
+                if slope.any():
+                    found += term * units.of_rows(slope, rows)
+        return found
+
+    def of_rows(rows: slice) -> Array:
+        step = rows_in_cache(math.prod(terms.shape[1:]))
+        starts = range(rows.start, rows.stop, step)
+        return np.concatenate([of_block(slice(at, min(at + step, rows.stop))) for at in starts])
 
     return Slopes(of_rows)
 

@@ -121,7 +121,7 @@ class Units:
 
     def of_rows(self, values: Array, rows: slice) -> Array:
         """For each of these rows, its part's value, from the last axis."""
-        return values if self.groups is None else values[..., self.groups.numbers[rows]]
+        return values if self.groups is None else values.take(self.groups.numbers[rows], axis=-1)
 
     def total(self, amounts: Array) -> Array:
         """Each part's sum over its rows."""
@@ -172,26 +172,24 @@ class Units:
             return self.weigh(squares, rows), self.weigh(np.square(squares), rows)
 
         if self.clusters is not None:
-            (influences,) = self._fill(1, lambda rows: (self.weigh(slopes(rows), rows),))
+            influences = np.empty(self.rows)
+
+            def fill(start: int, stop: int) -> None:
+                rows = slice(start, stop)
+                influences[rows] = self.weigh(slopes(rows), rows)
+
+            map_chunks(fill, self.rows, CACHED_ITEMS)
             squares = np.square(self.clusters.total(influences))
             return Powers(*(_total(power, self._cluster_groups) for power in (squares, squares**2)))
-        if self.groups is not None:
-            return Powers(*map(self.total, self._fill(2, row_powers)))
 
-        def sum_block(start: int, stop: int) -> list[float]:
-            return [power.sum() for power in row_powers(slice(start, stop))]
+        def sum_block(start: int, stop: int) -> list[Array]:
+            rows = slice(start, stop)
+            groups = self.groups and Grouping(self.parts, self.groups.numbers[rows])
+            return [_total(power, groups) for power in row_powers(rows)]
 
-        return Powers(*np.sum(map_chunks(sum_block, self.rows, CACHED_ITEMS), axis=0)[:, None])
-
-    def _fill(self, count: int, block: Callable[[slice], tuple[Array, ...]]) -> Array:
-        out = np.empty((count, self.rows))
-
-        def fill(start: int, stop: int) -> None:
-            for whole, part in zip(out, block(slice(start, stop)), strict=True):
-                whole[start:stop] = part
-
-        map_chunks(fill, self.rows, CACHED_ITEMS)
-        return out
+        # With many groups, a block must be long enough to pay for its table.
+        blocks = map_chunks(sum_block, self.rows, max(CACHED_ITEMS, 8 * self.parts))
+        return Powers(*np.sum(blocks, axis=0))
 
 
 def _total(amounts: Array, groups: Grouping | None) -> Array:
