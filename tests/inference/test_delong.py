@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import scoresweep as ss
-from scoresweep._intervals import areas
+from scoresweep._intervals import areas, model
 from tests.published import hanley_mcneil
 from tests.shapes import scored
 
@@ -121,7 +121,7 @@ def test_the_interval_is_clipped():
 @pytest.mark.parametrize("shape", ["spread", "tied", "crowded", "extreme"])
 def test_placements_are_the_midranks_of_the_other_class(shape, dtype, many_cores, monkeypatch):
     """Without weights, paired slopes come from placements. With them, they come from a sort."""
-    monkeypatch.setattr(areas, "TASK_ROWS", 700)
+    monkeypatch.setattr(model, "TASK_ROWS", 700)
     monkeypatch.setattr(areas, "_order_by_part", None)
     rng = np.random.default_rng(0)
     y = rng.random(5000) < 0.3
@@ -139,4 +139,7 @@ def test_placements_are_the_midranks_of_the_other_class(shape, dtype, many_cores
         variance += np.var((first - second) / np.count_nonzero(~side), ddof=1) / side.sum()
     for method in "delong", "influence":
         test = ss.compare(y, a, b, method=method)
+        assert test.difference == ss.evaluate(y, a, metrics="roc_auc")[
+            "roc_auc"
+        ] - ss.roc_auc_score(y, b)
         assert test.difference / test.statistic == pytest.approx(variance**0.5, rel=1e-10)

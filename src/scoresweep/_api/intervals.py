@@ -11,6 +11,7 @@ from scoresweep._catalogue.metric import Metric
 from scoresweep._catalogue.names import read_metric
 from scoresweep._data.options import check_choice
 from scoresweep._data.settings import Settings, Task
+from scoresweep._intervals.areas import place_ahead
 from scoresweep._intervals.delong import sweep_ahead
 from scoresweep._intervals.estimate import (
     RESAMPLES,
@@ -243,6 +244,8 @@ def compare(
         warn_of({name: found}, request)
         return make_comparison(name, found, request.level, alternative, n_groups=n_groups)
     models = read_models(y_true, outputs, metric, settings, sample_weight, weights_are, clusters)
+    if method != "bootstrap":
+        place_ahead(models)
     return make_comparison(name, _estimate(models, name, request), request.level, alternative)
 
 

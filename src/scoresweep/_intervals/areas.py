@@ -1,28 +1,25 @@
 """The slopes of the areas under the ROC and PR curves, and of their averages over labels."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from scoresweep._catalogue.formulas import OfCurve, Smooth
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.plan import Scope
-from scoresweep._data.arrays import changed_while_read
 from scoresweep._data.binary import BinaryRows
 from scoresweep._intervals.averages import shares_of_sweeps
 from scoresweep._intervals.limits import bessel
 from scoresweep._intervals.model import Model, rank
 from scoresweep._intervals.slopes import Slopes
 from scoresweep._intervals.units import Powers, Units
-from scoresweep._kernels.intervals.placements import MOST_ROWS, Placements
+from scoresweep._kernels.intervals.placements import MOST_ROWS
 from scoresweep._kernels.intervals.resampling import join_ranked, split_ranked
 from scoresweep._kernels.intervals.slopes import add_slopes, sum_slopes
-from scoresweep._kernels.ordering.partition import BucketMap
 from scoresweep._kernels.ordering.segments import Segments
 from scoresweep._summaries.curves import AREA_COUNT, ROC_AUC
 from scoresweep._summaries.matrices import COLUMN_TASK_ROWS
-from scoresweep._summaries.ordering import TASK_ROWS, sweep_curve
+from scoresweep._summaries.ordering import sweep_curve
 from scoresweep._summaries.segments import Groups
 from scoresweep._threads import CACHED_ITEMS, map_chunks
 from scoresweep._types import Array
@@ -82,15 +79,8 @@ def of_each_row(
 ) -> list[Slopes]:
     """`factors` are for the negatives and the positives, by parts by columns."""
     units, width = model.units, factors.shape[-1]
-    is_plain = scope is Scope.POSITIVE and units.groups is None and units.weights is None
-    if (
-        is_plain
-        and units.rows <= MOST_ROWS
-        and all(smooth_of(m)[:2] == (ROC_AUC, 1) for m in metrics)
-    ):
-        return _of_placements(
-            [smooth_of(metric).scale for metric in metrics], model, factors.ravel()
-        )
+    if _takes_placements(metrics, scope, units):
+        return [_of_placements(model, smooth_of(m).scale * factors.ravel()) for m in metrics]
     shares = [shares_of_sweeps(metric, scope, model) for metric in metrics]
 
     def add_columns(start: int, stop: int) -> tuple[Array, Array]:
@@ -120,32 +110,33 @@ def of_each_row(
     return [Slopes(row.__getitem__, bias) for row, bias in zip(slopes, biases, strict=True)]
 
 
-def _of_placements(scales: list[float], model: Model, factors: Array) -> list[Slopes]:
+def place_ahead(models: Sequence[Model]) -> None:
+    """Before the models are solved, this lets their placements give their values too."""
+
+    def place(number: int, _: int) -> None:
+        model = models[number]
+        if _takes_placements(
+            model.plan.metrics, model.scope_of(model.plan.metrics[0]), model.units
+        ):
+            model.hold(Scope.POSITIVE, model.placed.curve_values)
+
+    map_chunks(place, len(models), 1)
+
+
+def _takes_placements(metrics: Sequence[Record], scope: Scope | None, units: Units) -> bool:
+    is_plain = units.groups is None and units.weights is None and units.rows <= MOST_ROWS
+    are_whole = all(metric.smooth and metric.smooth[:2] == (ROC_AUC, 1) for metric in metrics)
+    return scope is Scope.POSITIVE and is_plain and are_whole
+
+
+def _of_placements(model: Model, factors: Array) -> Slopes:
     """A row's slope is the share of its pairs that are in order, less the mean of that share."""
-    (rows,), (values, positives, negatives) = (
-        model.columns(Scope.POSITIVE),
-        model.curve_values(Scope.POSITIVE),
-    )
-    auc, source = np.float64(values[ROC_AUC]), rows.for_kernel()
+    placements, chunks, (values, positives, negatives) = model.placed
+    auc, slopes = values[ROC_AUC], np.empty(model.units.rows)
     lines = np.array([[-auc * positives, 1], [(1 - auc) * negatives, -1]]) * factors[:, None]
     lines /= positives * negatives
-    # The square root balances the streams of the scatter against the size of a bucket.
-    sample = np.empty(2 * math.isqrt(source.size), np.int64)
-    buckets = BucketMap(np.sort(sample[: source.sample(sample)]), len(sample) // 8)
-    placements, chunks = Placements(source, buckets, TASK_ROWS), -(-source.size // TASK_ROWS)
-
-    def read_rows(stage: Callable[[int], bool]) -> None:
-        if not all(map_chunks(lambda chunk, _: stage(chunk), chunks, 1)):
-            raise changed_while_read()
-
-    read_rows(placements.count)
-    placements.lay_out()
-    read_rows(placements.scatter)
-    map_chunks(placements.place, buckets.size, -(-buckets.size // chunks))
-    found = np.empty((len(scales), source.size))
-    for scale, out in zip(scales, found, strict=True):
-        map_chunks(lambda chunk, _: placements.replay(chunk, lines * scale, out), chunks, 1)  # noqa: B023
-    return [Slopes(slopes.__getitem__) for slopes in found]
+    map_chunks(lambda chunk, _: placements.replay(chunk, lines, slopes), chunks, 1)
+    return Slopes(slopes.__getitem__)
 
 
 def _order_by_part(rows: BinaryRows, units: Units) -> tuple[Array, Array]:

@@ -1,5 +1,6 @@
 """One model's rows, with the summaries that its values were read from."""
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -11,12 +12,16 @@ from scoresweep._catalogue.plan import Plan, Scope, Source
 from scoresweep._data.binary import BinaryRows, holds
 from scoresweep._intervals.predictions import Predictions, predictions_of
 from scoresweep._intervals.units import Units
+from scoresweep._kernels.intervals.placements import Placements
+from scoresweep._kernels.ordering.partition import BucketMap
 from scoresweep._lazy import lazy
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._summaries.counts import Counts, CoveredCounts
+from scoresweep._summaries.curves import ROC_AUC
 from scoresweep._summaries.grouping import Grouping
-from scoresweep._summaries.ordering import row_order
+from scoresweep._summaries.ordering import TASK_ROWS, row_order
 from scoresweep._summaries.statistics import CurveValues, Statistics
+from scoresweep._threads import map_chunks
 from scoresweep._types import Array
 
 
@@ -42,6 +47,13 @@ class Model:
         }:
             held = self._sweeps[scope] = self._sweep_anew(scope, statistics)
         return held
+
+    def hold(self, scope: Scope, curve_values: CurveValues) -> None:
+        self._sweeps[scope] = curve_values
+
+    @lazy
+    def placed(self) -> "Placed":
+        return _place(next(self.columns(Scope.POSITIVE)))
 
     def _sweep_anew(self, scope: Scope, statistics: Statistics) -> CurveValues:
         return self._source.sweep(scope, statistics)
@@ -155,6 +167,33 @@ def rank(rows: BinaryRows, count: int) -> Ranking:
     (labels, _, _, ignored), size = rows.truth, rows.scores.values.size
     skipped = 0 if ignored is None else np.count_nonzero(holds(labels, ignored))
     return Ranking(row_order(rows)[: size - skipped], size // count)
+
+
+class Placed(NamedTuple):
+    placements: Placements
+    chunks: int
+    curve_values: CurveValues  # of ROC AUC
+
+
+def _place(rows: BinaryRows) -> Placed:
+    source = rows.for_kernel()
+    # The square root balances the streams of the scatter against the size of a bucket.
+    sample = np.empty(2 * math.isqrt(source.size), np.int64)
+    buckets = BucketMap(np.sort(sample[: source.sample(sample)]), len(sample) // 8)
+    placements, chunks = Placements(source, buckets, TASK_ROWS), -(-source.size // TASK_ROWS)
+
+    def read_rows(stage: Callable[[int], bool]) -> None:
+        if not all(map_chunks(lambda chunk, _: stage(chunk), chunks, 1)):
+            rows.explain()
+
+    read_rows(placements.count)
+    negatives, positives = placements.lay_out()
+    read_rows(placements.scatter)
+    twice_in_order = sum(map_chunks(placements.place, buckets.size, -(-buckets.size // chunks)))
+    auc = twice_in_order / (2 * positives * negatives) if positives and negatives else math.nan
+    return Placed(
+        placements, chunks, CurveValues({ROC_AUC: auc}, float(positives), float(negatives))
+    )
 
 
 class Study(NamedTuple):

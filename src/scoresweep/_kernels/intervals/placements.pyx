@@ -76,11 +76,13 @@ cdef class Placements:
         return start == stop
 
     def lay_out(self):
-        """Give each chunk its places in the streams, once all are counted."""
+        """Give each chunk its places, once all are counted. Return the negatives and positives."""
         within = np.vstack([np.zeros_like(self.counts[0]), np.cumsum(self.counts, axis=0)])
-        if within[len(within) - 1].sum() != self.rows.size:
+        sizes = within[len(within) - 1]
+        if sizes.sum() != self.rows.size:
             raise ValueError("the counts do not fit the rows")
-        self.starts = within + (within[len(within) - 1].cumsum() - within[len(within) - 1])
+        self.starts = within + (sizes.cumsum() - sizes)
+        return sizes.reshape(-1, 2).sum(axis=0).tolist()
 
     def scatter(self, Py_ssize_t chunk):
         """Put a chunk's keys into their streams. Return False if a row is bad or ignored."""
@@ -103,13 +105,14 @@ cdef class Placements:
         return start == stop
 
     def place(self, Py_ssize_t first, Py_ssize_t last):
-        """Replace the keys of these buckets by twice their placements."""
+        """Replace these buckets' keys by twice their placements. Return the negatives' sum."""
         if self.starts is None or not 0 <= first < last <= self.buckets.size:
             raise ValueError("the range does not fit the buckets")
         cdef const int64_t[::1] begins = self.starts[0]
         sizes = np.subtract(self.starts[len(self.starts) - 1], begins).reshape(-1, 2)
         cdef const int64_t[:, ::1] rows = sizes, before = sizes.cumsum(axis=0) - sizes
-        cdef Py_ssize_t most = sizes[first:last].max(), bucket
+        cdef Py_ssize_t most = sizes[first:last].max(), bucket, i
+        cdef uint64_t total = 0
         cdef int64_t[:, ::1] keys = np.empty((2, most + WINDOW), np.int64)
         cdef uint32_t[:, ::1] starts = np.empty((2, (1 << _hole_bits(most)) + 1), np.uint32)
         cdef Holes holes[2]
@@ -121,6 +124,9 @@ cdef class Placements:
                 for side in range(2):
                     holes[side].keys, holes[side].starts = &keys[side, 0], &starts[side, 0]
                 _place(items, &rows[bucket, 0], &before[bucket, 0], holes)
+                for i in range(rows[bucket, 0]):
+                    total += items[i]
+        return total
 
     def replay(self, Py_ssize_t chunk, const double[:, ::1] lines, double[::1] out):
         """Write a linear function of the placement of each row of a chunk.
