@@ -256,7 +256,7 @@ def test_parquet_scores_are_not_rounded(run, kind):
 )
 def test_scores_that_float64_would_tie_are_refused(run, small_blocks, pair):
     content = "truth,score\n0,{}\n{}1,{}\n".format(pair[0], "0,0.5\n" * 9000, pair[1])
-    assert "float64 cannot tell apart" in refusal(run(content, *AUC, *small_blocks))
+    assert repr(pair[0]) in refusal(run(content, *AUC, *small_blocks))
     if "e" not in pair[0]:
         content = parquet(truth=[0, 1], score=[Decimal(f"{Decimal(x):.22f}") for x in pair])
         assert "float64 cannot tell apart" in refusal(run(content, *AUC, name="a.pq"))
