@@ -19,10 +19,10 @@ COUNTS = f"{RATIO}({SUFFIX})?|{any_of(definitions.OF_TABLE.keys() - {'kappa_quad
 MEANS = any_of(definitions.OF_ROWS)
 AREAS = any_of(["roc_auc", "roc_auc@fpr=0.1", "gini", "average_precision", "pr_auc"])
 FROM_A_SUMMARY = {
-    "binary": f"{COUNTS}|{MEANS}|{AREAS}",
-    "multiclass": f"{COUNTS}|{MEANS}|.*_samples(@.*)?",
+    "binary": f"{COUNTS}|{MEANS}|{AREAS}|ece(@20)?|calibration_ratio",
+    "multiclass": f"{COUNTS}|{MEANS}|ece(@20)?|.*_samples(@.*)?",
     # The labels of a row go together, so only a mean over rows will do.
-    "multilabel": f"accuracy|{MEANS}|.*_samples(@.*)?",
+    "multilabel": f"accuracy|{MEANS}|calibration_ratio|.*_samples(@.*)?",
 }
 LEVEL = {"level": 0.9, "rng": 0, "weights_are": "frequency"}
 GROUPINGS = {"all rows": None, "groups": 2}

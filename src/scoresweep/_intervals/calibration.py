@@ -56,6 +56,8 @@ def noise_of_bins(
 
 def plain_ece(metric: Record, plan: Plan) -> OfSums | None:
     """The formula of an ECE without its average, or None for any other metric."""
+    if metric.averaging == "samples":  # a plain mean over the rows
+        return None
     formula = plan.given[plan.metrics.index(metric)].formula
     is_ece = isinstance(formula, OfSums) and formula.finish is calibration_error
     return formula if is_ece and isinstance(formula, OfSums) else None
