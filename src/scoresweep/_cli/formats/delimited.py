@@ -1,7 +1,6 @@
 """CSV and TSV. Arrow parses each stretch of whole lines into columns of text."""
 
 import codecs
-import io
 import re
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
@@ -20,6 +19,7 @@ from scoresweep._cli.spelling import plain_number
 from scoresweep._threads import thread_count
 from scoresweep._types import Array
 
+_LINE = re.compile(rb"[^\r\n]*(\r\n?|\n)")
 _LONGEST_ROW = 1 << 26
 _TOP_LINES, _MOST_THREADS = 50, 16
 
@@ -49,12 +49,12 @@ class DelimitedSource(TableFile):
         top: dict[int, bytes] = {}
         self._start = 0  # of the first line of `top`, and then of the rows
         with closing(self._stretches()) as stretches:
-            lines = (line for s in stretches for line in io.StringIO(self._decoded(s), newline=""))
+            lines = (m[0] for s in stretches for m in _LINE.finditer(self._checked(s)))
             for number, line in enumerate(lines, 1):
-                if top or (number > (options.skip or 0) and line.strip(' \t\r\n,;|"')):
-                    top[number] = line.encode()
+                if top or (number > (options.skip or 0) and line.strip(b' \t\r\n,;|"')):
+                    top[number] = line
                 else:
-                    self._start += len(line.encode())
+                    self._start += len(line)
                 if len(top) == _TOP_LINES:
                     break
         if top:
@@ -124,9 +124,10 @@ class DelimitedSource(TableFile):
                     break
         return line
 
-    def _decoded(self, stretch: _Stretch) -> str:
+    def _checked(self, stretch: _Stretch) -> bytes:
         try:
-            return stretch.text.decode()
+            stretch.text.isascii() or stretch.text.decode()
+            return stretch.text
         except UnicodeDecodeError as error:
             line = self._line_of(stretch, error.start)
             raise Refusal(f"line {line} is not UTF-8 text: {WRONG_ENCODING}") from None
@@ -201,9 +202,7 @@ class DelimitedSource(TableFile):
             misfits.append(row)
             return "skip"
 
-        if not stretch.text.isascii():
-            self._decoded(stretch)
-        width, text, unfinished = len(self.names), self._prepared(stretch.text), b""
+        width, text, unfinished = len(self.names), self._prepared(self._checked(stretch)), b""
         if may_span := self._may_span_lines(text):
             # This line closes any open quote, and has too many fields. So it is the last misfit,
             # together with the start of any unfinished row.
