@@ -115,6 +115,17 @@ def test_a_label_has_the_intervals_of_its_binary_problem(task, design):
     np.testing.assert_allclose(limits_at(by, 0), limits_of(alone), rtol=1e-7)
 
 
+@pytest.mark.parametrize("design", ["plain", "frequency"])
+@pytest.mark.parametrize("task", NAMES)
+def test_the_counts_of_labels_need_no_pass_for_each(task, design, monkeypatch):
+    (y, a, _, options), names = make_rows(task, 90), ["recall", "f1", "mcc"]
+    y[5], options = 9, options | designs(90)[design] | {"level": 0.9, "ignore_label": 9}
+    want = ss.evaluate_labels(y, a, metrics=[*names, "brier"], **options)
+    monkeypatch.setattr("scoresweep._api.labels.LabelModels", None)
+    found = ss.evaluate_labels(y, a, metrics=names, **options)
+    np.testing.assert_allclose(limits_at(found, slice(None)), limits_at(want, slice(None))[:3])
+
+
 @pytest.mark.parametrize("metric", ["roc_auc", "ks", "brier", "f1"])
 def test_a_group_that_cannot_support_an_interval_gets_nan(metric):
     y, score = [*Y, 1, *[0] * (metric in ("roc_auc", "ks"))], [*A, 0.9, 0.2]

@@ -230,7 +230,7 @@ class Accumulator:
         threshold : float or list of float, optional
             Replaces the accumulator's threshold for this call. The scores must have been kept.
         level : float in (0, 1), optional
-            A confidence level, such as 0.95. Metrics of counts, means over rows and the areas of
+            A confidence level, such as 0.95. Metrics of counts, of sums over rows, and the areas of
             binary scores get the intervals that they have in memory. Others are refused.
         weights_are, rng, n_resamples
             As in `evaluate`. With weights, an interval needs ``weights_are="frequency"``.

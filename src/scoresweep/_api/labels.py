@@ -8,7 +8,8 @@ from scoresweep._catalogue.names import Metrics
 from scoresweep._data.settings import Settings, Task
 from scoresweep._intervals.estimate import RESAMPLES, WeightsAre
 from scoresweep._intervals.labels import LabelModels
-from scoresweep._intervals.units import read_sampling
+from scoresweep._intervals.merged import estimate_label_counts
+from scoresweep._intervals.units import Units, read_sampling
 from scoresweep._public import public
 from scoresweep._results.group_report import GroupReport
 from scoresweep._sources.memory.reading import read_problem
@@ -85,8 +86,11 @@ def evaluate_labels(
     if request is None:
         return make_group_report(problem, plan, found, "label", keys, sizes, positives)
     sampling = read_sampling(problem, weights_are, clusters)
-    models = LabelModels(problem, plan, source.labels, sampling)
-    estimates = estimate_labels(models, found, sizes, request)
+    if plan.of_curves or plan.of_sums or not Units(problem, sampling).are_alike:
+        models = LabelModels(problem, plan, source.labels, sampling)
+        estimates = estimate_labels(models, found, sizes, request)
+    else:
+        estimates = estimate_label_counts(problem, source, plan, found, request)
     warn_of(estimates, request, "label")
     return make_group_report(
         problem, plan, found, "label", keys, sizes, positives, request.level, estimates

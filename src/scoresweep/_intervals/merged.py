@@ -1,4 +1,7 @@
-"""Intervals of batches whose rows are gone. They equal those of the same rows in memory."""
+"""Intervals from summaries, as of batches whose rows are gone.
+
+They equal those of the same rows in memory.
+"""
 
 from typing import Any
 
@@ -18,6 +21,7 @@ from scoresweep._intervals.model import Model, Study
 from scoresweep._intervals.predictions import ClassPairs, CountedRows
 from scoresweep._intervals.progress import Progress
 from scoresweep._intervals.units import Powers, Sampling, Units
+from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.merged import Summarised
 from scoresweep._sources.per_label import PerLabel
 from scoresweep._summaries.counts import CoveredCounts, binary_counts
@@ -30,7 +34,16 @@ def estimate_merged(
 ) -> dict[str, Estimate]:
     """Of all the rows or, with `labels`, of each label."""
     plan, source = batches.plan, labels or batches
-    found = _of_counts(batches, labels, values, request) if plan.of_counts else {}
+    found = {}
+    if plan.of_counts and labels:
+        found = estimate_label_counts(batches.merged, labels, plan, values, request)
+    elif plan.of_counts:
+        needs_cells = any("wilson" not in m.closed_forms or m.averaging for m in plan.of_counts)
+        merged = batches.merged
+        _, actual, called, amounts = merged.cells(needs_cells)
+        pairs = ClassPairs(actual, called, len(merged.counts.labels))
+        rows = CountedRows(merged.settings, merged.counts, pairs, len(amounts), amounts)
+        found = _of_cells(rows, None, batches, plan, values, request)
     with np.errstate(all="ignore"):  # some labels are undefined
         for metric in plan.of_curves.get(Scope.POSITIVE, ()):
             spread = _of_area(metric, plan, source)
@@ -86,23 +99,28 @@ def _limits(
     return where_enough(estimate_of(metric, value[None], powers, bias, evidence, level), evidence)
 
 
-def _of_counts(
-    batches: Summarised, labels: PerLabel | None, values: dict[str, Any], request: Request
+def estimate_label_counts(
+    problem: Problem, labels: PerLabel, plan: Plan, values: dict[str, Any], request: Request
 ) -> dict[str, Estimate]:
-    plan, groups = batches.plan, None
-    if labels is None:
-        table = batches.merged.counts
-        needs_cells = any("wilson" not in m.closed_forms or m.averaging for m in plan.of_counts)
-        _, actual, called, amounts = batches.merged.cells(needs_cells)
-    else:
-        counts, size = labels.label_counts(), len(labels.labels)
-        table = CoveredCounts(np.arange(2), binary_counts(*counts), 1, np.ones(2, bool))
-        actual, called = np.tile([[1, 0, 1, 0], [1, 1, 0, 0]], size)
-        amounts, groups = np.column_stack(counts).ravel(), Grouping(size, np.arange(size).repeat(4))
-    # Each cell is one row, whose weight is its number of equal rows.
-    pairs = ClassPairs(actual, called, len(table.labels))
-    rows = CountedRows(batches.merged.settings, table, pairs, len(amounts), amounts)
+    """If the rows are alike, each label's four cells are all that its metrics of counts need."""
+    counts, size = labels.label_counts(), len(labels.labels)
+    table = CoveredCounts(np.arange(2), binary_counts(*counts), 1, np.ones(2, bool))
+    actual, called = np.tile([[1, 0, 1, 0], [1, 1, 0, 0]], size)
+    amounts, groups = np.column_stack(counts).ravel(), Grouping(size, np.arange(size).repeat(4))
+    rows = CountedRows(problem.settings, table, ClassPairs(actual, called, 2), 4 * size, amounts)
+    return _of_cells(rows, groups, labels, plan, values, request)
+
+
+def _of_cells(
+    rows: CountedRows,
+    groups: Grouping | None,
+    source: Source,
+    plan: Plan,
+    values: dict[str, Any],
+    request: Request,
+) -> dict[str, Estimate]:
+    """Each cell is one row, whose weight is its number of equal rows."""
     of_counts = make_plan(tuple(plan.of_counts), plan.inputs, plan.zero_division)
-    model = Model(rows, of_counts, labels or batches, Units(rows, Sampling(True, None), groups))
+    model = Model(rows, of_counts, source, Units(rows, Sampling(True, None), groups))
     with Progress(1) as progress:
         return estimate(Study([model], [values]), request, progress)
