@@ -7,6 +7,7 @@ import pytest
 def small_targets(monkeypatch):
     """So that a few thousand rows are shuffled, as many millions would be."""
     monkeypatch.setattr("scoresweep._sources.dask.ranges.LEAST_TARGET", 1000)
+    monkeypatch.setattr("scoresweep._sources.dask.exchange.MOST_HELD_PIECES", 16)
 
 
 @pytest.fixture(scope="module")

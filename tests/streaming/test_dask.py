@@ -239,6 +239,7 @@ def test_columns_of_one_frame_are_read_once_and_alone():
 
 @pytest.mark.parametrize("direct", [64, 2], ids=["direct", "relayed"])
 def test_weighted_results_repeat_to_the_bit(direct, monkeypatch):
+    monkeypatch.setattr(exchange, "MOST_HELD_BYTES", 0)
     monkeypatch.setattr(exchange, "MOST_DIRECT_TARGETS", direct)
     monkeypatch.setattr(ranges, "LEAST_TARGET", 100)
     y, score = scored(3000)
@@ -252,7 +253,16 @@ def test_weighted_results_repeat_to_the_bit(direct, monkeypatch):
     assert_equal_reports(found[0], ss.evaluate(*columns[:2], sample_weight=columns[2]), exact=False)
 
 
+def test_a_small_job_needs_no_shuffle(monkeypatch, scheduler):
+    monkeypatch.setattr(ranges, "LEAST_TARGET", 100)
+    monkeypatch.delattr(exchange, "_send")
+    y, score = scored(3000)
+    got = ss.dask.evaluate(da.from_array(y, 500), da.from_array(score, 500))
+    assert_equal_reports(got, ss.evaluate(y, score))
+
+
 def test_the_local_shuffle_writes_far_fewer_pieces_than_the_square(monkeypatch):
+    monkeypatch.setattr(exchange, "MOST_HELD_BYTES", 0)
     monkeypatch.setattr(exchange, "MOST_DIRECT_TARGETS", 2)
     monkeypatch.setattr(ranges, "LEAST_TARGET", 100)
     pieces, append = [], partd.Encode.append
@@ -314,7 +324,9 @@ def test_no_task_holds_many_scores_or_many_threads(monkeypatch, many_cores):
 
 
 @by_ranges
-def test_tasks_grow_with_the_partitions_not_their_square():
+def test_tasks_grow_with_the_partitions_not_their_square(monkeypatch):
+    monkeypatch.setattr(exchange, "MOST_HELD_BYTES", 0)
+
     def tasks(partitions):
         keys = []
         with Callback(pretask=lambda key, *_: keys.append(key)):

@@ -1,16 +1,13 @@
 """Groups of Dask rows. Small ones go to their span's task, and large ones stay where they lie."""
 
 import functools
-import pickle
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
-
-import numpy as np
 
 from scoresweep._catalogue.plan import Plan
 from scoresweep._data.settings import Settings
 from scoresweep._sources.dask.blocks import Block
-from scoresweep._sources.dask.exchange import Records, exchange
+from scoresweep._sources.dask.exchange import exchange
 from scoresweep._sources.dask.first_pass import FirstPass, join_optional, plan_ahead, read_block
 from scoresweep._sources.dask.graph import Graph, Key
 from scoresweep._sources.dask.passes import join_each, sweep_parts
@@ -87,9 +84,9 @@ class PartitionedGroups:
         graph, firsts = self._graph, spans.edges[:-1][~spans.is_large].tolist()
         cutter, score = graph.share(_Cutter(self._settings, spans)), graph.share(of_span)
         sent = [graph.add(_send_spans, block, cutter) for block in self._blocks]
-        landed = exchange(graph, sent, {"target": np.int32, "rows": object}, len(firsts), True)
+        landed = exchange(graph, sent, len(firsts), self.sizes.nbytes)
         pairs = zip(landed, firsts, strict=True)
-        scored = [graph.add(_score_span, records, score, first=first) for records, first in pairs]
+        scored = [graph.add(_score_span, pieces, score, first=first) for pieces, first in pairs]
         return graph.compute(scored, quietly=True)
 
     def summarise(self, plan: Plan, spans: Spans | None = None) -> list[Part]:
@@ -141,11 +138,9 @@ def _survey_large(block: Block, shared: tuple[_Cutter, Reader, Plan]) -> list[Fi
     return firsts
 
 
-def _send_spans(block: Block, cutter: _Cutter) -> Records:
-    pieces = cutter.pieces(block, large=False)
-    rows = np.fromiter((pickle.dumps(piece, 5) for piece in pieces.values()), object)
-    return {"target": np.array(list(pieces), np.int32), "rows": rows}
+def _send_spans(block: Block, cutter: _Cutter) -> dict[int, RowBatch]:
+    return cutter.pieces(block, large=False)
 
 
-def _score_span(records: Records, score: Callable[[RowBatch, int], Any], first: int) -> Any:
-    return score(join_batches(list(map(pickle.loads, records["rows"]))), first)
+def _score_span(pieces: list[RowBatch], score: Callable[[RowBatch, int], Any], first: int) -> Any:
+    return score(join_batches(pieces), first)

@@ -14,7 +14,7 @@ import numpy as np
 from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.binary import BinaryRows
 from scoresweep._sources.dask.blocks import Block
-from scoresweep._sources.dask.exchange import Records, concatenate, exchange
+from scoresweep._sources.dask.exchange import Pieces, exchange
 from scoresweep._sources.dask.first_pass import (
     Fingerprint,
     FirstPass,
@@ -22,7 +22,7 @@ from scoresweep._sources.dask.first_pass import (
     sweeps_of,
 )
 from scoresweep._sources.dask.graph import Graph, Key
-from scoresweep._sources.dask.ranges import Ranges
+from scoresweep._sources.dask.ranges import RangedEntries, Ranges
 from scoresweep._sources.groups import Part
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.merged import Question
@@ -183,14 +183,14 @@ def _second_pass(
     found = [graph.add(_count_and_split, block, shared) for block in blocks]
     total = graph.join(join_each, [graph.add(_totals, key) for key in found])
     if each_ranges:
-        ranges = each_ranges[0]
-        step = max(1, ranges.senders // len(each_ranges))
-        sent = [graph.add(_records, *found[at : at + step]) for at in range(0, len(found), step)]
-        landed = exchange(graph, sent, ranges.dtypes, len(targets), ranges.weighted)
+        step = max(1, each_ranges[0].senders // len(each_ranges))
+        starts = range(0, len(found), step)
+        sent = [graph.add(_cut_pieces, shared, *found[at : at + step]) for at in starts]
+        landed = exchange(graph, sent, len(targets), sum(ranges.nbytes for ranges in each_ranges))
         bounds = graph.add(_bounds, total)
         sweeps = [
-            graph.add(_sum_ranges, records, bounds, shared, part=part, target=target)
-            for records, (part, target) in zip(landed, targets, strict=True)
+            graph.add(_sum_ranges, pieces, bounds, shared, part=part, target=target)
+            for pieces, (part, target) in zip(landed, targets, strict=True)
         ]
     totals, *swept = graph.compute([total, *sweeps], quietly=True)
     for part, (first, last) in enumerate(itertools.pairwise(firsts)):
@@ -198,24 +198,21 @@ def _second_pass(
 
 
 Shared = tuple[ReadParts, list[Routes], list[int]]
-Found = tuple[list[Totals], list[Records]]
+Found = list[tuple[Totals, RangedEntries | None]]  # for each part
 
 
 def _count_and_split(block: Block, shared: Shared) -> Found:
-    (read, each_routes, firsts), totals, sent = shared, [], []
+    read, each_routes, _ = shared
     with block.located():
-        for problem, routes, first in zip(read(block), each_routes, firsts, strict=False):
-            found, records = _count_and_split_part(problem, routes)
-            totals.append(found)
-            if records:
-                sent.append(records | {"target": records["target"] + first})
-    return totals, sent
+        return list(map(_count_and_split_part, read(block), each_routes))
 
 
-def _count_and_split_part(problem: Problem | None, routes: Routes) -> tuple[Totals, Records | None]:
+def _count_and_split_part(
+    problem: Problem | None, routes: Routes
+) -> tuple[Totals, RangedEntries | None]:
     positives, ranges = routes.positives, routes.ranges
     fingerprint, summary, places = Fingerprint(0), None, {}
-    records, bounds = ranges.nothing() if ranges else (None, None)
+    entries, bounds = None, np.zeros((len(ranges.targets), 4)) if ranges else None
     if problem and routes.question.metrics is None:
         summary = Summary.of(problem, [routes.plan])
     if problem and (problem.kept is None or problem.kept.any()):
@@ -226,16 +223,21 @@ def _count_and_split_part(problem: Problem | None, routes: Routes) -> tuple[Tota
             pooled = scope is Scope.POOLED
             places[scope] = positives.count_places(problem.ranked, pooled, routes.masked)
         if ranges:
-            records, bounds = ranges.split(routes.ranged_rows(problem))
-    return Totals(fingerprint, summary, places, bounds), records
+            entries, bounds = ranges.split(routes.ranged_rows(problem))
+    return Totals(fingerprint, summary, places, bounds), entries
 
 
 def _totals(found: Found) -> list[Totals]:
-    return found[0]
+    return [totals for totals, _ in found]
 
 
-def _records(*found: Found) -> Records:
-    return concatenate(*(records for _, sent in found for records in sent))
+def _cut_pieces(shared: Shared, *blocks: Found) -> Pieces:
+    (_, each_routes, firsts), pieces = shared, Pieces()
+    for part, routes in enumerate(each_routes):
+        if routes.ranges:
+            sent = [entries for block in blocks if (entries := block[part][1]) is not None]
+            pieces |= {firsts[part] + at: piece for at, piece in routes.ranges.pieces(sent).items()}
+    return pieces
 
 
 def _bounds(totals: list[Totals]) -> list[Any]:
@@ -243,11 +245,11 @@ def _bounds(totals: list[Totals]) -> list[Any]:
 
 
 def _sum_ranges(
-    records: Records, bounds: list[Array], shared: Shared, part: int, target: int
+    pieces: list[RangedEntries], bounds: list[Array], shared: Shared, part: int, target: int
 ) -> list[RangeSweep]:
     routes = shared[1][part]
     assert routes.ranges is not None
-    return routes.ranges.sweep(target, records, bounds[part], routes.ranged_statistics)
+    return routes.ranges.sweep(target, pieces, bounds[part], routes.ranged_statistics)
 
 
 def _finish(routes: Routes, totals: Totals, parts: list[RangeSweep]) -> dict[Scope, CurveValues]:

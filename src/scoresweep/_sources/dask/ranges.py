@@ -5,16 +5,16 @@ exchange. Each block folds its rows by score and sends them on. A range is swept
 knowing only the weight above it.
 """
 
+import itertools
 import math
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from scoresweep._data.arrays import exact_common_type
 from scoresweep._data.binary import BinaryRows
-from scoresweep._sources.dask.exchange import Records, concatenate
-from scoresweep._sources.spill.entries import ScoreCounts
+from scoresweep._sources.spill.entries import ScoreCounts, join
 from scoresweep._sources.spill.extents import Extent
 from scoresweep._sources.spill.ranges import RangeSweep, join_sweeps
 from scoresweep._summaries.ordering import sweep_curve
@@ -23,6 +23,7 @@ from scoresweep._types import Array
 
 SAMPLES_A_TARGET = 1024
 LEAST_TARGET, MOST_TARGET = 1 << 18, 1 << 22  # in entries; fewer do not pay for a target's tasks
+PIECES_A_LEAST_TARGET = 256  # so a sender's piece for a target has a thousand entries or more
 WIDE_SCORES = "y_score must fit one dtype of at most 64 bits to be shuffled"
 
 
@@ -55,12 +56,40 @@ class Sample(NamedTuple):
     @property
     def target_size(self) -> float:
         folded = np.mean([shares.sum(dtype=np.float64) for shares in self.shares])
-        return min(max(float(folded), LEAST_TARGET), MOST_TARGET)
+        for_pieces = math.sqrt(folded * len(self.shares) * LEAST_TARGET / PIECES_A_LEAST_TARGET)
+        return min(max(float(folded), for_pieces, LEAST_TARGET), MOST_TARGET)
 
     def joined(self) -> tuple[Array, Array]:
         """As two matrices, the scores in the dtype of all the blocks."""
         dtype = np.result_type(*{own.dtype for own in self.scores})
         return np.concatenate(self.scores, dtype=dtype), np.concatenate(self.shares)
+
+
+class RangedEntries(NamedTuple):
+    """Entries in the order of their ranges."""
+
+    ranges: Array
+    entries: ScoreCounts
+
+    @classmethod
+    def join(cls, parts: Sequence["RangedEntries"]) -> "RangedEntries":
+        """Within a range, the entries keep the order of the parts."""
+        if len(parts) == 1:
+            return parts[0]
+        ranges, entries = (
+            np.concatenate([p.ranges for p in parts]),
+            join([p.entries for p in parts]),
+        )
+        if (ranges[1:] >= ranges[:-1]).all():
+            return cls(ranges, entries)
+        order = np.argsort(ranges, kind="stable")
+        return cls(ranges[order], ScoreCounts(*(column[order] for column in entries)))
+
+    def cut(self, firsts: Array) -> Iterator["RangedEntries"]:
+        """A part from each of these ranges up to the next. The last goes on to the end."""
+        starts = self.ranges.searchsorted(firsts.astype(self.ranges.dtype)).tolist()
+        for start, stop in itertools.pairwise([*starts, len(self.ranges)]):
+            yield RangedEntries(self.ranges[start:stop], self.entries.part(start, stop))
 
 
 class Ranges(NamedTuple):
@@ -70,7 +99,7 @@ class Ranges(NamedTuple):
     firsts: Array  # the number of each problem's first range, and then how many there are
     targets: Array  # of each range
     weighted: bool
-    largest: int  # the most entries that a block can have
+    nbytes: float  # about how much all the entries take
     senders: int  # how many neighbouring blocks are small enough to send as one
 
     @classmethod
@@ -85,59 +114,51 @@ class Ranges(NamedTuple):
             places = reached.searchsorted(np.arange(1, count) * total / count)
             floors.append(np.unique(scores[order[places]])[::-1])
             loads += [total / (len(floors[-1]) + 1)] * (len(floors[-1]) + 1)
-        firsts = np.cumsum([0, *(len(own) + 1 for own in floors)])
+        firsts = np.cumsum([0, *(len(of_problem) + 1 for of_problem in floors)])
+        nbytes = sum(loads) * (25 if weighted else 11)
         return cls(
-            floors, firsts, _pack(loads, size), weighted, largest, max(1, int(size // largest))
+            floors, firsts, _pack(loads, size), weighted, nbytes, max(1, int(size // largest))
         )
 
-    @property
-    def dtypes(self) -> dict[str, Any]:
-        score, count = self.floors[0].dtype, np.uint32 if self.largest < 2**32 else np.int64
-        amount = np.float64 if self.weighted else count
-        score = np.dtype(np.float32) if score == np.float16 else score  # which pandas lacks
-        places = {"target": np.int32, "range": np.int32}
-        return places | {"score": score, "positives": amount, "negatives": amount}
-
-    def split(self, problems: Iterable[BinaryRows]) -> tuple[Records, Array]:
+    def split(self, problems: Iterable[BinaryRows]) -> tuple[RangedEntries, Array]:
         """One block's entries, and for each range the TP and FP above it and in all."""
-        parts, bounds = [], []
+        parts, bounds, narrow = [], [], np.min_scalar_type(len(self.targets))
         for rows, floors, first in zip(problems, self.floors, self.firsts[:-1], strict=True):
             curve = sweep_curve(rows)
             if exact_common_type(curve.thresholds, floors) != floors.dtype:
                 raise TypeError(WIDE_SCORES)
             scores = curve.thresholds.astype(floors.dtype, copy=False)
             edges = np.r_[0, len(scores) - scores[::-1].searchsorted(floors), len(scores)]
-            numbers = np.repeat(np.arange(first, first + len(edges) - 1), np.diff(edges))
-            columns = self.targets[numbers], numbers, scores, np.diff(curve.tp), np.diff(curve.fp)
-            typed = zip(self.dtypes.items(), columns, strict=True)
-            parts.append({name: own.astype(dtype, copy=False) for (name, dtype), own in typed})
+            numbers = np.arange(first, first + len(edges) - 1, dtype=narrow).repeat(np.diff(edges))
+            parts.append(RangedEntries(numbers, ScoreCounts.of(curve)._replace(scores=scores)))
             above = np.column_stack([curve.tp[edges[:-1]], curve.fp[edges[:-1]]])
             totals = np.broadcast_to([curve.positives, curve.negatives], above.shape)
             bounds.append(np.hstack([above, totals]))
-        return concatenate(*parts), np.concatenate(bounds)
+        return RangedEntries.join(parts), np.concatenate(bounds)
 
-    def nothing(self) -> tuple[Records, Array]:
-        """`split` of no rows."""
-        records = {name: np.empty(0, dtype) for name, dtype in self.dtypes.items()}
-        return records, np.zeros((len(self.targets), 4))
+    def pieces(self, blocks: Sequence[RangedEntries]) -> dict[int, RangedEntries]:
+        """The entries of some neighbouring blocks, by target."""
+        firsts = self.targets.searchsorted(np.arange(self.targets[-1] + 1))
+        parts = RangedEntries.join(blocks).cut(firsts) if blocks else ()
+        return {target: part for target, part in enumerate(parts) if len(part.ranges)}
 
     def sweep(
-        self, target: int, records: Records, bounds: Array, statistics: Sequence[Statistics]
+        self,
+        target: int,
+        pieces: Sequence[RangedEntries],
+        bounds: Array,
+        statistics: Sequence[Statistics],
     ) -> list[RangeSweep]:
         """The ranges of one target. `bounds` is the blocks' sum."""
-        numbers = np.arange(*self.targets.searchsorted([target, target + 1]))
-        if len(numbers) > 1:
-            order = np.argsort(records["range"], kind="stable")
-            records = {name: column[order] for name, column in records.items()}
-        starts = [0, *records["range"].searchsorted(numbers[1:]), len(records["range"])]
-        scores = records["score"].astype(self.floors[0].dtype, copy=False)
-        entries, found = ScoreCounts(scores, records["positives"], records["negatives"]), []
-        for number, start, stop in zip(numbers, starts, starts[1:], strict=False):
+        numbers, found = np.arange(*self.targets.searchsorted([target, target + 1])), []
+        none = ScoreCounts(self.floors[0][:0], np.empty(0, np.uint8), np.empty(0, np.uint8))
+        landed = RangedEntries.join(pieces or [RangedEntries(numbers[:0], none)])
+        for number, (_, entries) in zip(numbers, landed.cut(numbers), strict=True):
             following = int(self.firsts.searchsorted(number, "right"))
             is_last = number + 1 == self.firsts[following]
             before = bounds[number, :2].tolist()
             after = (bounds[number, 2:] if is_last else bounds[number + 1, :2]).tolist()
-            curve, extent = entries.part(start, stop).curve(), self._extent(bounds[number])
+            curve, extent = entries.curve(), self._extent(bounds[number])
             found.append(RangeSweep.of(curve, before, extent, statistics[following - 1], after))
         return found
 
