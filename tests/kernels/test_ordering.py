@@ -177,3 +177,16 @@ def test_folds_equal_those_of_the_whole_curve(route, many_cores, shape, scale):
         report = ss.evaluate(y, score, metrics=names + more, **options)
         assert [report[name] for name in names] == list(map(sweep.roc_auc, limits[1:3]))
     assert report["eer"] == pytest.approx(np.interp(1, fpr + tpr, fpr))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i8"])
+@pytest.mark.parametrize("prevalence", [0.002, 0.05])
+def test_rare_positives_give_the_areas_of_the_sorted_curve(dtype, prevalence, instruction_set):
+    """KS makes every bucket be sorted. The rounding ties some negatives with positives."""
+    rng = np.random.default_rng(0)
+    y = rng.random(60_000) < prevalence
+    score = ((rng.normal(size=len(y)) + y) * 3000).round().astype(dtype)
+    names = ["average_precision", "roc_auc"]
+    want = ss.evaluate(y, score, metrics=[*names, "ks"])
+    assert ss.average_precision_score(y, score) == want["average_precision"]
+    assert dict(ss.evaluate(y, score, metrics=names)) == {name: want[name] for name in names}

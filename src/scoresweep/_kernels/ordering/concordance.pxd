@@ -22,6 +22,10 @@ cdef class PairCounter:
     ) noexcept nogil
     cdef bint spread_negatives(self, const Bucket* bucket) noexcept nogil
     cdef void add_spread(self, Sums* sums, const Bucket* bucket, Point before) noexcept nogil
+    cdef bint count_by_positives(
+        self, const Bucket* bucket, const int64_t* keys, Py_ssize_t count, double before,
+        double* out,
+    ) noexcept nogil
     cdef void count_negatives(
         self, const int64_t* keys, Py_ssize_t count, double before, double* out
     ) noexcept nogil

@@ -4,8 +4,8 @@ One class is spread over pigeonholes of equal width, about two holes per row. A 
 class then gets its rank from the start of its hole and a look at the four keys from there. Keys of
 later holes are larger, so they do no harm.
 
-That is all that ROC AUC needs, and it spreads the rarer class. Average precision spreads the
-negatives, and leaves only the positives to be sorted.
+That is all that ROC AUC needs, and it spreads the rarer class. Average precision sorts only the
+positives, and spreads the negatives unless the positives are rare.
 """
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
@@ -82,6 +82,45 @@ cdef class PairCounter:
             )
         else:
             _count_up_to(keys, count, index, before, out)
+
+    cdef bint count_by_positives(
+        self, const Bucket* bucket, const int64_t* keys, Py_ssize_t count, double before,
+        double* out,
+    ) noexcept nogil:
+        """Like `count_negatives` for the distinct, sorted keys of few positives. False to decline.
+
+        Those are spread instead, each plus 1, so that a negative's rank is the keys below it.
+        """
+        cdef Py_ssize_t rows = bucket.counts[0] + bucket.counts[1], i
+        if rows > MOST_ROWS or bucket.last_key >= INT64_MAX - 1:
+            return False
+        cdef uint64_t origin = bucket.first_key, span = <uint64_t>bucket.last_key + 1 - origin
+        cdef int shift = max(0, bit_length(span) - _hole_bits(count, rows))
+        cdef Py_ssize_t holes = (span >> shift) + 1
+        self.index.origin, self.index.shift = origin, shift
+        memset(self.index.starts, 0, 4 * (holes + 1))
+        for i in range(count):
+            self.index.keys[i] = keys[i] + 1
+            self.index.starts[(<uint64_t>keys[i] + 1 - origin) >> shift] += 1
+        for i in range(count, count + WINDOW):
+            self.index.keys[i] = INT64_MAX
+        if not _to_starts(self.index.starts, holes + 1):
+            return False
+        cdef int64_t buffer[LARGEST_PAGE]
+        cdef double ranks[LARGEST_PAGE]
+        cdef uint32_t* negatives = <uint32_t*>self.index.weights  # of each rank
+        cdef Pages pages = first_page(bucket, 0)
+        memset(negatives, 0, 4 * (count + 1))
+        while pages.count:
+            self.count_negatives(_keys(&pages, buffer), pages.count, 0, ranks)
+            for i in range(pages.count):
+                prefetch(pages.ahead + 8 * i)
+                negatives[<Py_ssize_t>ranks[i]] += 1
+            next_page(&pages)
+        for i in range(count):
+            before += negatives[i]
+            out[i] = before
+        return True
 
 
 cdef inline int _hole_bits(Py_ssize_t placed, Py_ssize_t rows) noexcept nogil:

@@ -20,6 +20,9 @@ from scoresweep._kernels.ordering.partition cimport (
 from scoresweep._kernels.ordering.sorting cimport Sorter, pack
 from scoresweep._kernels.portable cimport prefetch
 
+cdef enum:
+    RARE = 6  # negatives for each positive of a bucket
+
 
 cdef class Direct:
     """The curve of rows that are few enough to be sorted in one piece.
@@ -157,8 +160,9 @@ cdef class Buckets:
                 if _is_mixed(bucket):
                     if only_pairs and counter.add(sums, &totals, &bucket, first):
                         continue
-                    if only_steps and counter.spread_negatives(&bucket):
-                        _add_by_positives(sums, totals, &bucket, first, counter, sorter)
+                    if only_steps and _add_by_positives(
+                        sums, totals, &bucket, first, counter, sorter
+                    ):
                         continue
                 points = _curve_of_bucket(&bucket, first, _point(before, number + 1), sorter)
                 add_points(sums, &totals, sorter.tp, sorter.fp, points)
@@ -293,18 +297,32 @@ cdef Py_ssize_t _curve_of_bucket(
     return points
 
 
-cdef void _add_by_positives(
+cdef bint _add_by_positives(
     Sums* sums, Totals totals, const Bucket* bucket, Point before, PairCounter counter,
     Sorter sorter,
 ) noexcept nogil:
-    """Average precision, and ROC AUC if wanted, once `counter` has spread the negatives."""
-    if totals.wanted & 1 << ROC_AUC:
-        counter.add_spread(sums, bucket, before)
+    """Average precision, and ROC AUC if wanted, with no sort of the negatives. False to decline."""
+    cdef bint are_rare = RARE * bucket.counts[1] < bucket.counts[0]
+    cdef bint has_pairs = totals.wanted & 1 << ROC_AUC
+    if not (are_rare or counter.spread_negatives(bucket)):
+        return False
     _load_bucket(bucket, sorter, 1)
     cdef Py_ssize_t points = sorter.make_curve(before.tp, before.fp)
-    counter.count_negatives(sorter.distinct_keys(points), points, before.fp, sorter.fp + 1)
+    cdef const int64_t* keys = sorter.distinct_keys(points)
+    if are_rare:
+        if points and not counter.count_by_positives(
+            bucket, keys, points, before.fp, sorter.fp + 1
+        ):
+            return False
+        if has_pairs and not counter.add(sums, &totals, bucket, before):
+            return False
+    else:
+        counter.count_negatives(keys, points, before.fp, sorter.fp + 1)
+        if has_pairs:
+            counter.add_spread(sums, bucket, before)
     totals.wanted = 1 << PR_STEP
     add_points(sums, &totals, sorter.tp, sorter.fp, points)
+    return True
 
 
 cdef void _write_order(const Bucket* bucket, Sorter sorter, int64_t* out) noexcept nogil:
