@@ -1,10 +1,11 @@
 """Sweep a matrix that lies in batches, within a memory limit.
 
-A band of columns is gathered from all the batches, and swept as in memory. Pooled entries are
-counted against one ladder, a batch at a time. A column that is too long for a band, and pooled
-entries with too many positives for a ladder, go through a store of sorted runs.
+A band of columns is gathered from all the batches, and swept as in memory. Columns that are too
+long for that, and pooled entries, are counted against ladders, a few batches at a time. Those with
+too many positives for a ladder go through a store of sorted runs.
 """
 
+import functools
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -50,19 +51,23 @@ class Bands:
 
     def sweep_columns(self, statistics: Statistics) -> CurveValues:
         if not self._band_width:
-            return stack_labels(
-                [self.sweep_column(number, statistics) for number in range(self._width)]
-            )
+            return _side_by_side(list(self._sweep_long_columns(statistics)))
         starts = range(0, self._width, self._band_width)
         with threads(self._threads):
-            found = [columnwise.sweep_columns(self._band(first), statistics) for first in starts]
-        values = {
-            statistic: np.concatenate([own.values[statistic] for own in found])
-            for statistic in found[0].values
-        }
-        return CurveValues(
-            values, *(np.concatenate([own[side] for own in found]) for side in (1, 2))
-        )
+            return _side_by_side(
+                [columnwise.sweep_columns(self._band(first), statistics) for first in starts]
+            )
+
+    def _sweep_long_columns(self, statistics: Statistics) -> Iterator[CurveValues]:
+        """As many at a time as there is room for the ladders of."""
+        sizes = sum(map(columnwise.positives_of, self._matrices(0, self._width)))
+        reached, first = np.r_[0, np.cumsum(sizes)], 0
+        while first < self._width:
+            last = int(reached.searchsorted(reached[first] + self._most_rungs, "right")) - 1
+            found = self._sweep_ladders(first, last, False, statistics) if last > first else None
+            columns = range(first, max(last, first + 1))
+            yield found or stack_labels([self.sweep_column(at, statistics) for at in columns])
+            first = columns.stop
 
     def sweep_column(self, number: int, statistics: Statistics) -> CurveValues:
         if self._band_width:
@@ -80,37 +85,50 @@ class Bands:
             if needed <= self._half:
                 return columnwise.sweep_pooled(matrix, statistics)
             del matrix
-        if curve_values := self._sweep_one_ladder(statistics):
-            return curve_values
-        return self._sweep_in_parts(0, self._width, statistics)
+        is_too_long = self._like.classes is not None and self._rows > self._most_rungs
+        found = None if is_too_long else self._sweep_ladders(0, self._width, True, statistics)
+        return found or self._sweep_in_parts(0, self._width, statistics)
 
     def _sweep_in_parts(self, first: int, last: int, statistics: Statistics) -> CurveValues:
         return sweep_in_parts(lambda: self._parts(first, last), statistics, self._half, self._disk)
 
-    def _sweep_one_ladder(self, statistics: Statistics) -> CurveValues | None:
-        """Count each batch against the positives of them all. None if no ladder fits or serves."""
-        most, scores = self._half // SHARED_RUNG_BYTES, self._like.scores
+    def _sweep_ladders(
+        self, first: int, last: int, pooled: bool, statistics: Statistics
+    ) -> CurveValues | None:
+        """Count the rows against the positives of them all. None if no ladder fits or serves."""
+        scores = self._like.scores
         assert scores is not None
-        is_too_long = self._like.classes is not None and self._rows > most
-        if is_too_long or statistics.every_point or scores.dtype.hasobject or scores.itemsize > 8:
+        if statistics.every_point or scores.dtype.hasobject or scores.itemsize > 8:
             return None
         positives, masked = None, self._like.weights is not None
-        for batch in self._batches:
-            matrix = self._gather([batch], 0, self._width)
-            room = most - (len(positives.columns) if positives else 0)
+        for matrix in self._matrices(first, last):
+            room = self._most_rungs - (len(positives.columns) if positives else 0)
             is_crowded = matrix.truth.ndim == 2 and np.count_nonzero(matrix.truth == 1) > room
             if is_crowded or not columnwise.ladders_serve(matrix, statistics):
                 return None
-            own, masked = Positives.of(matrix), masked or matrix.ignores
-            positives = positives.join(own) if positives else own
-            del matrix  # before the next batch is read
+            found, masked = Positives.of(matrix), masked or matrix.ignores
+            positives = positives.join(found) if positives else found
+            del matrix  # before the next rows are read
         assert positives is not None
         positives = positives.by_column()
-        counts = sum(
-            positives.count_places(self._gather([batch], 0, self._width), True, masked)
-            for batch in self._batches
-        )
-        return positives.statistics(np.asarray(counts), statistics, True, masked)
+        count = functools.partial(positives.count_places, pooled=pooled, masked=masked)
+        counts = sum(map(count, self._matrices(first, last)))
+        return positives.statistics(np.asarray(counts), statistics, pooled, masked)
+
+    @property
+    def _most_rungs(self) -> int:
+        return self._half // SHARED_RUNG_BYTES
+
+    def _matrices(self, first: int, last: int) -> Iterator[ScoreMatrix]:
+        """These columns, of as many batches at a time as a quarter of the limit holds."""
+        row_bytes = self._like.band(first, last).row_bytes + (last - first) * 2 + 32
+        start, rows = 0, 0
+        for number, batch in enumerate(self._batches):
+            if rows and (rows + batch.size) * row_bytes > self._half // 2:
+                yield self._gather(self._batches[start:number], first, last)
+                start, rows = number, 0
+            rows += batch.size
+        yield self._gather(self._batches[start:], first, last)
 
     @property
     def _threads(self) -> int:
@@ -158,3 +176,9 @@ class Bands:
                         scores.with_values(scores.values.reshape(-1)),
                         None if weights is None else weights.reshape(-1),
                     )
+
+
+def _side_by_side(bands: list[CurveValues]) -> CurveValues:
+    values, positives, negatives = zip(*bands, strict=True)
+    joined = {key: np.concatenate([band[key] for band in values]) for key in values[0]}
+    return CurveValues(joined, np.concatenate(positives), np.concatenate(negatives))
