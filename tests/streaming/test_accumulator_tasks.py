@@ -1,5 +1,6 @@
 """Any split, order and merging of any kind of rows gives the one-shot result."""
 
+import copy
 import functools
 import pickle
 import tracemalloc
@@ -316,3 +317,25 @@ def test_memory_stays_within_the_limit(make, options, names):
     tracemalloc.stop()
     assert peak < 4e6
     assert got == ss.evaluate(y, score, metrics=names, **options)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_sparse_labels_are_never_made_dense(weighted, monkeypatch):
+    sparse, rng = pytest.importorskip("scipy.sparse"), np.random.default_rng(0)
+    y = rng.choice([0, 1, 255], (300, 9), p=[0.7, 0.2, 0.1])
+    y[:, 0] = 1
+    pred = np.where(y == 255, rng.choice([1, 255], y.shape), rng.random(y.shape) < 0.3)
+    groups, weights = rng.integers(0, 7, 300), rng.random(300) if weighted else np.ones(300, int)
+    names = ["f1_macro", "specificity_macro", "npv_micro", "accuracy", "jaccard_samples"]
+    options = {"task": "multilabel", "ignore_label": 255, "zero_division": np.nan}
+    given = {"metrics": names, "sample_weight": weights} | options
+    want = ss.evaluate(y, y_pred=pred, **given)
+    by_group = ss.evaluate_groups(y, y_pred=pred, groups=groups, **given)
+    y, pred = sparse.csr_array(y), sparse.csr_array(pred)
+    monkeypatch.setattr(sparse.csr_array, "toarray", None)
+    found = ss.evaluate_groups(y, y_pred=pred, groups=groups, **given)
+    assert_same(found, by_group, exact=not weighted)
+    acc = ss.Accumulator("10kB", **options)
+    for rows in np.array_split(np.arange(300), 5):
+        acc.update(y[rows], y_pred=pred[rows], sample_weight=weights[rows])
+    assert_same(copy.copy(acc).evaluate(names), want, exact=not weighted)

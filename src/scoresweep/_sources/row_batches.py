@@ -36,12 +36,12 @@ class RowBatch(NamedTuple):
     def of(cls, problem: Problem, groups: ArrayLike | None) -> tuple["RowBatch", KeyTypes]:
         """Of a problem whose scores have been checked. It may share the caller's arrays."""
         if isinstance(problem, Multilabel):
-            truth, pred = (marks and marks.matrix for marks in (problem._truth, problem._pred))
-            scores = problem._scores
+            truth, pred = (marks and marks.matrix for marks in (problem.truth, problem.pred))
+            scores = problem.scores
         else:
             assert isinstance(problem, SingleLabel)
             truth, pred = (labels and _encoded(labels) for labels in (problem.truth, problem.pred))
-            scores = problem.scores._scores if problem.inputs.scores else None
+            scores = problem.scores.given if problem.inputs.scores else None
         columns, types = list[Encoded](), KeyTypes()
         if groups is not None:
             columns, types = read_key_columns("groups", groups, problem.shape, problem.kept)

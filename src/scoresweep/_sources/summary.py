@@ -283,7 +283,7 @@ def _count(problem: Problem, schema: Schema, cells: bool) -> tuple[LabelCounts, 
     table: tuple[Cells, ...] = ()
     # The table of two classes follows from their counts.
     if cells and (schema.has_pred or schema.scores == "matrix"):
-        table = (count_cells(problem._predictions[0]),)
+        table = (count_cells(problem.predictions[0]),)
         found = LabelCounts(table[0].labels, table[0].counts())
     else:
         found = problem.count_as_given()

@@ -213,14 +213,24 @@ class Grouping:
         labels = pair.truth.shape[1]
         check_groups_times_labels(self.size, labels)
 
+        if multilabel.has_stored_entries(pair):
+            add_rows, counts_of, step = (
+                multilabel.add_stored,
+                multilabel.stored_counts,
+                CACHED_ITEMS,
+            )
+            shape: tuple[int, ...] = labels, 2, multilabel.STORED
+        else:
+            add_rows, counts_of = multilabel.add_rows, multilabel.counts_of
+            shape, step = (labels, multilabel.COUNTERS), rows_in_cache(labels)
+
         def add(rows: slice | Array, groups: Array, table: Array) -> None:
-            multilabel.add_rows(pair, rows, groups, table.reshape(-1, labels, multilabel.COUNTERS))
+            add_rows(pair, rows, groups, table.reshape(-1, *shape))
 
         def finish(table: Array) -> Array:
-            counts = multilabel.counts_of(table.reshape(-1, labels, multilabel.COUNTERS))
-            return derive(counts, np.ones(labels, bool))
+            return derive(counts_of(table.reshape(-1, *shape)), np.ones(labels, bool))
 
-        return self._tabulate(1, labels * multilabel.COUNTERS, rows_in_cache(labels), add, finish)
+        return self._tabulate(1, math.prod(shape), step, add, finish)
 
     def _tabulate(
         self,

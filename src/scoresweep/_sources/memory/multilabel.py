@@ -58,7 +58,7 @@ class Multilabel(Problem):
         labels: Array,
     ) -> None:
         super().__init__(settings, shape, sample_weight)
-        self._truth, self._scores, self._pred, self.labels = truth, scores, pred, labels
+        self.truth, self.scores, self.pred, self.labels = truth, scores, pred, labels
         self.has_pred = pred is not None
         self._measure(truth.shape[0], self._kept())
         self.threshold, self._cuts = self._read_threshold()
@@ -71,23 +71,23 @@ class Multilabel(Problem):
             self._check_predicted(pred)
 
     def _count_marks(self, mark: int) -> Array:
-        return np.asarray((self._truth.matrix == mark).sum(axis=1)).reshape(-1)
+        return np.asarray((self.truth.matrix == mark).sum(axis=1)).reshape(-1)
 
     def _kept(self) -> Array | None:
-        if not self._truth.has_missing:
+        if not self.truth.has_missing:
             return None
         kept = self._count_marks(MISSING) < len(self.labels)
         return None if kept.all() else kept
 
     def _check_predicted(self, pred: Indicator) -> None:
-        rows = slice(None)
-        if (lacking := (pred.block(rows) == MISSING) & (self._truth.block(rows) != MISSING)).any():
+        lacking = (pred.matrix == MISSING) > (self.truth.matrix == MISSING)
+        if lacking.sum():
             raise InputError(
                 Message(
                     "{} has {ignore_label}{}, where the truth is known: every such entry needs a "
                     "prediction",
                     Keyword(pred.name),
-                    first_place(lacking),
+                    first_place(np.asarray(Indicator(pred.name, lacking).block(slice(None)))),
                 )
             )
 
@@ -96,7 +96,7 @@ class Multilabel(Problem):
         threshold = self.settings.threshold
         if not is_listed(threshold):
             return threshold, self.settings.cut()
-        assert self._scores is not None
+        assert self.scores is not None
         listed = listed_thresholds(threshold)
         if len(listed) != len(self.labels):
             raise ValueError(
@@ -106,7 +106,7 @@ class Multilabel(Problem):
             names = list(threshold.index)
             check_same_order("labels", "y_true", self.labels.tolist(), "threshold", names)
         cuts = [self.settings.cut_at(value) for value in listed]
-        dtype = self._scores.dtype_of_numbers
+        dtype = self.scores.dtype_of_numbers
         if dtype.kind == "f":
             with np.errstate(over="ignore"):  # NumPy rounds a Python number to the scores' dtype
                 cuts = [dtype.type(cut) if type(cut) in (int, float) else cut for cut in cuts]
@@ -114,7 +114,7 @@ class Multilabel(Problem):
 
     @lazy
     def ranked(self) -> ScoreMatrix:
-        truth, scores = self._truth, self._scores
+        truth, scores = self.truth, self.scores
         assert scores is not None
         return ScoreMatrix(truth.block(slice(None)), scores, self.weights, truth.has_missing)
 
@@ -141,10 +141,10 @@ class Multilabel(Problem):
 
     @lazy
     def pair(self) -> IndicatorPair:
-        if self._pred is not None:
-            return IndicatorPair(self._truth, self._pred, self.weights)
+        if self.pred is not None:
+            return IndicatorPair(self.truth, self.pred, self.weights)
         _ = self._range  # names any NaN
-        truth = self._truth._replace(matrix=self.ranked.truth)
+        truth = self.truth._replace(matrix=self.ranked.truth)
         return IndicatorPair(truth, Thresholded(self.ranked.scores, self._cuts), self.weights)
 
     @lazy
@@ -189,11 +189,6 @@ class Multilabel(Problem):
         if by_label:
             return RowTerms(block, matrix.shape, self.weights, label_bins=formula.bins)
         return RowTerms(pool_labels(block), matrix.shape, self.weights, pooled=True)
-
-    def given_marks(self) -> tuple[Array, Array | None]:
-        """The truth and `y_pred`, dense."""
-        truth = self._truth.block(slice(None)) if self._scores is None else self.ranked.truth
-        return truth, None if self._pred is None else self._pred.block(slice(None))
 
     def scored_labels(self) -> Array:
         return self.labels

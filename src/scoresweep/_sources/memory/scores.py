@@ -62,7 +62,7 @@ class BinaryScores:
         self, settings: Settings, rows: ScoredRows, other_labels: Callable[[], Array | None]
     ) -> None:
         """`other_labels` may name the negative class, if no row of the truth has it."""
-        self._truth, self._ignored, self._scores, self._weights, self._kept = rows
+        self._truth, self._ignored, self.given, self._weights, self._kept = rows
         self._settings, self._cut = settings, settings.cut()
         self._other_labels = other_labels
         self.graded: GradedRows | None = None
@@ -71,7 +71,7 @@ class BinaryScores:
         """Some metrics take grades, so read the truth as those, unless it is plainly binary."""
         if self._settings.pos_label is not None:
             return
-        rows = read_graded(self._truth, self._scores, self._weights, self._kept)
+        rows = read_graded(self._truth, self.given, self._weights, self._kept)
         if rows and (others := [metric.name for metric in metrics if not metric.takes_grades]):
             raise InputError(
                 Message(
@@ -91,7 +91,7 @@ class BinaryScores:
     @lazy
     def _read(self) -> tuple[BinaryRows, BinaryClasses]:
         truth, sides = find_binary_classes(self._truth, self._settings.pos_label, self._ignored)
-        return BinaryRows(truth, self._scores, self._weights), sides
+        return BinaryRows(truth, self.given, self._weights), sides
 
     @property
     def binary(self) -> BinaryRows:
@@ -130,13 +130,13 @@ class BinaryScores:
 
     @lazy
     def _range(self) -> tuple[float, float]:
-        return value_range(self._scores.numbers(), self._kept)[:2]
+        return value_range(self.given.numbers(), self._kept)[:2]
 
     @property
     def score_range(self) -> ScoreRange:
         if math.isnan(self._range[0]):
             self.binary.explain()
-        return ScoreRange(*self._range, self._scores.dtype_of_numbers.kind == "f")
+        return ScoreRange(*self._range, self.given.dtype_of_numbers.kind == "f")
 
     def predictions(self) -> tuple[Array, Array]:
         """Each row's true and predicted place among `classes`."""
@@ -144,7 +144,7 @@ class BinaryScores:
         return actual if self._kept is None else np.where(self._kept, actual, np.uint8(2)), called
 
     def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
-        truth, scores, kept = self.positives, self._scores, self._kept
+        truth, scores, kept = self.positives, self.given, self._kept
         logits = bool(self._settings.from_logits)
         is_checked = formula.takes is Takes.PROBABILITIES and not logits
         if is_checked and not (self._range[0] >= 0 and self._range[1] <= 1):
@@ -186,7 +186,7 @@ class ClassScores:
         y_true: ArrayLike,
         y_score: ArrayLike,
     ) -> None:
-        self._truth, self._ignored, self._scores, self._weights, self._kept = rows
+        self._truth, self._ignored, self.given, self._weights, self._kept = rows
         self._settings, self._labels, self._y_true, self._y_score = (
             settings,
             labels,
@@ -202,7 +202,7 @@ class ClassScores:
     @lazy
     def _read(self) -> tuple[ScoreMatrix, Array]:
         truth, ignored, labels = self._truth, self._ignored, self._labels
-        name, width, present = self._scores.name, self._scores.values.shape[-1], None
+        name, width, present = self.given.name, self.given.values.shape[-1], None
         if labels is not None:
             classes, numbers = match_classes(truth, labels, ignored)
         elif self._settings.in_batches:
@@ -219,7 +219,7 @@ class ClassScores:
         check_columns(name, width, classes, labels is not None)
         if not check_column_order(name, self.names, classes, present) and labels is None:
             check_one_order(self._y_true, classes)
-        return ScoreMatrix(numbers, self._scores, self._weights, ignored is not None), classes
+        return ScoreMatrix(numbers, self.given, self._weights, ignored is not None), classes
 
     @property
     def classes(self) -> Array:
@@ -251,7 +251,7 @@ class ClassScores:
     def _scan(self) -> tuple[Survey | Softmax, Array]:
         """One pass checks the rows, and finds each one's highest column."""
         scan = softmax_of if self._settings.from_logits else survey_scores
-        return scan(self._scores, self._kept)
+        return scan(self.given, self._kept)
 
     @lazy
     def score_range(self) -> ScoreRange:
@@ -259,16 +259,16 @@ class ClassScores:
         if isinstance(found, Softmax):
             return ScoreRange(-math.inf, math.inf, True)
         off_row = None
-        tolerance = ROW_SUM_TOLERANCE + row_sum_tolerance(self._y_score, self._scores.values)
+        tolerance = ROW_SUM_TOLERANCE + row_sum_tolerance(self._y_score, self.given.values)
         if found.furthest > tolerance:
-            off_row = first_row_off_one(self._scores.numbers(), tolerance, self._kept)
-        return ScoreRange(found.low, found.high, self._scores.dtype_of_numbers.kind == "f", off_row)
+            off_row = first_row_off_one(self.given.numbers(), tolerance, self._kept)
+        return ScoreRange(found.low, found.high, self.given.dtype_of_numbers.kind == "f", off_row)
 
     @lazy
     def ranked(self) -> ScoreMatrix:
         matrix, (found, _) = self._read[0], self._scan
         if isinstance(found, Softmax):
-            logits = Scores(self._scores.name, self._scores.numbers())
+            logits = Scores(self.given.name, self.given.numbers())
             return matrix._replace(scores=logits, softmax=found)
         self._check_row_sums(as_probabilities=False)
         return matrix
@@ -280,7 +280,7 @@ class ClassScores:
     def predictions(self) -> tuple[Array, Array]:
         matrix = self._read[0]
         if "_scan" not in self.__dict__:  # no metric has needed the rows' sums or their softmax
-            return matrix.truth, survey_scores(self._scores, self._kept, only_tops=True)[1]
+            return matrix.truth, survey_scores(self.given, self._kept, only_tops=True)[1]
         return matrix.truth, self._scan[1]
 
     def terms(self, formula: OfSums, by_label: bool) -> RowTerms:
@@ -288,7 +288,7 @@ class ClassScores:
         if formula.takes is Takes.PROBABILITIES:
             if isinstance(found, Survey) and not found.is_probable:
                 among = True if kept is None else kept[:, None]
-                reject_improbable("y_score", self._scores.numbers(), among, LOGITS_CURE)
+                reject_improbable("y_score", self.given.numbers(), among, LOGITS_CURE)
             self._check_row_sums(as_probabilities=True)
         if formula.takes is not Takes.MATRIX and isinstance(found, Softmax):
             matrix = self.ranked

@@ -135,7 +135,7 @@ class SingleLabel(Problem):
         )
 
     @lazy
-    def _predictions(self) -> tuple[LabelPair, Array | None]:
+    def predictions(self) -> tuple[LabelPair, Array | None]:
         """With the classes, if the pair holds places among them instead of labels."""
         ignoring = self.kept is not None
         if self.pred is not None:
@@ -148,11 +148,11 @@ class SingleLabel(Problem):
 
     def count_as_given(self) -> LabelCounts:
         """Over the labels of `y_pred` if it is given, and else over places in `scored_labels`."""
-        return count_labels(self._predictions[0])
+        return count_labels(self.predictions[0])
 
     @lazy
     def counts(self) -> CoveredCounts:
-        found, classes = self.count_as_given(), self._predictions[1]
+        found, classes = self.count_as_given(), self.predictions[1]
         pos_label, listed = self.settings.pos_label, self.labels
         if classes is not None:
             found = LabelCounts(classes[found.labels.astype(np.intp)], found.counts).sorted()
@@ -165,7 +165,7 @@ class SingleLabel(Problem):
     @lazy
     def class_numbers(self) -> tuple[Array, Array]:
         """Each row's true and predicted place among the labels of `counts`."""
-        (pair, classes), labels = self._predictions, self.counts.labels
+        (pair, classes), labels = self.predictions, self.counts.labels
         if classes is None:
             actual = class_numbers(pair.truth, labels, pair.ignore_label)
             return actual, class_numbers(pair.pred, labels)

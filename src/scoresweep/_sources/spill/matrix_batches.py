@@ -39,13 +39,11 @@ class MatrixBatch(NamedTuple):
     @classmethod
     def of(cls, problem: Problem) -> "MatrixBatch":
         """It may share the caller's arrays."""
-        batch = cls(weights=problem.weights)
-        if problem.inputs.scores:
-            matrix = problem.ranked
-            batch = batch._replace(scores=all_rows(matrix.scores.exact()))
+        matrix = problem.ranked
+        batch = cls(all_rows(matrix.scores.exact()), weights=problem.weights)
         if isinstance(problem, Multilabel):
-            marks, predicted = problem.given_marks()
-            batch = batch._replace(marks=marks, predicted=predicted)
+            predicted = problem.pred and problem.pred.block(slice(None))
+            batch = batch._replace(marks=matrix.truth, predicted=predicted)
         else:
             softmax = matrix.softmax and matrix.softmax.table.T
             batch = batch._replace(classes=matrix.narrowed().truth, softmax=softmax)

@@ -120,10 +120,13 @@ def read_state(state: Mapping[str, Any]) -> tuple[dict[str, Any], Contents | Non
     if not (is_text and are_bytes and _checksum(description, blocks) == checksum):
         raise ValueError("state is damaged: it does not match its checksum")
     fields, contents = json.loads(description, object_hook=functools.partial(_decode, blocks))
-    if fields["from_logits"] and contents and isinstance(rows := contents.rows, MatrixContents):
-        contents = contents._replace(
-            rows=rows._replace(batches=map(MatrixBatch.with_softmax, rows.batches))
-        )
+    if contents and isinstance(rows := contents.rows, MatrixContents):
+        if not contents.schema.scores:  # format 1 kept predicted labels alone as a matrix
+            batches = (RowBatch(b.marks, None, b.predicted, b.weights) for b in rows.batches)
+            contents = contents._replace(rows=RowContents({}, batches))
+        elif fields["from_logits"]:
+            with_softmax = map(MatrixBatch.with_softmax, rows.batches)
+            contents = contents._replace(rows=rows._replace(batches=with_softmax))
     if version == 1 and contents and contents.summary:
         for (name, _), sums in (found := contents.summary.sums).items():
             if name.partition("@")[0] == "ece" and len(sums.parts) > 2:

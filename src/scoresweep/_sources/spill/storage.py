@@ -49,7 +49,8 @@ class Storage(NamedTuple):
     @classmethod
     def empty(cls, schema: Schema, needs: Needs, limit: int, disk: Disk) -> "Storage":
         kept: KeptVector | KeptMatrix | KeptRows | None = None
-        if schema.has_groups or needs.grades:
+        # Predicted labels alone may be sparse, and have no columns to sweep.
+        if schema.has_groups or needs.grades or (needs.rows and not schema.scores):
             kept = KeptRows(limit, disk)
         elif needs.rows:
             is_vector = schema.scores == "vector"
