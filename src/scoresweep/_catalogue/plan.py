@@ -13,6 +13,7 @@ from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, OfSums, OfTable
 from scoresweep._catalogue.metric import Record
 from scoresweep._catalogue.names import read_metric
 from scoresweep._data.labels import describe
+from scoresweep._lazy import lazy
 from scoresweep._messages import Message
 from scoresweep._summaries.counts import CoveredCounts
 from scoresweep._summaries.curves import Scale
@@ -41,6 +42,8 @@ class Scope(Enum):
     POSITIVE = "the positive class against the negative"
     EACH_LABEL = "each label against the rest, along a last axis"
     POOLED = "all the entries of the matrix together"
+
+    __hash__ = object.__hash__  # an Enum's own is written in Python, which small calls notice
 
 
 class Source(Protocol):
@@ -92,6 +95,11 @@ class Plan:
     def __reduce__(self) -> tuple[Any, ...]:
         """Workers make the plan anew, since formulas do not pickle."""
         return make_plan, (self.given, self.inputs, self.zero_division)
+
+    @lazy
+    def has_tops(self) -> bool:
+        """Whether any of its metrics is of the top rows."""
+        return any(statistics.tops for statistics in self.statistics.values())
 
     @property
     def takes_grades(self) -> bool:

@@ -30,7 +30,7 @@ def is_from(module: str, class_name: str, value: object) -> bool:
 
 def is_sparse(value: object) -> bool:
     module = sys.modules.get("scipy.sparse")
-    return bool(module and module.issparse(value))
+    return bool(module and type(value) is not np.ndarray and module.issparse(value))
 
 
 def as_array(name: str, value: ArrayLike) -> Array:

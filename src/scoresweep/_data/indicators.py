@@ -45,7 +45,7 @@ class Indicator(NamedTuple):
 
 def read_target(name: str, value: ArrayLike) -> Labels | Indicator:
     """One label a row, or an indicator matrix of two or more columns."""
-    if type(value) is not np.ndarray and is_sparse(value):
+    if is_sparse(value):
         if value.ndim != 2 or value.shape[1] < 2:
             raise OptionError(
                 Message(

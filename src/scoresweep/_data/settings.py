@@ -49,8 +49,9 @@ class Settings(NamedTuple):
             raise OptionError(f"class_axis must be the number of an axis, not {axis!r}")
         if self.from_logits is not None:
             check_flag("from_logits", self.from_logits)
-        check_label("pos_label", self.pos_label)
-        for label in self.ignored:
+        if self.pos_label is not None:
+            check_label("pos_label", self.pos_label)
+        for label in () if self.ignore_label is None else self.ignored:
             check_label("ignore_label", label, optional=False)
         check_zero_division(self.zero_division)
         if self.pos_label is not None and self.task in ("multiclass", "multilabel"):

@@ -13,6 +13,7 @@ from scoresweep._display import Printout
 
 FORMAT_VERSION = 3
 _HOLDERS = dict, tuple
+_FROZEN = np.ndarray, *_HOLDERS
 
 
 class Result:
@@ -26,7 +27,7 @@ class Result:
 
     def _set(self, **fields: Any) -> None:
         for name, value in fields.items():
-            self.__dict__[name] = frozen(value)
+            self.__dict__[name] = frozen(value) if isinstance(value, _FROZEN) else value
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"{type(self).__name__} is immutable")

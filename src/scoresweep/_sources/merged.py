@@ -66,7 +66,7 @@ class MergedBatches(Problem):
                     others[0].name,
                 )
             )
-        if self.summary.weighted and any(wanted.tops for wanted in plan.statistics.values()):
+        if self.summary.weighted and plan.has_tops:
             check_unweighted(self.weights)
         if (
             self.schema.scores == "pair"

@@ -26,6 +26,8 @@ class Scale(Enum):
     LOGITS = "log odds"
     RANKS = "the log of a softmax probability or, above a half, its log odds"
 
+    __hash__ = object.__hash__  # an Enum's own is written in Python, which small calls notice
+
     @classmethod
     def of(cls, settings: Settings) -> "Scale":
         """For binary or multilabel scores."""

@@ -81,8 +81,7 @@ class SingleLabel(Problem):
 
     def plan(self, metrics: Metrics | None, by_label: bool = False) -> Plan:
         plan = super().plan(metrics, by_label)
-        takes_grades = any(statistics.tops for statistics in plan.statistics.values())
-        if takes_grades and isinstance(self._scores, BinaryScores) and not by_label:
+        if plan.has_tops and isinstance(self._scores, BinaryScores) and not by_label:
             self._scores.read_grades(plan.metrics)
         return plan
 

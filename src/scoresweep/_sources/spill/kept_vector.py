@@ -130,7 +130,7 @@ class KeptVector(NamedTuple):
         assert self.seen is not None
         if self.buffer is not None:
             # In memory the top rows take no weights, which grades travel as, and need more room.
-            if any(statistics.tops for statistics in plan.statistics.values()):
+            if plan.has_tops:
                 return self.settled_in_memory().answer(summary, plan, settings)
             return _answer_from_rows(self.buffer.rows(), summary, plan, settings)
         store, task = self.store, RangeTask(plan, settings, self.store.extent, self.seen)
