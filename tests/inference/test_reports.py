@@ -195,6 +195,13 @@ def test_a_threshold_beyond_the_sample_leaves_an_end_open(metric, scarce, end, l
     assert (getattr(by, end)[metric] == limit).tolist() == [True, False]
 
 
+def test_a_threshold_beyond_the_sample_cannot_tell_two_models_apart():
+    with pytest.warns(UserWarning, match="left open: it takes at least 368 negatives"):
+        test = ss.compare(Y, A, -A, metric="recall@fpr=0.01", n_resamples=50)
+    assert test.low < 0 < test.difference < test.high
+    assert test.p_value == 1
+
+
 def test_only_the_scarce_labels_open_an_average():
     y = np.arange(400)[:, None] < [20, 200, 200, 200]
     with pytest.warns(UserWarning, match="at least 72 positives"):

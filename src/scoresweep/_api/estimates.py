@@ -92,7 +92,7 @@ def warn_of(estimates: dict[str, Estimate], request: Request, unit: str | None =
     for name, found in estimates.items():
         if found.caveat:
             where = f" in some {unit}s" if unit else ""
-            warn(f"One end of the interval of {name} is left open{where}: {found.caveat}.")
+            warn(f"An end of the interval of {name} is left open{where}: {found.caveat}.")
     if undefined:
         warn_undefined(f"{'; '.join(undefined)}, which are left out.")
     if flat:

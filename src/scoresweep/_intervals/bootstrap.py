@@ -61,8 +61,8 @@ def bootstrap(
             sure[metric][part] = boundaries.surely_reached(metric, model, sample, of_classes, level)
     for metric, columns in zip(metrics, figures, strict=True):
         found = estimate_from(Figures(*columns), study, metric, evidence[metric.name], request)
+        found = boundaries.with_unseen_tail(found, metric, study, level)
         if not study.is_paired:
-            found = boundaries.with_unseen_tail(found, metric, model, level)
             if metric.is_optimum and not metric.function:
                 bias = Figures(*columns).mean - found.value
                 found = boundaries.with_chance(found, metric, model, bias)

@@ -64,7 +64,10 @@ def estimate_from(
     if study.is_paired:
         bias = np.nan_to_num(CHANCE_BIASES * metric.is_optimum * (figures.mean - value))
         over, under = np.maximum([bias, -bias], 0) + unseen_difference(study, metric, level)
-        low, high, test = biased_test(value, spread, metric.bounds, level, over, under)
+        step = _step(metric, spread, level)
+        low, high, test = biased_test(
+            value, spread, metric.bounds, level, over + step, under + step
+        )
         low, high = _with_percentiles(low, high, figures)
         shares = figures.below.item(), figures.above.item()
         test = Test(test.statistic, *np.fmax(test[1:], shares).tolist())
@@ -100,13 +103,8 @@ def _limits_of(
         )
     if metric.is_optimum:
         low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
-        if metric.search or metric.statistics.areas:
-            # Its point lies just past some steps of the curve, in the resamples too. Give those
-            # back, each within the interval's reach: in an accuracy, a rare class's are small.
-            steps = LUCKY_STEPS * np.minimum(
-                1 / spread.trials, normal_quantile(level) * spread.stderr
-            )
-            low, high = (low - steps, high) if metric.higher_is_better else (low, high + steps)
+        steps = LUCKY_STEPS * _step(metric, spread, level)
+        low, high = (low - steps, high) if metric.higher_is_better else (low, high + steps)
         return allowing_for(spread.bias, low, high, OPTIMUM_BIASES)
     # The variance of a share follows from its size, so a small class adds no doubt about it.
     spread = spread._replace(freedom=whole_freedom(units - 2))
@@ -116,6 +114,14 @@ def _limits_of(
         return _score_limits(figures.mean, figures.mean, spread, metric.bounds, level)
     low, high = _score_limits(value, figures.mean, spread, metric.bounds, level)
     return _with_percentiles(*allowing_for(spread.bias, low, high), figures)
+
+
+def _step(metric: Record, spread: Spread, level: float) -> Array:
+    """A best point lies just past some steps of the curve, in the resamples too, and they are given
+    back. None is more than the interval's reach: in an accuracy, a rare class's step is small.
+    """
+    is_point = metric.is_optimum and bool(metric.search or metric.statistics.areas)
+    return is_point * np.minimum(1 / spread.trials, normal_quantile(level) * spread.stderr)
 
 
 def _score_limits(

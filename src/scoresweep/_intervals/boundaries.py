@@ -6,13 +6,13 @@ Each function widens an interval near a boundary, and leaves it as it is elsewhe
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from scoresweep._catalogue import values
 from scoresweep._catalogue.averaging import stand_in
-from scoresweep._catalogue.formulas import OfCurve, OfEachLabel
+from scoresweep._catalogue.formulas import OfCurve, OfEachLabel, Tail
 from scoresweep._catalogue.metric import Record
 from scoresweep._intervals.averages import shares_of, shares_of_sweeps
 from scoresweep._intervals.estimate import Estimate
@@ -42,7 +42,8 @@ def unseen_difference(study: Study, metric: Record, level: float) -> tuple[Array
     """By how much the sample may overstate a difference, and understate it, for what it lacks."""
     if metric not in study.plan.of_counts:
         is_open = metric.search and not metric.function and _has_unsteady_value(metric.search.goal)
-        return np.full(1, math.inf if is_open else 0), np.full(1, math.inf if is_open else 0)
+        reach = np.full(1, math.inf) if is_open else _reach_of_tail(metric, study.models[0], level)
+        return reach, reach
     (fall, rise), (other_fall, other_rise) = (
         _changes_by_cell(metric, model, level, True) for model in study.models
     )
@@ -193,34 +194,41 @@ def with_outer_thresholds(found: Estimate, metric: Record, model: Model, level: 
     return _taking_in(found, metric, low, high)
 
 
-def with_unseen_tail(found: Estimate, metric: Record, model: Model, level: float) -> Estimate:
+def with_unseen_tail(found: Estimate, metric: Record, study: Study, level: float) -> Estimate:
     """For a threshold so far out in a class that the sample may hold no row beyond it.
 
     If the chance of that is more than one end of the interval may miss by, that end is left open,
-    as in the exact interval for a quantile.
+    as in the exact interval for a quantile. A difference has it from `unseen_difference`.
     """
-    scope, formula = model.scope_of(metric), metric.formula
-    if scope is None or not isinstance(formula, OfCurve) or formula.tail is None:
+    reach = _reach_of_tail(metric, study.models[0], level)
+    if not (reach[~np.isnan(found.low)] > 0).any():
         return found
-    (of_positives, share), units = formula.tail, model.units
-    needed = np.ceil(np.log((1 - level) / 2) / np.log1p(-share)) if share else math.inf
-    sides = (model.times(rows)[of_positives] for rows in model.columns(scope))
+    tail = cast(Tail, cast(OfCurve, metric.formula).tail)
+    if not study.is_paired:
+        is_low = tail.of_positives if metric.higher_is_better is None else metric.higher_is_better
+        end = found.low - reach if is_low else found.high + reach
+        found = _taking_in(found, metric, end, end)
+    name, needed = "positives" if tail.of_positives else "negatives", _rows_needed(tail, level)
+    enough = f"at least {needed:,.0f} {name}" if tail.share else f"all the {name} of the population"
+    return found._replace(caveat=f"it takes {enough} to tell how far out the threshold lies")
+
+
+def _reach_of_tail(metric: Record, model: Model, level: float) -> Array:
+    """The share that the labels with too few rows have in the metric. A threshold's has no end."""
+    scope, formula, units = model.scope_of(metric), metric.formula, model.units
+    if scope is None or not isinstance(formula, OfCurve) or (tail := formula.tail) is None:
+        return np.zeros(units.parts)
+    sides = (model.times(rows)[tail.of_positives] for rows in model.columns(scope))
     sizes = np.column_stack(
         [units.total(units.weigh(side)) / units.mean_weight(side) for side in sides]
     )
-    # The share that the labels with too few rows have in the metric.
-    unseen = (shares_of_sweeps(metric, scope, model).of_value * (sizes < needed)).sum(axis=-1)
-    if not (is_open := (unseen > 0) & ~np.isnan(found.low)).any():
-        return found
-    is_threshold = metric.higher_is_better is None
-    reach = np.where(is_open, np.inf, 0) if is_threshold else unseen
-    if of_positives if is_threshold else metric.higher_is_better:
-        found = _taking_in(found, metric, found.low - reach, found.high)
-    else:
-        found = _taking_in(found, metric, found.low, found.high + reach)
-    name = "positives" if of_positives else "negatives"
-    enough = f"at least {needed:,.0f} {name}" if share else f"all the {name} of the population"
-    return found._replace(caveat=f"it takes {enough} to tell how far out the threshold lies")
+    shares = shares_of_sweeps(metric, scope, model).of_value
+    unseen = (shares * (sizes < _rows_needed(tail, level))).sum(axis=-1)
+    return np.where((unseen > 0) & (metric.higher_is_better is None), np.inf, unseen)
+
+
+def _rows_needed(tail: Tail, level: float) -> float:
+    return np.ceil(np.log((1 - level) / 2) / np.log1p(-tail.share)) if tail.share else math.inf
 
 
 def _taking_in(found: Estimate, metric: Record, low: Array, high: Array) -> Estimate:
