@@ -109,13 +109,13 @@ class Vocabulary(Spelling):
                     raise BadCell(int(np.argmax(places == place)), why)
                 code = self._codes.setdefault(label, len(self._codes))
             codes.append(code)
-        return np.array(codes, np.int8 if len(self._codes) <= 127 else np.int32).take(places)
+        return _taken(np.array(codes, np.int8 if len(self._codes) <= 127 else np.int32), places)
 
     def decode(self, codes: Array) -> Array:
         labels = label_array(self.labels)
         if labels.dtype.kind == "i" and (labels == labels.astype(np.int8)).all():
             labels = labels.astype(np.int8)
-        return labels.take(codes)
+        return _taken(labels, codes)
 
     def header_code(self, name: str) -> int | None:
         """The code of a class that is a column's name, unless a flag says that it is a class."""
@@ -167,6 +167,13 @@ class Vocabulary(Spelling):
                 "pass a column per class to --proba"
             )
         return None
+
+
+def _taken(table: Array, places: Array) -> Array:
+    """For the usual two classes, arithmetic is several times quicker than a look-up."""
+    if len(table) == 2 and table.dtype == np.int8 and places.min() >= 0:
+        return np.asarray(table[0] ^ places.astype(np.int8) * (table[0] ^ table[1]))
+    return table.take(places)
 
 
 def _two_values(column: Any) -> tuple[Any, Array | None]:

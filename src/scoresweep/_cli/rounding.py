@@ -12,7 +12,7 @@ from scoresweep._cli.messages import Refusal, Reread, shown
 from scoresweep._cli.workspace import Workspace
 from scoresweep._types import Array
 
-_SAFE_DIGITS, _SAMPLE = 15, 32
+_SAFE_DIGITS, _SAMPLE, _TINY = 15, 32, 1e-307
 _TIES = """SELECT * FROM (SELECT DISTINCT * FROM scores)
     QUALIFY count(*) OVER (PARTITION BY model, value) > 1 ORDER BY ALL"""
 
@@ -51,12 +51,12 @@ class RoundingCheck:
 
 def _suspects(text: Any, values: Array) -> Array:
     """The longest cells of the block, and the longest of those at the ends of float64's range."""
-    sizes, magnitudes = lengths(text), np.abs(values)
-    extreme = np.flatnonzero((magnitudes < 1e-307) | (magnitudes == np.inf))
-    longest = np.flatnonzero(sizes == max(sizes.max(initial=0), _SAFE_DIGITS + 1))
-    return np.append(
-        longest[:_SAMPLE], extreme[np.argsort(-sizes[extreme], kind="stable")[:_SAMPLE]]
-    )
+    sizes = lengths(text)
+    longest = np.flatnonzero(sizes == max(sizes.max(initial=0), _SAFE_DIGITS + 1))[:_SAMPLE]
+    if values.min(initial=1) >= _TINY and values.max(initial=1) < np.inf:
+        return longest
+    extreme = np.flatnonzero((np.abs(values) < _TINY) | np.isinf(values))
+    return np.append(longest, extreme[np.argsort(-sizes[extreme], kind="stable")[:_SAMPLE]])
 
 
 def _is_rounded(cell: str | None) -> bool:

@@ -175,7 +175,9 @@ class DelimitedSource(TableFile):
             return column
         return pc.replace_substring(column, self._separator, self._delimiter)
 
-    def _read_csv(self, text: bytes, places: Iterable[int] = (), on_misfit: Any = None) -> Any:
+    def _read_csv(
+        self, text: bytes, may_span: bool = True, places: Iterable[int] = (), on_misfit: Any = None
+    ) -> Any:
         """Once the header is known, columns are named for their places."""
         wanted = dict.fromkeys(map(str, places), pa.string())
         names = list(map(str, range(len(self.names))))
@@ -186,7 +188,7 @@ class DelimitedSource(TableFile):
                 delimiter=self._separator,
                 quote_char=self._quote or False,
                 escape_char=self._escape or False,
-                newlines_in_values=self._may_span_lines(text),
+                newlines_in_values=may_span,
                 invalid_row_handler=on_misfit,
             ),
             csv.ConvertOptions(check_utf8=False, include_columns=list(wanted), column_types=wanted),
@@ -202,15 +204,17 @@ class DelimitedSource(TableFile):
             misfits.append(row)
             return "skip"
 
-        width, text, unfinished = len(self.names), self._prepared(self._checked(stretch)), b""
-        if may_span := self._may_span_lines(text):
+        width, text, unfinished = len(self.names), self._checked(stretch), b""
+        if (may_span := self._may_span_lines(text)) or self._separator != self._delimiter:
+            text = self._prepared(text)
+        if may_span:
             # This line closes any open quote, and has too many fields. So it is the last misfit,
             # together with the start of any unfinished row.
             end = f"\0{self._quote}{self._separator * width}".encode()
-            table = self._read_csv(text + end + b"\n", places, set_aside)
+            table = self._read_csv(text + end + b"\n", may_span, places, set_aside)
             unfinished = misfits.pop().text.encode().removesuffix(end)
         else:
-            table = self._read_csv(text or b"\n", places, set_aside)
+            table = self._read_csv(text or b"\n", may_span, places, set_aside)
         # Only all of its cells tell whether a row is blank, or has swallowed others.
         is_guessed = may_span and self.request.options.quote is None
         spans_lines, blank = is_guessed and len(table) != _count_lines(text), _blank(table)
