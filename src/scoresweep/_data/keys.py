@@ -21,7 +21,7 @@ from scoresweep._data.containers import (
 from scoresweep._data.labels import (
     Labels,
     kind_of,
-    own_encoding,
+    native_encoding,
     read_labels,
     translate,
     with_sorted_names,
@@ -258,7 +258,7 @@ def _read_column(
         codes, categories = ordered
         reject(name, np.broadcast_to(np.array(None), codes.shape), codes < 0, _NEEDED)
         return number(Labels(name, codes, as_array(name, categories)))
-    if type(value) is not np.ndarray and (found := own_encoding(value)):
+    if type(value) is not np.ndarray and (found := native_encoding(value)):
         return number(_sort_objects(name, *found))
     # pandas gives objects for times with a zone, unless it is asked for UTC.
     zoned = is_from("pandas", "DatetimeTZDtype", getattr(value, "dtype", None))

@@ -105,7 +105,7 @@ class Labels(NamedTuple):
 
 def read_labels(name: str, value: ArrayLike) -> Labels:
     """Labels of any shape. Floats are checked for being whole when they are counted."""
-    if type(value) is not np.ndarray and (found := own_encoding(value)):
+    if type(value) is not np.ndarray and (found := native_encoding(value)):
         return with_sorted_names(name, *found)
     array = as_array(name, value)
     if array.dtype.kind in "iubf":
@@ -251,7 +251,7 @@ def _kind_of_label(label: Label) -> str:
     )
 
 
-def own_encoding(value: Any) -> tuple[Array, list[Any]] | None:
+def native_encoding(value: Any) -> tuple[Array, list[Any]] | None:
     """Codes and names from the container's own library, which spares making a string a row."""
     if (column := arrow_behind(value)) is not None:
         return _arrow_encoding(column)

@@ -345,7 +345,7 @@ class LabelCurves(Result):
 
     def _drawn(
         self, area: int, labels: Any, averages: Any
-    ) -> tuple[list[label_plots.Drawn], list[label_plots.Drawn]]:
+    ) -> tuple[list[label_plots.NamedCurve], list[label_plots.NamedCurve]]:
         """The labels' curves, and the averages."""
         parts, curve_of = (
             _Several(*self._each),
@@ -363,9 +363,9 @@ class LabelCurves(Result):
                     else curve_shapes.pr_curve(curve)
                 )
                 thin = curve_shapes.thinned(shape, most)
-                each.append(label_plots.Drawn(str(plain(self.labels[place])), thin, value))
+                each.append(label_plots.NamedCurve(str(plain(self.labels[place])), thin, value))
         return each, [
-            label_plots.Drawn(
+            label_plots.NamedCurve(
                 average,
                 curve_of(average=average, max_points=label_plots.points_for_each(1)),
                 self._mean_area(area, average),

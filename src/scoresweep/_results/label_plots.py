@@ -18,7 +18,7 @@ _AVERAGE_STYLES = {
 }
 
 
-class Drawn(NamedTuple):
+class NamedCurve(NamedTuple):
     name: str
     shape: Any  # a RocCurve or a PrCurve
     area: float
@@ -28,13 +28,15 @@ def points_for_each(curves: int) -> int:
     return min(max(ALL_POINTS // max(curves, 1), FEWEST_POINTS), CURVE_POINTS)
 
 
-def plot_roc(ax: Any, labels: list[Drawn], averages: list[Drawn]) -> Any:
+def plot_roc(ax: Any, labels: list[NamedCurve], averages: list[NamedCurve]) -> Any:
     pen = _draw(ax, labels, averages, "AUC", lambda shape: (shape.fpr, shape.tpr))
     pen.reference([0, 1], "Chance")
     return pen.finish("False positive rate", "True positive rate", "lower right")
 
 
-def plot_pr(ax: Any, labels: list[Drawn], averages: list[Drawn], prevalence: float) -> Any:
+def plot_pr(
+    ax: Any, labels: list[NamedCurve], averages: list[NamedCurve], prevalence: float
+) -> Any:
     """In steps, whose area is the average precision."""
 
     def steps(shape: Any) -> tuple[Any, Any]:
@@ -47,10 +49,12 @@ def plot_pr(ax: Any, labels: list[Drawn], averages: list[Drawn], prevalence: flo
     return pen.finish("Recall", "Precision", "lower left" if is_high else "upper right")
 
 
-def _draw(ax: Any, labels: list[Drawn], averages: list[Drawn], unit: str, points: Any) -> Pen:
+def _draw(
+    ax: Any, labels: list[NamedCurve], averages: list[NamedCurve], unit: str, points: Any
+) -> Pen:
     pen = Pen(Line(ax, None, {}))
 
-    def line(curve: Drawn, **style: Any) -> None:
+    def line(curve: NamedCurve, **style: Any) -> None:
         entry = legend_text(f"{curve.name} ({unit} = {number(curve.area)})")
         pen.ax.plot(*points(curve.shape), label=entry, **style)
 

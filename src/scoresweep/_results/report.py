@@ -81,11 +81,11 @@ class Report(Result, Mapping[str, float]):
     def _columns(self) -> dict[str, list[Any]]:
         columns: dict[str, list[Any]] = {"metric": list(self), "value": list(self.values())}
         for field in ("low", "high", "method") if self._intervals else ():
-            columns[field] = [getattr(own, field) for own in self._intervals.values()]
+            columns[field] = [getattr(interval, field) for interval in self._intervals.values()]
         return columns
 
     def _heading(self) -> str:
-        level = next((own.level for own in self._intervals.values()), None)
+        level = next((interval.level for interval in self._intervals.values()), None)
         return heading(self._total, self._weighted, self._reading, self.threshold, level)
 
     def _printout(self) -> Printout:

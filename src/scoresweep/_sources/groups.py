@@ -196,16 +196,16 @@ def summarise_parts(
     if not whole.summary.graded:
         return summarise(reader, plan)
 
-    def swept(view: View, plan: Plan) -> list[tuple[Part, CurveValues]]:
+    def sweep_view(view: View, plan: Plan) -> list[tuple[Part, CurveValues]]:
         statistics = plan.statistics[Scope.POSITIVE]
         parts = summarise(reader.viewing(view), plan)
         return [(p._replace(sweep=_none), p.sweep(Scope.POSITIVE, statistics)) for p in parts]
 
-    found = swept(View.RELEVANCE, plan)
+    found = sweep_view(View.RELEVANCE, plan)
     of_gains = make_plan(plan.given, plan.inputs._replace(gains=True), plan.zero_division)
     if tops := of_gains.statistics[Scope.POSITIVE].tops:
         for view in View.GAINS, View.IDEAL:
-            for (_, values), (_, gains) in zip(found, swept(view, of_gains), strict=True):
+            for (_, values), (_, gains) in zip(found, sweep_view(view, of_gains), strict=True):
                 for top in tops:
                     asked = top._replace(of_gains=False, ideal=view is View.IDEAL)
                     values.values[asked] = gains.values[top]

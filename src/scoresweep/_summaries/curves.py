@@ -215,8 +215,8 @@ class Curves(NamedTuple):
         distinct[1:] = joined[1:] != joined[:-1]
         joined = joined[distinct]
         tp, fp = np.zeros(len(joined) + 1), np.zeros(len(joined) + 1)
-        for part, own in zip(parts, rising, strict=True):
-            points = len(own) - own.searchsorted(joined)[::-1]
+        for part, scores in zip(parts, rising, strict=True):
+            points = len(scores) - scores.searchsorted(joined)[::-1]
             tp[1:] += part.tp[points]
             fp[1:] += part.fp[points]
         check_total(float(tp[-1] + fp[-1]), zero=True)

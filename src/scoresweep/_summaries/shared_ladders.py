@@ -51,8 +51,8 @@ class Positives(NamedTuple):
         """Scores of two dtypes have unlike keys, so then no column is kept."""
         kept = self.kept & other.kept & (self.values.dtype == other.values.dtype)
         both = self._only(kept), other._only(kept)
-        columns, values = (np.concatenate([own[field] for own in both]) for field in (0, 1))
-        weights = None if self.weights is None else np.concatenate([own[2] for own in both])
+        columns, values = (np.concatenate([side[field] for side in both]) for field in (0, 1))
+        weights = None if self.weights is None else np.concatenate([side[2] for side in both])
         return Positives(columns, values, weights, self.sizes + other.sizes, kept)
 
     def at_most(self, positives: int) -> "Positives":
@@ -94,7 +94,7 @@ class Positives(NamedTuple):
             weighted = self.weights is not None
             found.append(columnwise.finish(ladders, counts[start:stop], statistics, size, weighted))
             start = stop
-        out, folded = (np.concatenate(own, axis=1) for own in zip(*found, strict=True))
+        out, folded = (np.concatenate(bands, axis=1) for bands in zip(*found, strict=True))
         if pooled:
             out, folded = out[:, 0], folded[:, 0]
         return statistics.answer(out, folded, out[-2], out[-1])

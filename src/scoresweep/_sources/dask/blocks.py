@@ -55,7 +55,7 @@ class _Misaligned(Exception):
     """Partitions of unknown length turned out to begin at different rows."""
 
 
-class _Input(NamedTuple):
+class _DaskInput(NamedTuple):
     source: Partitions
     row_axes: tuple[int, ...]  # all but the axis of the classes, and later axes of length 1
 
@@ -99,7 +99,9 @@ def find_class_axes(given: dict[str, Any], settings: Settings) -> dict[str, int]
     if settings.task != "multilabel":
         if scores is None or (truth.ndim >= ndim and _length(truth, axis) != 1):
             return {}
-        alike = {n: own for n, own in alike.items() if n == "y_score" or _length(own, axis) == 1}
+        alike = {
+            n: value for n, value in alike.items() if n == "y_score" or _length(value, axis) == 1
+        }
     if axis == 0 and not all(map(is_array, alike.values())):
         raise ValueError("a Dask DataFrame must hold the classes in its columns, not along axis 0")
     return dict.fromkeys(alike, axis)
@@ -120,7 +122,7 @@ def with_blocks(
     sources = read_sources(given | whole)
     graph = Graph([source.collection for source in sources.values()])
     inputs = {
-        name: _Input(source, _row_axes(source, class_axes.get(name)))
+        name: _DaskInput(source, _row_axes(source, class_axes.get(name)))
         for name, source in sources.items()
     }
 
@@ -130,8 +132,8 @@ def with_blocks(
             graph.run_with_next(graph.add(check_pairs, pairs))
         return compute(graph, blocks)
 
-    if any(math.isnan(sum(sizes)) for own in inputs.values() for sizes in own.rows):
-        if len({own.keys.shape for own in inputs.values()}) == 1:
+    if any(math.isnan(sum(sizes)) for value in inputs.values() for sizes in value.rows):
+        if len({value.keys.shape for value in inputs.values()}) == 1:
             try:
                 return checked(_as_partitioned(graph, inputs))
             except _Misaligned:
@@ -155,19 +157,23 @@ def _row_axes(source: Partitions, class_axis: int | None) -> tuple[int, ...]:
     return first, *(axis for axis in later if source.chunks[axis] != (1,))
 
 
-def _as_partitioned(graph: Graph, inputs: dict[str, _Input]) -> list[Key]:
-    partitions = zip(*(own.keys.flat for own in inputs.values()), strict=True)
-    layouts = {name: _Layout(own.row_axes, own.source.by_index) for name, own in inputs.items()}
+def _as_partitioned(graph: Graph, inputs: dict[str, _DaskInput]) -> list[Key]:
+    partitions = zip(*(given.keys.flat for given in inputs.values()), strict=True)
+    layouts = {
+        name: _Layout(given.row_axes, given.source.by_index) for name, given in inputs.items()
+    }
     return [
         graph.add(_block, *keys, layouts=layouts, number=number, place=f"partition {number}")
         for number, keys in enumerate(partitions)
     ]
 
 
-def _measured(graph: Graph, inputs: dict[str, _Input]) -> dict[str, _Input]:
+def _measured(graph: Graph, inputs: dict[str, _DaskInput]) -> dict[str, _DaskInput]:
     """With every size known."""
-    unknown = {name: own for name, own in inputs.items() if math.isnan(sum(map(sum, own.rows)))}
-    keys = [graph.add(_shape, key) for own in unknown.values() for key in own.source.keys.flat]
+    unknown = {
+        name: given for name, given in inputs.items() if math.isnan(sum(map(sum, given.rows)))
+    }
+    keys = [graph.add(_shape, key) for given in unknown.values() for key in given.source.keys.flat]
     found, measured = iter(graph.compute(keys)), dict(inputs)
     for name, (source, row_axes) in unknown.items():
         grid = source.keys.shape
@@ -176,7 +182,7 @@ def _measured(graph: Graph, inputs: dict[str, _Input]) -> dict[str, _Input]:
             tuple(np.moveaxis(shapes[..., axis], axis, 0).reshape(size, -1)[:, 0].tolist())
             for axis, size in enumerate(grid)
         )
-        measured[name] = _Input(source._replace(chunks=chunks), row_axes)
+        measured[name] = _DaskInput(source._replace(chunks=chunks), row_axes)
     return measured
 
 
@@ -184,29 +190,35 @@ def _shape(partition: Any) -> tuple[int, ...]:
     return tuple(partition.shape)
 
 
-def _cut_alike(graph: Graph, inputs: dict[str, _Input]) -> list[Key]:
+def _cut_alike(graph: Graph, inputs: dict[str, _DaskInput]) -> list[Key]:
     """Cut wherever any input is cut, so that a block is a slice of one partition of each."""
     _check_shapes(inputs)
-    edges = {name: [np.cumsum([0, *sizes]) for sizes in own.rows] for name, own in inputs.items()}
-    cuts = [np.unique(np.concatenate(own)).tolist() for own in zip(*edges.values(), strict=True)]
-    blocks, keys = [], {name: own.keys for name, own in inputs.items()}
+    edges = {
+        name: [np.cumsum([0, *sizes]) for sizes in given.rows] for name, given in inputs.items()
+    }
+    cuts = [
+        np.unique(np.concatenate(along)).tolist() for along in zip(*edges.values(), strict=True)
+    ]
+    blocks, keys = [], {name: given.keys for name, given in inputs.items()}
     for number, spans in enumerate(itertools.product(*map(itertools.pairwise, cuts))):
-        found = {name: _find(spans, own) for name, own in edges.items()}
+        found = {name: _find(spans, starts) for name, starts in edges.items()}
         layouts = {
-            name: _Layout(own.row_axes, own.source.by_index, found[name][1])
-            for name, own in inputs.items()
+            name: _Layout(given.row_axes, given.source.by_index, found[name][1])
+            for name, given in inputs.items()
         }
         index, slices = found["y_true"]
         place = f"partition {np.ravel_multi_index(index, keys['y_true'].shape)}"
-        if any(own.start for own in slices):
+        if any(cut.start for cut in slices):
             place += f" of y_true, counting from its row {slices[0].start}"
         needs = [keys[name][index] for name, (index, _) in found.items()]
         blocks.append(graph.add(_block, *needs, layouts=layouts, number=number, place=place))
     return blocks
 
 
-def _check_shapes(inputs: dict[str, _Input]) -> None:
-    shapes = {name: tuple(int(sum(sizes)) for sizes in own.rows) for name, own in inputs.items()}
+def _check_shapes(inputs: dict[str, _DaskInput]) -> None:
+    shapes = {
+        name: tuple(int(sum(sizes)) for sizes in given.rows) for name, given in inputs.items()
+    }
     truth = shapes["y_true"]
     for name, shape in shapes.items():
         if len(shape) == len(truth) == 1:
@@ -224,9 +236,9 @@ def _find(
 ) -> tuple[tuple[int, ...], tuple[slice, ...]]:
     """The partition that holds these rows, and where in it they lie."""
     index, slices = [], []
-    for (start, stop), own in zip(spans, edges, strict=True):
-        index.append(int(own.searchsorted(start, "right")) - 1)
-        slices.append(slice(start - int(own[index[-1]]), stop - int(own[index[-1]])))
+    for (start, stop), starts in zip(spans, edges, strict=True):
+        index.append(int(starts.searchsorted(start, "right")) - 1)
+        slices.append(slice(start - int(starts[index[-1]]), stop - int(starts[index[-1]])))
     return tuple(index), tuple(slices)
 
 

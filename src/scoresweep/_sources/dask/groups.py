@@ -29,31 +29,31 @@ SPAN_BYTES, LARGEST_GROUP = 1 << 27, 1 << 29  # while they are scored
 FEW_GROUPS = 64  # whose counts and sums are cheaper to merge than their rows are to send
 
 
-class _Census(NamedTuple):
+class _GroupSurvey(NamedTuple):
     """The first pass."""
 
     summary: Summary | None = None
     sizes: GroupSizes | None = None
     like: RowBatch | None = None
 
-    def join(self, other: "_Census") -> "_Census":
+    def join(self, other: "_GroupSurvey") -> "_GroupSurvey":
         likes = [like for like in (self.like, other.like) if like]
         like = join_batches(likes).extremes() if likes else None
         summary = join_optional(self.summary, other.summary)
-        return _Census(summary, join_optional(self.sizes, other.sizes), like)
+        return _GroupSurvey(summary, join_optional(self.sizes, other.sizes), like)
 
 
-def _take_census(block: Block, question: Question) -> _Census:
+def _survey_groups(block: Block, question: Question) -> _GroupSurvey:
     with block.located():
         if (problem := read_block(block, question.settings)) is None:
-            return _Census()
+            return _GroupSurvey()
         plan = plan_ahead(problem, question)
         grades = plan is not None and plan.takes_grades
         if (summary := Summary.of(problem, [], scored=True, grades=grades)).is_empty:
-            return _Census(summary)
+            return _GroupSurvey(summary)
         batch, types = RowBatch.of(problem, block.groups)
         sizes = GroupSizes.of(batch, types) if types else None
-        return _Census(summary, sizes, batch.extremes())
+        return _GroupSurvey(summary, sizes, batch.extremes())
 
 
 class PartitionedGroups:
@@ -61,8 +61,8 @@ class PartitionedGroups:
 
     def __init__(self, graph: Graph, blocks: list[Key], question: Question) -> None:
         self._graph, self._blocks, self._settings = graph, blocks, question.settings
-        each = [graph.add(_take_census, block, question=question) for block in blocks]
-        ((summary, sizes, like),) = graph.compute([graph.join(_Census.join, each)])
+        each = [graph.add(_survey_groups, block, question=question) for block in blocks]
+        ((summary, sizes, like),) = graph.compute([graph.join(_GroupSurvey.join, each)])
         self.whole = MergedBatches(summary, question.settings)
         self.sizes: GroupSizes = sizes and sizes.join()
         self.score_dtype = getattr(like.scores, "dtype", None)

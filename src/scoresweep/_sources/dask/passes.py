@@ -108,8 +108,8 @@ class Routes(NamedTuple):
     def of(cls, question: Question, plan: Plan, first: FirstPass) -> "Routes":
         summary, sketch, _ = first
         assert summary is not None and sketch is not None
-        swept = sweeps_of(summary.schema, plan, question.by_label)
-        scopes = dict(zip(swept, plan.statistics, strict=True))
+        needed = sweeps_of(summary.schema, plan, question.by_label)
+        scopes = dict(zip(needed, plan.statistics, strict=True))
         (scores, shares), laddered, ranged = sketch.sample.joined(), [], []
         for scope in scopes:
             kept = np.zeros(scores.shape[1], bool)
@@ -192,9 +192,9 @@ def _second_pass(
             graph.add(_sum_ranges, pieces, bounds, shared, part=part, target=target)
             for pieces, (part, target) in zip(landed, targets, strict=True)
         ]
-    totals, *swept = graph.compute([total, *sweeps], quietly=True)
+    totals, *of_targets = graph.compute([total, *sweeps], quietly=True)
     for part, (first, last) in enumerate(itertools.pairwise(firsts)):
-        yield totals[part], [sweep for target in swept[first:last] for sweep in target]
+        yield totals[part], [sweep for target in of_targets[first:last] for sweep in target]
 
 
 Shared = tuple[ReadParts, list[Routes], list[int]]

@@ -51,7 +51,7 @@ class Sample(NamedTuple):
         return cls([scores], [counts * np.float32(rows / size)], [rows * width])
 
     def join(self, other: "Sample") -> "Sample":
-        return Sample(*(own + its for own, its in zip(self, other, strict=True)))  # type: ignore[operator]
+        return Sample(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
 
     @property
     def target_size(self) -> float:
@@ -61,7 +61,7 @@ class Sample(NamedTuple):
 
     def joined(self) -> tuple[Array, Array]:
         """As two matrices, the scores in the dtype of all the blocks."""
-        dtype = np.result_type(*{own.dtype for own in self.scores})
+        dtype = np.result_type(*{scores.dtype for scores in self.scores})
         return np.concatenate(self.scores, dtype=dtype), np.concatenate(self.shares)
 
 
@@ -167,8 +167,10 @@ class Ranges(NamedTuple):
     ) -> list[CurveValues]:
         """Each problem's sweep, from those of all the ranges."""
         return [
-            join_sweeps(parts[first:last], self._extent(bounds[first]), own)
-            for first, last, own in zip(self.firsts[:-1], self.firsts[1:], statistics, strict=True)
+            join_sweeps(parts[first:last], self._extent(bounds[first]), asked)
+            for first, last, asked in zip(
+                self.firsts[:-1], self.firsts[1:], statistics, strict=True
+            )
         ]
 
     def _extent(self, bounds: Array) -> Extent:

@@ -151,11 +151,11 @@ class Bands:
         band = self._like.room(starts[-1], last - first, turned=True)
 
         def fill(index: int, _: int) -> None:
-            batch, own = batches[index], band.part(slice(starts[index], starts[index + 1]))
+            batch, rows = batches[index], band.part(slice(starts[index], starts[index + 1]))
             if isinstance(batch, SpilledBatch):
-                batch.read_into(own, first)
+                batch.read_into(rows, first)
             else:
-                own.write(0, batch.band(first, last))
+                rows.write(0, batch.band(first, last))
 
         map_chunks(fill, len(batches), 1)
         return band.matrix(first, is_band)

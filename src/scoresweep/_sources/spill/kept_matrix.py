@@ -106,9 +106,9 @@ class KeptMatrix(NamedTuple):
             like = like._replace(weights=np.empty(0))
         if scores is not None:
             is_whole = scores.dtype.kind in "iu"
-            own = np.array([scores.min(), scores.max()] if is_whole else [], scores.dtype.type)
-            if ends is None or is_whole or own.dtype != ends.dtype:
-                ends = np.sort(concatenate_exactly([own] if ends is None else [ends, own]))
+            added = np.array([scores.min(), scores.max()] if is_whole else [], scores.dtype.type)
+            if ends is None or is_whole or added.dtype != ends.dtype:
+                ends = np.sort(concatenate_exactly([added] if ends is None else [ends, added]))
                 ends = ends[[0, -1] if len(ends) else []]
                 like = like._replace(scores=np.empty((0, batch.width), ends.dtype))
         return self._replace(like=like, whole_ends=ends)
@@ -126,7 +126,7 @@ class KeptMatrix(NamedTuple):
 
     @property
     def _memory(self) -> int:
-        held = [own for own in (*self.batches, self.buffer) if isinstance(own, MatrixBatch)]
+        held = [batch for batch in (*self.batches, self.buffer) if isinstance(batch, MatrixBatch)]
         return sum(map(_bytes, held))
 
     def settled(self) -> "KeptMatrix":
@@ -169,8 +169,8 @@ class KeptMatrix(NamedTuple):
         for block in self._blocks():
             truth = block.classes if block.marks is None else block.marks
             problem = read_problem(truth, block.scores, block.predicted, block.weights, settings)
-            own = Summary.of(problem, [plan])
-            found = found.join(own) if found else own
+            part = Summary.of(problem, [plan])
+            found = found.join(part) if found else part
             del block, truth, problem  # before the next batch is read
         assert found is not None
         return found

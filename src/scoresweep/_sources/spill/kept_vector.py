@@ -134,7 +134,7 @@ class KeptVector(NamedTuple):
                 return self.settled_in_memory().answer(summary, plan, settings)
             return _answer_from_rows(self.buffer.rows(), summary, plan, settings)
         store, task = self.store, RangeTask(plan, settings, self.store.extent, self.seen)
-        task = task._replace(extent=_as_swept(store.ranges, store.extent, task.statistics))
+        task = task._replace(extent=_in_sweep_order(store.ranges, store.extent, task.statistics))
         ranges = _map_ranges(store.ranges(), task.sum_range)
         found = task.summary(ranges)
 
@@ -178,7 +178,7 @@ def sweep_in_parts(
     except OSError:
         ranges, extent = reread_ranges(read, Budget.of(limit).rows // 8)
     extent = extent if weighted is None else extent._replace(weighted=weighted)
-    extent = _as_swept(ranges, extent, statistics)
+    extent = _in_sweep_order(ranges, extent, statistics)
     parts = _map_ranges(
         ranges(), lambda curve, *before: RangeSweep.of(curve, before, extent, statistics)
     )
@@ -193,7 +193,7 @@ def _sort(parts: Iterable[BinaryRows], kept: KeptVector) -> Store:
         return kept.emptied().store
 
 
-def _as_swept(ranges: ReadRanges, extent: Extent, statistics: Statistics) -> Extent:
+def _in_sweep_order(ranges: ReadRanges, extent: Extent, statistics: Statistics) -> Extent:
     """With weights added up in the order of the sweep, if a fold could tell the difference."""
     if not (extent.weighted and statistics.folds):
         return extent

@@ -59,31 +59,33 @@ class MatrixBatch(NamedTuple):
 
     @property
     def size(self) -> int:
-        return next(len(own) for own in self if own is not None)
+        return next(len(array) for array in self if array is not None)
 
     @property
     def width(self) -> int:
-        return next(int(own.shape[1]) for own in self if own is not None)
+        return next(int(array.shape[1]) for array in self if array is not None)
 
     @property
     def row_bytes(self) -> int:
-        return sum(own.itemsize * math.prod(own.shape[1:]) for own in self if own is not None)
+        return sum(
+            array.itemsize * math.prod(array.shape[1:]) for array in self if array is not None
+        )
 
     def is_like(self, other: "MatrixBatch") -> bool:
         """Whether both have the same arrays, in the same dtypes."""
         return all(
-            own is theirs if own is None or theirs is None else own.dtype == theirs.dtype
-            for own, theirs in zip(self, other, strict=True)
+            ours is theirs if ours is None or theirs is None else ours.dtype == theirs.dtype
+            for ours, theirs in zip(self, other, strict=True)
         )
 
     def part(self, rows: slice | Array) -> "MatrixBatch":
-        return MatrixBatch(*(None if own is None else own[rows] for own in self))
+        return MatrixBatch(*(None if array is None else array[rows] for array in self))
 
     def cut(self, rows: int) -> Iterator["MatrixBatch"]:
         return (self.part(slice(start, start + rows)) for start in range(0, self.size, rows))
 
     def band(self, first: int, last: int) -> "MatrixBatch":
-        wide = [None if own is None else own[:, first:last] for own in self[:3]]
+        wide = [None if array is None else array[:, first:last] for array in self[:3]]
         return MatrixBatch._make([*wide, *self[3:]])
 
     def room(self, rows: int, width: int | None = None, turned: bool = False) -> "MatrixBatch":
@@ -93,14 +95,16 @@ class MatrixBatch(NamedTuple):
             shape = (width,) if width and place < 3 else like.shape[1:]
             return np.empty((rows, *shape), like.dtype, "F" if turned and not place else "C")
 
-        return MatrixBatch(*(None if own is None else empty(i, own) for i, own in enumerate(self)))
+        return MatrixBatch(
+            *(None if array is None else empty(i, array) for i, array in enumerate(self))
+        )
 
     def write(self, start: int, source: "MatrixBatch") -> None:
         """Rows without weights each get a weight of 1."""
         rows = slice(start, start + source.size)
-        for own, given in zip(self, source, strict=True):
-            if own is not None:
-                own[rows] = 1 if given is None else given
+        for array, given in zip(self, source, strict=True):
+            if array is not None:
+                array[rows] = 1 if given is None else given
 
     def matrix(self, first: int = 0, is_band: bool = False) -> ScoreMatrix:
         """A band, which begins at column `first`, gets marks, since its rows' classes may lie
@@ -135,9 +139,9 @@ class SpilledBatch(NamedTuple):
         offsets = file.append([tuple(batch[3:])])
         step = strip * -(-min(TURNED_COLUMNS, -(-batch.width // 8)) // strip)
         for first in range(0, batch.width, step):
-            turned = [_turned(own) for own in batch.band(first, first + step)[:3]]
+            turned = [_turned(array) for array in batch.band(first, first + step)[:3]]
             offsets += file.append(
-                [None if own is None else own[at : at + strip] for own in turned]
+                [None if array is None else array[at : at + strip] for array in turned]
                 for at in range(0, min(step, batch.width - first), strip)
             )
         return cls(file, batch.size, batch.room(0), strip, np.array(offsets))
@@ -151,15 +155,15 @@ class SpilledBatch(NamedTuple):
         """Fill `band`, which has room for these rows and some columns from `first` on."""
         strip, last = self.strip_width, first + band.width
         facts, _ = self.file.read(int(self.offsets[0]))
-        for own, given in zip(band[3:], facts, strict=True):
-            if own is not None:
-                own[:] = 1 if given is None else given
+        for array, given in zip(band[3:], facts, strict=True):
+            if array is not None:
+                array[:] = 1 if given is None else given
         for start in range(first - first % strip, last, strip):
             turned, _ = self.file.read(int(self.offsets[1 + start // strip]))
             low, high = max(first, start), min(last, start + strip)
-            for own, columns in zip(band[:3], turned, strict=True):
-                if own is not None:
-                    own[:, low - first : high - first] = columns[low - start : high - start].T
+            for array, columns in zip(band[:3], turned, strict=True):
+                if array is not None:
+                    array[:, low - first : high - first] = columns[low - start : high - start].T
 
 
 def _turned(matrix: Array | None) -> Array | None:

@@ -71,11 +71,13 @@ def _drain(pieces: list[ScoreCounts]) -> Iterator[ScoreCounts]:
 
 def _packed(piece: ScoreCounts) -> list[Any]:
     """Plain bytes pickle several times as fast as small arrays."""
-    return [own if own.dtype.hasobject else (own.tobytes(), own.dtype.str) for own in piece]
+    return [
+        array if array.dtype.hasobject else (array.tobytes(), array.dtype.str) for array in piece
+    ]
 
 
 def _unpacked(record: list[Any]) -> ScoreCounts:
-    return ScoreCounts(*(np.frombuffer(*own) if type(own) is tuple else own for own in record))
+    return ScoreCounts(*(np.frombuffer(*item) if type(item) is tuple else item for item in record))
 
 
 def cut(parts: Iterable[ScoreCounts], size: int) -> Iterator[ScoreCounts]:
