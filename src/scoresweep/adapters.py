@@ -22,7 +22,7 @@ def patch_sklearn() -> "SklearnPatch":
 
     It reaches `sklearn.metrics` however it was imported, and so every scorer, display and library
     that uses it, and the workers of ``n_jobs``. Calls under array API dispatch stay with
-    scikit-learn. So does input that scoresweep refuses, with a warning that gives the reason.
+    scikit-learn. Input that scoresweep refuses is an error, unless scikit-learn's answer is NaN.
 
     Returns
     -------

@@ -146,13 +146,22 @@ def test_a_saved_search_needs_only_scikit_learn():
     [
         (lambda: roc_auc_score([0, 1, 1], [1, 2, 3], sample_weight=[1, 2, -1]), "has -1 at"),
         (lambda: metrics.f1_score(pd.Series([0, 1], [5, 6]), pd.Series([0, 1], [6, 5])), "index"),
+        (lambda: metrics.log_loss(["a", "b"], pd.DataFrame(np.eye(2), None, ["b", "a"])), "column"),
+        (lambda: metrics.hinge_loss([0, 1, 2], np.eye(3), labels=[2, 1, 0]), "must be sorted"),
     ],
 )
-def test_what_only_we_refuse_goes_back_to_scikit_learn(call, reason):
-    want = call()
-    with patch_sklearn(), pytest.warns(UserWarning, match=reason) as caught:
-        assert call() == want
-    assert len(caught) == 1
+def test_input_that_scikit_learn_would_misread_stays_an_error(call, reason):
+    assert np.isfinite(call())
+    with patch_sklearn(), pytest.raises(ValueError, match=f"(?s){reason}.*patch_sklearn"):
+        call()
+
+
+def test_a_display_of_one_class_keeps_its_undefined_area():
+    plt.switch_backend("agg")
+    with patch_sklearn(), pytest.warns(UserWarning, match="No negative"):
+        display = metrics.RocCurveDisplay.from_predictions([1, 1], [0.2, 0.7])
+    plt.close("all")
+    assert np.isnan(display.roc_auc)
 
 
 def test_array_api_dispatch_stays_with_scikit_learn(monkeypatch):

@@ -8,6 +8,7 @@ imported; none is left behind by an undo; and a saved search names scikit-learn 
 import functools
 import importlib
 import inspect
+import math
 import os
 import threading
 from collections.abc import Callable
@@ -16,7 +17,6 @@ from types import CellType
 from typing import Any, NamedTuple, Self
 
 import scoresweep
-from scoresweep._warnings import warn
 
 TESTED_VERSION = "1.9"
 _WORKER_HOOK = "_with_config_and_warning_filters"
@@ -136,15 +136,18 @@ def _serve(
         try:
             return ours(*args, **kwargs)
         except (ValueError, TypeError) as error:
-            refusal = str(error)
-        # The program was written for scikit-learn, whose searches would turn our refusal into NaN.
+            refusal = error
+        # The program may expect scikit-learn's own error, or its NaN, as a display of one class
+        # does. But a number from input that we refuse may be wrong, so it is never passed on.
         token = _is_handed_back.set(True)
         try:
             result = theirs(*args, **kwargs)
         finally:
             _is_handed_back.reset(token)
-        warn(f"scikit-learn ran {theirs.__name__}, since scoresweep refuses this input: {refusal}")
-        return result
+        if isinstance(result, float) and math.isnan(result):
+            return result
+        refusal.add_note(f"scoresweep serves {theirs.__name__} because of patch_sklearn().")
+        raise refusal
 
     vars(serve)["__signature__"] = inspect.signature(theirs)  # which the wrapper reads at each call
     return serve
