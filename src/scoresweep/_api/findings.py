@@ -50,7 +50,7 @@ class Findings:
         self._truth, self._groups, self._weights = y_true, groups, sample_weight
         self._outputs, self.settings = _by_model(y_score, y_pred), settings
         self._options: dict[str, Any] = settings._asdict() | {"sample_weight": sample_weight}
-        del self._options["in_batches"]
+        del self._options["in_batches"], self._options["bfloat16"]
         self._sampling: dict[str, Any] = {"level": level, "rng": 0 if rng is None else rng}
         self._sampling |= {"clusters": clusters, "weights_are": weights_are}
         self._sampling["n_resamples"] = n_resamples
