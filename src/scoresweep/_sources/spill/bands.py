@@ -40,7 +40,6 @@ class Bands:
         self._rows, self._width = sum(batch.size for batch in batches), like.width
         self._sweep_bytes = SWEEP_BYTES * (1 if like.weights is None else 2)
         is_viewed = len(batches) == 1 and isinstance(batches[0], MatrixBatch)
-        assert like.scores is not None
         entry_bytes = 1 + (0 if is_viewed else like.scores.itemsize)
         entry_bytes += LADDER_BYTES if self._half < THREAD_BYTES else 0
         # The softmax is copied once more, to be turned.
@@ -97,7 +96,6 @@ class Bands:
     ) -> CurveValues | None:
         """Count the rows against the positives of them all. None if no ladder fits or serves."""
         scores = self._like.scores
-        assert scores is not None
         if statistics.every_point or scores.dtype.hasobject or scores.itemsize > 8:
             return None
         positives, masked = None, self._like.weights is not None

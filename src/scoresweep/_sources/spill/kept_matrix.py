@@ -1,4 +1,4 @@
-"""Score matrices and multilabel rows in bounded memory: a buffer, and earlier batches."""
+"""Score matrices in bounded memory: a buffer, and earlier batches."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -51,7 +51,7 @@ class KeptMatrix(NamedTuple):
         ):
             return False
         # Integers are not taken as they are, since their size decides the dtype of all the scores.
-        return rows.is_like(buffer) and (rows.scores is None or rows.scores.dtype.kind == "f")
+        return rows.is_like(buffer) and rows.scores.dtype.kind == "f"
 
     def needs_emptying(self, rows: MatrixBatch | MatrixContents) -> bool:
         return not (self._noting(rows) if isinstance(rows, MatrixBatch) else self)._has_room(
@@ -104,13 +104,12 @@ class KeptMatrix(NamedTuple):
         like, ends, scores = self.like or batch.room(0), self.whole_ends, batch.scores
         if batch.weights is not None:
             like = like._replace(weights=np.empty(0))
-        if scores is not None:
-            is_whole = scores.dtype.kind in "iu"
-            added = np.array([scores.min(), scores.max()] if is_whole else [], scores.dtype.type)
-            if ends is None or is_whole or added.dtype != ends.dtype:
-                ends = np.sort(concatenate_exactly([added] if ends is None else [ends, added]))
-                ends = ends[[0, -1] if len(ends) else []]
-                like = like._replace(scores=np.empty((0, batch.width), ends.dtype))
+        is_whole = scores.dtype.kind in "iu"
+        added = np.array([scores.min(), scores.max()] if is_whole else [], scores.dtype.type)
+        if ends is None or is_whole or added.dtype != ends.dtype:
+            ends = np.sort(concatenate_exactly([added] if ends is None else [ends, added]))
+            ends = ends[[0, -1] if len(ends) else []]
+            like = like._replace(scores=np.empty((0, batch.width), ends.dtype))
         return self._replace(like=like, whole_ends=ends)
 
     def _capacity(self, like: MatrixBatch) -> int:
@@ -186,10 +185,7 @@ class KeptMatrix(NamedTuple):
         rows = min(max(1, min(self.limit // 16, LARGEST_BLOCK) // like.row_bytes), self._batch_rows)
         for batch in self._all_batches():
             for block in batch.band(0, like.width).cut(rows):
-                if block.scores is not None and like.scores is not None:
-                    block = block._replace(
-                        scores=block.scores.astype(like.scores.dtype, copy=False)
-                    )
+                block = block._replace(scores=block.scores.astype(like.scores.dtype, copy=False))
                 yield block
                 del block
 

@@ -29,7 +29,7 @@ class MatrixBatch(NamedTuple):
     column number, and a multilabel one has `marks` instead.
     """
 
-    scores: Array | None = None
+    scores: Array  # None only in a state of format 1, whose reader makes other rows of it
     marks: Array | None = None
     predicted: Array | None = None  # multilabel marks
     classes: Array | None = None
@@ -59,11 +59,11 @@ class MatrixBatch(NamedTuple):
 
     @property
     def size(self) -> int:
-        return next(len(array) for array in self if array is not None)
+        return len(self.scores)
 
     @property
     def width(self) -> int:
-        return next(int(array.shape[1]) for array in self if array is not None)
+        return int(self.scores.shape[1])
 
     @property
     def row_bytes(self) -> int:
@@ -79,7 +79,7 @@ class MatrixBatch(NamedTuple):
         )
 
     def part(self, rows: slice | Array) -> "MatrixBatch":
-        return MatrixBatch(*(None if array is None else array[rows] for array in self))
+        return MatrixBatch._make(None if array is None else array[rows] for array in self)
 
     def cut(self, rows: int) -> Iterator["MatrixBatch"]:
         return (self.part(slice(start, start + rows)) for start in range(0, self.size, rows))
@@ -95,8 +95,8 @@ class MatrixBatch(NamedTuple):
             shape = (width,) if width and place < 3 else like.shape[1:]
             return np.empty((rows, *shape), like.dtype, "F" if turned and not place else "C")
 
-        return MatrixBatch(
-            *(None if array is None else empty(i, array) for i, array in enumerate(self))
+        return MatrixBatch._make(
+            None if array is None else empty(i, array) for i, array in enumerate(self)
         )
 
     def write(self, start: int, source: "MatrixBatch") -> None:
@@ -110,7 +110,6 @@ class MatrixBatch(NamedTuple):
         """A band, which begins at column `first`, gets marks, since its rows' classes may lie
         outside it.
         """
-        assert self.scores is not None
         truth, ignores = self.classes, False
         if truth is None:
             truth = np.ascontiguousarray(self.marks)
