@@ -6,11 +6,12 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
 from scoresweep._api.batches import (
+    CurvesQuestion,
     group_report_of_batches,
+    label_curves_of_batches,
     label_report_of_batches,
     report_of_batches,
 )
-from scoresweep._api.curves import CurvesQuestion, label_curves_of_batches
 from scoresweep._api.estimates import optional_request
 from scoresweep._catalogue.names import Metrics
 from scoresweep._data.settings import Settings, Task

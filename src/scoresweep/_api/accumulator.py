@@ -7,11 +7,12 @@ from contextlib import ExitStack, suppress
 from typing import Any, Self
 
 from scoresweep._api.batches import (
+    CurvesQuestion,
     group_report_of_batches,
+    label_curves_of_batches,
     label_report_of_batches,
     report_of_batches,
 )
-from scoresweep._api.curves import CurvesQuestion, label_curves_of_batches
 from scoresweep._api.estimates import optional_request
 from scoresweep._catalogue.names import Metrics
 from scoresweep._catalogue.plan import Plan

@@ -1,4 +1,4 @@
-"""The reports of an Accumulator and of Dask, whose rows are never all in memory."""
+"""The reports and curves of an Accumulator and of Dask, whose rows are never all in memory."""
 
 import functools
 import math
@@ -9,18 +9,24 @@ import numpy as np
 
 from scoresweep._api.estimates import estimate_all, make_interval, warn_of
 from scoresweep._api.reports import make_group_report, make_report, run_plan, warn_of_zeroed
-from scoresweep._catalogue.plan import Plan, make_plan
+from scoresweep._catalogue.formulas import OfCurve
+from scoresweep._catalogue.metric import Record
+from scoresweep._catalogue.plan import Plan, Scope, make_plan
+from scoresweep._data.settings import Settings
 from scoresweep._intervals.estimate import Estimate, Request, join_estimates
 from scoresweep._intervals.merged import estimate_merged
 from scoresweep._intervals.model import Model
 from scoresweep._intervals.units import Units, read_sampling
 from scoresweep._results.group_report import GroupReport
+from scoresweep._results.label_curves import LabelCurves, check_has_columns
 from scoresweep._results.report import Report
 from scoresweep._sources.groups import GroupedRows, Part, Reader
+from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.source import InMemory
-from scoresweep._sources.merged import MergedBatches, Summarised
+from scoresweep._sources.merged import MergedBatches, Question, Summarised
 from scoresweep._sources.per_label import PerLabel
 from scoresweep._sources.row_batches import RowBatch
+from scoresweep._summaries.corners import KeepCorners
 from scoresweep._types import Array
 
 
@@ -44,6 +50,34 @@ def label_report_of_batches(source: Summarised, request: Request | None) -> Grou
         warn_of(estimates := estimate_merged(source, labels, found, request), request, "label")
         intervals = request.level, estimates
     return make_group_report(source.merged, source.plan, found, "label", keys, *sizes, *intervals)
+
+
+class CurvesQuestion(Question):
+    """It asks for the corners of the curves, as if they were the values of two metrics."""
+
+    @classmethod
+    def of(cls, settings: Settings, most_rises: int | None = None) -> "CurvesQuestion":
+        return cls(settings, tuple(map(_corners(most_rises).with_average, ("macro", "micro"))))
+
+    def plan(self, problem: Problem) -> Plan:
+        check_has_columns(problem)
+        assert self.metrics is not None
+        can_pool = problem.ignored_columns is None
+        return problem.plan(self.metrics if can_pool else self.metrics[:1])
+
+
+def _corners(most_rises: int | None) -> Record:
+    formula = OfCurve((KeepCorners(most_rises),))
+    name = "label_curves" if most_rises is None else f"label_curves@{most_rises}"
+    return Record(name, "The corners of a curve.", formula, call=(_corners, (most_rises,)))
+
+
+def label_curves_of_batches(source: Summarised) -> LabelCurves:
+    found = {
+        scope: source.sweep(scope, statistics).values[statistics.folds[0]]
+        for scope, statistics in source.plan.statistics.items()
+    }
+    return LabelCurves._of_corners(source.merged, found[Scope.EACH_LABEL], found.get(Scope.POOLED))
 
 
 class _Scored(NamedTuple):

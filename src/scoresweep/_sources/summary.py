@@ -14,8 +14,7 @@ from scoresweep._data.labels import describe, union
 from scoresweep._data.settings import Settings
 from scoresweep._data.weights import check_total
 from scoresweep._display import counted
-from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Problem, ScoreRange
+from scoresweep._sources.memory.problem import Mask, Problem, ScoreRange
 from scoresweep._sources.memory.reading import read_problem
 from scoresweep._sources.memory.scores import BinaryScores
 from scoresweep._sources.memory.single_label import SingleLabel

@@ -1,11 +1,14 @@
 """Dask arrays and frames as the keys of their partitions, with their rows in one order.
 
-Dask's optimiser may give each selection of columns a shuffle of its own, so it is used only as far
-as it leaves all the inputs with the same shuffles.
+A shuffle, which lies behind `set_index`, `sort_values`, `merge` and `groupby`, delivers rows in no
+fixed order. Two inputs therefore agree only if the very same tasks shuffled both. Dask's optimiser
+may give each selection of columns a shuffle of its own, so it is used only as far as it leaves all
+the inputs with the same shuffles.
 """
 
 import itertools
 import math
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +16,6 @@ import numpy as np
 from scoresweep._data.containers import is_from
 from scoresweep._extras import load
 from scoresweep._sources.dask.graph import dask
-from scoresweep._sources.dask.shuffles import find_shuffles
 from scoresweep._types import Array
 
 PERSIST = (
@@ -44,7 +46,7 @@ def read_sources(given: dict[str, Any]) -> dict[str, Partitions]:
     for read in _simplified, _as_written:
         sources = {name: _source(value) for name, value in read(given).items()}
         shuffles = {
-            name: find_shuffles(source.collection, not math.isnan(sum(source.chunks[0])))
+            name: _find_shuffles(source.collection, not math.isnan(sum(source.chunks[0])))
             for name, source in sources.items()
         }
         if not any(shuffles.values()):
@@ -56,6 +58,45 @@ def read_sources(given: dict[str, Any]) -> dict[str, Partitions]:
         other = next(other for other in given if shuffles[other] != shuffles[name])
         raise ValueError(f"{name} and {other} do not come from the same shuffle. {PERSIST}")
     return {name: source._replace(by_index=True) for name, source in sources.items()}
+
+
+def _find_shuffles(collection: Any, may_permute: bool) -> frozenset[str]:
+    """The names of the tasks that receive shuffled rows. A persisted shuffle has no tasks left.
+
+    They are found by the shape of the graph, since what Dask calls them is its own affair. A
+    partition is a task whose key is a name and then its place, as Dask's collections have it.
+    With `may_permute`, the collection may reorder its rows in a fixed way, as `array[order]` does.
+    """
+    graph = dict(collection.__dask_graph__())
+    needs = {key: dask.core.get_dependencies(graph, key) for key in graph}
+    partitions = list(filter(_is_partition, needs))
+    # Rows that go by disk or network leave the graph, and their receivers wait at a barrier.
+    barriers = {
+        key
+        for key, senders in needs.items()
+        if not _is_partition(key) and sum(map(_is_partition, senders)) > 1
+    }
+    found = {
+        key[0]
+        for key in partitions
+        if len(key) == 2 and needs[key] & barriers and not any(map(_is_partition, needs[key]))
+    }
+    if may_permute:
+        return frozenset(found)
+    # Rows that go by tasks reach several receivers, which each take a piece of the same senders.
+    receivers = Counter(
+        (key[0], frozenset().union(*(needs[piece] for piece in needs[key])))
+        for key in partitions
+        if len(key) == 2 and all(len(needs[piece]) == 1 for piece in needs[key])
+    )
+    for (name, senders), count in receivers.items():
+        if count > 1 and sum(map(_is_partition, senders)) > 1:
+            found.add(name)
+    return frozenset(found)
+
+
+def _is_partition(key: Any) -> bool:
+    return isinstance(key, tuple) and len(key) > 1
 
 
 def _share_an_index(inputs: list[Any]) -> bool:

@@ -1,6 +1,7 @@
 """What the sources ask of a problem, whatever its task."""
 
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,6 @@ from scoresweep._data.weights import check_countable, check_total, read_element_
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
 from scoresweep._messages import Message, Place
-from scoresweep._sources.memory.masks import Mask
 from scoresweep._summaries.counts import CoveredCounts, LabelCounts, check_twins, cover
 from scoresweep._summaries.grouping import Derive, Grouping
 from scoresweep._summaries.matrices import ScoreMatrix
@@ -25,6 +25,20 @@ from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._summaries.sums import Term, rearrange
 from scoresweep._types import Array, ArrayLike, Label
 from scoresweep.exceptions import InputError
+
+
+class Mask(IntEnum):
+    """Whether the truth has several axes, each element of which is a row."""
+
+    NONE = 0
+    PLAIN = MATRIX = INDICATORS = 1  # saved states hold any of these names
+
+    @classmethod
+    def of(cls, shape: tuple[int, ...]) -> "Mask":
+        return cls.NONE if shape[1:] in ((), (1,)) else cls.PLAIN
+
+    def join(self, other: "Mask") -> "Mask":
+        return max(self, other)
 
 
 class ScoreRange(NamedTuple):

@@ -26,8 +26,7 @@ from scoresweep._data.truth import Truth
 from scoresweep._display import counted
 from scoresweep._lazy import lazy
 from scoresweep._messages import Message
-from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import Problem, ScoreRange
+from scoresweep._sources.memory.problem import Mask, Problem, ScoreRange
 from scoresweep._sources.memory.scores import BinaryScores, ClassScores, ScoredRows
 from scoresweep._summaries.counting import class_numbers, count_classes, count_labels
 from scoresweep._summaries.counts import CoveredCounts, LabelCounts

@@ -7,7 +7,7 @@ import numpy as np
 from scoresweep._data.arrays import concatenate_exactly
 from scoresweep._data.binary import BinaryClasses, BinaryRows, holds
 from scoresweep._data.weights import check_total
-from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.memory.problem import Mask
 from scoresweep._summaries.curves import Curves
 from scoresweep._types import Array
 

@@ -1,5 +1,6 @@
 """Binary scores in bounded memory: a buffer of the latest rows, and a store of the others."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -9,23 +10,25 @@ from scoresweep._catalogue.plan import Plan, Scope
 from scoresweep._data.binary import BinaryClasses, BinaryRows
 from scoresweep._data.settings import Settings
 from scoresweep._data.truth import read_binary
-from scoresweep._sources.memory.masks import Mask
+from scoresweep._sources.memory.problem import Mask
 from scoresweep._sources.memory.reading import read_problem
 from scoresweep._sources.memory.source import InMemory
 from scoresweep._sources.merged import Sweeper
 from scoresweep._sources.spill.buffer import Buffer
 from scoresweep._sources.spill.disk import Disk
-from scoresweep._sources.spill.entries import ScoreCounts
-from scoresweep._sources.spill.extents import Extent, Seen
+from scoresweep._sources.spill.entries import ScoreCounts, join
+from scoresweep._sources.spill.extents import NO_ROWS, Extent, Seen
 from scoresweep._sources.spill.ranges import VECTOR, RangeSweep, RangeTask, join_sweeps, summary_of
-from scoresweep._sources.spill.rereading import ReadParts, ReadRanges, reread_ranges
 from scoresweep._sources.spill.store import BYTES_A_ROW, Budget, Store
 from scoresweep._sources.summary import Summary
 from scoresweep._summaries.curves import Curves
+from scoresweep._summaries.ordering import sweep_curve
 from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._types import ArrayLike
 
 T = TypeVar("T")
+ReadParts = Callable[[], Iterable[BinaryRows]]
+ReadRanges = Callable[[], Iterable[Curves]]  # the sweep of each range of scores, falling
 
 
 class VectorBatch(NamedTuple):
@@ -176,7 +179,7 @@ def sweep_in_parts(
         store = _sort(read(), KeptVector.empty(limit, Disk(disk.folder)))
         ranges, extent = store.ranges, store.extent
     except OSError:
-        ranges, extent = reread_ranges(read, Budget.of(limit).rows // 8)
+        ranges, extent = _reread_ranges(read, Budget.of(limit).rows // 8)
     extent = extent if weighted is None else extent._replace(weighted=weighted)
     extent = _in_sweep_order(ranges, extent, statistics)
     parts = _map_ranges(
@@ -191,6 +194,28 @@ def _sort(parts: Iterable[BinaryRows], kept: KeptVector) -> Store:
             kept = kept if kept.takes_rows(rows) else kept.emptied()
             kept = kept.plus_rows(rows)
         return kept.emptied().store
+
+
+def _reread_ranges(read: ReadParts, room: int) -> tuple[ReadRanges, Extent]:
+    """Sort on a full disk: slowly, by reading all the rows for each range of `room` scores."""
+    extent = functools.reduce(Extent.join, map(Extent.of, map(sweep_curve, read())), NO_ROWS)
+    return functools.partial(_ranges, read, room), extent
+
+
+def _ranges(read: ReadParts, room: int) -> Iterator[Curves]:
+    ceiling = None
+    while True:
+        highest: list[ScoreCounts] = []
+        for rows in read():
+            entries = ScoreCounts.of(sweep_curve(rows))
+            first = 0 if ceiling is None else int(np.count_nonzero(entries.scores >= ceiling))
+            if first < entries.size:
+                joined = join([*highest, entries.part(first, first + room)])
+                highest = [ScoreCounts.of(joined.curve()).part(0, room)]
+        if not highest or not highest[0].size:
+            return
+        ceiling = highest[0].scores[-1]
+        yield highest[0].curve()
 
 
 def _in_sweep_order(ranges: ReadRanges, extent: Extent, statistics: Statistics) -> Extent:

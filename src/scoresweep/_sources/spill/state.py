@@ -24,8 +24,7 @@ from scoresweep._data.binary import BinaryClasses
 from scoresweep._data.containers import is_from, is_sparse
 from scoresweep._data.keys import Encoded, KeyType
 from scoresweep._extras import load
-from scoresweep._sources.memory.masks import Mask
-from scoresweep._sources.memory.problem import ScoreRange
+from scoresweep._sources.memory.problem import Mask, ScoreRange
 from scoresweep._sources.recipe import Recipe
 from scoresweep._sources.row_batches import RowBatch
 from scoresweep._sources.spill.entries import ScoreCounts
