@@ -18,12 +18,12 @@ from scoresweep._data.labels import positions
 from scoresweep._data.settings import Settings
 from scoresweep._sources.memory.problem import Problem
 from scoresweep._sources.memory.reading import read_problem
-from scoresweep._sources.merged import MergedBatches, Sweeper
+from scoresweep._sources.merged import MergedBatches, Sweeper, no_sweep
 from scoresweep._sources.row_batches import KeyTypes, RowBatch, join_types
 from scoresweep._sources.summary import Summary
 from scoresweep._summaries.counts import CoveredCounts
 from scoresweep._summaries.grouping import Grouping
-from scoresweep._summaries.statistics import CurveValues, Statistics
+from scoresweep._summaries.statistics import CurveValues
 from scoresweep._types import Array
 
 T = TypeVar("T")
@@ -199,7 +199,7 @@ def summarise_parts(
     def sweep_view(view: View, plan: Plan) -> list[tuple[Part, CurveValues]]:
         statistics = plan.statistics[Scope.POSITIVE]
         parts = summarise(reader.viewing(view), plan)
-        return [(p._replace(sweep=_none), p.sweep(Scope.POSITIVE, statistics)) for p in parts]
+        return [(p._replace(sweep=no_sweep), p.sweep(Scope.POSITIVE, statistics)) for p in parts]
 
     found = sweep_view(View.RELEVANCE, plan)
     of_gains = make_plan(plan.given, plan.inputs._replace(gains=True), plan.zero_division)
@@ -214,10 +214,6 @@ def summarise_parts(
 
 def _always(values: CurveValues) -> Sweeper:
     return lambda scope, statistics: values
-
-
-def _none(scope: Scope, statistics: Statistics) -> CurveValues:
-    raise AssertionError("these rows have been let go")
 
 
 class GroupedRows(Protocol):

@@ -278,3 +278,8 @@ class Summarised:
         moments = self.merged.summary.sums[self._keys[formula]].moments
         assert moments is not None
         return moments
+
+
+def no_sweep(scope: Scope, statistics: Statistics) -> CurveValues:
+    """The `Sweeper` of a summary whose rows are not needed, or have been let go."""
+    raise AssertionError("there are no rows to sweep")

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 from scoresweep._catalogue.formulas import Takes
-from scoresweep._catalogue.plan import Plan, Scope
+from scoresweep._catalogue.plan import Plan
 from scoresweep._data.settings import Settings
 from scoresweep._sources.groups import Part, Reader, Spans, summarise_parts, weigh_positives
 from scoresweep._sources.memory.problem import Problem
-from scoresweep._sources.merged import MergedBatches, Sweeper
+from scoresweep._sources.merged import MergedBatches, Sweeper, no_sweep
 from scoresweep._sources.recipe import Needs
 from scoresweep._sources.row_batches import RowBatch, join_batches
 from scoresweep._sources.spill.disk import Disk
@@ -18,7 +18,6 @@ from scoresweep._sources.spill.kept_vector import KeptVector, VectorBatch
 from scoresweep._sources.spill.matrix_batches import MatrixBatch
 from scoresweep._sources.summary import SIZES, Schema, Summary, binary_scores, lacks_cells, sums_of
 from scoresweep._summaries.counts import cover
-from scoresweep._summaries.statistics import CurveValues, Statistics
 from scoresweep._types import ArrayLike
 
 T = TypeVar("T")
@@ -151,7 +150,7 @@ class Storage(NamedTuple):
             metric.name for metric in plan.of_counts + plan.of_cells if summary.counts is None
         ]
         if not lacking and not (self.kept and lacks_cells(summary, plan)):
-            return summary, _no_sweep
+            return summary, no_sweep
         if self.kept is None:
             where = " at another threshold" if rethreshold else ""
             where += " with an interval" if plan.inputs.variances else ""
@@ -217,7 +216,3 @@ def summarise_rows(kept: KeptRows, rows: ReadAgain, whole: MergedBatches, plan: 
 
     (part,) = summarise_parts(summarise, whole, Reader.of(whole, kept.score_dtype), plan)
     return part
-
-
-def _no_sweep(scope: Scope, statistics: Statistics) -> CurveValues:
-    raise AssertionError("the plan has no sweep")
