@@ -17,7 +17,6 @@ from scoresweep._summaries.sums import (
     exact_products,
     exact_sum,
     rearrange,
-    spread_terms,
     values_of,
 )
 from scoresweep._summaries.variances import Moments
@@ -76,13 +75,8 @@ class RowTerms(NamedTuple):
         parts = map_chunks(sum_chunk, self.shape[0], self.step)
         return Sums.join(parts) if len(parts) > 1 else parts[0]
 
-    def each(self) -> Array:
-        """What each row, along the last axis, adds to `total`."""
-        terms = spread_terms(self.of_rows())
-        return np.array([term.sum(axis=1) if term.ndim > 1 else term for term in terms])
-
     def of_rows(self) -> list[Term]:
-        """Like `each`, with binned terms left as they are."""
+        """What each row adds to `total`, with binned terms left as they are."""
         rows, (samples, _) = self.shape[0], self.block(slice(1))
         out: list[Term] = [
             rearrange(lambda first: np.empty((rows, *first.shape[1:]), first.dtype), term)
