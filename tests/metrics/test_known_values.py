@@ -1,3 +1,4 @@
+import functools
 import math
 
 import numpy as np
@@ -79,3 +80,10 @@ def test_predicting_the_shares_has_no_skill_at_all(skill, classes):
             assert skill(truth, proba, sample_weight=weights) == 0
         shares[-1] = marks[-1]
         assert skill(y, shares, sample_weight=weights) > 0
+
+
+def test_a_report_never_shows_a_class_under_the_name_of_another():
+    report = functools.partial(ss.classification_report, [0, 2, 2], [0, 2, 0], labels=[0, 2])
+    with pytest.raises(ValueError, match="3 entries, but there are 2 labels"):
+        report(target_names=["ant", "bee", "cat"])
+    assert report(target_names=["ant", "cat"], output_dict=True)["cat"]["recall"] == 0.5

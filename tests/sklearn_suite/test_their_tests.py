@@ -19,6 +19,7 @@ EXPECTED_FAILURES = {
     "test_d2_brier_score_with_labels": "unsorted labels are refused",
     "test_d2_log_loss_score_label_order": "unsorted labels are refused",
     "test_log_loss_warnings": "unsorted labels are refused",
+    "test_classification_report_labels_target_names_unequal_length": "such names are refused",
     "test_confusion_matrix_dtype": "integer weights whose sum overflows are refused",
     "test_confusion_matrix_at_thresholds_implicit_bytes_pos_label": "bytes labels are accepted",
 }

@@ -11,7 +11,6 @@ from scoresweep._data.pairs import IndicatorPair
 from scoresweep._public import public
 from scoresweep._sklearn.counted import Selection, count, in_sklearn_dtype, select
 from scoresweep._types import Array, ArrayLike, Average, ZeroDivision
-from scoresweep._warnings import warn
 
 _COLUMNS = ("precision", "recall", "f1-score", "support")
 
@@ -79,7 +78,7 @@ def classification_report(
     Parameters
     ----------
     target_names : array-like, optional
-        The names to show for the labels, in the same order.
+        One name to show for each label, in the same order.
     digits : int, default 2
         The number of decimal places in the text.
     output_dict : bool, default False
@@ -107,7 +106,7 @@ def classification_report(
     counted = count(y_true, y_pred, sample_weight)
     chosen = select(counted, labels, by_row=False)
     assert chosen.labels is not None
-    names = _names(chosen.labels, target_names, labels is not None)
+    names = _names(chosen.labels, target_names)
     support = in_sklearn_dtype(chosen.counts, counted, sample_weight).support
 
     def scores(selection: Selection, average: Average) -> list[Any]:
@@ -134,17 +133,17 @@ def classification_report(
     return _as_dict(lines, summaries) if output_dict else _as_text(lines, summaries, digits)
 
 
-def _names(labels: Array, target_names: ArrayLike | None, labels_given: bool) -> list[Any]:
+def _names(labels: Array, target_names: ArrayLike | None) -> list[Any]:
     if target_names is None:
         return [str(label) for label in labels]
     # Dict views and sets have no array form, yet scikit-learn takes them.
     listed = list(target_names) if hasattr(target_names, "isdisjoint") else target_names
     names: list[Any] = as_array("target_names", listed).tolist()
     if len(names) != len(labels):
-        mismatch = f"target_names has {len(names)} entries, but there are {len(labels)} labels"
-        if not labels_given:
-            raise ValueError(f"{mismatch}. Pass labels to say which label each name is for")
-        warn(mismatch)
+        raise ValueError(
+            f"target_names has {len(names)} entries, but there are {len(labels)} labels. Pass "
+            "labels, with one name for each of them"
+        )
     return names
 
 
