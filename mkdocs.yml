@@ -16,6 +16,7 @@ nav:
       - calibration.md
       - ranking.md
       - plots.md
+      - adding-a-metric.md
       - uncertainty.md
       - large-data.md
       - dask.md
@@ -29,7 +30,6 @@ nav:
   - Development:
       - CONTRIBUTING.md
       - architecture.md
-      - adding-a-metric.md
 not_in_nav: |
   /reference/
   /source/

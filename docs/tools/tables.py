@@ -2,7 +2,8 @@
 
 Those are the table of metric names, and each part of api.md that a `<!-- names: ... -->` comment
 opens. Such a part lists the names, and each class's members, with the first lines of their
-docstrings. `<!-- signatures: ... -->` adds their signatures.
+docstrings. `<!-- signatures: ... -->` adds their signatures, in which a set of keywords that the
+page defines, as in `**reading: labels=None, ...`, is shown by its name.
 """
 
 import inspect
@@ -15,6 +16,7 @@ import scoresweep
 
 DOCS = Path(__file__).resolve().parents[1]
 PART = re.compile(r"(<!-- (names|signatures): ([^>]+) -->\n).*?(<!-- end -->)", re.DOTALL)
+KEYWORD_SET = re.compile(r"^\*\*(\w+): (.+(?:\n    .+)*)", re.MULTILINE)
 METRICS = re.compile(r"\| name \| needs .*?(?=\n\n)", re.DOTALL)
 
 
@@ -29,16 +31,32 @@ def members(name):
     return [f"{name}.{member}" for member in vars(owner) if member[0] != "_"]
 
 
-def signature(name):
+def abbreviated(parameters, page):
+    for name, listed in KEYWORD_SET.findall(page):
+        keywords = set(re.split(r",\s+", listed))
+        if keywords <= set(parameters):
+            parameters = [each for each in parameters if each not in keywords] + [f"**{name}"]
+    return parameters
+
+
+def signature(name, page):
     """Its lines, if it has parameters. A class that only the library makes shows its attributes."""
     value = find(name)
     if inspect.isclass(value) and "__init__" not in vars(value):
-        fields = ", ".join(own for own in inspect.get_annotations(value) if own[0] != "_")
+        fields = ", ".join(each for each in inspect.get_annotations(value) if each[0] != "_")
         text = f"{name}, attributes: {fields}" if fields else ""
     elif callable(value):
-        parameters = inspect.signature(value).parameters.values()
-        bare = [own.replace(annotation=own.empty) for own in parameters if own.name != "self"]
-        text = f"{name}{inspect.Signature(bare)}" if bare else ""
+        parameters = [
+            each.replace(annotation=each.empty)
+            for each in inspect.signature(value).parameters.values()
+            if each.name != "self"
+        ]
+        texts = list(map(str, parameters))
+        kinds = [each.kind for each in parameters]
+        if inspect.Parameter.KEYWORD_ONLY in kinds:
+            texts.insert(kinds.index(inspect.Parameter.KEYWORD_ONLY), "*")
+        listed = ", ".join(abbreviated(texts, page)).replace("*, **", "**")
+        text = f"{name}({listed})" if texts else ""
     else:
         text = ""
     return textwrap.wrap(text, 84, subsequent_indent="    ", break_on_hyphens=False)
@@ -46,11 +64,12 @@ def signature(name):
 
 def part(match):
     opening, kind, listed, closing = match.groups()
-    names = [own for name in listed.split() for own in [name, *members(name)]]
+    names = [each for name in listed.split() for each in [name, *members(name)]]
     lines = ["", "| name | what it does |", "|---|---|"]
     lines += [f"| `{name}` | {inspect.getdoc(find(name)).splitlines()[0]} |" for name in names]
     if kind == "signatures":
-        lines += ["", "```text", *(line for name in names for line in signature(name)), "```"]
+        signatures = [line for name in names for line in signature(name, match.string)]
+        lines += ["", "```text", *signatures, "```"]
     return opening + "\n".join(lines) + "\n\n" + closing
 
 
