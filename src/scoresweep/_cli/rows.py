@@ -79,7 +79,7 @@ class RowReader:
 
     def read(self, files: list[File], fields: list[Field]) -> Generator[FileRows, None, None]:
         count, has_header = 0, False
-        with closing(_Progress(len(files))) as progress:
+        with closing(_FilesBar(len(files))) as progress:
             for done, file in enumerate(files):
                 with naming(file.name, pa.ArrowException), self._open(file, fields) as source:
                     has_header |= bool(source.names)
@@ -245,7 +245,7 @@ def _placed(why: str, index: int | None, field: Field, column: Any, block: FileB
     return f"column {shown(field.name)} has {shown(value)} in data row {block.rows[index]}, {why}"
 
 
-class _Progress:
+class _FilesBar:
     """A bar, if standard error is a terminal."""
 
     def __init__(self, files: int) -> None:
