@@ -30,7 +30,7 @@ UNIT, LEGEND = (-0.01, 1.01), {"handlelength": 3, "fontsize": "small"}
 MOST_IN_A_COLUMN, LONG_LEGEND = 8, {"ncols": 2, "columnspacing": 1, "fontsize": "x-small"}
 
 
-class Line(NamedTuple):
+class ModelLine(NamedTuple):
     """How the caller wants one model drawn."""
 
     ax: Any
@@ -41,7 +41,7 @@ class Line(NamedTuple):
 class Pen:
     """Draws one model. Its dashes and its mark follow from how many the axes already show."""
 
-    def __init__(self, line: Line) -> None:
+    def __init__(self, line: ModelLine) -> None:
         self.ax, self._label = axes(line.ax), line.label
         self._number = len(self.models)
         self._style = load("matplotlib.cbook", "plot").normalize_kwargs(

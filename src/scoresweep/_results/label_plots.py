@@ -6,7 +6,7 @@ import numpy as np
 
 from scoresweep._display import number
 from scoresweep._extras import load
-from scoresweep._results.drawing import CURVE_POINTS, Line, Pen, legend_text
+from scoresweep._results.drawing import CURVE_POINTS, ModelLine, Pen, legend_text
 
 MOST_NAMED = 10  # as many as Matplotlib has colours
 WORST_NAMED = 3  # of more than that
@@ -52,7 +52,7 @@ def plot_pr(
 def _draw(
     ax: Any, labels: list[NamedCurve], averages: list[NamedCurve], unit: str, points: Any
 ) -> Pen:
-    pen = Pen(Line(ax, None, {}))
+    pen = Pen(ModelLine(ax, None, {}))
 
     def line(curve: NamedCurve, **style: Any) -> None:
         entry = legend_text(f"{curve.name} ({unit} = {number(curve.area)})")

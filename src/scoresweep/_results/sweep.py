@@ -27,7 +27,7 @@ from scoresweep._public import public
 from scoresweep._results import sweep_plots, sweep_tables
 from scoresweep._results.addends import Addends, OnFirstRead
 from scoresweep._results.confusion import Confusion
-from scoresweep._results.drawing import Line
+from scoresweep._results.drawing import ModelLine
 from scoresweep._results.operating import OperatingPoint, best_point
 from scoresweep._results.result import Result
 from scoresweep._results.table import Table
@@ -402,7 +402,11 @@ class Sweep(Result):
         general approach. Statistics in Medicine 27(10), 1693-1702.
         """
         return sweep_plots.plot_roc(
-            self._curve, self._area(ROC_AUC), Line(ax, label, line_style), _threshold_of(mark), band
+            self._curve,
+            self._area(ROC_AUC),
+            ModelLine(ax, label, line_style),
+            _threshold_of(mark),
+            band,
         )
 
     def plot_pr(
@@ -432,7 +436,7 @@ class Sweep(Result):
         return sweep_plots.plot_pr(
             self._curve,
             self._area(PR_METHODS["step"]),
-            Line(ax, label, line_style),
+            ModelLine(ax, label, line_style),
             _threshold_of(mark),
         )
 
@@ -460,7 +464,9 @@ class Sweep(Result):
         matplotlib.axes.Axes
             Pass these axes to another sweep's plot to compare two models.
         """
-        return sweep_plots.plot_gain(self._curve, Line(ax, label, line_style), _threshold_of(mark))
+        return sweep_plots.plot_gain(
+            self._curve, ModelLine(ax, label, line_style), _threshold_of(mark)
+        )
 
     def plot_calibration(
         self,
@@ -492,7 +498,7 @@ class Sweep(Result):
             Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_calibration(
-            self._curve, Line(ax, label, line_style), _threshold_of(mark), bins, quantiles
+            self._curve, ModelLine(ax, label, line_style), _threshold_of(mark), bins, quantiles
         )
 
     def plot_decision_curve(
@@ -522,7 +528,7 @@ class Sweep(Result):
             Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_decision_curve(
-            self._curve, Line(ax, label, line_style), _threshold_of(mark)
+            self._curve, ModelLine(ax, label, line_style), _threshold_of(mark)
         )
 
     def plot_thresholds(
@@ -550,7 +556,7 @@ class Sweep(Result):
             Pass these axes to another sweep's plot to compare two models.
         """
         return sweep_plots.plot_thresholds(
-            self._curve, Line(ax, label, line_style), _threshold_of(mark)
+            self._curve, ModelLine(ax, label, line_style), _threshold_of(mark)
         )
 
     @OnFirstRead

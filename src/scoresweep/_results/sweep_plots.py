@@ -9,7 +9,7 @@ from scoresweep._catalogue.operating_points import net_benefit
 from scoresweep._data.options import check_real
 from scoresweep._display import number, percent
 from scoresweep._intervals.roc_band import roc_band
-from scoresweep._results.drawing import CURVE_POINTS, LEGEND, UNIT, Line, Pen
+from scoresweep._results.drawing import CURVE_POINTS, LEGEND, UNIT, ModelLine, Pen
 from scoresweep._results.sweep_tables import (
     calibration_blocks,
     calibration_table,
@@ -35,7 +35,7 @@ def _thinned(x: Array, y: Array) -> tuple[Array, Array]:
 
 
 def plot_roc(
-    curve: Curves, area: float, line: Line, mark: Any = None, level: float | None = None
+    curve: Curves, area: float, line: ModelLine, mark: Any = None, level: float | None = None
 ) -> Any:
     title, band = f"AUC = {number(area)}", None
     if level is not None:
@@ -53,7 +53,7 @@ def plot_roc(
     return pen.finish("False positive rate", "True positive rate", "lower right")
 
 
-def plot_pr(curve: Curves, area: float, line: Line, mark: Any = None) -> Any:
+def plot_pr(curve: Curves, area: float, line: ModelLine, mark: Any = None) -> Any:
     """In steps, whose area is the average precision. The first point is the prevalence."""
     precision, recall, _ = curve_shapes.pr_curve(curve)
     pen, title = Pen(line), f"AP = {number(area)}"
@@ -65,7 +65,7 @@ def plot_pr(curve: Curves, area: float, line: Line, mark: Any = None) -> Any:
     return pen.finish("Recall", "Precision", "best")
 
 
-def plot_gain(curve: Curves, line: Line, mark: Any) -> Any:
+def plot_gain(curve: Curves, line: ModelLine, mark: Any) -> Any:
     if not curve.positives:
         raise ValueError("the sweep has no positives: there is no gain to plot")
     shares = (curve.tp + curve.fp) / (curve.positives + curve.negatives)
@@ -80,7 +80,7 @@ def plot_gain(curve: Curves, line: Line, mark: Any) -> Any:
 
 
 def plot_calibration(
-    curve: Curves, line: Line, mark: Any, bins: int | None, quantiles: int | None
+    curve: Curves, line: ModelLine, mark: Any, bins: int | None, quantiles: int | None
 ) -> Any:
     """The isotonic fit is level across each block's scores. A bin is one point, at its means."""
     points = calibration_blocks(curve, bins, quantiles)
@@ -105,7 +105,7 @@ def plot_calibration(
     return ax
 
 
-def plot_decision_curve(curve: Curves, line: Line, mark: Any) -> Any:
+def plot_decision_curve(curve: Curves, line: ModelLine, mark: Any) -> Any:
     """It ends just past the highest score, beyond which the model treats no row."""
     if not curve.positives:
         raise ValueError("the sweep has no positives: there is no benefit to plot")
@@ -134,7 +134,7 @@ def plot_decision_curve(curve: Curves, line: Line, mark: Any) -> Any:
     return pen.ax
 
 
-def plot_thresholds(curve: Curves, line: Line, mark: Any) -> Any:
+def plot_thresholds(curve: Curves, line: ModelLine, mark: Any) -> Any:
     """A metric keeps its colour and its marker from model to model, and a model its dashes."""
     scores = curve.thresholds.astype(np.float64, copy=False)
     points = np.flatnonzero(np.isfinite(scores))[::-1] + 1

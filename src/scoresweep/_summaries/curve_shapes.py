@@ -95,7 +95,7 @@ def copy_points(curve: Curves, points: Points) -> Curves:
 
 
 def into_pr_curve(curve: Curves) -> PrCurve:
-    """The curve takes over the tally's arrays, which halves the memory and the time to fetch it."""
+    """The curve takes over the sweep's arrays, which halves the memory and the time to fetch it."""
     shape = PrCurve(curve.fp, curve.tp, curve.thresholds[::-1])
     positives, size = curve.positives, len(curve.tp)
 
