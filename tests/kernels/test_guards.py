@@ -104,7 +104,11 @@ REFUSED = {
         lambda: counting.cell_counts(ints(4), ints(3), ints(1, 4), ints(4, 1, 2)),
         lambda: counting.cell_counts(ints(4), ints(4), ints(2, 4), ints(4, 1, 2)),
     ],
-    "turning_points": [lambda: curves.turning_points(reals(4), reals(4), False, 1, 0, 5)],
+    "keep_turning_points": [
+        lambda: curves.keep_turning_points(reals(4), reals(4), octets(3), False, 1, 0, 5),
+        lambda: curves.keep_turning_points(reals(4), reals(4), octets(2), False, 1, 0, 4),
+        lambda: curves.keep_turning_points(reals(4), reals(3), octets(3), False, 1, 0, 4),
+    ],
     "trapezoid": [lambda: curves.trapezoid(FOUR, FOUR, 0, 4)],
     "encode_objects": [lambda: encoding.encode_objects(["a", "b"], {}, codes(1))],
     "ByteEncoder": [lambda: encoding.ByteEncoder(0)],

@@ -123,3 +123,17 @@ def test_as_a_scorer(name, options):
     np.testing.assert_allclose(cross_val_score(model, x, y, scoring=ours), want)
     search = GridSearchCV(model, {"C": [1.0]}, scoring=ours, n_jobs=2).fit(x, y)
     assert search.best_score_ == pytest.approx(want.mean())
+
+
+@pytest.mark.parametrize("name", ["roc_curve", "precision_recall_curve", "det_curve"])
+@pytest.mark.parametrize("stretch", [2, 7, 256, 600])
+def test_points_that_are_dropped_a_stretch_at_a_time(name, stretch, monkeypatch):
+    monkeypatch.setattr("scoresweep._summaries.curve_shapes.CACHED_ITEMS", stretch)
+    rng = np.random.default_rng(0)
+    y, score = rng.random(2000) < 0.3, rng.random(2000).round(3).astype("f4")
+    found, want = (
+        getattr(library, name)(y, score, drop_intermediate=True)
+        for library in (ss, sklearn.metrics)
+    )
+    for ours, theirs in zip(found, want, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-12)

@@ -42,11 +42,11 @@ def _curve(
 
 def _points(
     curve: Curves, drop_intermediate: bool, by_tp_alone: bool, first: int
-) -> curve_shapes.Points:
+) -> tuple[Curves, curve_shapes.Points]:
     check_flag("drop_intermediate", drop_intermediate)
     if drop_intermediate:
-        return curve_shapes.turning_points(curve, by_tp_alone=by_tp_alone, first=first)
-    return curve_shapes.all_points(curve)
+        return curve_shapes.keep_turning_points(curve, by_tp_alone, first)
+    return curve, curve_shapes.all_points(curve)
 
 
 def _options_by_position(function: Callable[P, T]) -> Callable[P, T]:
@@ -149,9 +149,7 @@ def roc_curve(
     (array([0., 0., 1.]), array([0. , 0.5, 1. ]), array([inf,  9.,  4.]))
     """
     curve = _curve(y_true, y_score, pos_label, sample_weight)
-    fpr, tpr, thresholds = curve_shapes.roc_curve(
-        curve, _points(curve, drop_intermediate, False, 1)
-    )
+    fpr, tpr, thresholds = curve_shapes.roc_curve(*_points(curve, drop_intermediate, False, 1))
     return fpr, tpr, thresholds
 
 
@@ -194,7 +192,7 @@ def precision_recall_curve(
     (array([1. , 0.5, 0. ]), array([4, 9]))
     """
     curve = _curve(y_true, y_score, pos_label, sample_weight)
-    points = _points(curve, drop_intermediate, True, 1)
+    curve, points = _points(curve, drop_intermediate, True, 1)
     kept = curve_shapes.copy_points(curve, points) if drop_intermediate else curve
     precision, recall, thresholds = curve_shapes.into_pr_curve(kept)
     return precision, recall, thresholds
@@ -239,7 +237,9 @@ def det_curve(
         found = "Only one class is" if classes == 1 else f"{classes} classes are"
         raise ValueError(f"{found} present in y_true, and a DET curve needs two")
     curve = _curve(y_true, y_score, pos_label, sample_weight)
-    return curve_shapes.det_curve(curve, _points(curve, drop_intermediate, True, 0))
+    curve, points = _points(curve, drop_intermediate, True, 0)
+    kept = curve_shapes.copy_points(curve, points) if drop_intermediate else curve
+    return curve_shapes.det_curve(kept)
 
 
 @public

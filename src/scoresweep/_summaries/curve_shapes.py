@@ -16,8 +16,8 @@ from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
 from scoresweep._types import Array
 from scoresweep._warnings import warn, warn_undefined
 
-# Runs of rising point numbers, which threads fill in side by side. The first begins with 0.
-Points = Sequence[Array | range]
+# Stretches of a curve's points, which threads fill in side by side. The first begins with 0.
+Points = Sequence[range]
 Shape = TypeVar("Shape", RocCurve, PrCurve)
 
 
@@ -26,12 +26,22 @@ def all_points(curve: Curves) -> Points:
     return [range(start, min(start + CACHED_ITEMS, size)) for start in range(0, size, CACHED_ITEMS)]
 
 
-def turning_points(curve: Curves, *, by_tp_alone: bool, first: int = 1) -> Points:
-    return map_chunks(
-        lambda a, b: kernels.turning_points(curve.tp, curve.fp, by_tp_alone, first, a, b),
-        len(curve.tp),
-        CACHED_ITEMS,
+def keep_turning_points(curve: Curves, by_tp_alone: bool, first: int) -> tuple[Curves, Points]:
+    """The curve is used up: those points move within its arrays, which spares a copy."""
+    scores = curve.thresholds
+    is_wide = scores.dtype.hasobject or scores.itemsize > 8
+    moved = (
+        np.arange(len(scores), dtype=np.uint64) if is_wide else scores.view(f"u{scores.itemsize}")
     )
+
+    def keep(start: int, stop: int) -> range:
+        found = kernels.keep_turning_points(
+            curve.tp, curve.fp, moved, by_tp_alone, first, start, stop
+        )
+        return range(*found)
+
+    points = map_chunks(keep, len(curve.tp), CACHED_ITEMS)
+    return curve._replace(thresholds=scores[moved] if is_wide else scores), points
 
 
 def spaced_points(x: Array, y: Array, most: int) -> Array:
@@ -71,7 +81,7 @@ def roc_curve(curve: Curves, points: Points) -> RocCurve:
     size = sum(map(len, points))
     shape = RocCurve(np.empty(size), np.empty(size), np.empty(size))
 
-    def fill(out: slice, run: Array | range) -> None:
+    def fill(out: slice, run: range) -> None:
         np.divide(_take(curve.fp, run), curve.negatives or math.nan, out=shape.fpr[out])
         np.divide(_take(curve.tp, run), curve.positives or math.nan, out=shape.tpr[out])
         _fill_thresholds(curve, run, shape.thresholds[1:], out)
@@ -86,7 +96,7 @@ def copy_points(curve: Curves, points: Points) -> Curves:
     thresholds = np.empty(size - 1, curve.thresholds.dtype)
     copied = Curves(thresholds, np.empty(size), np.empty(size), curve.weighted)
 
-    def fill(out: slice, run: Array | range) -> None:
+    def fill(out: slice, run: range) -> None:
         copied.tp[out], copied.fp[out] = _take(curve.tp, run), _take(curve.fp, run)
         _fill_thresholds(curve, run, thresholds, out)
 
@@ -131,24 +141,21 @@ def warn_one_class() -> None:
     )
 
 
-def det_curve(curve: Curves, points: Points) -> tuple[Array, Array, Array]:
+def det_curve(curve: Curves) -> tuple[Array, Array, Array]:
     """By rising threshold, from the first point with no miss to the last with no false alarm."""
     first = int(curve.fp.searchsorted(0, "right")) - 1
-    last = int(curve.tp.searchsorted(curve.positives))
-    kept = np.concatenate(
-        [np.arange(r.start, r.stop) if isinstance(r, range) else r for r in points]
-    )
-    kept = kept[kept.searchsorted(first, "right") - 1 : kept.searchsorted(last) + 1][::-1]
-    shape = np.empty(len(kept)), np.empty(len(kept)), np.empty(len(kept))
+    size = max(int(curve.tp.searchsorted(curve.positives)) + 1 - first, 0)
+    shape = np.empty(size), np.empty(size), np.empty(size)
 
     def fill(start: int, stop: int) -> None:
-        run, (fpr, fnr, thresholds) = kept[start:stop], (array[start:stop] for array in shape)
-        np.divide(curve.fp[run], curve.negatives or math.nan, out=fpr)
-        np.divide(curve.positives - curve.tp[run], curve.positives or math.nan, out=fnr)
-        thresholds[:] = curve.thresholds[run - 1]
-        thresholds[run == 0] = math.inf
+        fpr, fnr, thresholds = (array[::-1][start:stop] for array in shape)
+        run = range(first + start, first + stop)
+        np.divide(_take(curve.fp, run), curve.negatives or math.nan, out=fpr)
+        np.divide(curve.positives - _take(curve.tp, run), curve.positives or math.nan, out=fnr)
+        skip = int(run.start == 0)
+        thresholds[:skip], thresholds[skip:] = math.inf, _take(curve.thresholds, run[skip:], -1)
 
-    map_chunks(fill, len(kept), CACHED_ITEMS)
+    map_chunks(fill, size, CACHED_ITEMS)
     return shape
 
 
@@ -160,18 +167,16 @@ def trapezoid(x: Array, y: Array) -> tuple[float, bool, bool]:
     return sum(areas), any(rises), any(falls)
 
 
-def _fill_runs(points: Points, fill: Callable[[slice, Array | range], None]) -> None:
+def _fill_runs(points: Points, fill: Callable[[slice, range], None]) -> None:
     ends = [0, *accumulate(map(len, points))]
     map_chunks(lambda i, _: fill(slice(ends[i], ends[i + 1]), points[i]), len(points), 1)
 
 
-def _take(array: Array, run: Array | range, shift: int = 0) -> Array:
-    if isinstance(run, range):
-        return array[run.start + shift : run.stop + shift]
-    return array.take(run + shift if shift else run, mode="clip")
+def _take(array: Array, run: range, shift: int = 0) -> Array:
+    return array[run.start + shift : run.stop + shift]
 
 
-def _fill_thresholds(curve: Curves, run: Array | range, thresholds: Array, out: slice) -> None:
+def _fill_thresholds(curve: Curves, run: range, thresholds: Array, out: slice) -> None:
     """Point i has threshold i - 1, and point 0 has none."""
     skip = int(out.start == 0)
     thresholds[out.start + skip - 1 : out.stop - 1] = _take(curve.thresholds, run[skip:], -1)
