@@ -11,7 +11,7 @@ from libc.stdint cimport int64_t, uint16_t, uint32_t, uintptr_t
 
 from scoresweep._kernels.arrays.columns cimport BLOCK, Column
 from scoresweep._kernels.arrays.places cimport place_t
-from scoresweep._kernels.arrays.rows cimport Ahead, Block, Rows, fetch_ahead
+from scoresweep._kernels.arrays.rows cimport Block, Rows, fetch_ahead
 from scoresweep._kernels.ordering.segments cimport Segments
 from scoresweep._kernels.portable cimport choose, prefetch, unlikely
 
@@ -38,18 +38,17 @@ def adjacent_segments(Rows rows not None, edges, Column grades):
     cdef double* amounts = &made.amounts[0] if made.has_amounts else NULL
     cdef Py_ssize_t negative = 0, positive = stop - start, group = 0, count, end, i
     cdef Block block
-    cdef Ahead ahead
     with nogil:
         made.bounds[1, :] = positive
         while start < stop:
             count, i = min(BLOCK, stop - start), 0
             if not _read(rows, grades, start, count, &block):
                 break
-            ahead = block.ahead
+            for end in range(0, count, 8):
+                fetch_ahead(&block.ahead, end, rows.weighted)
             while i < count:
                 end = min(count, ends[group + 1] - start)
                 while i < end:
-                    fetch_ahead(&ahead, i, False)
                     keys[negative] = keys[positive] = block.keys[i]
                     if amounts:
                         amounts[negative] = amounts[positive] = block.weights[i]

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int64_t
 
 
@@ -8,6 +9,7 @@ cdef struct Group:
     Py_ssize_t counts[2]
 
 
+@cython.final
 cdef class Segments:
     cdef int64_t[::1] keys
     cdef double[::1] amounts

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+cimport cython
 from libc.stdint cimport INT64_MAX, INT64_MIN, int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
@@ -19,6 +20,7 @@ cdef enum:
     PAIRS_A_ROW = 24  # up to which comparing them all is faster than an index
 
 
+@cython.final
 cdef class Segments:
     """The keys of each group's negatives and of its positives, in row order.
 
@@ -53,7 +55,8 @@ cdef class Segments:
 
     def counts(self):
         """Return each group's number of negatives and of positives, int64 (2, size)."""
-        return np.diff(self.bounds)
+        bounds = self.bounds.base
+        return bounds[:, 1:] - bounds[:, :self.size]
 
     def members(self, Py_ssize_t number):
         """Return a group's keys, int64 (k,), and weights, float64 (k,) or None; negatives first.
