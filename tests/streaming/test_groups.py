@@ -196,3 +196,11 @@ def test_the_limit_holds_beside_a_giant_group():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4e6
+
+
+def test_a_large_group_may_lack_one_of_two_classes_that_are_spelled_alike():
+    given = {"y_true": ["1", "1.0"] * 4000, "y_pred": ["1.0", "1"] * 4000}
+    groups, acc = ["a", "b"] * 4000, ss.Accumulator("100kB")
+    acc.update(**given, groups=groups)
+    want = ss.evaluate_groups(**given, groups=groups, metrics="accuracy")
+    assert_same(acc.evaluate_groups("accuracy"), want)

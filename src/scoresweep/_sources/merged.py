@@ -121,6 +121,7 @@ class MergedBatches(Problem):
     def of_group(self, summary: Summary) -> "MergedBatches":
         """One group, with the classes of all the rows. Its averages cover those that it has."""
         group = copy.copy(self)
+        group.settings = self.settings._replace(in_batches=True)  # all the rows have been checked
         group.summary, group.total = summary._replace(sides=self.summary.sides), summary.total
         if summary.counts is not None:
             table, (labels, counts, *_) = self.blank_table(), group._cover(summary.counts)
