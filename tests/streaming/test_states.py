@@ -148,10 +148,56 @@ def make_samples():
         acc = ss.Accumulator(**options)
         acc.update(**rows)
         samples[name] = {"state": acc.state_dict(), "accumulator": acc}
+    for name, (rows, options) in grouped_samples().items():
+        samples[name] = ss.Accumulator(**options)
+        samples[name].update(**rows)
     return samples
 
 
-@pytest.mark.parametrize("version", [1])
+def grouped_samples():
+    """Rows that are kept whole, with every kind of key."""
+    pd, sparse = map(pytest.importorskip, ["pandas", "scipy.sparse"])
+    keys = {
+        "site": pd.Categorical.from_codes(Y % 2, ["south", "north"], ordered=True),
+        "day": pd.Series(pd.to_datetime(np.arange(12) // 6, unit="D", utc=True)),
+    }
+    marks = sparse.csr_array(MARKS)
+    return {
+        "grades by group": (
+            {"y_true": Y, "y_score": SCORE[:, 0], "groups": keys},
+            {"metrics": "ndcg"},
+        ),
+        "sparse by group": (
+            {"y_true": marks, "y_pred": marks[::-1], "groups": Y},
+            {"zero_division": 0},
+        ),
+    }
+
+
+@pytest.mark.parametrize("name", ["grades by group", "sparse by group"])
+def test_stored_samples_with_groups_open(name):
+    rows, options = grouped_samples()[name]
+    acc = pickle.loads((STORED / "accumulators-2.pickle").read_bytes())[name]
+    assert_same(acc.evaluate_groups(), ss.evaluate_groups(**rows, **options))
+
+
+@pytest.mark.parametrize("name", ["binary sums", "hard labels"])
+def test_stored_samples_keep_what_intervals_need(name):
+    rows, options = SAMPLES[name]
+    acc = pickle.loads((STORED / "accumulators-2.pickle").read_bytes())[name]["accumulator"]
+    asked = {"metrics": "brier" if "y_score" in rows else "mcc", "level": 0.9}
+    assert_same(acc.evaluate(**asked), ss.evaluate(**rows, **options | asked))
+
+
+def test_predicted_labels_that_format_1_kept_as_a_matrix():
+    acc = pickle.loads((STORED / "accumulators-1-predicted-labels.pickle").read_bytes())
+    acc.update(MARKS, y_pred=MARKS[::-1])
+    twice = np.tile(MARKS, (2, 1))
+    options = {"task": "multilabel", "zero_division": 0, "metrics": ["accuracy", "f1_samples"]}
+    assert_same(acc.evaluate(options["metrics"]), ss.evaluate(twice, y_pred=twice[::-1], **options))
+
+
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", SAMPLES)
 def test_stored_samples_open_and_take_more_rows(name, version):
     rows, options = SAMPLES[name]
