@@ -12,7 +12,8 @@ from mkdocs.structure.files import File
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
-FROM_ROOT = {"index.md": ROOT / "README.md", "CONTRIBUTING.md": ROOT / "CONTRIBUTING.md"}
+FROM_ROOT = {"index.md": ROOT / "README.md"}
+FROM_ROOT |= {name: ROOT / name for name in ("CHANGELOG.md", "CONTRIBUTING.md")}
 LISTED = re.findall(r"<!-- \w+: ([^>]+) -->", (DOCS / "api.md").read_text("utf-8"))
 LOCAL_LINK = re.compile(r"(?<=\]\()[^)#:]+(?=[)#])")
 

@@ -1,6 +1,6 @@
 """Exact classifier metrics at compiled speed: a drop-in for `sklearn.metrics`, and more."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 import typing as _typing
 
