@@ -49,6 +49,35 @@ def test_an_epoch(measure, pytestconfig, contender):
     measure("an epoch of 1,000 classes in batches of 256", rows, contender, epoch, want, rounding)
 
 
+@pytest.mark.parametrize("contender", ["one call", "Accumulator"])
+def test_batches_that_fit_in_memory(measure, contender):
+    y, score = scored(10**7)
+
+    def in_batches():
+        acc = ss.Accumulator(metrics="roc_auc")
+        for batch in zip(np.split(y, 100), np.split(score, 100), strict=True):
+            acc.update(*batch)
+        return acc.evaluate()["roc_auc"]
+
+    call = in_batches if contender == "Accumulator" else lambda: ss.roc_auc_score(y, score)
+    measure("ROC AUC of 100 batches", len(y), contender, call, ss.roc_auc_score(y, score), rtol=0)
+
+
+@pytest.mark.parametrize("rows", [50_000, 500_000])
+def test_a_spilled_matrix(measure, rows):
+    """Ten times the rows should take about ten times as long, though a column no longer fits."""
+    y, score = as_probabilities(*wide(rows, 100))
+
+    def spilled():
+        with ss.Accumulator("16MB", metrics="roc_auc_macro") as acc:
+            for batch in zip(np.split(y, 50), np.split(score, 50), strict=True):
+                acc.update(*batch)
+            return acc.evaluate()["roc_auc_macro"]
+
+    want = ss.evaluate(y, score, metrics="roc_auc_macro")["roc_auc_macro"]
+    measure("100 classes within 16 MB", rows, "scoresweep", spilled, want, rtol=0)
+
+
 ADDED = {
     "Sweep": (ss.Sweep, scored, ss.Sweep.roc_auc),
     # With so many classes, the occupied cells grow in step with the rows.

@@ -1,10 +1,9 @@
-"""Reports, groups, plots, intervals and the accumulator, each against its natural baseline."""
+"""Reports, plots, intervals and the accumulator, each against its natural baseline."""
 
 import functools
 import io
 
 import numpy as np
-import polars as pl
 import pytest
 import sklearn.metrics
 from matplotlib.figure import Figure
@@ -68,36 +67,6 @@ def test_bootstrap(measure, contender):
     measure("1,000 resamples of ROC AUC", rows, contender, call, want, rtol=0.1)
 
 
-GROUPS = {
-    "100,000 groups": lambda rng: rng.integers(0, 100_000, ROWS),
-    "3 groups": lambda rng: rng.integers(0, 3, ROWS),
-    "5M keys": lambda rng: rng.integers(0, 5_000_000, ROWS),
-    "a giant among small groups": lambda rng: rng.integers(-50_000, 50_000, ROWS).clip(0),
-}
-answers = {}
-
-
-@pytest.mark.parametrize("contender", ["Polars", "scoresweep"])
-@pytest.mark.parametrize("case", GROUPS)
-def test_groups(measure, case, contender):
-    y, score, *_ = data()
-    keys = GROUPS[case](np.random.default_rng(2))
-    frame = pl.DataFrame({"y": y, "score": score, "key": keys})
-    positives, ranks = pl.col("y").sum(), (pl.col("score").rank() * pl.col("y")).sum()
-    auc = (ranks - positives * (positives + 1) / 2) / (positives * (pl.len() - positives))
-
-    def polars():
-        return frame.group_by("key").agg(auc=auc)["auc"].drop_nans().mean()
-
-    def ours():
-        return ss.evaluate_groups(y, score, groups=keys, metrics="roc_auc").mean("roc_auc")
-
-    if contender == "Polars":
-        answers[case] = measure(case, ROWS, contender, polars)
-    else:
-        measure(case, ROWS, contender, ours, answers.get(case) or polars())
-
-
 @pytest.mark.parametrize("plot", ["plot_roc", "plot_pr"])
 def test_plots(measure, plot):
     y, score, *_ = data()
@@ -152,20 +121,3 @@ def test_best_threshold(measure, metric):
         lambda: sweep.best(metric).value,
         want,
     )
-
-
-@pytest.mark.parametrize("groups", [10, 1000, 100_000])
-def test_counts_by_group(measure, groups):
-    y, score, *_ = data()
-    decided, keys = (
-        (score >= 0.5).astype(np.int64),
-        np.random.default_rng(2).integers(0, groups, ROWS),
-    )
-    want = np.mean(np.bincount(keys, y == decided) / np.bincount(keys))
-
-    def call():
-        return ss.evaluate_groups(y, y_pred=decided, groups=keys, metrics="accuracy").mean(
-            "accuracy"
-        )
-
-    measure("accuracy by group", ROWS, f"{groups:,} groups", call, want)

@@ -6,6 +6,7 @@ import pytest
 import scoresweep as ss
 from benchmarks.test_features import ROWS, data
 from scoresweep import _threads
+from tests.shapes import scored
 
 LEVELS = {"without intervals": None, "with intervals": 0.95}
 
@@ -35,6 +36,25 @@ def test_groups(measure, contender):
 
     case = f"ROC AUC in {ROWS // 100:,} groups"
     measure(case, ROWS, contender, call, first.low if level else first.value)
+
+
+@pytest.mark.parametrize("contender", LEVELS)
+@pytest.mark.parametrize("metrics", ["calibration_ratio", "ece", "recall@fpr=0.01 best_f1"])
+def test_segments(measure, metrics, contender):
+    (y, score), level = scored(ROWS // 10, prevalence=0.02), LEVELS[contender]
+    options = {
+        "groups": np.random.default_rng(2).integers(0, 32, len(y)),
+        "metrics": metrics.split(),
+    }
+    by = measure(
+        f"{metrics} in 32 groups",
+        len(y),
+        contender,
+        lambda: ss.evaluate_groups(y, score, level=level, **options),
+    )
+    assert (
+        all((by.low[name] < by.high[name]).all() for name in by) if level else len(by.sizes) == 32
+    )
 
 
 @pytest.mark.parametrize("threads", [2, 16])
