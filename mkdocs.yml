@@ -27,6 +27,7 @@ nav:
       - api.md
       - limits.md
       - performance.md
+      - CHANGELOG.md
   - Development:
       - CONTRIBUTING.md
       - architecture.md
