@@ -292,22 +292,3 @@ def test_the_same_bits_at_any_thread_count_and_instruction_set(many_cores):
     finally:
         vector.use(before)
     assert found == found[:1] * 4
-
-
-@pytest.mark.parametrize("weighted", [False, True])
-def test_the_columns_of_a_tall_matrix_are_ordered_together(weighted, monkeypatch):
-    rng, taken, real = np.random.default_rng(0), [], columnwise.sweep_together
-    y, score = rng.integers(0, 2, (20_000, 7)), rng.random((20_000, 7))
-    score[:, 2] = score[:, 2].round(1)  # which goes to the table of ties
-    options = {"metrics": ["roc_auc", "average_precision", "best_f1"], "task": "multilabel"}
-    options["sample_weight"] = rng.random(20_000) if weighted else None
-    want = ss.evaluate_labels(y, score, **options)
-    monkeypatch.setattr(columnwise, "MOST_COPIED_ROWS", 100)
-    monkeypatch.setattr(columnwise, "sweep_together", lambda *args: taken.append(1) or real(*args))
-    found = ss.evaluate_labels(y, score, **options)
-    assert taken
-    for name in want:
-        np.testing.assert_array_equal(found[name], want[name])
-    score[15_000, 5] = np.nan
-    with pytest.raises(ValueError, match=r"row 15,?000"):
-        ss.evaluate_labels(y, score, **options)

@@ -23,9 +23,9 @@ from scoresweep._kernels.ordering.merging import twice_wrong_pairs
 from scoresweep._limits import check_dense_labels
 from scoresweep._summaries.counting import count_classes
 from scoresweep._summaries.curves import AREA_COUNT
-from scoresweep._summaries.matrices import COLUMN_TASK_ROWS, MOST_COPIED_ROWS, ScoreMatrix
+from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.multilabel import count_by_label
-from scoresweep._summaries.ordering import sweep_statistics, sweep_together
+from scoresweep._summaries.ordering import sweep_statistics
 from scoresweep._summaries.search import Best
 from scoresweep._summaries.statistics import CurveValues, Statistics, stack_labels
 from scoresweep._threads import map_chunks, thread_count
@@ -38,7 +38,6 @@ BAND_POSITIVES = 1 << 18
 TILE_ROWS, MOST_TILE_ROWS = 1024, 1 << 15
 TASK_ENTRIES = 1 << 23  # between two chances to answer Ctrl-C
 POOLED_TASKS = 8
-MOST_TOGETHER = 5  # columns whose keys one thread holds at once
 
 
 class Band(NamedTuple):
@@ -49,7 +48,10 @@ class Band(NamedTuple):
 
 def sweep_columns(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
     if not ladders_serve(matrix, statistics):
-        return stack_labels(_order_columns(matrix, np.arange(matrix.shape[1]), statistics))
+        numbers = np.arange(matrix.shape[1])
+        return stack_labels(
+            matrix.map_columns(numbers, lambda own: sweep_statistics(own, statistics))
+        )
     positives, entries, (rows, width) = positives_of(matrix), entries_of(matrix), matrix.shape
     out, folded = np.empty((AREA_COUNT + 2, width)), np.empty((len(statistics.folds), width))
     most = _most_rungs(rows)
@@ -67,25 +69,10 @@ def sweep_columns(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
         map_chunks(sweep_band, len(bands), 1)
     curve_values = statistics.answer(out, folded, out[-2], out[-1])
     crowded = np.flatnonzero(positives > most)
-    ordered = _order_columns(matrix, crowded, statistics)
-    for number, found in zip(crowded.tolist(), ordered, strict=True):
-        curve_values.put(number, found)
+    found = matrix.map_columns(crowded, lambda own: sweep_statistics(own, statistics))
+    for number, own in zip(crowded.tolist(), found, strict=True):
+        curve_values.put(number, own)
     return curve_values
-
-
-def _order_columns(
-    matrix: ScoreMatrix, numbers: Array, statistics: Statistics
-) -> list[CurveValues]:
-    values, rows = matrix.scores.values, matrix.shape[0]
-    is_tall = MOST_COPIED_ROWS < rows <= COLUMN_TASK_ROWS and values.strides[-1] == values.itemsize
-    if not is_tall or len(numbers) < 3 or matrix.softmax is not None:
-        return matrix.map_columns(numbers, lambda column: sweep_statistics(column, statistics))
-    narrowed, together = matrix.narrowed(), min(MOST_TOGETHER, -(-len(numbers) // thread_count()))
-
-    def sweep(start: int, stop: int) -> list[CurveValues]:
-        return sweep_together(narrowed, numbers[start:stop], statistics)
-
-    return [found for part in map_chunks(sweep, len(numbers), together) for found in part]
 
 
 def count_band(matrix: ScoreMatrix, ladders: Ladders, band: Band) -> Array:
@@ -183,9 +170,9 @@ def _wrong_by_sorting(matrix: ScoreMatrix, sizes: Array) -> Array:
 
     keys = map_chunks(sort_class, width, 1)
 
-    def count_column(column: int, _: int) -> list[int]:
+    def count_column(own: int, _: int) -> list[int]:
         return [
-            0 if theirs is keys[column] else twice_wrong_pairs(keys[column][column], theirs[column])
+            0 if theirs is keys[own] else twice_wrong_pairs(keys[own][own], theirs[own])
             for theirs in keys
         ]
 

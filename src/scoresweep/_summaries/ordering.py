@@ -26,7 +26,6 @@ from scoresweep._summaries.curves import (
     scale_of,
     scaled,
 )
-from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.segments import map_segments, top_reader
 from scoresweep._summaries.statistics import CurveValues, Fold, Statistics
 from scoresweep._threads import fill_lanes, map_chunks, share_lanes
@@ -36,7 +35,6 @@ DIRECT_ROWS = 1 << 13
 SAMPLES_A_BUCKET = 8
 MOST_BUCKETS = 4096
 TASK_ROWS = 1 << 18
-TURN_ROWS = 1 << 12  # of a matrix, which stay in cache while each column takes them
 TIE_TABLE_BITS = 17
 WEIGHTED_TIE_TABLES = 16
 MOST_SORTED_TWICE = 0.5  # of the buckets: once for the areas, and again for the folds
@@ -49,36 +47,7 @@ def sweep_statistics(rows: BinaryRows, statistics: Statistics) -> CurveValues:
         return _with_tops(rows, statistics)
     if statistics.folds and rows.scores.originals is not None:
         return statistics.of_curve(sweep_curve(rows))
-    return _statistics_of(rows, _order(rows), statistics)
-
-
-def sweep_together(
-    matrix: ScoreMatrix, numbers: Array, statistics: Statistics
-) -> list[CurveValues]:
-    """Long columns, on one thread. They take the matrix's rows in turn, so it is read only once."""
-    columns, rows = list(map(matrix.column, numbers.tolist())), matrix.shape[0]
-    if statistics.tops or matrix.scores.originals is not None:
-        return [sweep_statistics(column, statistics) for column in columns]
-    found: dict[int, Curves | Partition] = {}
-    lanes = {}
-    for place, column in enumerate(columns):
-        source = column.for_kernel()
-        if curve := _count_ties(column, source, sample := _sample(source)):
-            found[place] = curve
-        else:
-            lanes[place] = source, Lane(BucketMap(sample, _bucket_count(rows)), source, rows)
-    for start in range(0, rows, TURN_ROWS):
-        for place, (source, lane) in lanes.items():
-            if not lane.scatter(source, start, min(start + TURN_ROWS, rows)):
-                columns[place].explain()
-    for place, (source, lane) in lanes.items():
-        found[place] = Partition(columns[place], Buckets(source, [lane]))
-    return [_statistics_of(column, found[at], statistics) for at, column in enumerate(columns)]
-
-
-def _statistics_of(
-    rows: BinaryRows, ordered: "Direct | Curves | Partition", statistics: Statistics
-) -> CurveValues:
+    ordered = _order(rows)
     if isinstance(ordered, Curves):
         return statistics.of_curve(ordered)
     if isinstance(ordered, Partition):
@@ -120,8 +89,7 @@ def row_order(rows: BinaryRows) -> Array:
     """
     source = rows.for_kernel()
     source.carry_numbers()
-    buckets = _scatter(rows, source, _sample(source))
-    grain = _buckets_a_task(rows, buckets)
+    buckets, grain = _scatter(rows, source, _sample(source))
     order = np.empty(source.size, np.int64)
     map_chunks(lambda start, stop: buckets.write_order(start, stop, order), buckets.size, grain)
     return order
@@ -132,7 +100,7 @@ def _order(rows: BinaryRows) -> "Direct | Curves | Partition":
     if source.size <= DIRECT_ROWS:
         return _sort_directly(rows, source)
     sample = _sample(source)
-    return _count_ties(rows, source, sample) or Partition(rows, _scatter(rows, source, sample))
+    return _count_ties(rows, source, sample) or Partition(rows, source, sample)
 
 
 def _sort_directly(rows: BinaryRows, source: Rows) -> Direct:
@@ -206,7 +174,8 @@ def _empty_curve(rows: BinaryRows, points: int) -> Curves:
     return curve
 
 
-def _scatter(rows: BinaryRows, source: Rows, sample: Array) -> Buckets:
+def _scatter(rows: BinaryRows, source: Rows, sample: Array) -> tuple[Buckets, int]:
+    """The buckets, and how many of them make a task."""
     bucket_map = BucketMap(sample, _bucket_count(source.size))
     # Sums of weights round, so they must meet the rows in order.
     lanes = (fill_lanes if source.weighted else share_lanes)(
@@ -217,20 +186,17 @@ def _scatter(rows: BinaryRows, source: Rows, sample: Array) -> Buckets:
     )
     if lanes is None:
         rows.explain()
-    return Buckets(source, lanes)
-
-
-def _buckets_a_task(rows: BinaryRows, buckets: Buckets) -> int:
-    return max(1, buckets.size * TASK_ROWS // rows.scores.values.size)
+    return Buckets(source, lanes), max(1, bucket_map.size * TASK_ROWS // source.size)
 
 
 class Partition:
     """Rows scattered into buckets, with the FP and TP before each bucket."""
 
-    def __init__(self, rows: BinaryRows, buckets: Buckets) -> None:
-        self.rows, self.buckets, self.grain = rows, buckets, _buckets_a_task(rows, buckets)
+    def __init__(self, rows: BinaryRows, source: Rows, sample: Array) -> None:
+        buckets, self.grain = _scatter(rows, source, sample)
+        self.rows, self.buckets = rows, buckets
         self.before = np.zeros((buckets.size + 1, 2))
-        grain = buckets.size if rows.weights is None else self.grain
+        grain = self.grain if source.weighted else buckets.size
         map_chunks(lambda a, b: buckets.weigh(a, b, self.before[1:]), buckets.size, grain)
         with np.errstate(over="ignore"):
             self.before.cumsum(axis=0, out=self.before)
