@@ -85,3 +85,22 @@ def test_a_key_that_the_sample_missed(stray):
     keys[12_345] = stray
     by = ss.evaluate_groups(keys % 2, y_pred=keys % 2, groups=keys, metrics="accuracy")
     np.testing.assert_array_equal([by.groups, by.sizes], np.unique_counts(keys))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "f2", ">f4"])
+@pytest.mark.parametrize("threshold", [0.7, np.float64(0.7), 0.0, -1e-60, 1e300, -np.inf, np.inf])
+def test_one_pass_compares_with_the_threshold_as_numpy_does(dtype, threshold, monkeypatch):
+    near = np.array([0.7, 0, -0.0, 6e4, -np.inf, np.inf], dtype)
+    score = np.r_[near, np.nextafter(near, near[4]), np.nextafter(near, near[5])].astype(dtype)
+    monkeypatch.delattr("scoresweep._summaries.grouping.Grouping.count_classes")
+    by = ss.evaluate_groups(
+        np.array(["a", "b"] * 9),
+        score,
+        groups=np.arange(18),
+        metrics="selection_rate",
+        threshold=threshold,
+        pos_label="a",
+    )
+    with np.errstate(over="ignore"):
+        np.testing.assert_array_equal(by["selection_rate"], score >= threshold)
+    np.testing.assert_array_equal(by.positives, [1, 0] * 9)

@@ -134,6 +134,11 @@ REFUSED = {
         lambda: grouping.add_by_group(octets(4), None, None, reals(0, 1)),
         lambda: grouping.add_by_group(octets(4), None, None, reals(1, 0)),
     ],
+    "count_at_threshold": [
+        lambda: grouping.count_at_threshold(ROWS, 1, octets(4), 0, reals(1, 4)),
+        lambda: grouping.count_at_threshold(ROWS, 0, octets(4), 0, reals(1, 3)),
+        lambda: grouping.count_at_threshold(ROWS, 0, octets(4), 0, reals(0, 4)),
+    ],
     "count_by_group": [
         lambda: grouping.count_by_group(FOUR, THREE, FOUR, None, reals(1, 8)),
         lambda: grouping.count_by_group(FOUR, FOUR, THREE, None, reals(1, 8)),
@@ -281,7 +286,7 @@ ACCEPTED = {
     "expm1": lambda: transcendental.expm1(ints(2)).tolist() == [0, 0],
     "softplus": lambda: transcendental.softplus(reals(0)).size == 0,
 }
-TESTED_WITH_THE_INTERVALS = {"resampling", "slopes"}  # in tests/inference/test_kernels.py
+TESTED_WITH_THE_INTERVALS = {"placements", "resampling", "slopes"}  # in tests/inference
 
 
 @pytest.mark.parametrize("name", REFUSED)

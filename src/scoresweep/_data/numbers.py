@@ -73,6 +73,13 @@ class Scores(NamedTuple):
         with np.errstate(over="ignore"):
             return np.asarray(self.exact() >= cut, bool)
 
+    def last_key_from(self, cut: Any) -> int:
+        """For floats, the key of the lowest score that `at_least` would mark."""
+        with np.errstate(over="ignore"):
+            lowest = self.with_values(np.array([cut], np.float64).astype(self.values.dtype))
+        # Rounded down, that score is not marked itself, but the next key belongs to one that is.
+        return int(lowest.keys(0, 1)[0]) - (not lowest.at_least(cut)[0])
+
     def reject_nan(self, among: Array | bool = True) -> None:
         values = all_rows(self.values)
         if np.size(among) == values.size:

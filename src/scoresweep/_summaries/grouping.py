@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -191,23 +191,25 @@ class Grouping:
         """Their table has fewer cells than their margins, and takes one add a row."""
 
         def add(rows: slice, table: Array) -> None:
-            cells = np.add(actual[rows], actual[rows], dtype=np.int8, casting="unsafe")
-            np.add(
-                cells, called[rows], cells, casting="unsafe"
-            )  # past the table if the row is ignored
+            # An ignored row's cell lies past the table.
+            cells = 2 * actual[rows].astype(np.uint8) + called[rows].astype(np.uint8)
             for amounts, layer in zip(layers, table, strict=True):
                 _add(self.numbers[rows], cells, _part(amounts, rows), layer)
 
-        def finish(first: int, last: int) -> Array:
-            tn, fp, fn, tp = table[0, first:last].T
-            both_negative, *errors, both_positive = table[-1, first:last].T > 0
-            occurs = (
-                np.column_stack([both_negative, both_positive]) | np.any(errors, axis=0)[:, None]
-            )
-            return derive(binary_counts(tp, fp, fn, tn), occurs)
+        return derive_of_cells(
+            self._fill((len(layers), self.size, 4), 4 * CACHED_ITEMS, add), derive
+        )
 
-        table = self._fill((len(layers), self.size, 4), 4 * CACHED_ITEMS, add)
-        return np.concatenate(map_chunks(finish, self.size, CACHED_ITEMS // 2), axis=-1)
+    def count_at_threshold(self, rows: BinaryRows, cut: Any) -> Array:
+        """Each group's TN, FP, FN and TP, in one pass over the rows, whose scores are floats."""
+        source, last_key = rows.for_kernel(), rows.scores.last_key_from(cut)
+
+        def add(part: slice, table: Array) -> None:
+            numbers = unsigned(self.numbers[part])
+            if not grouping.count_at_threshold(source, part.start, numbers, last_key, table):
+                rows.explain()
+
+        return self._fill((self.size, 4), SCAN_ROWS, add)
 
     def count_indicators(self, pair: IndicatorPair, derive: Derive) -> Array:
         labels = pair.truth.shape[1]
@@ -270,6 +272,18 @@ class Grouping:
             return finish_all(table)
 
         return np.concatenate(map_chunks(count_span, self.size, span), axis=-1)
+
+
+def derive_of_cells(table: Array, derive: Derive) -> Array:
+    """From layers of each group's TN, FP, FN and TP. The last shows which of two classes occur."""
+
+    def finish(first: int, last: int) -> Array:
+        tn, fp, fn, tp = table[0, first:last].T
+        both_negative, *errors, both_positive = table[-1, first:last].T > 0
+        occurs = np.column_stack([both_negative, both_positive]) | np.any(errors, axis=0)[:, None]
+        return derive(binary_counts(tp, fp, fn, tn), occurs)
+
+    return np.concatenate(map_chunks(finish, table.shape[1], CACHED_ITEMS // 2), axis=-1)
 
 
 def _part(values: Array | None, rows: slice | Array) -> Array | None:

@@ -1,4 +1,5 @@
 from scoresweep._kernels.arrays.columns import Column
+from scoresweep._kernels.arrays.rows import Rows
 from scoresweep._types import Array
 
 def number_labels(
@@ -7,6 +8,9 @@ def number_labels(
 def add_by_group(
     groups: Array, cells: Array | None, amounts: Column | None, totals: Array
 ) -> None: ...
+def count_at_threshold(
+    rows: Rows, start: int, groups: Array, last_key: int, totals: Array
+) -> bool: ...
 def count_by_group(
     groups: Column, truth: Column, pred: Column, amounts: Column | None, margins: Array
 ) -> None: ...

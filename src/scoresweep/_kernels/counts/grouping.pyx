@@ -8,8 +8,20 @@ from scoresweep._kernels.arrays.columns cimport BLOCK, Column
 from scoresweep._kernels.arrays.places cimport (
     check_amounts, check_places, place_t, read_amounts, read_places,
 )
+from scoresweep._kernels.arrays.rows cimport Block, Rows, fetch_ahead
 from scoresweep._kernels.counts.margins cimport add_margins, spread_margins
 from scoresweep._kernels.portable cimport unlikely
+from scoresweep._kernels.vector cimport avx2_in_use
+
+
+cdef extern from "vector.h" nogil:
+    """
+    SS_TWIN(int, ss_find_cells,
+        (const int64_t *a, const uint8_t *b, Py_ssize_t c, int64_t d, uint8_t *e), (a, b, c, d, e))
+    """
+    int _find_cells_on "ss_find_cells_on"(
+        bint, const int64_t*, const uint8_t*, Py_ssize_t, int64_t, uint8_t*
+    )
 
 
 def number_labels(
@@ -72,6 +84,50 @@ def add_by_group(
                 if not unlikely(group >= size or cell >= width):
                     table[group * width + cell] += values[i]
             start += count
+
+
+def count_at_threshold(
+    Rows rows not None, Py_ssize_t start, const place_t[::1] groups, int64_t last_key,
+    double[:, ::1] totals,
+):
+    """Add each row's weight to its group's TN, FP, FN or TP. Return False at a bad row.
+
+    rows: in, Rows (n,)
+    start, groups: in, the first row, and unsigned (k,), the group numbers of the rows from there
+    last_key: in, the highest key that is predicted positive
+    totals: in and out, float64 (groups, 4)
+    """
+    cdef uint8_t cells[BLOCK]
+    cdef Py_ssize_t done = 0, size = groups.shape[0], count, i
+    cdef uint64_t group, known = totals.shape[0]
+    cdef Block block
+    rows.truth.check_range(start, start + size)
+    if not known or totals.shape[1] != 4:
+        raise ValueError("the totals do not fit")
+    cdef double* table = &totals[0, 0]
+    with nogil:
+        while done < size:
+            count = min(BLOCK, size - done)
+            if not rows.read_all(start + done, count, &block):
+                break
+            _find_cells_on(avx2_in_use(), block.keys, block.positive, count, last_key, cells)
+            for i in range(count):
+                if i & 7 == 0:
+                    fetch_ahead(&block.ahead, i, False)
+                group = groups[done + i]
+                if not unlikely(group >= known):
+                    table[4 * group + cells[i]] += block.weights[i]
+            done += count
+    return done == size
+
+
+cdef inline int _find_cells "ss_find_cells"(
+    const int64_t* keys, const uint8_t* positive, Py_ssize_t count, int64_t last_key, uint8_t* out
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        out[i] = 2 * (positive[i] & 1) + (keys[i] <= last_key)
+    return 0
 
 
 def count_by_group(

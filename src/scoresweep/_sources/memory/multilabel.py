@@ -153,6 +153,7 @@ class Multilabel(Problem):
         return CoveredCounts(self.labels, count_by_label(self.pair), None, covered)
 
     def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
+        _ = self.counts  # before the threads that derive ask for them
         return grouping.count_indicators(self.pair, derive)
 
     @lazy

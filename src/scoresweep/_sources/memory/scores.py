@@ -34,6 +34,7 @@ from scoresweep._sources.memory.problem import ScoreRange
 from scoresweep._sources.memory.terms import Terms, terms_of, terms_of_entries, terms_of_sweeps
 from scoresweep._summaries.counting import class_numbers, count_classes
 from scoresweep._summaries.counts import positive_label
+from scoresweep._summaries.grouping import Grouping
 from scoresweep._summaries.losses import Forecasts, Softmax
 from scoresweep._summaries.matrices import ScoreMatrix, check_columns, match_classes
 from scoresweep._summaries.rowwise import RowTerms
@@ -137,6 +138,15 @@ class BinaryScores:
         if math.isnan(self._range[0]):
             self.binary.explain()
         return ScoreRange(*self._range, self.given.dtype_of_numbers.kind == "f")
+
+    def cells_of_groups(self, grouping: Grouping) -> Array | None:
+        """`Grouping.count_at_threshold`, or None where the rows' own marks must be counted."""
+        is_plain = self.given.values.dtype.kind == "f" and isinstance(
+            self._cut, (float, np.float32)
+        )
+        if not is_plain or (self._weights is not None and not self._weights.all()):
+            return None
+        return grouping.count_at_threshold(self.binary, self._cut)
 
     def predictions(self) -> tuple[Array, Array]:
         """Each row's true and predicted place among `classes`."""

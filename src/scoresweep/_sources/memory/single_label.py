@@ -29,9 +29,9 @@ from scoresweep._messages import Message
 from scoresweep._sources.memory.problem import Mask, Problem, ScoreRange
 from scoresweep._sources.memory.scores import BinaryScores, ClassScores, ScoredRows
 from scoresweep._summaries.counting import class_numbers, count_classes, count_labels
-from scoresweep._summaries.counts import CoveredCounts, LabelCounts
+from scoresweep._summaries.counts import CoveredCounts, LabelCounts, binary_counts
 from scoresweep._summaries.curves import Scale
-from scoresweep._summaries.grouping import Derive, Grouping
+from scoresweep._summaries.grouping import Derive, Grouping, derive_of_cells
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.rowwise import RowTerms
 from scoresweep._types import Array, ArrayLike
@@ -150,7 +150,9 @@ class SingleLabel(Problem):
 
     @lazy
     def counts(self) -> CoveredCounts:
-        found, classes = self.count_as_given(), self.predictions[1]
+        return self._covered(self.count_as_given(), self.predictions[1])
+
+    def _covered(self, found: LabelCounts, classes: Array | None) -> CoveredCounts:
         pos_label, listed = self.settings.pos_label, self.labels
         if classes is not None:
             found = LabelCounts(classes[found.labels.astype(np.intp)], found.counts).sorted()
@@ -171,8 +173,23 @@ class SingleLabel(Problem):
         return translate(pair.truth.values, places), translate(pair.pred.values, places)
 
     def count_groups(self, grouping: Grouping, derive: Derive) -> Array:
+        scores = self._scores
+        if isinstance(scores, BinaryScores) and self.pred is None:
+            cells = scores.cells_of_groups(grouping)
+            if cells is not None and self._has_both_classes(cells.sum(axis=0)):
+                return derive_of_cells(cells[None, :, :: 1 if self.counts.positive else -1], derive)
         size = len(self.counts.labels)
         return grouping.count_classes(*self.class_numbers, self.weights, size, derive)
+
+    def _has_both_classes(self, cells: Array) -> bool:
+        """And no others. These are TN, FP, FN and TP of all the rows, and spare counting those."""
+        tn, fp, fn, tp = cells if self.weights is not None else cells.astype(np.int64)
+        if not (tp + fp + fn and tn + fp + fn):
+            return False
+        if "counts" not in self.__dict__:
+            found = LabelCounts(np.arange(2), binary_counts(tp, fp, fn, tn))
+            self.counts = self._covered(found, self.scores.classes)
+        return len(self.counts.labels) == 2 and self.counts.positive is not None
 
     def positives_of_rows(self) -> Array | None:
         if self.pred is None and self.inputs.scores != "vector":

@@ -24,25 +24,23 @@ class InMemory:
         self._sizes: tuple[Array, Array] | None = None  # if a summary has shown them
 
     def counts(self, derive: Callable[[CoveredCounts], Array]) -> Array:
-        table = self._problem.counts
+        problem, shapes = self._problem, []
         if self._grouping is None:
-            return derive(table)
-        problem, is_listed = self._problem, self._problem.settings.labels is not None
-        has_sizes = table.positive is not None and not (problem.has_pred and problem.inputs.scores)
-        shapes = []
+            return derive(problem.counts)
 
         def of_groups(counts: Counts, occurs: Array) -> Array:
-            """The groups' sizes go along as two more rows, which spares a pass."""
-            covered = table.covered if is_listed else table.covered & occurs
+            """The sizes of binary groups go along as two more rows, which spares a pass."""
+            table = problem.counts
+            covered = table.covered & (problem.settings.labels is not None or occurs)
             values = derive(table._replace(counts=counts, covered=covered))
-            if not has_sizes:
+            if table.positive is None or (problem.has_pred and problem.inputs.scores):
                 return values
             shapes.append(values.shape[:-1])
             rows, support = values.reshape(-1, values.shape[-1]), counts.support
             return np.vstack([rows, support.sum(axis=-1), support[:, table.positive]])
 
         found = problem.count_groups(self._grouping, of_groups)
-        if not has_sizes:
+        if not shapes:
             return found
         self._sizes = self._sizes or (found[-2], found[-1])
         return found[:-2].reshape(*shapes[0], -1)
