@@ -35,6 +35,7 @@ def keys(request, monkeypatch):
         real = getattr(gathering, name)
         monkeypatch.setattr(gathering, name, lambda *a, n=name, f=real: taken.add(n) or f(*a))
     monkeypatch.setattr(segments, "STRETCH_ROWS", 500)
+    monkeypatch.setattr(segments, "ADJACENT_ROWS", 500)
     monkeypatch.setattr(segments, "SCAN_ROWS", 1000)
     yield KEYS[request.param](np.repeat(np.arange(len(SIZES)), SIZES))
     assert ("Stretches" in taken) == (request.param not in ("sorted", "adjacent"))

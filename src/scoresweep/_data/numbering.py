@@ -8,7 +8,7 @@ from scoresweep._data.arrays import LARGEST_EXACT_FLOAT, changed_while_read
 from scoresweep._data.labels import Labels, translate
 from scoresweep._kernels.arrays.columns import Column
 from scoresweep._kernels.counts import grouping
-from scoresweep._threads import CACHED_ITEMS, SCAN_ROWS, map_chunks
+from scoresweep._threads import SCAN_ROWS, map_chunks
 from scoresweep._types import Array
 
 SAMPLED_ROWS = 1024
@@ -39,7 +39,7 @@ class Adjacent(NamedTuple):
             starts = np.flatnonzero(codes[start:stop] != codes[start + 1 : stop + 1]) + (start + 1)
             return starts, codes[starts]
 
-        starts, firsts = zip(*map_chunks(find_starts, len(codes) - 1, CACHED_ITEMS), strict=True)
+        starts, firsts = zip(*map_chunks(find_starts, len(codes) - 1, SCAN_ROWS // 2), strict=True)
         return cls(
             np.concatenate([[0], *starts, [len(codes)]]), np.concatenate([codes[:1], *firsts])
         )
@@ -70,6 +70,10 @@ def number_compactly(labels: Labels, kept: Array | None) -> tuple[Array, RowNumb
         if not has_rows.any():
             return number_rows(labels, kept)
         edges, codes = np.r_[0, edges[:-1][has_rows][1:], edges[-1]], codes[has_rows]
+    if codes.dtype.kind == "i" and (codes[1:] > codes[:-1]).all():  # as in a sorted table
+        return labels.decode(codes.astype(np.int64, copy=False)), Adjacent(
+            edges, np.arange(len(codes), dtype=np.min_scalar_type(len(codes)))
+        )
     distinct, numbers = number_rows(labels.with_values(codes), None)
     return distinct, Adjacent(edges, numbers)
 

@@ -54,6 +54,8 @@ class Grouping:
         found = self._given if isinstance(self._given, Adjacent) else Adjacent.of(self._given)
         if found is None or len(found.numbers) != self.size:
             return None
+        if (found.numbers[1:] > found.numbers[:-1]).all():
+            return found
         occurs = np.zeros(self.size, bool)
         occurs[found.numbers] = True
         return found if occurs.all() else None

@@ -22,6 +22,7 @@ from scoresweep._types import Array
 T = TypeVar("T")
 Groups = slice | Array  # the numbers of some groups
 STRETCH_ROWS = 1 << 16  # whose keys stay in cache
+ADJACENT_ROWS = 1 << 18  # which are read in order, so that a longer stretch only spares calls
 MOST_STRETCHES = 1024  # whose ends stay in cache while rows are scattered to them
 MOST_CHUNKS = 64
 
@@ -40,7 +41,7 @@ def map_segments(
     if isinstance(numbers, Adjacent):
         edges, order = numbers
         edges = edges if edges[-1] == source.size else edges * (source.size // edges[-1])
-        cuts = np.unique([*edges.searchsorted(np.arange(0, source.size, STRETCH_ROWS)), groups])
+        cuts = np.unique([*edges.searchsorted(np.arange(0, source.size, ADJACENT_ROWS)), groups])
         is_sorted = bool((order[1:] > order[:-1]).all())
 
         def read(task: int, _: int) -> T:
