@@ -170,6 +170,8 @@ def find_binary_classes(
 ) -> tuple[BinaryTruth, BinaryClasses]:
     """The rule of the API beyond the drop-in. A batch may be empty, or of one class."""
     classes = find_classes(labels, ignore_label)
+    if pos_label is None and classes.labels == classes.codes == [0, 1]:  # nearly every call
+        return BinaryTruth(labels, 1, 0, classes.ignored), BinaryClasses(*classes.labels[::-1])
     truth = classes.with_default() if pos_label is None else classes.with_positive(pos_label)
     positive, negative = 1 if pos_label is None else plain(pos_label), None
     for label in classes.labels:
