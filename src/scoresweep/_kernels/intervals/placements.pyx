@@ -36,7 +36,9 @@ cdef struct Holes:
 
 
 cdef class Placements:
-    """rows: in, Rows (n,), none of them weighted or ignored
+    """The stages that give each row its placement, a chunk of rows at a time.
+
+    rows: in, Rows (n,), none of them weighted or ignored
     buckets: in, BucketMap
     grain: in, the rows of a chunk
     """
@@ -58,7 +60,10 @@ cdef class Placements:
         self.starts = None
 
     def count(self, Py_ssize_t chunk):
-        """Find the streams of a chunk's rows. Return False if one is bad or ignored."""
+        """Find the streams of a chunk's rows. Return False if one is bad or ignored.
+
+        chunk: in, its number
+        """
         cdef Block block
         cdef Py_ssize_t start = self.first_row(chunk, False), size, i
         cdef Py_ssize_t stop = min(start + self.grain, self.rows.size)
@@ -85,7 +90,10 @@ cdef class Placements:
         return sizes.reshape(-1, 2).sum(axis=0).tolist()
 
     def scatter(self, Py_ssize_t chunk):
-        """Put a chunk's keys into their streams. Return False if a row is bad or ignored."""
+        """Put a chunk's keys into their streams. Return False if a row is bad or ignored.
+
+        chunk: in, its number
+        """
         cdef Block block
         cdef Py_ssize_t start = self.first_row(chunk, True), size, i, at
         cdef Py_ssize_t stop = min(start + self.grain, self.rows.size)
@@ -105,7 +113,10 @@ cdef class Placements:
         return start == stop
 
     def place(self, Py_ssize_t first, Py_ssize_t last):
-        """Replace these buckets' keys by twice their placements. Return the negatives' sum."""
+        """Replace these buckets' keys by twice their placements. Return the negatives' sum.
+
+        first, last: in, the buckets
+        """
         if self.starts is None or not 0 <= first < last <= self.buckets.size:
             raise ValueError("the range does not fit the buckets")
         cdef const int64_t[::1] begins = self.starts[0]
@@ -131,6 +142,7 @@ cdef class Placements:
     def replay(self, Py_ssize_t chunk, const double[:, ::1] lines, double[::1] out):
         """Write a linear function of the placement of each row of a chunk.
 
+        chunk: in, its number
         lines: in, float64 (2, 2), the intercept and the slope for the negatives and the positives
         out: out, float64 (n,), in the chunk's rows
         """
