@@ -57,6 +57,7 @@ CORE = {
     "roc_auc_score, lists": lambda: ([array.tolist() for array in scored(ROWS)], {}),
     "f1_score, lists": lambda: ([array.tolist() for array in labelled(ROWS)], MACRO),
     "average_precision_score": lambda: (scored(LARGE), {}),
+    "average_precision_score, 0.5% positive": lambda: (scored(LARGE, prevalence=0.005), {}),
     "roc_curve": lambda: (scored(LARGE), {}),
     "precision_recall_curve": lambda: (scored(LARGE), {}),
     "confusion_matrix, 10 classes": lambda: (labelled(LARGE), {}),
