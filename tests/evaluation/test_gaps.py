@@ -7,6 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 from pytest import approx
+from scipy import stats
 
 import scoresweep as ss
 import scoresweep.dask
@@ -25,19 +26,29 @@ def of_hits(hits, sizes, **options):
     )
 
 
-@pytest.mark.parametrize(
-    ("hits", "sizes", "want"),
-    [
-        ((56, 48), (70, 80), (0.0524, 0.3339)),
-        ((10, 0), (10, 20), (0.6791, 1.0)),
-        ((5, 0), (56, 29), (-0.0381, 0.1926)),
-        ((0, 0), (10, 20), (-0.1611, 0.2775)),
-    ],
-)
-def test_newcombes_examples(hits, sizes, want):
+def wilson_limits(hits, rows):
+    """With a continuity correction on a side of up to 20 hits or misses."""
+    test = stats.binomtest(hits, rows)
+    methods = ["wilson" if count > 20 else "wilsoncc" for count in (hits, rows - hits)]
+    return test.proportion_ci(0.95, methods[0]).low, test.proportion_ci(0.95, methods[1]).high
+
+
+def test_newcombes_example():
     """Method 10 in table II of Newcombe (1998), Statistics in Medicine 17, 873-890."""
+    gaps = of_hits((56, 48), (70, 80), level=0.95).gaps(reference=1)
+    assert gaps["low"][0] == approx(0.0524, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("hits", "sizes"),
+    [((56, 48), (90, 80)), ((10, 0), (10, 20)), ((5, 0), (56, 29)), ((0, 0), (10, 20))],
+)
+def test_a_gap_joins_the_two_groups_limits(hits, sizes):
+    (low, high), (other_low, other_high) = map(wilson_limits, hits, sizes)
+    share, other = np.divide(hits, sizes)
+    reach = -np.hypot(share - low, other_high - other), np.hypot(high - share, other - other_low)
     gaps = of_hits(hits, sizes, level=0.95).gaps(reference=1)
-    assert (gaps["low"][0], gaps["high"][0]) == approx(want, abs=1e-4)
+    assert (gaps["low"][0], gaps["high"][0]) == approx(share - other + np.array(reach))
     assert gaps["low"][1] == gaps["difference"][1] == gaps["high"][1] == 0
 
 

@@ -215,14 +215,14 @@ def test_wilson(metric, hits, trials):
         assert (ci.low, ci.high) == pytest.approx(tuple(want), rel=1e-12)
 
 
-@pytest.mark.parametrize("rows", [1, 4, 100, 400])
-def test_wilson_covers_the_shares_near_a_bound(rows):
+@pytest.mark.parametrize("rows", [1, 4, 10, 17, 30, 45, 60, 100, 400])
+def test_wilson_covers_every_share(rows):
     """The worst shares lie just outside a limit."""
     hits = np.arange(rows + 1)
     groups, pred = hits.repeat(rows), (np.arange(rows) < hits[:, None]).ravel()
     by = ss.evaluate_groups(pred | True, y_pred=pred, groups=groups, metrics="recall", level=0.95)
     low, high = by.low["recall"], by.high["recall"]
-    shares = np.append(low[1:6] - 1e-9, high[-6:-1] + 1e-9)[:, None]
+    shares = np.append(low[1:] - 1e-9, high[:-1] + 1e-9)[:, None]
     chances = stats.binom.pmf(hits, rows, shares) * ((low <= shares) & (shares <= high))
     assert chances.sum(axis=1).min() > 0.925
     want = stats.binomtest(1, rows).proportion_ci(0.95, "wilsoncc")

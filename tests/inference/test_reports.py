@@ -283,7 +283,7 @@ def test_formats_and_exports():
     assert (f"{ci:.2f}", f"{ci:.0%}", f"{ci}") == ("0.80 [0.67, 0.89]", "80% [67%, 89%]", str(ci))
     want = {"value": 0.8, "low": ci.low, "high": ci.high, "method": "wilson"}
     assert report.to_pandas().loc["recall"].to_dict() == want
-    assert report.to_markdown().endswith("| recall | 0.8000 | 0.6696 | 0.8876 | wilson |")
+    assert report.to_markdown().endswith("| recall | 0.8000 | 0.6696 | 0.8950 | wilson |")
     by = ss.evaluate_groups(y, y_pred=pred, groups=y, metrics="recall", level=0.95)
     assert by.to_pandas().loc[1].to_dict() == {
         "recall": 0.8,

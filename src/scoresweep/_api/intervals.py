@@ -117,7 +117,7 @@ def confidence_interval(
     recall: 95% interval by wilson
     value   0.8000
     low     0.6696
-    high    0.8876
+    high    0.8950
     stderr  0.0566
     """
     check_choice("method", method, ("auto", "influence", "delong", "wilson", "bootstrap"))

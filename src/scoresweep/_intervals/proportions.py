@@ -16,15 +16,15 @@ from scoresweep._summaries.counts import Counts
 from scoresweep._types import Array
 
 MOST_EXACT = 1000
-FEW_HITS, FEW_TRIALS = 3, 9
+FEW_HITS = 20
 
 
 def wilson(study: Study, metric: Record, level: float) -> Estimate:
     share, trials = study.value(metric), ratio_of(metric, study.models[0].table).denominator
-    # With few hits or misses, the plain limit on that side is too close: a share that gives one hit
-    # in 16% of samples lies below it. Half a row on that side makes up for that.
+    # With few hits or misses, the plain limit on that side is too close, and some shares are missed
+    # in up to 16% of samples. Half a row on that side makes up for that.
     hits = np.round(np.array([share, 1 - share]) * trials)
-    to_low, to_high = ((hits <= FEW_HITS) | (trials <= FEW_TRIALS)) / (2 * trials)
+    to_low, to_high = (hits <= FEW_HITS) / (2 * trials)
     low = wilson_limits(np.maximum(share - to_low, 0), trials, normal_quantile(level))[0]
     high = wilson_limits(np.minimum(share + to_high, 1), trials, normal_quantile(level))[1]
     lack = "it is a share of no rows" if (~np.isnan(share) & (trials == 0)).any() else None
