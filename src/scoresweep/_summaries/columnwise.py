@@ -50,7 +50,7 @@ def sweep_columns(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
     if not ladders_serve(matrix, statistics):
         numbers = np.arange(matrix.shape[1])
         return stack_labels(
-            matrix.map_columns(numbers, lambda own: sweep_statistics(own, statistics))
+            matrix.map_columns(numbers, lambda column: sweep_statistics(column, statistics))
         )
     positives, entries, (rows, width) = positives_of(matrix), entries_of(matrix), matrix.shape
     out, folded = np.empty((AREA_COUNT + 2, width)), np.empty((len(statistics.folds), width))
@@ -69,9 +69,9 @@ def sweep_columns(matrix: ScoreMatrix, statistics: Statistics) -> CurveValues:
         map_chunks(sweep_band, len(bands), 1)
     curve_values = statistics.answer(out, folded, out[-2], out[-1])
     crowded = np.flatnonzero(positives > most)
-    found = matrix.map_columns(crowded, lambda own: sweep_statistics(own, statistics))
-    for number, own in zip(crowded.tolist(), found, strict=True):
-        curve_values.put(number, own)
+    found = matrix.map_columns(crowded, lambda column: sweep_statistics(column, statistics))
+    for number, values in zip(crowded.tolist(), found, strict=True):
+        curve_values.put(number, values)
     return curve_values
 
 
@@ -170,9 +170,9 @@ def _wrong_by_sorting(matrix: ScoreMatrix, sizes: Array) -> Array:
 
     keys = map_chunks(sort_class, width, 1)
 
-    def count_column(own: int, _: int) -> list[int]:
+    def count_column(number: int, _: int) -> list[int]:
         return [
-            0 if theirs is keys[own] else twice_wrong_pairs(keys[own][own], theirs[own])
+            0 if theirs is keys[number] else twice_wrong_pairs(keys[number][number], theirs[number])
             for theirs in keys
         ]
 
