@@ -5,6 +5,7 @@ long for that, and pooled entries, are counted against ladders, a few batches at
 too many positives for a ladder go through a store of sorted runs.
 """
 
+from scoresweep._summaries.corners import KeepCorners, corners_of_columns, corners_of_entries
 import functools
 from collections.abc import Iterator
 from itertools import accumulate
@@ -25,6 +26,7 @@ from scoresweep._threads import map_chunks, thread_count, threads
 SWEEP_BYTES = 32  # for each row of a binary problem; twice with weights
 RUNG_BYTES = 128  # for each positive on a ladder
 SHARED_RUNG_BYTES = 192  # the same, where the positives are first collected from all the batches
+CORNER_BYTES = 320  # the same, with the threads' counts and the curve's corners
 LADDER_BYTES = 16  # for each entry of a band, at most, but never more than one thread's
 THREAD_BYTES = RUNG_BYTES * columnwise.BAND_POSITIVES
 LIMIT_A_PART_ENTRY = 512  # of the parts that go to a store
@@ -49,6 +51,8 @@ class Bands:
         self._band_width = max(0, room - row_bytes) // entry_bytes if fits else 0
 
     def sweep_columns(self, statistics: Statistics) -> CurveValues:
+        if found := self._corners(statistics, pooled=False):
+            return found
         if not self._band_width:
             return _side_by_side(list(self._sweep_long_columns(statistics)))
         starts = range(0, self._width, self._band_width)
@@ -74,6 +78,8 @@ class Bands:
         return self._sweep_in_parts(number, number + 1, statistics)
 
     def sweep_pooled(self, statistics: Statistics) -> CurveValues:
+        if found := self._corners(statistics, pooled=True):
+            return found
         if self._band_width >= self._width:
             matrix = self._band(0)
             rungs = columnwise.pooled_rungs(matrix, statistics)
@@ -87,6 +93,19 @@ class Bands:
         is_too_long = self._like.classes is not None and self._rows > self._most_rungs
         found = None if is_too_long else self._sweep_ladders(0, self._width, True, statistics)
         return found or self._sweep_in_parts(0, self._width, statistics)
+
+    def _corners(self, statistics: Statistics, pooled: bool) -> CurveValues | None:
+        """If whole curves are all that is asked of a matrix that fits, it needs no sort."""
+        if statistics.folds != (KeepCorners(),) or self._band_width < self._width:
+            return None
+        matrix = self._band(0)
+        if columnwise.positives_of(matrix).sum() * CORNER_BYTES > self._half:
+            return None
+        each = [corners_of_entries(matrix)] if pooled else corners_of_columns(matrix)
+        totals = np.array([[curve.tp[-1:].sum(), curve.fp[-1:].sum()] for curve in each])
+        found = np.fromiter(each, object), totals[:, 0], totals[:, 1]
+        corners, positives, negatives = (values[0] if pooled else values for values in found)
+        return CurveValues({KeepCorners(): corners}, positives, negatives)
 
     def _sweep_in_parts(self, first: int, last: int, statistics: Statistics) -> CurveValues:
         return sweep_in_parts(lambda: self._parts(first, last), statistics, self._half, self._disk)
