@@ -22,7 +22,14 @@ from scoresweep._intervals.evidence import Evidence
 from scoresweep._intervals.model import Model, Study
 from scoresweep._intervals.predictions import ClassPairs
 from scoresweep._intervals.progress import Progress
-from scoresweep._intervals.resampled import Drawn, ModelRows, Prepared, step_codes, wins_at_corners
+from scoresweep._intervals.resampled import (
+    Drawn,
+    ModelRows,
+    Prepared,
+    count_positives,
+    step_codes,
+    wins_at_corners,
+)
 from scoresweep._threads import map_chunks, thread_count, threads
 from scoresweep._types import Array
 
@@ -101,6 +108,11 @@ class Resampler:
         alike = {alike_rows(metric, study) for metric in self._metrics}
         if alike == {"steps"}:
             (column,) = self._model_rows[0].columns[Scope.POSITIVE]
+            is_crowded = (
+                ROWS_A_STEP * count_positives(column, study.units.rows, design) > design.size
+            )
+            if is_crowded and design.expected is None:  # so finding the steps would be wasted
+                return design
             merged = merge_alike(design, [step_codes(column, study.units.rows, design)])
             pays = design.expected is not None or ROWS_A_STEP * merged.size <= design.size
             return merged if pays else design

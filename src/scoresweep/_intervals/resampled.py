@@ -7,7 +7,7 @@ import numpy as np
 
 from scoresweep._catalogue.formulas import OfSums
 from scoresweep._catalogue.plan import Plan, Scope
-from scoresweep._data.binary import BinaryRows
+from scoresweep._data.binary import BinaryRows, holds
 from scoresweep._intervals.designs import Design
 from scoresweep._intervals.model import Model, rank
 from scoresweep._kernels.intervals import resampling
@@ -78,6 +78,11 @@ def _best_values(goal: Goal, curves: Curves) -> Array:
     values = goal.values(curves.tp[1:], curves.fp[1:], positives, negatives, slack)
     at_origin = goal.values(none, none, curves.positives, curves.negatives, slack)
     return np.asarray(np.fmax(np.fmax.reduceat(values, curves.starts), at_origin))
+
+
+def count_positives(rows: BinaryRows, count: int, design: Design) -> int:
+    truth = _take(rows, count, design.rows).truth
+    return int(np.count_nonzero(holds(truth.labels, truth.positive)))
 
 
 def step_codes(rows: BinaryRows, count: int, design: Design) -> Array:
