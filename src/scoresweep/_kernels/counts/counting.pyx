@@ -257,9 +257,10 @@ cdef bint _count_bools(
         count = min(240, stop - start)  # whole vectors, and few enough for a byte to count
         truths = <const uint8_t*>truth.items(start, count, truth_buffer)
         preds = <const uint8_t*>pred.items(start, count, pred_buffer)
+        for i in range(0 if truth.kind == b"b" else count):
+            seen |= truths[i] | preds[i]
         only_actual = only_called = both = 0
         for i in range(count):
-            seen |= truths[i] | preds[i]
             actual, called = truths[i] != 0, preds[i] != 0
             only_actual += actual & ~called
             only_called += called & ~actual
@@ -269,4 +270,4 @@ cdef bint _count_bools(
         table[1 << bits] += only_actual
         table[(1 << bits) + 1] += both
         start += count
-    return seen <= 1 or truth.kind == b"b"
+    return seen <= 1
