@@ -163,7 +163,8 @@ def test_matrix_size(measure, rows, labels):
     time_macro_precision(measure, "average precision by size", f"{labels:,} labels", y, matrix)
 
 
-def test_macro_roc_curve(measure):
+@pytest.mark.parametrize("contender", ["scikit-learn", "scoresweep"])
+def test_macro_roc_curve(measure, contender):
     """Ours also makes the micro curve, and the mean that the loop leaves to its caller."""
     y, score = softmax(ROWS, 100)
 
@@ -174,8 +175,9 @@ def test_macro_roc_curve(measure):
     def ours():
         return ss.auc(*ss.LabelCurves(y, score).roc_curve(average="macro")[:2])
 
-    case = "macro ROC curve, 100 classes"
-    measure(case, ROWS, "scoresweep", ours, measure(case, ROWS, "scikit-learn", each_class))
+    call = ours if contender == "scoresweep" else each_class
+    want = ss.roc_auc_score(y, score, multi_class="ovr")
+    measure("macro ROC curve, 100 classes", ROWS, contender, call, want)
 
 
 def test_plot_of_many_classes(measure):

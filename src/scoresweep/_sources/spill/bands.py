@@ -5,7 +5,6 @@ long for that, and pooled entries, are counted against ladders, a few batches at
 too many positives for a ladder go through a store of sorted runs.
 """
 
-from scoresweep._summaries.corners import KeepCorners, corners_of_columns, corners_of_entries
 import functools
 from collections.abc import Iterator
 from itertools import accumulate
@@ -17,6 +16,7 @@ from scoresweep._sources.spill.disk import Disk
 from scoresweep._sources.spill.kept_vector import sweep_in_parts
 from scoresweep._sources.spill.matrix_batches import MatrixBatch, SpilledBatch
 from scoresweep._summaries import columnwise
+from scoresweep._summaries.corners import KeepCorners, corners_of_columns, corners_of_entries
 from scoresweep._summaries.matrices import ScoreMatrix
 from scoresweep._summaries.ordering import sweep_statistics
 from scoresweep._summaries.shared_ladders import Positives
