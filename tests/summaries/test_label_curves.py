@@ -233,3 +233,13 @@ def test_a_legend_stays_short(plot, width):
     assert ss.auc(*ax.lines[1].get_data()) == pytest.approx(area, abs=1e-3)
     assert sum(len(crowd.get_segments()) for crowd in ax.collections) == (width > 10) * (width - 3)
     assert len(few.lines) == 2 and "c001" in few.get_legend().get_texts()[0].get_text()
+
+
+def test_batches_that_fit_need_no_sort(monkeypatch):
+    rng, acc = np.random.default_rng(0), ss.Accumulator()
+    y, scores = rng.integers(0, 4, 300), rng.dirichlet(np.ones(4), 300)
+    acc.update(y, scores)
+    monkeypatch.delattr("scoresweep._summaries.corners.KeepCorners.of_stretch")
+    found, want = acc.label_curves(), ss.LabelCurves(y, scores)
+    for asked in {"label": 2}, {"average": "micro"}:
+        np.testing.assert_array_equal(found.roc_curve(**asked), want.roc_curve(**asked))
